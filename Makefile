@@ -1,0 +1,82 @@
+# `make` builds everything into $(BUILD), where it runs. README.md has the other targets.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+
+VERSION := $(shell sed -n 's/^.define PACK_VERSION "\(.*\)"/\1/p' libpack/pack.h)
+SONAME := libpack.so.1
+
+# WERROR=-Werror is for CI: a newer compiler's new warning must not stop a user's build.
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wformat=2 -Wno-format-truncation $(WERROR)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
+SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -MMD -MP $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+
+LIBPACK_LIBS := -lcjson -ldeflate -lz -lutf8proc -ldl
+PACKD_LIBS := -lsolv -lnettle -larchive $(LIBPACK_LIBS)
+
+sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
+
+COMMON_OBJECTS := $(call objects,libpack/common)
+LIBPACK_OBJECTS := $(call objects,$(addprefix libpack/,common client view plugin extension))
+DAEMON_OBJECTS := $(call objects,daemon/*)
+CLI_OBJECTS := $(call objects,cli cli/*)
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+
+all: $(BUILD)/packd $(BUILD)/packctl $(BUILD)/libpack.so $(BUILD)/libpack.a
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(OBJECT_FLAGS) -c -o $@ $<
+
+$(BUILD)/obj/libpack/%.o: OBJECT_FLAGS = -fPIC -fno-semantic-interposition
+
+# libpack looks for packd in BINDIR, so it is compiled again when that changes.
+$(BUILD)/obj/libpack/client/start.o: OBJECT_FLAGS += -DPACKD_FOLDER='"$(BINDIR)"'
+$(BUILD)/obj/libpack/client/start.o: $(BUILD)/bindir
+$(BUILD)/bindir: FORCE
+	@mkdir -p $(@D)
+	@echo '$(BINDIR)' | cmp -s - $@ || echo '$(BINDIR)' > $@
+.PHONY: FORCE
+
+# All of packd but main(), which tests and fuzzers link too.
+$(BUILD)/obj/packd.a: $(DAEMON_OBJECTS) $(COMMON_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/packd: $(BUILD)/obj/daemon/main.o $(BUILD)/obj/packd.a
+	$(LINK) -o $@ $^ $(PACKD_LIBS) $(LDLIBS)
+
+$(BUILD)/$(SONAME): $(LIBPACK_OBJECTS) libpack/libpack.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=libpack/libpack.map -o $@ \
+		$(LIBPACK_OBJECTS) $(LIBPACK_LIBS) $(LDLIBS)
+
+$(BUILD)/libpack.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# One object with only the listed symbols global, so that the rest cannot clash with a host's.
+$(BUILD)/libpack.a: $(LIBPACK_OBJECTS) libpack/libpack.map
+	sed -n 's/^[[:space:]]*\(pack_[a-z0-9_]*\);$$/\1/p' libpack/libpack.map > $(BUILD)/obj/exports
+	$(CC) -r -nostdlib -o $(BUILD)/obj/libpack.o $(LIBPACK_OBJECTS)
+	$(OBJCOPY) --keep-global-symbols=$(BUILD)/obj/exports $(BUILD)/obj/libpack.o
+	rm -f $@
+	$(AR) qcs $@ $(BUILD)/obj/libpack.o
+
+$(BUILD)/packctl: $(CLI_OBJECTS) $(BUILD)/libpack.a
+	$(LINK) -o $@ $^ $(LIBPACK_LIBS) $(LDLIBS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include libpack/examples/examples.mk packaging/packaging.mk tests/tests.mk tests/bench/bench.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

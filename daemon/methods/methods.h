@@ -1,0 +1,20 @@
+/* Every method of the protocol. */
+#ifndef METHODS_METHODS_H
+#define METHODS_METHODS_H
+
+#include "daemon/server/request.h"
+
+extern const struct method method_list, method_tree, method_info, method_meta;
+extern const struct method method_provides, method_links, method_assets, method_path, method_view;
+extern const struct method method_load, method_unload, method_move, method_apply, method_order;
+extern const struct method method_undo, method_history, method_hold, method_release;
+extern const struct method method_why, method_graph;
+extern const struct method method_lock, method_verify, method_diff, method_check;
+extern const struct method method_new, method_build, method_install, method_remove;
+extern const struct method method_hello, method_bye, method_watch, method_unwatch;
+extern const struct method method_status, method_stop, method_rescan, method_cache;
+
+/* NULL if there is none of that name. */
+const struct method *method_find(const char *name);
+
+#endif

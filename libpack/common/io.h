@@ -1,0 +1,32 @@
+/* Files and folders. Whatever fails here leaves the cause in errno. */
+#ifndef COMMON_IO_H
+#define COMMON_IO_H
+
+#include "libpack/common/buffer.h"
+
+#include <sys/stat.h>
+
+/* A file's identity. It has the ctime, which no writer can set back. */
+struct stamp {
+	uint64_t device, inode, size;
+	int64_t modified_ns, changed_ns;
+};
+
+struct stamp stamp_of(const struct stat *status);
+bool stamp_same(const struct stamp *a, const struct stamp *b);
+
+/* Reads `size` bytes at `offset`. Returns how many there were, or -1. */
+int64_t read_at(int fd, void *bytes, size_t size, uint64_t offset);
+bool write_all(int fd, const void *bytes, size_t size);
+/* Adds a regular file to `out`. Never blocks on a FIFO (EINVAL); past `limit` bytes is EFBIG.
+ * `flags` are added to open's, and *stamp, if not NULL, gets the identity before the read. */
+bool read_file(int folder, const char *path, int flags, size_t limit, struct buffer *out,
+               struct stamp *stamp);
+/* Creates a folder and its missing parents. */
+bool make_folders(const char *path, mode_t mode);
+/* Removes a file or a whole tree, read-only folders too, following no link. Absent is fine. */
+bool remove_tree(int folder, const char *path);
+/* Closes a descriptor that may be -1, leaving errno alone. */
+void close_quietly(int fd);
+
+#endif

@@ -1,0 +1,22 @@
+/* Finding a workspace and the places that belong to it, the same way in clients and in packd. */
+#ifndef COMMON_WORKSPACE_H
+#define COMMON_WORKSPACE_H
+
+#include "libpack/common/error.h"
+
+/* Every path is absolute, and owned by the struct. */
+struct workspace {
+	char *config; /* its packd.conf, or NULL if it is just `roots` */
+	char **roots;
+	size_t root_count;
+	char *identity; /* the real path of `config`, else of the roots */
+	char *profile;  /* or NULL */
+	char *home;     /* PACK_HOME, or NULL for the XDG folders */
+	char *state_folder, *cache_folder, *socket;
+};
+
+/* Follows `options`, then the environment and the current folder. Creates nothing. */
+bool workspace_find(struct workspace *workspace, const pack_options *options, pack_error *error);
+void workspace_free(struct workspace *workspace);
+
+#endif

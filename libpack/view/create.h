@@ -1,0 +1,13 @@
+/* How a client comes by a view. */
+#ifndef VIEW_CREATE_H
+#define VIEW_CREATE_H
+
+#include "libpack/pack.h"
+
+/* Makes a view from the images that packd sent, taking over both descriptors whatever the outcome.
+ * `table_fd` is -1 when the file table is still that of `previous`, which is otherwise NULL. */
+pack_view *view_create(const pack_view *previous, int table_fd, int order_fd, pack_error *error);
+/* One more pack_view_release() is needed. Safe from many threads. */
+pack_view *view_retain(pack_view *view);
+
+#endif

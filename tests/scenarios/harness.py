@@ -1,0 +1,182 @@
+"""A private workspace in which scenarios drive the real binaries over a real socket."""
+import io
+import json
+import os
+import socket
+import subprocess
+import time
+import zipfile
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PACK_BUILD", SOURCE / "build"))
+SANITIZED = bool(os.environ.get("PACK_SANITIZE"))
+DOOMSDAY = Path("/usr/share/doomsday")
+HUNG = 120  # seconds: only ever reached by a test that is failing
+
+
+def zip_bytes(files, compression=zipfile.ZIP_DEFLATED):
+    """A ZIP of {name: text or bytes}."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def wait_until(condition, what="the condition"):
+    deadline = time.monotonic() + HUNG
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.005)
+    return result
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+class Connection:
+    """JSON-RPC by hand. Notifications that arrive before a reply are kept in `notifications`."""
+
+    def __init__(self, path):
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(HUNG)
+        folder = os.open(path.parent, os.O_PATH)
+        try:
+            self.socket.connect(f"/proc/self/fd/{folder}/{path.name}")
+        except OSError:
+            self.socket.close()
+            raise
+        finally:
+            os.close(folder)
+        self.lines = self.socket.makefile("rb")
+        self.notifications = []
+        self.last_id = 0
+
+    def receive(self):
+        line = self.lines.readline()
+        return json.loads(line) if line else None
+
+    def ask(self, method, **params):
+        """The whole reply."""
+        self.last_id += 1
+        request = {"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}
+        self.socket.sendall(json.dumps(request).encode() + b"\n")
+        while (reply := self.receive()) is not None and "id" not in reply:
+            self.notifications.append(reply)
+        assert reply is not None, "packd hung up"
+        assert (reply["jsonrpc"], reply["id"]) == ("2.0", self.last_id)
+        return reply
+
+    def call(self, method, **params):
+        """The result of a call that has to succeed."""
+        reply = self.ask(method, **params)
+        assert "result" in reply, reply
+        return reply["result"]
+
+    def close(self):
+        self.lines.close()
+        self.socket.close()
+
+
+class Workspace:
+    """`root` is the only root and `home` is PACK_HOME. Commands run in `top`, with `env`."""
+
+    def __init__(self, top):
+        self.top, self.root, self.home = top, top / "root", top / "home"
+        self.root.mkdir(parents=True)
+        (top / "tmp").mkdir()
+        self.env = {
+            "PATH": f"{BUILD}:{os.environ['PATH']}",
+            "HOME": str(top / "user"),
+            "TMPDIR": str(top / "tmp"),
+            "PACK_PATH": str(self.root),
+            "PACK_HOME": str(self.home),
+            # Marks every process that this test starts, so that none is left behind.
+            "PACK_TEST": str(top),
+            **{f"{tool}_OPTIONS": f"log_path={top}/sanitizer" for tool in ("ASAN", "UBSAN", "TSAN")},
+        }
+        self.children, self.connections = [], []
+
+    def pack(self, name, info=None, files=None, zipped=False):
+        """Writes root/NAME.pack, where NAME may be "a.pack/b". Returns its path."""
+        path = self.root / f"{name}.pack"
+        contents = {**({} if info is None else {"Info": info}), **(files or {})}
+        if zipped:
+            write_files(path.parent, {path.name: zip_bytes(contents)})
+        else:
+            path.mkdir(parents=True, exist_ok=True)
+            write_files(path, contents)
+        return path
+
+    def environment(self, changes=None):
+        """A value of None unsets a variable."""
+        return {key: str(value) for key, value in {**self.env, **(changes or {})}.items() if value is not None}
+
+    def execute(self, *command, status=0, env=None, text=True, cwd=None, **options):
+        """Runs any program to its end. `status` is asserted unless it is None."""
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run([str(word) for word in command], env=self.environment(env), cwd=cwd or self.top,
+                              capture_output=True, timeout=HUNG, encoding="utf-8" if text else None, **options)
+        assert status is None or done.returncode == status, f"{command}: {done.returncode}\n{done.stderr}"
+        return done
+
+    def start(self, *command, env=None, **options):
+        """Starts any program, with pipes; it is killed at the end of the test."""
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
+                   "encoding": "utf-8", "cwd": self.top, **options}
+        self.children.append(subprocess.Popen([str(word) for word in command], env=self.environment(env), **options))
+        return self.children[-1]
+
+    def run(self, *args, **options):
+        return self.execute(BUILD / "packctl", *args, **options)
+
+    def lines(self, *args, **options):
+        return self.run(*args, **options).stdout.split("\n")[:-1]
+
+    def rows(self, *args, **options):
+        return [line.split("\t") for line in self.lines(*args, **options)]
+
+    def json(self, *args, **options):
+        return json.loads(self.run("--json", *args, **options).stdout)
+
+    def order(self):
+        return self.lines("order")
+
+    def pid(self):
+        """Of packd, which is started if need be."""
+        self.run("order")
+        return self.json("status")["pid"]
+
+    def connect(self):
+        """A connection to packd, which is started if need be."""
+        try:
+            connection = Connection(self.home / "socket")
+        except OSError:
+            self.run("order")
+            connection = Connection(self.home / "socket")
+        self.connections.append(connection)
+        return connection
+
+    def processes(self):
+        """The ids of the running processes that this test started, directly or not."""
+        mark, found = f"PACK_TEST={self.top}".encode(), []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if mark in (entry / "environ").read_bytes().split(b"\0"):
+                    found.append(int(entry.name))
+            except OSError:
+                continue
+        return found

@@ -1,0 +1,97 @@
+# Unit tests (Check), scenario tests (pytest), fuzzers (libFuzzer) and the linters.
+
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+FUZZ_SECONDS ?= 300
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
+UNIT_SUPPORT := $(filter-out %_test.o,$(call objects,tests/unit))
+DRIVERS := $(patsubst tests/drivers/%.c,$(BUILD)/tests/%,$(wildcard tests/drivers/*.c))
+FUZZERS := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
+
+# Archives, so that a test takes only the objects it needs, private functions included.
+INTERNALS := $(BUILD)/obj/packd.a $(BUILD)/obj/libpack-whole.a
+$(BUILD)/obj/libpack-whole.a: $(LIBPACK_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/obj/tests/unit.a: $(UNIT_SUPPORT)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra -Wno-format-truncation $(WERROR)
+
+$(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(BUILD)/obj/tests/unit.a $(INTERNALS)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(PACKD_LIBS) $(shell $(PKG_CONFIG) --libs check) $(TEST_LIBS)
+
+# Drivers are small hosts that scenarios run. They see only what any program would.
+$(DRIVERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/drivers/%.o $(BUILD)/libpack.so
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $< -L$(BUILD) -lpack -Wl,-rpath,'$$ORIGIN/..' $(TEST_LIBS)
+
+$(BUILD)/tests/%_fuzzer: $(BUILD)/obj/tests/fuzz/%_fuzzer.o $(INTERNALS)
+	@mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(PACKD_LIBS)
+
+# Further programs that tests need are added to `test-programs` by these.
+-include $(wildcard tests/*/programs.mk)
+
+.PHONY: test test-programs test-unit test-scenarios test-sanitized test-threads fuzz fuzz-replay
+test-programs: all $(UNIT_TESTS) $(DRIVERS)
+
+test-unit: $(UNIT_TESTS)
+	@set -e; for program in $(UNIT_TESTS); do $$program; done
+
+test-scenarios: test-programs
+	PACK_BUILD=$(abspath $(BUILD)) PACK_SANITIZE=$(SANITIZE) $(PYTHON) -B -m pytest -q \
+		-p no:cacheprovider tests/scenarios $(PYTEST_FLAGS)
+
+test-sanitized:
+	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g' test-unit test-scenarios
+
+test-threads:
+	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' PYTEST_FLAGS='-m threads' \
+		test-scenarios
+
+FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=address,undefined,fuzzer-no-link \
+	CFLAGS='-O1 -g'
+
+# `make fuzz FUZZERS=zip` explores with one. What it finds stays under $(BUILD)/fuzz.
+fuzz fuzz-replay:
+	$(FUZZ_MAKE) $(FUZZERS:%=$(BUILD)/fuzz/tests/%_fuzzer)
+	@set -e; for name in $(FUZZERS); do \
+		mkdir -p $(BUILD)/fuzz/corpus/$$name; \
+		$(BUILD)/fuzz/tests/$${name}_fuzzer -artifact_prefix=$(BUILD)/fuzz/ -timeout=20 \
+			$(if $(filter fuzz,$@),-max_total_time=$(FUZZ_SECONDS) $(BUILD)/fuzz/corpus/$$name,-runs=0 -verbosity=0) \
+			tests/fuzz/corpus/$$name; \
+	done
+
+test:
+	$(MAKE) test-unit test-scenarios
+	$(MAKE) test-sanitized
+	$(MAKE) test-threads
+	$(MAKE) fuzz-replay
+
+tree_files = $(shell find .ci cli daemon libpack packaging packs tests -type f $(1) 2>/dev/null | sort)
+LINT_C ?= $(call tree_files,-name '*.[ch]')
+
+.PHONY: format lint lint-format lint-tidy lint-scripts lint-man
+format:
+	clang-format -i $(LINT_C)
+
+lint: lint-format lint-tidy lint-scripts lint-man
+
+lint-format:
+	clang-format --dry-run --Werror $(LINT_C)
+
+lint-tidy:
+	printf '%s\n' $(filter %.c,$(LINT_C)) | xargs -P "$$(nproc)" -I FILE \
+		clang-tidy --quiet FILE -- $(LANGUAGE) -DPACKD_FOLDER='""' -fno-caret-diagnostics
+
+lint-scripts:
+	shellcheck $(call tree_files,\( -name '*.sh' -o -name '*.bash' -o -path .ci/run \))
+	flake8 $(call tree_files,-name '*.py')
+	mypy --strict --cache-dir=$(BUILD)/mypy $(filter-out tests/scenarios/%,$(call tree_files,-name '*.py'))
+
+lint-man:
+	mandoc -Tlint -Wwarning man/*.[1-8]

@@ -1,0 +1,41 @@
+#include "tests/unit/harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SECONDS_UNTIL_HUNG = 300 };
+
+struct arena test_arena;
+struct report test_report;
+
+uint32_t random_below(uint64_t *seed, uint32_t limit)
+{
+	*seed = *seed * 6364136223846793005U + 1442695040888963407U;
+	return (uint32_t)(((*seed >> 32) * limit) >> 32);
+}
+
+static void set_up(void)
+{
+	test_report = (struct report){ .arena = &test_arena };
+}
+
+static void tear_down(void)
+{
+	arena_free(&test_arena);
+}
+
+int main(int argc, char **argv)
+{
+	const char *slash = argc > 0 ? strrchr(argv[0], '/') : NULL;
+	Suite *suite = suite_create(slash ? slash + 1 : "tests");
+	TCase *tests = tcase_create("all");
+	tcase_add_checked_fixture(tests, set_up, tear_down);
+	tcase_set_timeout(tests, SECONDS_UNTIL_HUNG);
+	add_tests(tests);
+	suite_add_tcase(suite, tests);
+	SRunner *runner = srunner_create(suite);
+	srunner_run_all(runner, CK_ENV);
+	const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+	srunner_free(runner);
+	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
