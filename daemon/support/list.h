@@ -22,8 +22,8 @@
 
 /* Runs with `item` pointing at each item in turn. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define LIST_EACH(item, list)                              \
-	for (__typeof__(&(list)->at[0]) item = (list)->at; \
+#define LIST_EACH(item, list)                            \
+	for (__typeof__(*(list)->at) *item = (list)->at; \
 	     item && item < (list)->at + (list)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
