@@ -80,6 +80,8 @@ void pack_release(const struct pack *pack); /* accepts NULL */
 /* Hands one reference to `arena`, which releases it when freed. Returns `pack`. */
 const struct pack *arena_own_pack(struct arena *arena, const struct pack *pack);
 
+/* The file name that gives a pack its id. */
+const char *site_name(const struct pack_site *site);
 /* "requires", "loadAfter" and so on. */
 const char *rule_key(enum rule_kind kind);
 

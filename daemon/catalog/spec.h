@@ -4,6 +4,7 @@
 
 #include "daemon/catalog/name.h"
 #include "daemon/catalog/version.h"
+#include "daemon/support/list.h"
 
 enum relation { RELATION_LESS = 1, RELATION_EQUAL = 2, RELATION_GREATER = 4 };
 
@@ -31,6 +32,8 @@ struct spec {
 /* Copies what it needs into `arena`. Returns NULL, or what is wrong with `text` and how to fix it.
  */
 const char *spec_parse(struct arena *arena, const char *text, struct spec *spec);
+/* The specs in a list that was written as one text: "a.b>=1,<2, c.d", or "<a.b, c.d>". */
+text_list specs_split(struct arena *arena, const char *text);
 bool bounds_allow(const struct bound *bounds, size_t count, const struct version *version);
 
 #endif

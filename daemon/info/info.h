@@ -8,7 +8,11 @@ enum { INFO_BYTE_LIMIT = 8 << 20 }; /* a file together with its includes */
 
 enum info_flag {
 	INFO_LIST = 1 << 0,
-	INFO_SCRIPT = 1 << 1 /* the text of a script or an expression, never evaluated */
+	/* The text of a script or an expression, never evaluated. In a list, the items that are
+	 * expressions start with '$'. */
+	INFO_SCRIPT = 1 << 1,
+	INFO_HIDDEN = 1 << 2,  /* part of a script block: for hosts, and left out by `meta` */
+	INFO_REPEATED = 1 << 3 /* it replaced an earlier value of its key in the same file */
 };
 
 struct info_value {
@@ -40,6 +44,20 @@ void info_read(struct arena *arena, const struct info_reader *reader, const char
                struct info *info);
 /* The value of exactly `key`, or NULL. */
 const struct info_value *info_find(const struct info *info, const char *key);
+/* Consecutive values of an info. */
+struct info_run {
+	const struct info_value *at;
+	size_t count;
+};
+
+/* The values whose keys start with `prefix`. */
+struct info_run info_under(const struct info *info, const char *prefix);
+/* If `value` is the NAME.__type__ of a block of `type`, the length of NAME; else 0. */
+size_t info_block_name(const struct info_value *value, const char *type);
+struct origin info_item_origin(const struct info_value *value, size_t item);
+/* A copy that borrows nothing, and about how many bytes it takes. */
+struct info info_copy(struct arena *arena, struct arena *scratch, const struct info *info);
+size_t info_size(const struct info *info);
 /* How well a file's name suits a pack's metadata: 2 for Info.dei, 1 for Info, in any case; or 0. */
 int info_name_rank(const char *name, size_t length);
 
