@@ -68,11 +68,14 @@ class Connection:
         line = self.lines.readline()
         return json.loads(line) if line else None
 
-    def ask(self, method, **params):
-        """The whole reply."""
+    def send(self, method, **params):
         self.last_id += 1
         request = {"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}
         self.socket.sendall(json.dumps(request).encode() + b"\n")
+
+    def ask(self, method, **params):
+        """The whole reply."""
+        self.send(method, **params)
         while (reply := self.receive()) is not None and "id" not in reply:
             self.notifications.append(reply)
         assert reply is not None, "packd hung up"

@@ -1,0 +1,191 @@
+/* Fails, holds or kills packd at its Nth allocation or system call of a chosen kind.
+ *
+ * The orders are in the file that PACK_FAULTS names, which a test maps too and may change at any
+ * time. The allocator is replaced for the whole process, so the libraries' allocations fail as
+ * well; system calls come here by the linker's --wrap. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* These and the layout of `orders` are repeated in tests/scenarios/faults.py. */
+enum kind { ALLOCATE = 1, WRITE = 2, SYNC = 4, RENAME = 8, CREATE = 16, UNLINK = 32, WATCH = 64 };
+enum action { FAIL_ONCE, FAIL_FROM, KILL, HOLD };
+
+static struct orders {
+	atomic_uint kinds; /* 0 disarms, and lets a held step go on */
+	atomic_uint action, nth;
+	atomic_uint seen, fired;
+	atomic_uint plain_file_system; /* as on NFS: no O_TMPFILE, and no flags for renameat2() */
+} * orders;
+
+__attribute__((constructor)) static void map_orders(void)
+{
+	const char *path = getenv("PACK_FAULTS");
+	if (!path)
+		return;
+	const int fd = open(path, O_RDWR | O_CLOEXEC);
+	void *mapped = mmap(NULL, sizeof *orders, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (mapped == MAP_FAILED)
+		abort();
+	close(fd);
+	orders = mapped;
+}
+
+static bool is_due(enum kind kind)
+{
+	if (!orders || !(orders->kinds & kind))
+		return false;
+	const unsigned number = ++orders->seen;
+	return number == orders->nth || (number > orders->nth && orders->action == FAIL_FROM);
+}
+
+/* Whether the step is to fail. */
+static bool fire(int cause)
+{
+	orders->fired++;
+	if (orders->action == KILL)
+		raise(SIGKILL);
+	if (orders->action == HOLD) {
+		while (orders->kinds)
+			usleep(1000);
+		return false;
+	}
+	errno = cause;
+	return true;
+}
+
+static bool fails(enum kind kind, int cause)
+{
+	return is_due(kind) && fire(cause);
+}
+
+#ifdef SANITIZED
+#define ALLOCATOR(name) __asm__("__interceptor_" #name)
+#else
+#define ALLOCATOR(name) __asm__("__libc_" #name)
+#endif
+
+void *true_malloc(size_t size) ALLOCATOR(malloc);
+void *true_calloc(size_t nmemb, size_t size) ALLOCATOR(calloc);
+void *true_realloc(void *ptr, size_t size) ALLOCATOR(realloc);
+
+void *malloc(size_t size)
+{
+	return fails(ALLOCATE, ENOMEM) ? NULL : true_malloc(size);
+}
+
+void *calloc(size_t nmemb, size_t size)
+{
+	return fails(ALLOCATE, ENOMEM) ? NULL : true_calloc(nmemb, size);
+}
+
+void *realloc(void *ptr, size_t size)
+{
+	return size && fails(ALLOCATE, ENOMEM) ? NULL : true_realloc(ptr, size);
+}
+
+/* Starts the definition of wrap_NAME(), which may call real_NAME(). */
+#define WRAP(type, name, parameters)                          \
+	type real_##name parameters __asm__("__real_" #name); \
+	type wrap_##name parameters __asm__("__wrap_" #name); \
+	type wrap_##name parameters
+
+#define WRAP_STEP(name, kind, cause, parameters, arguments)             \
+	WRAP(int, name, parameters)                                     \
+	{                                                               \
+		return fails(kind, cause) ? -1 : real_##name arguments; \
+	}
+
+/* A sanitizer's own versions of these two go around malloc(). */
+WRAP(char *, strndup, (const char *text, size_t most))
+{
+	const size_t length = strnlen(text, most);
+	char *copy = calloc(length + 1, 1);
+	return copy ? memcpy(copy, text, length) : NULL;
+}
+
+WRAP(char *, strdup, (const char *text))
+{
+	return wrap_strndup(text, SIZE_MAX);
+}
+
+/* Only files fill up: a write to a pipe or an eventfd is no step. */
+static bool write_is_due(int fd)
+{
+	struct stat status;
+	return orders && (orders->kinds & WRITE) && fstat(fd, &status) == 0 &&
+	       S_ISREG(status.st_mode) && is_due(WRITE);
+}
+
+/* A write that fails or is killed gets half way first. */
+WRAP(ssize_t, write, (int fd, const void *bytes, size_t size))
+{
+	if (!write_is_due(fd))
+		return real_write(fd, bytes, size);
+	const ssize_t half = real_write(fd, bytes, size / 2);
+	return fire(ENOSPC) ? -1 : half;
+}
+
+WRAP(ssize_t, pwrite64, (int fd, const void *bytes, size_t size, off_t offset))
+{
+	return write_is_due(fd) && fire(ENOSPC) ? -1 : real_pwrite64(fd, bytes, size, offset);
+}
+
+WRAP(ssize_t, writev, (int fd, const struct iovec *parts, int count))
+{
+	return write_is_due(fd) && fire(ENOSPC) ? -1 : real_writev(fd, parts, count);
+}
+
+static bool unsupported(bool needs_more, int cause)
+{
+	if (!needs_more || !orders || !orders->plain_file_system)
+		return false;
+	errno = cause;
+	return true;
+}
+
+WRAP(int, open64, (const char *path, int flags, ...))
+{
+	const bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
+	va_list arguments;
+	va_start(arguments, flags);
+	const mode_t mode = nameless || (flags & O_CREAT) ? va_arg(arguments, mode_t) : 0;
+	va_end(arguments);
+	return unsupported(nameless, EOPNOTSUPP) ? -1 : real_open64(path, flags, mode);
+}
+
+WRAP(int, renameat2, (int a, const char *from, int b, const char *to, unsigned flags))
+{
+	if (unsupported(flags != 0, EINVAL) || fails(RENAME, EIO))
+		return -1;
+	return real_renameat2(a, from, b, to, flags);
+}
+
+/* clang-format off */
+WRAP_STEP(fsync, SYNC, EIO, (int fd), (fd))
+WRAP_STEP(fdatasync, SYNC, EIO, (int fd), (fd))
+WRAP_STEP(rename, RENAME, EIO, (const char *from, const char *to), (from, to))
+WRAP_STEP(renameat, RENAME, EIO, (int a, const char *from, int b, const char *to), (a, from, b, to))
+WRAP_STEP(linkat, CREATE, ENOSPC, (int a, const char *from, int b, const char *to, int flags),
+          (a, from, b, to, flags))
+WRAP_STEP(symlinkat, CREATE, ENOSPC, (const char *target, int at, const char *path),
+          (target, at, path))
+WRAP_STEP(mkdir, CREATE, ENOSPC, (const char *path, mode_t mode), (path, mode))
+WRAP_STEP(mkdirat, CREATE, ENOSPC, (int at, const char *path, mode_t mode), (at, path, mode))
+WRAP_STEP(unlink, UNLINK, EIO, (const char *path), (path))
+WRAP_STEP(unlinkat, UNLINK, EIO, (int at, const char *path, int flags), (at, path, flags))
+WRAP_STEP(inotify_add_watch, WATCH, ENOSPC, (int fd, const char *path, uint32_t mask),
+          (fd, path, mask))
+/* clang-format on */
