@@ -1,0 +1,89 @@
+#!/bin/sh
+# usage: install.sh install|uninstall
+# One list serves both. packaging.mk sets the variables.
+set -eu
+umask 022
+
+action=$1
+
+# put MODE SOURCE PATH
+put() {
+	if [ "$action" = install ]; then
+		mkdir -p "$(dirname "$DESTDIR$3")"
+		install -m "$1" "$2" "$DESTDIR$3"
+	else
+		rm -f "$DESTDIR$3"
+	fi
+}
+
+# symlink TARGET PATH
+symlink() {
+	rm -f "$DESTDIR$2"
+	[ "$action" != install ] || ln -s "$1" "$DESTDIR$2"
+}
+
+# fill TEMPLATE PATH: each @NAME@ becomes the variable NAME.
+fill() {
+	put 644 "$1" "$2"
+	[ "$action" != install ] || awk '{
+		for (; match($0, /@[A-Z_]+@/); $0 = substr($0, RSTART + RLENGTH))
+			printf "%s%s", substr($0, 1, RSTART - 1), ENVIRON[substr($0, RSTART + 1, RLENGTH - 2)]
+		print
+	}' "$1" >"$DESTDIR$2"
+}
+
+# tree SOURCE FOLDER: without build rules, or binaries that were built in place.
+tree() {
+	find "$1" -type f ! -name '.*' ! -name '*.so' ! -name '*.mk' | while read -r file; do
+		put 644 "$file" "$2/${file#"$1"/}"
+	done
+}
+
+# A page also answers to each further name in its NAME section.
+manual() {
+	name=${1##*/} section=${1##*.}
+	put 644 "$1" "$MANDIR/man$section/$name"
+	awk '/^\.Nd/ { exit } /^\.Nm / { print $2 }' "$1" | while read -r other; do
+		[ -e "man/$other.$section" ] || symlink "$name" "$MANDIR/man$section/$other.$section"
+	done
+}
+
+put 755 "$BUILD/packd" "$BINDIR/packd"
+put 755 "$BUILD/packctl" "$BINDIR/packctl"
+
+library=$SONAME.${VERSION#*.}
+put 644 "$BUILD/$SONAME" "$LIBDIR/$library"
+symlink "$library" "$LIBDIR/$SONAME"
+symlink "$SONAME" "$LIBDIR/libpack.so"
+put 644 "$BUILD/libpack.a" "$LIBDIR/libpack.a"
+fill packaging/libpack.pc.in "$LIBDIR/pkgconfig/libpack.pc"
+for header in pack.h plugin.h extension.h; do
+	put 644 "libpack/$header" "$INCLUDEDIR/libpack/$header"
+done
+
+for page in man/*.[1-8]; do
+	manual "$page"
+done
+put 644 cli/completions/packctl.bash "$BASHDIR/packctl"
+put 644 cli/completions/_packctl "$ZSHDIR/_packctl"
+put 644 cli/completions/packctl.fish "$FISHDIR/packctl.fish"
+fill packaging/packd.service.in "$UNITDIR/packd.service"
+
+put 644 README.md "$DOCDIR/README.md"
+put 644 LICENSE "$DOCDIR/LICENSE"
+tree docs "$DOCDIR/docs"
+tree libpack/examples "$DATADIR/packd/examples"
+tree packs "$DATADIR/packd/packs"
+
+if [ "$action" = uninstall ]; then
+	for folder in "$INCLUDEDIR/libpack" "$DOCDIR" "$DATADIR/packd"; do
+		[ ! -d "$DESTDIR$folder" ] || find "$DESTDIR$folder" -depth -type d -empty -delete
+	done
+fi
+
+# The loader finds libraries in the system's own folders through its cache.
+case $DESTDIR$LIBDIR in
+/usr/lib* | /usr/local/lib*)
+	PATH=$PATH:/sbin ldconfig || echo "Run ldconfig as root, so that programs find $SONAME." >&2
+	;;
+esac

@@ -1,0 +1,48 @@
+# Getting ready, installing and shipping. See docs/installing.md.
+
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/packd
+BASHDIR ?= $(DATADIR)/bash-completion/completions
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+FISHDIR ?= $(DATADIR)/fish/vendor_completions.d
+UNITDIR ?= $(PREFIX)/lib/systemd/user
+
+INSTALL_VARIABLES := BUILD DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR MANDIR DOCDIR BASHDIR \
+	ZSHDIR FISHDIR UNITDIR VERSION SONAME LIBPACK_LIBS
+INSTALL_SCRIPT = $(foreach name,$(INSTALL_VARIABLES),$(name)='$($(name))') packaging/install.sh
+
+.PHONY: deps demo install uninstall dist deb
+
+# In `make -j deps test`, the other goals have to wait. Their sub-makes still run in parallel.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+deps:
+	@packaging/deps.sh
+
+demo:
+	@echo 'Building in $(BUILD)/'
+	@$(MAKE) --no-print-directory -s all
+	@packaging/demo.sh $(BUILD)
+
+install: $(addprefix $(BUILD)/,packd packctl $(SONAME) libpack.a)
+	@$(INSTALL_SCRIPT) install
+	@echo 'Installed in $(DESTDIR)$(PREFIX). Try: packctl --root $(DATADIR)/packd/packs list'
+
+uninstall:
+	@$(INSTALL_SCRIPT) uninstall
+
+dist:
+	@mkdir -p $(BUILD)
+	@packaging/dist.sh packd-$(VERSION) $(BUILD)
+
+deb:
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/debian/packd PREFIX=/usr \
+		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) \
+		ZSHDIR=/usr/share/zsh/vendor-completions
+	@CC='$(CC)' SONAME=$(SONAME) packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)
