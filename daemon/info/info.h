@@ -4,7 +4,12 @@
 
 #include "daemon/info/problem.h"
 
-enum { INFO_BYTE_LIMIT = 8 << 20 }; /* a file together with its includes */
+enum {
+	INFO_BYTE_LIMIT = 8 << 20, /* a file together with its includes */
+	INFO_VALUE_LIMIT = 1000000,
+	INFO_BLOCK_LIMIT = 64,
+	INFO_INCLUDE_LIMIT = 16
+};
 
 enum info_flag {
 	INFO_LIST = 1 << 0,
@@ -38,6 +43,9 @@ struct info_reader {
 	void *context;
 };
 
+/* What a reader says of a file of more than `limit` bytes. */
+extern const char info_too_large[];
+
 /* Reads `file` and what it includes into *info, adding to the problems that it has. Everything,
  * the parser's own working memory too, comes from `arena`. */
 void info_read(struct arena *arena, const struct info_reader *reader, const char *file,
@@ -58,6 +66,9 @@ struct origin info_item_origin(const struct info_value *value, size_t item);
 /* A copy that borrows nothing, and about how many bytes it takes. */
 struct info info_copy(struct arena *arena, struct arena *scratch, const struct info *info);
 size_t info_size(const struct info *info);
+/* `path`, as written in the pack's file `from`, relative to the pack and with no "." or "..". NULL
+ * if it is absolute or leaves the pack. */
+const char *info_path(struct arena *arena, const char *from, const char *path);
 /* How well a file's name suits a pack's metadata: 2 for Info.dei, 1 for Info, in any case; or 0. */
 int info_name_rank(const char *name, size_t length);
 
