@@ -12,6 +12,13 @@ struct provided {
 	uint32_t member; /* an index into the order */
 };
 
+/* The holds that lie over the saved state. */
+struct holdings {
+	hold_list holds;       /* in the order asked */
+	LIST(uint64_t) owners; /* of each hold: a connection's number, or 0 for packd.conf */
+	text_list problems;    /* why init packs are not among them */
+};
+
 struct snapshot {
 	atomic_uint references;
 	struct arena arena;
@@ -19,6 +26,7 @@ struct snapshot {
 	const struct catalog *catalog;
 	struct state saved; /* what the user wants */
 	struct state order; /* that, with the holds laid over it; missing packs keep their places */
+	struct holdings holdings;
 	LIST(struct provided) names; /* each with its one provider, in no particular order */
 	struct map name_index, member_index;
 };
@@ -26,6 +34,9 @@ struct snapshot {
 /* Makes a snapshot with one reference, binding copies of the states to `catalog`. */
 const struct snapshot *snapshot_create(const struct catalog *catalog, const struct state *saved,
                                        const struct state *order);
+const struct snapshot *snapshot_create_held(const struct catalog *catalog,
+                                            const struct state *saved, const struct state *order,
+                                            const struct holdings *holdings);
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
 void snapshot_release(const struct snapshot *snapshot); /* accepts NULL */
 /* Hands one reference to `arena`, which releases it when freed. Returns `snapshot`. */
