@@ -4,6 +4,8 @@
 
 #include "libpack/common/error.h"
 
+#include <limits.h>
+
 /* Every path is absolute, and owned by the struct. */
 struct workspace {
 	char *config; /* its packd.conf, or NULL if it is just `roots` */
@@ -18,5 +20,9 @@ struct workspace {
 /* Follows `options`, then the environment and the current folder. Creates nothing. */
 bool workspace_find(struct workspace *workspace, const pack_options *options, pack_error *error);
 void workspace_free(struct workspace *workspace);
+/* The path of a file in the state folder. False with errno set. */
+bool workspace_file(const struct workspace *workspace, const char *name, char path[PATH_MAX]);
+/* A connection to the workspace's packd, or -1 with errno ENOENT or ECONNREFUSED if none runs. */
+int workspace_connect(const struct workspace *workspace);
 
 #endif

@@ -1,0 +1,170 @@
+/* The functions that each come down to one method. */
+#include "libpack/client/client.h"
+#include "libpack/client/holds.h"
+#include "libpack/common/io.h"
+#include "libpack/view/create.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void pack_free(void *memory)
+{
+	free(memory);
+}
+
+static bool call(pack_client *client, const char *method, const char *params, char **reply,
+                 pack_error *error)
+{
+	struct answer answer;
+	pthread_mutex_lock(&client->lock);
+	bool ok = client_call(client, method, params, &answer, error) == CALL_DONE;
+	if (ok && (strcmp(method, "hold") == 0 || strcmp(method, "release") == 0))
+		ok = holds_remember(client, &answer, error);
+	if (reply && answer.json && !(*reply = strndup(answer.json, answer.length)))
+		ok = error_memory(error);
+	pthread_mutex_unlock(&client->lock);
+	return ok;
+}
+
+bool client_call_with(pack_client *client, const char *method, struct buffer *params,
+                      pack_error *error)
+{
+	const bool ok = params->failed ? error_memory(error)
+	                               : call(client, method, params->data, NULL, error);
+	buffer_free(params);
+	return ok;
+}
+
+/* A copy on one line of params that are sure to be one JSON value, or NULL. */
+static char *checked_params(const char *text, pack_error *error)
+{
+	pack_error fault;
+	cJSON *value = json_parse(text, strlen(text), &fault);
+	if (!value) {
+		error_format(error, fault.code == PACK_ERROR_MEMORY ? fault.code : PACK_ERROR_USAGE,
+		             "the params are %s", fault.message);
+		return NULL;
+	}
+	cJSON_Delete(value);
+	char *copy = strdup(text);
+	if (!copy)
+		error_memory(error);
+	for (char *line_end = copy; line_end && (line_end = strchr(line_end, '\n'));)
+		*line_end = ' ';
+	return copy;
+}
+
+bool pack_call(pack_client *client, const char *method, const char *params_json, char **reply_json,
+               pack_error *error)
+{
+	if (reply_json)
+		*reply_json = NULL;
+	if (!client || !method)
+		return error_set(error, PACK_ERROR_USAGE,
+		                 "pack_call() needs a client and a method");
+	char *params = NULL;
+	if (params_json && *params_json && !(params = checked_params(params_json, error)))
+		return false;
+	const bool ok = call(client, method, params, reply_json, error);
+	free(params);
+	return ok;
+}
+
+static const struct {
+	unsigned flag;
+	const char *param;
+} flag_params[] = {
+	{ PACK_REPLACE, "replace" },
+	{ PACK_NO_RECOMMENDS, "no_recommends" },
+	{ PACK_CASCADE, "cascade" },
+	{ PACK_KEEP_DEPS, "keep_deps" },
+};
+
+static bool change(pack_client *client, const char *method, const char *key, const char *name,
+                   unsigned flags, unsigned allowed, pack_error *error)
+{
+	if (!client || !name)
+		return error_set(error, PACK_ERROR_USAGE, "\"%s\" needs a client and a name",
+		                 method);
+	if (flags & ~allowed)
+		return error_set(error, PACK_ERROR_USAGE, "the flags 0x%x do not go with \"%s\"",
+		                 flags & ~allowed, method);
+	struct buffer params = { 0 };
+	json_object(&params, NULL);
+	json_texts(&params, key, &name, 1);
+	for (size_t i = 0; i < COUNT_OF(flag_params); i++)
+		if (flags & flag_params[i].flag)
+			json_bool(&params, flag_params[i].param, true);
+	json_end_object(&params);
+	return client_call_with(client, method, &params, error);
+}
+
+bool pack_load(pack_client *client, const char *spec, unsigned flags, pack_error *error)
+{
+	if (flags & PACK_HOLD)
+		return change(client, "hold", "specs", spec, flags, PACK_HOLD | PACK_NO_RECOMMENDS,
+		              error);
+	return change(client, "load", "specs", spec, flags, PACK_REPLACE | PACK_NO_RECOMMENDS,
+	              error);
+}
+
+bool pack_unload(pack_client *client, const char *id, unsigned flags, pack_error *error)
+{
+	if (flags & PACK_HOLD)
+		return change(client, "release", "specs", id, flags, PACK_HOLD, error);
+	return change(client, "unload", "ids", id, flags, PACK_CASCADE | PACK_KEEP_DEPS, error);
+}
+
+/* packd sends the images that differ from those we name: both, the order alone, or neither. */
+static bool take_images(pack_client *client, const struct answer *answer, pack_error *error)
+{
+	cJSON *result = json_parse(answer->json, answer->length, error);
+	if (!result)
+		return false;
+	const uint64_t table = json_get_count(result, "table", 0);
+	const uint64_t order = json_get_count(result, "order", 0);
+	cJSON_Delete(result);
+	const bool new_table = table != client->table_serial;
+	if (client->view && !new_table && order == client->order_serial)
+		return true;
+	struct channel *calls = &client->calls;
+	if (calls->fd_count != (new_table ? 2 : 1))
+		return error_set(
+			error, PACK_ERROR_IO,
+			"the view did not arrive: this process may have too many open files");
+	calls->fd_count = 0;
+	pack_view *view = new_table ? view_create(NULL, calls->fds[1], calls->fds[0], error)
+	                            : view_create(client->view, -1, calls->fds[0], error);
+	if (!view)
+		return false;
+	pack_view_release(client->view);
+	client->view = view;
+	client->table_serial = table;
+	client->order_serial = order;
+	return true;
+}
+
+pack_view *pack_view_acquire(pack_client *client, pack_error *error)
+{
+	if (!client) {
+		error_format(error, PACK_ERROR_USAGE, "pack_view_acquire() needs a client");
+		return NULL;
+	}
+	pthread_mutex_lock(&client->lock);
+	struct answer answer;
+	enum call_outcome outcome = CALL_LOST;
+	/* Asking for a view changes nothing, so it is safe to ask a new packd again. */
+	for (int tries = 0; tries < 2 && outcome == CALL_LOST; tries++) {
+		char params[64];
+		snprintf(params, sizeof params, "[%" PRIu64 ",%" PRIu64 "]", client->table_serial,
+		         client->order_serial);
+		outcome = client_call(client, "view", params, &answer, error);
+	}
+	pack_view *view = NULL;
+	if (outcome == CALL_DONE && take_images(client, &answer, error))
+		view = view_retain(client->view);
+	pthread_mutex_unlock(&client->lock);
+	return view;
+}

@@ -1,0 +1,50 @@
+/* One connection to packd: lines of JSON, and the descriptors that come with them. */
+#ifndef CLIENT_CHANNEL_H
+#define CLIENT_CHANNEL_H
+
+#include "libpack/common/json.h"
+
+enum { CHANNEL_FD_LIMIT = 2 };
+
+struct channel {
+	int fd; /* -1 while closed */
+	struct buffer in;
+	size_t taken, searched; /* bytes of `in` handed out, and known to hold no line end */
+	int fds[CHANNEL_FD_LIMIT];
+	size_t fd_count;
+	uint64_t last_id;
+	bool told_of_stop; /* packd has said that it is stopping, so it did not crash */
+	/* Gets the notifications that come while a call waits. May be NULL. */
+	void (*notify)(void *context, const char *line, size_t length);
+	void *context;
+};
+
+enum call_outcome {
+	CALL_DONE,
+	CALL_REFUSED, /* packd answered with an error */
+	CALL_UNSENT,  /* packd was gone already, and never saw the request */
+	CALL_LOST,    /* packd went away without an answer */
+	CALL_FAILED   /* for a reason on this side */
+};
+
+/* The result or the error object of a reply. Valid until the channel's next use. */
+struct answer {
+	const char *json;
+	size_t length;
+};
+
+/* Takes over `fd`. */
+void channel_open(struct channel *channel, int fd);
+void channel_close(struct channel *channel);
+
+/* `params` is a JSON object or array on one line, or NULL. *error is filled unless it is done.
+ * After the last three outcomes the channel is closed. */
+enum call_outcome channel_call(struct channel *channel, const char *method, const char *params,
+                               struct answer *answer, pack_error *error);
+
+enum receipt { RECEIVED_LINE, RECEIVED_NOTHING, RECEIVED_END, RECEIVED_FAILURE };
+
+/* The next line, without its end. Unless told to `wait`, it takes only what has arrived. */
+enum receipt channel_receive(struct channel *channel, bool wait, const char **line, size_t *length);
+
+#endif

@@ -1,0 +1,206 @@
+/* A client's life: connecting, connecting again, and closing. */
+#include "libpack/client/client.h"
+
+#include "libpack/client/events.h"
+#include "libpack/client/holds.h"
+#include "libpack/client/start.h"
+#include "libpack/common/io.h"
+#include "libpack/common/protocol.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void pass_on_progress(void *context, const char *line, size_t length)
+{
+	const pack_client *client = context;
+	cJSON *notification = client->progress ? json_parse(line, length, NULL) : NULL;
+	const cJSON *params = json_member(notification, "params");
+	const char *task = json_get_text(params, "task");
+	if (task && client->progress)
+		client->progress(client->context, task, json_get_count(params, "done", 0),
+		                 json_get_count(params, "total", 0));
+	cJSON_Delete(notification);
+}
+
+bool client_connect(pack_client *client, bool may_start, pack_error *error)
+{
+	if (client->calls.fd >= 0)
+		return true;
+	pack_error failure = { 0 };
+	client->mismatch.code = PACK_OK;
+	client->table_serial = client->order_serial = 0;
+	client->packd = (struct greeting){ 0 };
+	may_start = may_start && !(client->flags & PACK_NO_START);
+	if (client_reach(client, &client->calls, may_start, &client->packd, &failure)) {
+		if (events_follow_calls(client, error) && holds_take_again(client, error))
+			return true;
+		channel_close(&client->calls);
+		return false;
+	}
+	/* Whoever will not start packd may be here to stop it, which works across versions. */
+	if (client->calls.fd >= 0 && (client->flags & PACK_NO_START)) {
+		client->mismatch = failure;
+		return true;
+	}
+	channel_close(&client->calls);
+	return error_set(error, failure.code, "%s", failure.message);
+}
+
+/* Waits until packd, which is ending, has hung up and is gone. */
+static void see_off(pack_client *client)
+{
+	const char *line;
+	size_t length;
+	while (channel_receive(&client->calls, true, &line, &length) == RECEIVED_LINE)
+		continue;
+	channel_close(&client->calls);
+	if (client->packd.pid > 0)
+		await_exit(client->packd.pid);
+}
+
+enum call_outcome client_call(pack_client *client, const char *method, const char *params,
+                              struct answer *answer, pack_error *error)
+{
+	const bool is_stop = strcmp(method, "stop") == 0;
+	enum call_outcome outcome = CALL_UNSENT;
+	*answer = (struct answer){ 0 };
+	for (int tries = 0; tries < 2 && outcome == CALL_UNSENT; tries++) {
+		if (!client_connect(client, true, error))
+			return CALL_FAILED;
+		if (client->mismatch.code && !is_stop) {
+			error_format(error, client->mismatch.code, "%s", client->mismatch.message);
+			return CALL_FAILED;
+		}
+		if (!is_stop && !events_are_observed(client) && !holds_are_intact(client, error))
+			return CALL_FAILED;
+		outcome = channel_call(&client->calls, method, params, answer, error);
+	}
+	if (outcome == CALL_LOST)
+		error_format(
+			error, PACK_ERROR_IO,
+			"packd went away before it answered; a change is wholly made or not at "
+			"all\n  try: packctl status, or reading %s/" LOG_FILE,
+			client->workspace.state_folder);
+	if (outcome == CALL_DONE && is_stop) {
+		see_off(client);
+		*answer = (struct answer){ "{}", 2 };
+	}
+	if (client->calls.fd < 0)
+		events_wake(client);
+	return outcome;
+}
+
+static bool make_temporary_home(char home[PATH_MAX], pack_error *error)
+{
+	const char *folder = getenv("TMPDIR");
+	folder = folder && *folder ? folder : "/tmp";
+	snprintf(home, PATH_MAX, "%s/packd-XXXXXX", folder);
+	return mkdtemp(home) || error_errno(error, "cannot make a temporary folder in %s", folder);
+}
+
+/* A root that was named outright and has never been there is a slip of the keyboard. */
+static bool check_roots(const struct workspace *workspace, pack_error *error)
+{
+	char known[PATH_MAX];
+	for (size_t i = 0; i < workspace->root_count; i++)
+		if (access(workspace->roots[i], F_OK) == 0)
+			return true;
+	if (!workspace->root_count ||
+	    (workspace_file(workspace, WORKSPACE_FILE, known) && access(known, F_OK) == 0))
+		return true;
+	return error_set(error, PACK_ERROR_USAGE,
+	                 "the root %s does not exist\n  try: correcting its name, or creating it",
+	                 workspace->roots[0]);
+}
+
+static bool find_workspace(pack_client *client, pack_options options, pack_error *error)
+{
+	char home[PATH_MAX];
+	if (client->flags & PACK_FRESH) {
+		if (!make_temporary_home(home, error))
+			return false;
+		options.home = home;
+	}
+	if (workspace_find(&client->workspace, &options, error))
+		return !options.roots || check_roots(&client->workspace, error);
+	if (client->flags & PACK_FRESH)
+		rmdir(home);
+	return false;
+}
+
+static bool set_up(pack_client *client, const pack_options *options, pack_error *error)
+{
+	const char *no_daemon = getenv("PACK_NO_DAEMON");
+	client->flags = options->flags;
+	if (no_daemon && *no_daemon && strcmp(no_daemon, "0") != 0)
+		client->flags |= PACK_NO_DAEMON;
+	client->progress = options->progress;
+	client->context = options->context;
+	client->calls.notify = pass_on_progress;
+	client->calls.context = client;
+	if (options->daemon && !(client->program = strdup(options->daemon)))
+		return error_memory(error);
+	return events_create(client, error) && find_workspace(client, *options, error) &&
+	       client_connect(client, true, error) && holds_take_init(client, options->init, error);
+}
+
+pack_client *pack_connect(const pack_options *options, pack_error *error)
+{
+	pack_options own = { 0 };
+	if (options && options->size < sizeof options->size) {
+		error_format(error, PACK_ERROR_USAGE,
+		             "set pack_options.size to sizeof(pack_options)");
+		return NULL;
+	}
+	if (options)
+		memcpy(&own, options, options->size < sizeof own ? options->size : sizeof own);
+	pack_client *client = calloc(1, sizeof *client);
+	if (!client || pthread_mutex_init(&client->lock, NULL) != 0) {
+		free(client);
+		error_memory(error);
+		return NULL;
+	}
+	client->calls.fd = -1;
+	if (set_up(client, &own, error))
+		return client;
+	pack_close(client);
+	return NULL;
+}
+
+/* Hanging up would do, but then the holds, or a packd that ends with us, might outlast this call.
+ */
+static void take_leave(pack_client *client)
+{
+	struct answer answer;
+	if (client->calls.fd < 0 ||
+	    (!client->packd.transient && !cJSON_GetArraySize(client->holds)) ||
+	    channel_call(&client->calls, "bye", NULL, &answer, NULL) != CALL_DONE)
+		return;
+	cJSON *result = json_parse(answer.json, answer.length, NULL);
+	if (cJSON_IsTrue(json_member(result, "ending")))
+		see_off(client);
+	cJSON_Delete(result);
+}
+
+void pack_close(pack_client *client)
+{
+	if (!client)
+		return;
+	events_free(client);
+	take_leave(client);
+	const bool packd_is_gone = client->calls.fd < 0;
+	channel_close(&client->calls);
+	/* packd removes a temporary home itself, unless it crashed or never started. */
+	if (packd_is_gone && (client->flags & PACK_FRESH) && client->workspace.home)
+		remove_tree(AT_FDCWD, client->workspace.home);
+	pack_view_release(client->view);
+	cJSON_Delete(client->holds);
+	cJSON_Delete(client->lost_holds);
+	workspace_free(&client->workspace);
+	pthread_mutex_destroy(&client->lock);
+	free(client->program);
+	free(client);
+}

@@ -1,0 +1,374 @@
+/* Observers. They have a connection of their own, so that events and replies never wait for each
+ * other, and so that a host that ignores its events loses only those. */
+#include "libpack/client/events.h"
+
+#include "libpack/client/wakeup.h"
+#include "libpack/common/clock.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	RETRY_MS = 20,
+	FAILED_RETRY_MS = 1000,
+	/* After a deliberate stop, whoever restarts packd gets to do it first. */
+	STOP_GRACE_MS = 1000,
+	EVENTS_AT_ONCE = 4096
+};
+
+struct pack_observer {
+	pack_client *client;
+	struct pack_observer *next;
+	pack_event_fn *callback; /* NULL once it is to be freed */
+	void *context;
+	char *pattern;
+	uint64_t watch; /* packd's number for it, on the present connection */
+};
+
+struct events {
+	struct wakeup wakeup; /* opened under the client's lock */
+	atomic_size_t observer_count;
+
+	/* Guards what follows, and is held during callbacks, which may take it again. */
+	pthread_mutex_t lock;
+	struct channel channel;
+	struct pack_observer *observers;
+	struct buffer waiting; /* notifications that came during a call, a line each */
+	size_t waiting_taken;
+	int64_t start_after_ms; /* 0 unless packd is known to be away */
+	bool dispatching;
+};
+
+static void keep_for_later(void *context, const char *line, size_t length)
+{
+	struct events *events = context;
+	buffer_add(&events->waiting, line, length + 1);
+}
+
+bool events_create(pack_client *client, pack_error *error)
+{
+	struct events *events = calloc(1, sizeof *events);
+	pthread_mutexattr_t recursive;
+	if (events && pthread_mutexattr_init(&recursive) == 0) {
+		if (pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE) == 0 &&
+		    pthread_mutex_init(&events->lock, &recursive) == 0)
+			client->events = events;
+		pthread_mutexattr_destroy(&recursive);
+	}
+	if (!events || client->events != events) {
+		free(events);
+		return error_memory(error);
+	}
+	events->wakeup = (struct wakeup){ -1, -1 };
+	events->channel = (struct channel){ .fd = -1, .notify = keep_for_later, .context = events };
+	return true;
+}
+
+static void free_unobserved(struct events *events)
+{
+	for (pack_observer **link = &events->observers, *observer; (observer = *link);) {
+		if (observer->callback) {
+			link = &observer->next;
+			continue;
+		}
+		*link = observer->next;
+		free(observer->pattern);
+		free(observer);
+	}
+}
+
+void events_free(pack_client *client)
+{
+	struct events *events = client->events;
+	if (!events)
+		return;
+	for (pack_observer *observer = events->observers; observer; observer = observer->next)
+		observer->callback = NULL;
+	free_unobserved(events);
+	channel_close(&events->channel);
+	wakeup_close(&events->wakeup);
+	buffer_free(&events->waiting);
+	pthread_mutex_destroy(&events->lock);
+	free(events);
+	client->events = NULL;
+}
+
+bool events_follow_calls(pack_client *client, pack_error *error)
+{
+	const struct wakeup *wakeup = &client->events->wakeup;
+	return wakeup->fd < 0 || client->calls.fd < 0 ||
+	       wakeup_on_socket(wakeup, client->calls.fd, false, error);
+}
+
+void events_wake(pack_client *client)
+{
+	wakeup_after(&client->events->wakeup, 0);
+}
+
+bool events_are_observed(const pack_client *client)
+{
+	return client->events->observer_count > 0;
+}
+
+int pack_event_fd(pack_client *client, pack_error *error)
+{
+	struct wakeup *wakeup = &client->events->wakeup;
+	pthread_mutex_lock(&client->events->lock);
+	if (wakeup->fd < 0) {
+		pthread_mutex_lock(&client->lock);
+		if (wakeup_open(wakeup, error) && !events_follow_calls(client, error))
+			wakeup_close(wakeup);
+		if (client->calls.fd < 0)
+			events_wake(client);
+		pthread_mutex_unlock(&client->lock);
+	}
+	const int fd = wakeup->fd;
+	pthread_mutex_unlock(&client->events->lock);
+	return fd;
+}
+
+/* ---- Subscriptions ---- */
+
+/* `replay` is the param of "watch" that asks for one, or NULL. */
+static bool subscribe(struct events *events, pack_observer *observer, const char *replay,
+                      pack_error *error)
+{
+	struct buffer params = { 0 };
+	json_object(&params, NULL);
+	if (observer->pattern)
+		json_text(&params, "glob", observer->pattern);
+	if (replay)
+		json_bool(&params, replay, true);
+	json_end_object(&params);
+	struct answer answer;
+	const bool done = params.failed ? error_memory(error)
+	                                : channel_call(&events->channel, "watch", params.data,
+	                                               &answer, error) == CALL_DONE;
+	buffer_free(&params);
+	cJSON *result = done ? json_parse(answer.json, answer.length, error) : NULL;
+	observer->watch = json_get_count(result, "watch", 0);
+	cJSON_Delete(result);
+	/* The call may have read events, which then no longer make the socket readable. */
+	wakeup_after(&events->wakeup, 0);
+	return result != NULL;
+}
+
+static bool connect_observers(pack_client *client, bool may_start, pack_error *error)
+{
+	struct events *events = client->events;
+	struct greeting greeting;
+	if (events->channel.fd >= 0)
+		return true;
+	/* They carry the numbers of the last connection, and the resync covers them. */
+	buffer_truncate(&events->waiting, events->waiting_taken = 0);
+	bool ok = client_reach(client, &events->channel,
+	                       may_start && !(client->flags & PACK_NO_START), &greeting, error) &&
+	          wakeup_on_socket(&events->wakeup, events->channel.fd, true, error);
+	for (pack_observer *observer = events->observers; ok && observer; observer = observer->next)
+		ok = !observer->callback || subscribe(events, observer, "resync", error);
+	if (!ok)
+		channel_close(&events->channel);
+	return ok;
+}
+
+static bool add_observer(pack_observer *observer, unsigned flags, pack_error *error)
+{
+	struct events *events = observer->client->events;
+	bool ok = false;
+	/* A connection that turns out to be dead is closed by the first try. */
+	for (int tries = 0; !ok && tries < 2 && (!tries || events->channel.fd < 0); tries++)
+		ok = connect_observers(observer->client, true, error) &&
+		     subscribe(events, observer, flags & PACK_REPLAY ? "initial" : NULL, error);
+	if (!ok)
+		return false;
+	pack_observer **last = &events->observers;
+	while (*last)
+		last = &(*last)->next;
+	*last = observer;
+	events->observer_count++;
+	return true;
+}
+
+pack_observer *pack_observe(pack_client *client, const char *pattern, unsigned flags,
+                            pack_event_fn *callback, void *context, pack_error *error)
+{
+	if (!client || !callback || (flags & ~(unsigned)PACK_REPLAY)) {
+		error_format(
+			error, PACK_ERROR_USAGE,
+			"pack_observe() needs a client and a callback, and knows only PACK_REPLAY");
+		return NULL;
+	}
+	if (pack_event_fd(client, error) < 0)
+		return NULL;
+	pack_observer *observer = malloc(sizeof *observer);
+	char *copy = pattern ? strdup(pattern) : NULL;
+	bool ok = (observer && (copy || !pattern)) || error_memory(error);
+	if (ok) {
+		*observer = (pack_observer){ client, NULL, callback, context, copy, 0 };
+		pthread_mutex_lock(&client->events->lock);
+		ok = add_observer(observer, flags, error);
+		pthread_mutex_unlock(&client->events->lock);
+	}
+	if (ok)
+		return observer;
+	free(copy);
+	free(observer);
+	return NULL;
+}
+
+void pack_unobserve(pack_observer *observer)
+{
+	if (!observer)
+		return;
+	struct events *events = observer->client->events;
+	pthread_mutex_lock(&events->lock);
+	struct buffer params = { 0 };
+	struct answer answer;
+	buffer_printf(&params, "[%llu]", (unsigned long long)observer->watch);
+	/* If this fails, packd goes on sending events that nobody hears. */
+	if (events->channel.fd >= 0 && !params.failed)
+		channel_call(&events->channel, "unwatch", params.data, &answer, NULL);
+	buffer_free(&params);
+	wakeup_after(&events->wakeup, 0);
+	observer->callback = NULL;
+	events->observer_count--;
+	if (!events->dispatching)
+		free_unobserved(events);
+	pthread_mutex_unlock(&events->lock);
+}
+
+/* ---- Dispatching ---- */
+
+static const char *text_or_empty(const cJSON *object, const char *key)
+{
+	const char *text = json_get_text(object, key);
+	return text ? text : "";
+}
+
+/* To the observer with that number, or with 0 to all. */
+static void tell(const struct events *events, uint64_t watch, const char *kind, const cJSON *fields)
+{
+	const pack_event event = { kind, text_or_empty(fields, "name"), text_or_empty(fields, "id"),
+		                   text_or_empty(fields, "message") };
+	for (pack_observer *observer = events->observers; observer; observer = observer->next)
+		if (observer->callback && (!watch || observer->watch == watch))
+			observer->callback(observer->context, &event);
+}
+
+static bool deliver(const struct events *events, const char *line, size_t length, pack_error *error)
+{
+	cJSON *notification = json_parse(line, length, error);
+	const cJSON *params = json_member(notification, "params");
+	const char *kind = json_get_text(params, "event");
+	if (kind)
+		tell(events, json_get_count(params, "watch", UINT64_MAX), kind, params);
+	cJSON_Delete(notification);
+	return notification != NULL;
+}
+
+static enum receipt next_line(struct events *events, const char **line, size_t *length)
+{
+	if (events->waiting.failed)
+		return RECEIVED_FAILURE;
+	if (events->waiting_taken < events->waiting.length) {
+		*line = events->waiting.data + events->waiting_taken;
+		*length = strlen(*line);
+		events->waiting_taken += *length + 1;
+		return RECEIVED_LINE;
+	}
+	buffer_truncate(&events->waiting, events->waiting_taken = 0);
+	return events->channel.fd < 0 ? RECEIVED_NOTHING
+	                              : channel_receive(&events->channel, false, line, length);
+}
+
+/* Where an event is lost, so is the connection: the next one begins with a resync. */
+static bool deliver_waiting(struct events *events, pack_error *error)
+{
+	for (int left = EVENTS_AT_ONCE; left > 0; left--) {
+		const char *line;
+		size_t length;
+		const enum receipt receipt = next_line(events, &line, &length);
+		if (receipt == RECEIVED_NOTHING)
+			return true;
+		if (receipt == RECEIVED_LINE && deliver(events, line, length, error))
+			continue;
+		channel_close(&events->channel);
+		buffer_truncate(&events->waiting, events->waiting_taken = 0);
+		return receipt == RECEIVED_END || error_memory(error);
+	}
+	wakeup_after(&events->wakeup, 0);
+	return true;
+}
+
+static bool may_start_again(struct events *events, bool told_of_stop)
+{
+	const int64_t now = clock_ms();
+	if (!events->start_after_ms)
+		events->start_after_ms = now + (told_of_stop ? STOP_GRACE_MS : 0);
+	return now >= events->start_after_ms;
+}
+
+/* Needs the client's lock. */
+static bool restore_calls(pack_client *client, pack_error *error)
+{
+	struct channel *calls = &client->calls;
+	const char *line;
+	size_t length;
+	enum receipt receipt = RECEIVED_LINE;
+	while (calls->fd >= 0 && receipt == RECEIVED_LINE)
+		receipt = channel_receive(calls, false, &line, &length);
+	if (receipt == RECEIVED_NOTHING)
+		return true;
+	channel_close(calls);
+	return client_connect(client, may_start_again(client->events, calls->told_of_stop), error);
+}
+
+static bool restore_connections(pack_client *client, pack_error *error)
+{
+	struct events *events = client->events;
+	/* Another thread is in a call, which may take long. */
+	if (pthread_mutex_trylock(&client->lock) != 0)
+		return error_set(error, PACK_ERROR_NOT_FOUND, "busy");
+	const bool restored = restore_calls(client, error);
+	cJSON *losses = events->observer_count ? client->lost_holds : NULL;
+	if (losses)
+		client->lost_holds = NULL;
+	pthread_mutex_unlock(&client->lock);
+	const cJSON *loss;
+	cJSON_ArrayForEach (loss, losses)
+		tell(events, 0, "lost", loss);
+	cJSON_Delete(losses);
+	if (!restored || (events->observer_count && !connect_observers(client, false, error)))
+		return false;
+	events->start_after_ms = 0;
+	return true;
+}
+
+static bool dispatch(pack_client *client, pack_error *error)
+{
+	struct events *events = client->events;
+	pack_error setback = { 0 };
+	wakeup_clear(&events->wakeup);
+	const bool delivered = deliver_waiting(events, error);
+	if (restore_connections(client, &setback))
+		return delivered;
+	const bool is_passing = setback.code == PACK_ERROR_NOT_FOUND;
+	wakeup_after(&events->wakeup, is_passing ? RETRY_MS : FAILED_RETRY_MS);
+	return is_passing ? delivered : error_set(error, setback.code, "%s", setback.message);
+}
+
+bool pack_dispatch(pack_client *client, pack_error *error)
+{
+	struct events *events = client->events;
+	bool ok = true;
+	pthread_mutex_lock(&events->lock);
+	if (!events->dispatching) {
+		events->dispatching = true;
+		ok = dispatch(client, error);
+		events->dispatching = false;
+		free_unobserved(events);
+	}
+	pthread_mutex_unlock(&events->lock);
+	return ok;
+}

@@ -1,0 +1,80 @@
+#include "libpack/client/holds.h"
+
+#include "libpack/client/events.h"
+
+bool holds_take_init(pack_client *client, const char *const *specs, pack_error *error)
+{
+	size_t count = 0;
+	while (specs && specs[count])
+		count++;
+	if (!count)
+		return true;
+	struct buffer params = { 0 };
+	json_object(&params, NULL);
+	json_texts(&params, "specs", specs, count);
+	json_end_object(&params);
+	return client_call_with(client, "hold", &params, error);
+}
+
+bool holds_remember(pack_client *client, const struct answer *answer, pack_error *error)
+{
+	cJSON *result = json_parse(answer->json, answer->length, error);
+	if (!result)
+		return false;
+	cJSON_Delete(client->holds);
+	client->holds = cJSON_DetachItemFromObjectCaseSensitive(result, "holds");
+	cJSON_Delete(result);
+	return true;
+}
+
+static bool note_loss(pack_client *client, const cJSON *hold, const char *why, pack_error *error)
+{
+	const char *spec = json_get_text(hold, "specs");
+	if (!client->lost_holds)
+		client->lost_holds = cJSON_CreateArray();
+	cJSON *loss = cJSON_CreateObject();
+	if (cJSON_AddStringToObject(loss, "name", spec ? spec : "") &&
+	    cJSON_AddStringToObject(loss, "message", why) &&
+	    cJSON_AddItemToArray(client->lost_holds, loss)) {
+		events_wake(client);
+		return true;
+	}
+	cJSON_Delete(loss);
+	return error_memory(error);
+}
+
+bool holds_take_again(pack_client *client, pack_error *error)
+{
+	for (cJSON *hold = client->holds ? client->holds->child : NULL, *next; hold; hold = next) {
+		next = hold->next;
+		char *params = cJSON_PrintUnformatted(hold);
+		if (!params)
+			return error_memory(error);
+		struct answer answer;
+		pack_error refusal = { 0 };
+		const enum call_outcome outcome =
+			channel_call(&client->calls, "hold", params, &answer, &refusal);
+		cJSON_free(params);
+		if (outcome == CALL_DONE)
+			continue;
+		if (outcome != CALL_REFUSED || refusal.code == PACK_ERROR_MEMORY)
+			return error_set(error, refusal.code, "%s", refusal.message);
+		if (!note_loss(client, hold, refusal.message, error))
+			return false;
+		cJSON_Delete(cJSON_DetachItemViaPointer(client->holds, hold));
+	}
+	return true;
+}
+
+bool holds_are_intact(pack_client *client, pack_error *error)
+{
+	cJSON *loss = cJSON_DetachItemFromArray(client->lost_holds, 0);
+	if (!loss)
+		return true;
+	error_format(
+		error, PACK_ERROR_REFUSED,
+		"packd has restarted, and %s could not be held again; this call was not made\n  %s",
+		json_get_text(loss, "name"), json_get_text(loss, "message"));
+	cJSON_Delete(loss);
+	return false;
+}

@@ -1,0 +1,92 @@
+/* Getting through to packd, which may have to be started, or may be starting or ending just now. */
+#include "libpack/client/client.h"
+#include "libpack/client/start.h"
+#include "libpack/common/clock.h"
+#include "libpack/common/protocol.h"
+
+#include <errno.h>
+#include <poll.h>
+
+enum { CRASHES_TOLERATED = 3, PATIENCE_MS = 60000 };
+
+static enum call_outcome greet(const pack_client *client, struct channel *channel,
+                               struct greeting *greeting, pack_error *error)
+{
+	struct buffer params = { 0 };
+	json_object(&params, NULL);
+	json_integer(&params, "protocol", PROTOCOL_VERSION);
+	json_text(&params, "workspace", client->workspace.identity);
+	if (client->progress)
+		json_bool(&params, "progress", true);
+	json_end_object(&params);
+	struct answer answer;
+	enum call_outcome outcome = CALL_FAILED;
+	if (params.failed)
+		error_memory(error);
+	else
+		outcome = channel_call(channel, "hello", params.data, &answer, error);
+	buffer_free(&params);
+	if (outcome != CALL_DONE)
+		return outcome;
+	cJSON *result = json_parse(answer.json, answer.length, error);
+	if (!result)
+		return CALL_FAILED;
+	const uint64_t protocol = json_get_count(result, "protocol", 0);
+	greeting->pid = (pid_t)json_get_count(result, "pid", 0);
+	greeting->transient = cJSON_IsTrue(json_member(result, "transient"));
+	cJSON_Delete(result);
+	if (protocol == PROTOCOL_VERSION)
+		return CALL_DONE;
+	error_format(
+		error, PACK_ERROR_VERSION,
+		"the running packd speaks protocol %llu, and this program %d\n  try: packctl stop",
+		(unsigned long long)protocol, PROTOCOL_VERSION);
+	return CALL_REFUSED;
+}
+
+/* Opens the channel; launch->parent is set if packd had to be started for that. */
+static bool open_channel(const pack_client *client, struct channel *channel, bool may_start,
+                         struct launch *launch, pack_error *error)
+{
+	const struct workspace *workspace = &client->workspace;
+	launch->fd = workspace_connect(workspace);
+	if (launch->fd < 0) {
+		if (errno != ENOENT && errno != ECONNREFUSED)
+			return error_errno(error, "cannot connect to %s", workspace->socket);
+		if (!may_start)
+			return error_set(error, PACK_ERROR_NOT_FOUND, "no packd runs for %s",
+			                 workspace->identity);
+		if (!launch_packd(client->program, workspace, client->flags, launch, error))
+			return false;
+	}
+	channel_open(channel, launch->fd);
+	return true;
+}
+
+bool client_reach(const pack_client *client, struct channel *channel, bool may_start,
+                  struct greeting *greeting, pack_error *error)
+{
+	const int64_t deadline = clock_ms() + PATIENCE_MS;
+	pack_error last = { 0 };
+	for (int crashes = 0; crashes < CRASHES_TOLERATED && clock_ms() < deadline;) {
+		struct launch launch = { 0 };
+		if (!open_channel(client, channel, may_start, &launch, error))
+			return false;
+		const enum call_outcome outcome = greet(client, channel, greeting, &last);
+		if (launch.parent)
+			launch_reap(&launch);
+		if (outcome == CALL_DONE)
+			return true;
+		const bool went_away = outcome == CALL_LOST || outcome == CALL_UNSENT;
+		if (went_away || last.code != PACK_ERROR_VERSION || launch.parent)
+			channel_close(channel);
+		if (!went_away && last.code != RPC_ALREADY_RUNNING)
+			return error_set(error, last.code, "%s", last.message);
+		crashes += went_away && launch.parent;
+		poll(NULL, 0, 1);
+	}
+	return error_set(error, PACK_ERROR_IO,
+	                 "packd ended before it answered\n  try: reading %s/" LOG_FILE
+	                 ", or running packd in a terminal",
+	                 client->workspace.state_folder);
+}

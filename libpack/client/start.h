@@ -1,0 +1,21 @@
+/* Starting packd, and waiting for its end. */
+#ifndef CLIENT_START_H
+#define CLIENT_START_H
+
+#include "libpack/common/workspace.h"
+
+#include <sys/types.h>
+
+struct launch {
+	int fd;       /* the new packd's first connection */
+	pid_t parent; /* packd's short-lived parent, for launch_reap() */
+};
+
+/* `program` is NULL to search for it. `flags` are of enum pack_connect_flag. */
+bool launch_packd(const char *program, const struct workspace *workspace, unsigned flags,
+                  struct launch *launch, pack_error *error);
+void launch_reap(const struct launch *launch);
+/* Waits, briefly, for a process that has closed its descriptors to be wholly gone. */
+void await_exit(pid_t pid);
+
+#endif
