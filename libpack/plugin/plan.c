@@ -1,0 +1,146 @@
+/* Which packs stay, leave, arrive or are reloaded. It runs no pack's code, so failing is harmless.
+ */
+#include "libpack/plugin/instance.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void roster_free(struct roster *roster)
+{
+	for (size_t i = 0; i < roster->pack_count; i++)
+		if (!roster->packs[i]->stays)
+			manifest_free(roster->packs[i]);
+	free(roster->packs);
+	free(roster->classes);
+	*roster = (struct roster){ 0 };
+}
+
+/* Sets pack->outdated if the slot's binary has other bytes now. A file that is gone, half written
+ * or unfit replaces nothing: working code is not given up for it. */
+static bool compare_binary(pack_plugins *host, const pack_view *view, struct manifest *pack,
+                           const struct slot *slot)
+{
+	const pack_entry *entry = pack_meta_file(view, pack->id, slot->path_key);
+	pack_error error = { PACK_ERROR_NOT_FOUND, "the file is gone" };
+	size_t size;
+	void *bytes = entry ? pack_read(view, entry, &size, &error) : NULL;
+	const bool fit = bytes && binary_check(bytes, size, &error);
+	if (fit && !binary_equals(&slot->plugin->binary, bytes, size))
+		pack->outdated = true;
+	pack_free(bytes);
+	if (!fit && error.code == PACK_ERROR_MEMORY)
+		return false;
+	/* A stale file has a newer revision on its way. */
+	if (!fit && error.code != PACK_ERROR_STALE)
+		host_warn(host, "%s keeps its old code, not %s: %s", slot->plugin->title,
+		          slot->path, error.message);
+	return true;
+}
+
+static const pack_type *busy_type(const struct manifest *pack)
+{
+	const pack_type *type = NULL;
+	for (size_t i = 0; !type && i < pack->slot_count; i++)
+		if (pack->slots[i].plugin)
+			type = plugin_busy_type(pack->slots[i].plugin);
+	return type;
+}
+
+/* Some file of the pack has changed; an edit to a texture must not restart its code. */
+static bool review_edit(pack_plugins *host, const pack_view *view, struct manifest *pack)
+{
+	struct manifest *now = manifest_read(view, pack->id);
+	if (!now)
+		return false;
+	const uint64_t revision = now->revision;
+	const bool was_outdated = pack->outdated;
+	pack->outdated = !manifest_same(pack, now);
+	manifest_free(now);
+	for (size_t i = 0; !pack->outdated && i < pack->slot_count; i++) {
+		const struct slot *slot = &pack->slots[i];
+		pack->outdated = slot->state == SLOT_BROKEN;
+		if (slot->plugin && !compare_binary(host, view, pack, slot))
+			return false;
+	}
+	pack->revision = revision;
+	const pack_type *type = busy_type(pack);
+	if (pack->outdated && !was_outdated && type)
+		host_warn(
+			host,
+			"%s has changed, but keeps its old code while objects of the type %s exist",
+			pack->id, pack_type_id(type));
+	return true;
+}
+
+/* Whether a plugin broke for a reason that has passed, or may have. */
+static bool deserves_retry(const struct manifest *pack)
+{
+	for (size_t i = 0; i < pack->slot_count; i++) {
+		const struct slot *slot = &pack->slots[i];
+		if (slot->state == SLOT_BROKEN &&
+		    (slot->failure.code == PACK_ERROR_MEMORY ||
+		     (slot->blocker && !pack_type_count(slot->blocker))))
+			return true;
+	}
+	return false;
+}
+
+/* `old` if it can stay, else a new manifest; NULL if memory ran out. */
+static struct manifest *plan_pack(pack_plugins *host, const pack_view *view, const char *id,
+                                  struct manifest *old)
+{
+	if (!old)
+		return manifest_read(view, id);
+	if (old->revision != pack_revision(view, id) && !review_edit(host, view, old))
+		return NULL;
+	/* New code could not register the extensions that the old would take away. */
+	old->stays = !(old->outdated || deserves_retry(old)) || busy_type(old);
+	return old->stays ? old : manifest_read(view, id);
+}
+
+static int compare_packs(const void *a, const void *b)
+{
+	return strcmp((*(struct manifest *const *)a)->id, (*(struct manifest *const *)b)->id);
+}
+
+static int compare_id_with_pack(const void *id, const void *pack)
+{
+	return strcmp(id, (*(struct manifest *const *)pack)->id);
+}
+
+/* `by_id` has room for the present packs. */
+static bool plan_packs(pack_plugins *host, const pack_view *view, struct manifest **by_id,
+                       size_t count, struct roster *next)
+{
+	const size_t old_count = host->roster.pack_count;
+	for (size_t i = 0; i < old_count; i++) {
+		by_id[i] = host->roster.packs[i];
+		by_id[i]->stays = false;
+	}
+	qsort(by_id, old_count, sizeof *by_id, compare_packs);
+	while (next->pack_count < count) {
+		const char *id = pack_loaded(view, next->pack_count);
+		struct manifest **old =
+			bsearch(id, by_id, old_count, sizeof *by_id, compare_id_with_pack);
+		struct manifest *pack = plan_pack(host, view, id, old ? *old : NULL);
+		if (!pack)
+			return false;
+		next->packs[next->pack_count++] = pack;
+	}
+	return true;
+}
+
+bool plan_roster(pack_plugins *host, const pack_view *view, struct roster *next, pack_error *error)
+{
+	size_t count = 0;
+	while (pack_loaded(view, count))
+		count++;
+	*next = (struct roster){ .packs = calloc(count + 1, sizeof *next->packs) };
+	struct manifest **by_id = calloc(host->roster.pack_count + 1, sizeof *by_id);
+	const bool ok = next->packs && by_id && plan_packs(host, view, by_id, count, next) &&
+	                index_classes(next);
+	free(by_id);
+	if (!ok)
+		roster_free(next);
+	return ok || error_memory(error);
+}
