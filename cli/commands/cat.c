@@ -1,0 +1,80 @@
+#include "cli/commands/commands.h"
+
+/* A file up to this size is read and checked whole before any of it is written. */
+enum { WHOLE_LIMIT = 16 << 20, ATTEMPTS = 4 };
+
+struct reader {
+	pack_client *client;
+	const pack_view *view;
+};
+
+static void close_stream(void *stream)
+{
+	pack_stream_close(stream);
+}
+
+static bool print_streamed(const pack_view *view, const pack_entry *entry, pack_error *error)
+{
+	pack_stream *stream = pack_stream_open(view, entry, error);
+	if (!stream)
+		return false;
+	keep(stream, close_stream);
+	char block[64 << 10];
+	for (int64_t got; (got = pack_stream_read(stream, block, sizeof block, error));) {
+		if (got < 0)
+			fail_with(error);
+		text_add_bytes(out, block, (size_t)got);
+		if (!output_flush())
+			break;
+	}
+	return true;
+}
+
+/* Adds to `described` if that is not NULL. On failure nothing has been written. */
+static bool print_file(const pack_view *view, const pack_entry *entry, cJSON *described,
+                       pack_error *error)
+{
+	if (!described && pack_entry_size(view, entry) > WHOLE_LIMIT)
+		return print_streamed(view, entry, error);
+	size_t size;
+	char *bytes = pack_read(view, entry, &size, error);
+	if (!bytes)
+		return false;
+	if (described) {
+		cJSON *file = put(described, NULL, cJSON_CreateObject());
+		describe_file(file, view, entry);
+		put_bytes(file, bytes, size);
+	} else {
+		text_add_bytes(out, bytes, size);
+	}
+	pack_free(bytes);
+	return true;
+}
+
+static void print_current_file(struct reader *reader, const char *path, cJSON *described)
+{
+	pack_error error;
+	for (int attempt = 1;
+	     !print_file(reader->view, lookup_or_fail(reader->view, path), described, &error);
+	     attempt++) {
+		if (error.code != PACK_ERROR_STALE || attempt == ATTEMPTS)
+			fail_with(&error);
+		reader->view = session_view(reader->client);
+	}
+}
+
+int run_cat(const struct invocation *call)
+{
+	struct reader reader = { .client = session_open(call) };
+	reader.view = session_view(reader.client);
+	/* A wrong path should not leave half of the output. */
+	for (size_t i = 0; i < call->operand_count; i++)
+		lookup_or_fail(reader.view, call->operands[i]);
+	cJSON *result = output_form() == FORM_JSON ? keep_json(cJSON_CreateObject()) : NULL;
+	for (size_t i = 0; i < call->operand_count && output_flush_if_full(); i++)
+		print_current_file(&reader, call->operands[i],
+		                   result ? member_array(result, "files") : NULL);
+	if (result)
+		print_json(result);
+	return STATUS_DONE;
+}

@@ -1,0 +1,83 @@
+#include "cli/commands/commands.h"
+#include "cli/params.h"
+#include "cli/signals.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { KIND_WIDTH = 8, NAME_WIDTH = 32 };
+
+static void print_aligned_event(const pack_event *event)
+{
+	text_add_styled(out, style_of_state(event->kind), escaped(event->kind));
+	if (!*event->name)
+		return;
+	text_add_spaces(out, 2 + KIND_WIDTH - strnlen(event->kind, KIND_WIDTH));
+	const size_t start = out->length;
+	text_add_escaped(out, event->name, ESCAPE_CONTROLS);
+	if (strcmp(event->name, event->id) == 0)
+		return;
+	const size_t width = width_of(out->data + start);
+	text_add_spaces(out, 2 + (width < NAME_WIDTH ? NAME_WIDTH - width : 0));
+	text_add_escaped(out, event->id, ESCAPE_CONTROLS);
+}
+
+static void print_event(void *context, const pack_event *event)
+{
+	(void)context;
+	if (output_form() == FORM_JSON) {
+		cJSON *object = need(cJSON_CreateObject());
+		put_text(object, "event", event->kind);
+		if (*event->name) {
+			put_text(object, "name", event->name);
+			put_text(object, "id", event->id);
+		}
+		text_add_json(out, object);
+		cJSON_Delete(object);
+	} else if (output_form() == FORM_TERMINAL) {
+		print_aligned_event(event);
+	} else {
+		const char *const cells[] = { event->kind, event->name, event->id };
+		for (size_t i = 0; i < (*event->name ? COUNT_OF(cells) : 1); i++) {
+			text_add(out, i ? "\t" : "");
+			text_add_escaped(out, cells[i], ESCAPE_REVERSIBLY);
+		}
+	}
+	text_add(out, "\n");
+	output_flush();
+}
+
+/* False when a signal has come, or the reader has gone. */
+static bool wait_for(int events, int signals)
+{
+	struct pollfd waits[] = { { .fd = events, .events = POLLIN },
+		                  { .fd = signals, .events = POLLIN },
+		                  { .fd = STDOUT_FILENO } };
+	while (poll(waits, COUNT_OF(waits), -1) < 0) {
+		if (errno != EINTR)
+			fail(PACK_ERROR_IO, "cannot wait for events: %s", strerror(errno));
+	}
+	return !waits[1].revents && !waits[2].revents;
+}
+
+int run_watch(const struct invocation *call)
+{
+	static const int enders[] = { SIGINT, SIGTERM, SIGHUP, 0 };
+	const char *glob = call->operand_count ? sendable(first_operand(call)) : NULL;
+	const unsigned replay = flag_value(call, FLAG_INITIAL) ? PACK_REPLAY : 0;
+	pack_client *client = session_open(call);
+	pack_error error;
+	const int events = pack_event_fd(client, &error);
+	if (events < 0 || !pack_observe(client, glob, replay, print_event, NULL, &error))
+		fail_with(&error);
+	const int signals = signals_catch(enders);
+	print_event(NULL, &(pack_event){ "ready", "", "", "" });
+	while (output_flush() && wait_for(events, signals)) {
+		if (!pack_dispatch(client, &error))
+			fail_with(&error);
+	}
+	return STATUS_DONE;
+}

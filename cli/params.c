@@ -1,0 +1,105 @@
+#include "cli/params.h"
+
+#include "cli/json.h"
+#include "cli/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { REQUEST_LIMIT_MIB = 16 };
+
+_Noreturn static void fail_to_read(const char *name, int cause)
+{
+	const char *suffix = strrchr(name, '.');
+	const char *fix = "giving a file that has one spec a line, or a lock";
+	if (cause == ENOENT && suffix && strcmp(suffix, ".lock") == 0)
+		fix = keep_printf("packctl lock -o %s, which writes one", name);
+	else if (cause == ENOENT)
+		fix = "packctl order > FILE, which writes a list";
+	fail(PACK_ERROR_IO, "cannot read %s: %s\n  try: %s", name, strerror(cause), fix);
+}
+
+static void read_to_end(int fd, const char *name, struct text *contents)
+{
+	char block[64 << 10];
+	for (ssize_t got; (got = read(fd, block, sizeof block));) {
+		if (got < 0 && errno != EINTR)
+			fail_to_read(name, errno);
+		if (got > 0)
+			text_add_bytes(contents, block, (size_t)got);
+		if (contents->length > (size_t)REQUEST_LIMIT_MIB << 20)
+			fail(PACK_ERROR_REFUSED,
+			     "%s is larger than the limit of %d MiB for a request\n"
+			     "  try: giving a file that has one spec a line, or a lock",
+			     name, REQUEST_LIMIT_MIB);
+	}
+}
+
+static void put_file(cJSON *params, const char *param, const char *path)
+{
+	static bool input_is_used;
+	const bool is_input = strcmp(path, "-") == 0;
+	if (is_input && input_is_used)
+		fail(PACK_ERROR_USAGE, "standard input can be read only once\n"
+		                       "  try: giving a file in place of one -");
+	input_is_used |= is_input;
+	const char *name = is_input ? "<stdin>" : path;
+	const int fd = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0)
+		fail_to_read(name, errno);
+	struct text *contents = text_create();
+	read_to_end(fd, name, contents);
+	if (!is_input)
+		close(fd);
+	cJSON *file = put(params, param, cJSON_CreateObject());
+	put_text(file, "name", escaped(name));
+	put_bytes(file, contents->data, contents->length);
+}
+
+bool looks_like_path(const char *word)
+{
+	struct stat status;
+	return strchr(word, '/') || lstat(word, &status) == 0;
+}
+
+const char *sendable(const char *text)
+{
+	if (!is_utf8(text))
+		fail(PACK_ERROR_USAGE,
+		     "'%s' is not valid UTF-8\n  try: renaming it, or setting the terminal to "
+		     "UTF-8",
+		     text);
+	return text;
+}
+
+static void put_value(cJSON *params, const struct value *value, const char *word)
+{
+	if (!value->param || (!value->many && member(params, value->param)))
+		return;
+	if (value->type == VALUE_PATH || value->type == VALUE_FOLDER ||
+	    (value->type == VALUE_TARGET && looks_like_path(word)))
+		word = absolute_path(word);
+	if (value->type == VALUE_NONE)
+		put(params, value->param, cJSON_CreateTrue());
+	else if (value->type == VALUE_FILE)
+		put_file(params, value->param, word);
+	else if (value->many)
+		put_text(member_array(params, value->param), NULL, sendable(word));
+	else
+		put_text(params, value->param, sendable(word));
+}
+
+cJSON *params_of(const struct invocation *call)
+{
+	cJSON *params = keep_json(cJSON_CreateObject());
+	for (size_t i = 0; i < call->operand_count; i++)
+		put_value(params, command_operand(call->command, i), call->operands[i]);
+	if (!call->operand_count && first_operand(call))
+		put_value(params, &call->command->operands[0], first_operand(call));
+	for (size_t i = 0; i < call->flag_count; i++)
+		put_value(params, &flags[call->flags[i].id].value, call->flags[i].value);
+	return params;
+}

@@ -1,0 +1,236 @@
+#include "cli/print/output.h"
+
+#include "cli/json.h"
+#include "cli/paths.h"
+#include "cli/print/progress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { FULL = 64 << 10, USUAL_WIDTH = 80, INVALID_PARAMS = -32602 };
+
+struct text *out;
+static enum form form;
+static int write_failure; /* an errno */
+
+static void do_nothing(int signal_number)
+{
+	(void)signal_number;
+}
+
+/* A closed standard descriptor would be reused for the socket. These fail as it would have. */
+static void occupy_standard_descriptors(void)
+{
+	struct pollfd standard[] = { { .fd = 0 }, { .fd = 1 }, { .fd = 2 } };
+	if (poll(standard, COUNT_OF(standard), 0) <= 0)
+		return;
+	for (size_t i = 0; i < COUNT_OF(standard); i++) {
+		if ((standard[i].revents & POLLNVAL) &&
+		    open("/dev/null", i ? O_RDONLY : O_WRONLY) < 0)
+			_exit(STATUS_FAILED);
+	}
+}
+
+bool terminal_is_capable(int fd)
+{
+	const char *kind = getenv("TERM");
+	return !(kind && strcmp(kind, "dumb") == 0) && isatty(fd);
+}
+
+static bool wants_colours(int fd)
+{
+	const char *refusal = getenv("NO_COLOR");
+	return !(refusal && *refusal) && terminal_is_capable(fd);
+}
+
+void output_open(bool json)
+{
+	occupy_standard_descriptors();
+	/* A handler, because SIG_IGN would be passed on to the programs that we start. */
+	const struct sigaction survive = { .sa_handler = do_nothing, .sa_flags = SA_RESTART };
+	sigaction(SIGPIPE, &survive, NULL);
+	sigaction(SIGXFSZ, &survive, NULL);
+	form = json ? FORM_JSON : isatty(STDOUT_FILENO) ? FORM_TERMINAL : FORM_PIPED;
+	out = text_create();
+	out->colours = form == FORM_TERMINAL && wants_colours(STDOUT_FILENO);
+}
+
+enum form output_form(void)
+{
+	return form;
+}
+
+size_t terminal_width(int fd)
+{
+	struct winsize size;
+	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+bool write_whole(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t written = write(fd, (const char *)bytes + done, size - done);
+		if (written >= 0)
+			done += (size_t)written;
+		else if (errno != EAGAIN || poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, -1) < 0)
+			return false;
+	}
+	return true;
+}
+
+bool output_flush(void)
+{
+	progress_clear();
+	if (!write_failure && !write_whole(STDOUT_FILENO, out->data, out->length))
+		write_failure = errno;
+	text_clear(out);
+	return !write_failure;
+}
+
+bool output_flush_if_full(void)
+{
+	/* A JSON value is held back whole, so that an error can still take its place. */
+	return form != FORM_JSON && out->length >= FULL ? output_flush() : !write_failure;
+}
+
+void print_json(const cJSON *value)
+{
+	text_add_json(out, value);
+	text_add(out, "\n");
+}
+
+static void add_message_line(struct text *text, const char *line, size_t column, size_t width)
+{
+	const size_t indent = strspn(line, " ");
+	if (starts_with(line + indent, "try: ")) {
+		/* Never wrapped: it is there to be copied. */
+		text_add_spaces(text, indent);
+		text_add_styled(text, GREEN, "try:");
+		text_add(text, line + indent + strlen("try:"));
+	} else {
+		text_add_wrapped(text, line, column, indent + 2, width);
+	}
+	text_add(text, "\n");
+}
+
+static void print_message(enum style style, const char *label, const char *message)
+{
+	const bool for_person = isatty(STDERR_FILENO);
+	const size_t width = for_person ? terminal_width(STDERR_FILENO) : SIZE_MAX;
+	struct text *text = text_create();
+	text->colours = wants_colours(STDERR_FILENO);
+	text_add_styled(text, style, label);
+	char *line = keep_printf("%s", for_person ? shorten_paths(message) : message);
+	for (size_t column = strlen(label); line; column = 0) {
+		char *end = strstr(line, "\n  ");
+		if (end)
+			*end++ = '\0';
+		add_message_line(text, escaped(line), column, width);
+		line = end;
+	}
+	if (form != FORM_JSON)
+		output_flush();
+	progress_clear();
+	write_whole(STDERR_FILENO, text->data, text->length);
+}
+
+static const char *format_message(const char *format, va_list arguments)
+{
+	char *message;
+	return keep(vasprintf(&message, format, arguments) < 0 ? NULL : message, free);
+}
+
+void notice(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	const char *message = format_message(format, arguments);
+	va_end(arguments);
+	print_message(CYAN, "note: ", message);
+}
+
+void print_notices(const cJSON *notices)
+{
+	const cJSON *each;
+	cJSON_ArrayForEach (each, notices) {
+		if (cJSON_IsString(each))
+			print_message(CYAN, "note: ", each->valuestring);
+	}
+}
+
+void remark(const char *line)
+{
+	if (form == FORM_TERMINAL)
+		print_message(PLAIN, "", line);
+}
+
+enum status status_of(int code)
+{
+	if (code >= PACK_ERROR_NOT_FOUND && code <= PACK_ERROR_IO)
+		return (enum status)code;
+	return code == PACK_ERROR_NO_WORKSPACE || code == INVALID_PARAMS ? STATUS_USAGE
+	                                                                 : STATUS_FAILED;
+}
+
+void print_failure(int code, const char *message, const cJSON *data)
+{
+	if (form != FORM_JSON || !isatty(STDOUT_FILENO))
+		print_message(RED, "packctl: ", message);
+	if (form != FORM_JSON)
+		return;
+	cJSON *value = keep_json(cJSON_CreateObject());
+	cJSON *error = put(value, "error", cJSON_CreateObject());
+	put(error, "code", cJSON_CreateNumber(code));
+	put_text(error, "message", message);
+	if (data)
+		put(error, "data", cJSON_Duplicate(data, true));
+	text_clear(out);
+	print_json(value);
+}
+
+void fail(int code, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	const char *message = format_message(format, arguments);
+	va_end(arguments);
+	print_failure(code, message, NULL);
+	finish(status_of(code));
+}
+
+void fail_with(const pack_error *error)
+{
+	fail(error->code, "%s", error->message);
+}
+
+void fail_for_memory(void)
+{
+	static const char plain[] = "packctl: out of memory\n";
+	static const char json[] = "{\"error\":{\"code\":7,\"message\":\"out of memory\"}}\n";
+	progress_clear();
+	write_whole(STDERR_FILENO, plain, sizeof plain - 1);
+	if (form == FORM_JSON)
+		write_whole(STDOUT_FILENO, json, sizeof json - 1);
+	memory_release();
+	_exit(STATUS_FAILED);
+}
+
+void finish(int status)
+{
+	/* A reader that has seen enough, as `head` does, is no failure; nor is a signal to end. */
+	if (!output_flush() && write_failure != EPIPE && write_failure != EINTR) {
+		print_message(RED, "packctl: ",
+		              keep_printf("cannot write the output: %s", strerror(write_failure)));
+		status = STATUS_FAILED;
+	}
+	memory_release();
+	exit(status);
+}

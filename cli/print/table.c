@@ -1,0 +1,249 @@
+#include "cli/print/table.h"
+
+#include "cli/json.h"
+#include "cli/paths.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { GAP = 2, NARROWEST = 14, OVERFLOW_INDENT = 4 };
+
+struct table {
+	const struct layout *layout;
+	size_t column_count, row_count;
+	/* On a terminal: every cell, escaped and ended by a NUL, and what each column needs. */
+	struct text *cells;
+	size_t widths[COLUMN_LIMIT];
+};
+
+enum style style_of_state(const char *word)
+{
+	static const struct {
+		enum style style;
+		const char *words[8];
+	} groups[] = {
+		{ GREEN, { "+", "loaded", "active", "added", "linked", "ready" } },
+		{ RED,
+		  { "-", "missing", "invalid", "dropped", "removed", "unloaded", "unlinked" } },
+		{ DIM, { "available" } },
+	};
+	for (size_t i = 0; i < COUNT_OF(groups); i++) {
+		for (const char *const *known = groups[i].words; *known; known++) {
+			if (strcmp(*known, word) == 0)
+				return groups[i].style;
+		}
+	}
+	return YELLOW;
+}
+
+static void add_string(struct text *text, const char *string, unsigned flags)
+{
+	const bool piped = output_form() == FORM_PIPED, is_path = flags & COLUMN_PATH;
+	text_add_escaped(text, is_path && !piped ? shorten_paths(string) : string,
+	                 piped && !is_path ? ESCAPE_REVERSIBLY : ESCAPE_CONTROLS);
+}
+
+static void add_cell(struct text *text, const struct column *column, const cJSON *row)
+{
+	const cJSON *value = cJSON_IsObject(row) ? member(row, column->key) : row, *item;
+	if (column->flags & COLUMN_INDENTED)
+		text_add_spaces(text, 2 * (size_t)member_count(row, "depth"));
+	if (cJSON_IsString(value)) {
+		add_string(text, value->valuestring, column->flags);
+	} else if (column->flags & COLUMN_JOINED) {
+		cJSON_ArrayForEach (item, value) {
+			add_string(text, cJSON_IsString(item) ? item->valuestring : "", 0);
+			if (item->next)
+				text_add(text, output_form() == FORM_PIPED ? "," : ", ");
+		}
+	} else if (value && !cJSON_IsNull(value)) {
+		text_add_json(text, value);
+	}
+}
+
+static void end_cell(struct table *table, size_t column, size_t start)
+{
+	const size_t width = width_of(table->cells->data + start);
+	if (width > table->widths[column])
+		table->widths[column] = width;
+	text_add_bytes(table->cells, "", 1);
+}
+
+static void keep_headings(struct table *table)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		const size_t start = table->cells->length;
+		for (const char *letter = table->layout->columns[i].key; *letter; letter++)
+			text_add_bytes(table->cells, &(char){ (char)(*letter - 'a' + 'A') }, 1);
+		end_cell(table, i, start);
+	}
+}
+
+struct table *table_open(const struct layout *layout)
+{
+	struct table *table = keep_array(1, sizeof *table);
+	table->layout = layout;
+	while (table->column_count < COLUMN_LIMIT && layout->columns[table->column_count].key)
+		table->column_count++;
+	if (output_form() == FORM_JSON)
+		text_add(out, keep_printf("{\"%s\":[", layout->rows));
+	if (output_form() == FORM_TERMINAL) {
+		table->cells = text_create();
+		if (layout->headed)
+			keep_headings(table);
+	}
+	return table;
+}
+
+bool table_add(struct table *table, const cJSON *row)
+{
+	const struct column *columns = table->layout->columns;
+	if (output_form() == FORM_JSON) {
+		text_add(out, table->row_count ? "," : "");
+		text_add_json(out, row);
+	} else if (output_form() == FORM_TERMINAL) {
+		for (size_t i = 0; i < table->column_count; i++) {
+			const size_t start = table->cells->length;
+			add_cell(table->cells, &columns[i], row);
+			end_cell(table, i, start);
+		}
+	} else {
+		for (size_t i = 0; i < table->column_count; i++) {
+			if (columns[i].flags & COLUMN_TERMINAL)
+				continue;
+			text_add(out, i ? "\t" : "");
+			add_cell(out, &columns[i], row);
+		}
+		text_add(out, "\n");
+	}
+	table->row_count++;
+	return output_flush_if_full();
+}
+
+/* The widest column that can lose a cell, among those that give way or those that do not. */
+static size_t *widest_column(struct table *table, bool yielding)
+{
+	size_t *widest = NULL;
+	for (size_t i = 0; i < table->column_count; i++) {
+		const bool yields = table->layout->columns[i].flags & (COLUMN_CUT | COLUMN_WRAPPED);
+		if (yields == yielding && table->widths[i] > (widest ? *widest : NARROWEST))
+			widest = &table->widths[i];
+	}
+	return widest;
+}
+
+/* Columns that can be cut or wrapped give way first. In the others, long cells then overflow. */
+static void fit_columns(struct table *table, size_t width)
+{
+	size_t total = GAP * (table->column_count - 1);
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->widths[i] > width)
+			table->widths[i] = width;
+		total += table->widths[i];
+	}
+	for (; total > width; total--) {
+		size_t *widest = widest_column(table, true);
+		if (!widest && !(widest = widest_column(table, false)))
+			return;
+		--*widest;
+	}
+}
+
+/* Where the cursor is, and where the cell to be printed belongs. */
+struct place {
+	size_t cursor, start, room, width;
+};
+
+static void move_to(struct place *place, size_t column)
+{
+	if (place->cursor && place->cursor >= column) {
+		text_add(out, "\n");
+		place->cursor = 0;
+	}
+	text_add_spaces(out, column - place->cursor);
+	place->cursor = column;
+}
+
+static void print_cell(struct place *place, const char *cell, unsigned flags, enum style style)
+{
+	const size_t width = width_of(cell);
+	if (width <= place->room) {
+		move_to(place, place->start + (flags & COLUMN_NUMBER ? place->room - width : 0));
+	} else if (flags & COLUMN_CUT) {
+		move_to(place, place->start);
+		cell = keep_printf("%.*s...", (int)bytes_within(cell, place->room - 3), cell);
+	} else if (flags & COLUMN_WRAPPED) {
+		move_to(place, place->start);
+		text_add_wrapped(out, cell, place->start, place->start, place->start + place->room);
+		place->cursor = place->width;
+		return;
+	} else if (place->start + width > place->width && place->start > OVERFLOW_INDENT) {
+		move_to(place, OVERFLOW_INDENT);
+	} else {
+		move_to(place, place->start);
+	}
+	text_add_styled(out, style, cell);
+	place->cursor += width_of(cell);
+}
+
+/* Returns the first cell of the next row. */
+static const char *print_aligned_row(const struct table *table, const char *cell, bool is_heading,
+                                     size_t width)
+{
+	struct place place = { .width = width };
+	for (size_t i = 0; i < table->column_count; i++, cell += strlen(cell) + 1) {
+		const unsigned flags = table->layout->columns[i].flags;
+		const enum style style = is_heading || flags & COLUMN_LABEL ? BOLD
+		                         : flags & COLUMN_STATE             ? style_of_state(cell)
+		                                                            : PLAIN;
+		place.room = table->widths[i];
+		if (*cell)
+			print_cell(&place, cell, flags, style);
+		place.start += place.room + GAP;
+	}
+	text_add(out, "\n");
+	return cell;
+}
+
+static void print_aligned(struct table *table)
+{
+	const size_t width = terminal_width(STDOUT_FILENO) < NARROWEST
+	                             ? NARROWEST
+	                             : terminal_width(STDOUT_FILENO);
+	fit_columns(table, width);
+	const char *cell = table->cells->data;
+	if (table->layout->headed)
+		cell = print_aligned_row(table, cell, true, width);
+	for (size_t row = 0; row < table->row_count && output_flush_if_full(); row++)
+		cell = print_aligned_row(table, cell, false, width);
+}
+
+void table_close(struct table *table, const cJSON *notices)
+{
+	if (output_form() == FORM_JSON) {
+		text_add(out, notices ? "],\"notices\":" : "]");
+		if (notices)
+			text_add_json(out, notices);
+		text_add(out, "}\n");
+	} else if (!table->row_count && table->layout->empty) {
+		remark(table->layout->empty);
+	} else if (table->row_count && output_form() == FORM_TERMINAL) {
+		print_aligned(table);
+	}
+	print_notices(notices);
+}
+
+void print_rows(const struct layout *layout, const cJSON *result)
+{
+	struct table *table = table_open(layout);
+	const cJSON *rows = layout->rows ? member(result, layout->rows) : result, *row;
+	if (cJSON_IsArray(rows)) {
+		cJSON_ArrayForEach (row, rows) {
+			if (!table_add(table, row))
+				break;
+		}
+	} else if (rows) {
+		table_add(table, rows);
+	}
+	table_close(table, NULL);
+}

@@ -1,0 +1,48 @@
+/* The printer of rows: aligned on a terminal, TAB-separated in a pipe, or as a JSON array. */
+#ifndef PRINT_TABLE_H
+#define PRINT_TABLE_H
+
+#include "cli/print/output.h"
+
+enum { COLUMN_LIMIT = 6 };
+
+/* On a terminal a cell is shown whole, unless it may be CUT or WRAPPED. */
+enum column_flag {
+	COLUMN_CUT = 1 << 0,
+	COLUMN_WRAPPED = 1 << 1,
+	COLUMN_STATE = 1 << 2,    /* words such as "loaded" and "+", each with its colour */
+	COLUMN_NUMBER = 1 << 3,   /* aligned to the right */
+	COLUMN_LABEL = 1 << 4,    /* bold */
+	COLUMN_PATH = 1 << 5,     /* on disk: shortened on a terminal, and usable from a pipe */
+	COLUMN_INDENTED = 1 << 6, /* by the row's "depth" */
+	COLUMN_JOINED = 1 << 7,   /* an array with commas between its items, instead of as JSON */
+	COLUMN_TERMINAL = 1 << 8  /* left out in a pipe */
+};
+
+struct column {
+	const char *key; /* a member of each row, and the heading; ignored if rows are strings */
+	unsigned flags;
+};
+
+struct layout {
+	const char *rows; /* the member of a result that holds them: an array, or one string */
+	struct column columns[COLUMN_LIMIT];
+	bool headed;       /* on a terminal */
+	const char *empty; /* what to tell a person if there are no rows, or NULL */
+};
+
+struct table;
+
+/* In the JSON form these print an object with the rows as its first member. */
+struct table *table_open(const struct layout *layout);
+/* False once standard output takes no more. */
+bool table_add(struct table *table, const cJSON *row);
+/* `notices` may be NULL. */
+void table_close(struct table *table, const cJSON *notices);
+
+/* Prints the rows of `result`, or `result` itself as the one row if the layout names none. */
+void print_rows(const struct layout *layout, const cJSON *result);
+/* The colour of a word such as "loaded", "unlinked" or "+". */
+enum style style_of_state(const char *word);
+
+#endif
