@@ -207,6 +207,18 @@ int *arena_own_fd(struct arena *arena, int fd)
 	return owned;
 }
 
+static void free_child(void *child)
+{
+	arena_free(child);
+}
+
+struct arena *arena_child(struct arena *arena)
+{
+	struct arena *child = NEW(arena, struct arena);
+	arena_defer(arena, free_child, child);
+	return child;
+}
+
 static void free_owned(void *buffer)
 {
 	buffer_free(buffer);

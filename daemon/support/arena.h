@@ -39,6 +39,8 @@ void arena_reserve(struct arena *arena, size_t size);
 void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource);
 /* Closes `fd` with the arena. The result points at it: store -1 there to take it back. */
 int *arena_own_fd(struct arena *arena, int fd);
+/* An arena that is freed with this one, unless that has been done sooner. */
+struct arena *arena_child(struct arena *arena);
 /* A buffer that is freed with the arena, and its text, which escapes if the buffer has failed. */
 struct buffer *arena_buffer(struct arena *arena);
 const char *buffer_text(struct buffer *buffer);
