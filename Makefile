@@ -19,7 +19,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -MMD -MP $(CPPFLAG
 LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 
 LIBPACK_LIBS := -lcjson -ldeflate -lz -lutf8proc -ldl
-PACKD_LIBS := -lsolv -lnettle -larchive $(LIBPACK_LIBS)
+PACKD_LIBS := -lsolv -lnettle $(LIBPACK_LIBS)
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
@@ -48,6 +48,11 @@ $(BUILD)/bindir: FORCE
 	@mkdir -p $(@D)
 	@echo '$(BINDIR)' | cmp -s - $@ || echo '$(BINDIR)' > $@
 .PHONY: FORCE
+
+# packd loads libarchive only when it needs it, by the name that linking it would have recorded.
+LIBARCHIVE_SONAME ?= $(shell objdump -p "$$($(CC) $(LDFLAGS) -print-file-name=libarchive.so)" \
+	2>/dev/null | sed -n 's/^ *SONAME *//p')
+$(BUILD)/obj/daemon/author/libarchive.o: OBJECT_FLAGS = $(LIBARCHIVE_SONAME:%=-DLIBARCHIVE_SONAME='"%"')
 
 # All of packd but main(), which tests and fuzzers link too.
 $(BUILD)/obj/packd.a: $(DAEMON_OBJECTS) $(COMMON_OBJECTS)
