@@ -183,6 +183,9 @@ static void add_rule(struct reading *reading, unsigned key, const char *text, st
 	struct spec both;
 	if (widened != text && !spec_parse(reading->arena, widened, &both))
 		rule.spec = both;
+	const char *doubt = fault ? NULL : spec_stray_version(reading->scratch, &rule.spec);
+	if (doubt)
+		NOTE(reading, SEVERITY_WARNING, origin, "%s '%s': %s", key_names[key], text, doubt);
 	if (!fault)
 		LIST_ADD(reading->scratch, &reading->rules, rule);
 	else if (key == RULE_REQUIRES)

@@ -175,6 +175,23 @@ text_list specs_split(struct arena *arena, const char *text)
 	return specs;
 }
 
+const char *spec_stray_version(struct arena *arena, const struct spec *spec)
+{
+	struct version version;
+	if (spec->count < 2 || strchr(spec->text, '|'))
+		return NULL;
+	for (size_t i = 1; i < spec->count; i++) {
+		const char *word = spec->terms[i].word.text;
+		if (version_parse(word, &version))
+			return arena_printf(
+				arena,
+				"'%s' reads as the name of another pack; for a version, "
+				"write %s=%s",
+				word, spec->terms[i - 1].word.text, word);
+	}
+	return NULL;
+}
+
 bool bounds_allow(const struct bound *bounds, size_t count, const struct version *version)
 {
 	for (size_t i = 0; i < count; i++) {

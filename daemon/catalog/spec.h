@@ -34,6 +34,8 @@ struct spec {
 const char *spec_parse(struct arena *arena, const char *text, struct spec *spec);
 /* The specs in a list that was written as one text: "a.b>=1,<2, c.d", or "<a.b, c.d>". */
 text_list specs_split(struct arena *arena, const char *text);
+/* "a.b 1.2" is two alternatives, which nobody means. Says so, or returns NULL. */
+const char *spec_stray_version(struct arena *arena, const struct spec *spec);
 bool bounds_allow(const struct bound *bounds, size_t count, const struct version *version);
 
 #endif

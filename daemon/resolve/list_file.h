@@ -4,6 +4,8 @@
 
 #include "daemon/resolve/state.h"
 
+enum { HASH_DIGITS = 64 };
+
 struct list_line {
 	struct want want; /* in a lock, the spec is just the id */
 	unsigned line;
@@ -22,6 +24,7 @@ struct list_file {
 /* Reads bytes in any encoding that an Info may have. An error starts with "NAME:LINE: ". */
 bool list_file_parse(const char *name, const char *bytes, size_t size, struct list_file *list,
                      struct report *report);
+void lock_write(const struct list_file *lock, struct buffer *out);
 
 /* The state that a list gives. Packs of `current` that still fit stay as they are, so that applying
  * the present order changes nothing. For a lock, `pinned` has the copy to load for each line;
