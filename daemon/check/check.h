@@ -21,6 +21,12 @@ typedef LIST(struct finding) finding_list;
  * file, so it is not for LANE_LOOP. False only if the report has failed. */
 bool check_packs(const struct catalog *catalog, const pack_array *packs, finding_list *findings,
                  struct report *report);
+/* Adds problems whose origins are relative to `folder`. */
+void findings_add_problems(struct arena *arena, finding_list *findings, const char *folder,
+                           const problem_list *problems);
+/* Adds a text that starts "PATH: " or "PATH:LINE: ". Any other is put down to `file`. */
+void findings_add_text(struct arena *arena, finding_list *findings, const char *text,
+                       const char *file, bool error);
 /* Puts findings in order of file and line, each once. */
 void findings_sort(finding_list *findings);
 /* "FILE:LINE: error: MESSAGE", as a compiler prints it. */
