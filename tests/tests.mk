@@ -85,8 +85,8 @@ lint-format:
 	clang-format --dry-run --Werror $(LINT_C)
 
 lint-tidy:
-	printf '%s\n' $(filter %.c,$(LINT_C)) | xargs -P "$$(nproc)" -I FILE \
-		clang-tidy --quiet FILE -- $(LANGUAGE) -DPACKD_FOLDER='""' -fno-caret-diagnostics
+	printf '%s\n' $(filter %.c,$(LINT_C)) | xargs -P "$$(nproc)" -I {} \
+		clang-tidy --quiet {} -- $(LANGUAGE) -DPACKD_FOLDER='""' -fno-caret-diagnostics
 
 lint-scripts:
 	shellcheck $(call tree_files,\( -name '*.sh' -o -name '*.bash' -o -path .ci/run \))
