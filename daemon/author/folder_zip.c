@@ -109,10 +109,12 @@ static bool reads_differently(const char *path, struct report *report)
 		path);
 }
 
-static bool compare_files(const struct pack *pack, const struct pack *zipped, struct report *report)
+static bool compare_files(const struct pack *pack, const struct pack *zipped,
+                          struct archive_cursor *cursor, struct report *report)
 {
 	struct listing before, after;
-	if (!listing_open(pack, &before, report) || !listing_open(zipped, &after, report))
+	if (!listing_open(pack, &before, report) ||
+	    !listing_open_with(cursor, zipped, &after, report))
 		return false;
 	LIST_EACH (file, &before.files)
 		if (!listing_find(&after, file->key))
@@ -126,13 +128,14 @@ bool folder_zip_compare(const pack_array *packs, const pack_array *zipped, struc
 	const pack_array before = by_path(report->arena, packs);
 	const pack_array after = by_path(report->arena, zipped);
 	struct report *inner = inner_open(report);
+	struct archive_cursor *cursor = archive_cursor_create(report->arena);
 	for (size_t i = 0; i < before.count; i++) {
 		const struct pack *pack = before.at[i];
 		if (i == after.count ||
 		    strcmp(inner_path(packs, pack), inner_path(zipped, after.at[i])) != 0)
 			return reads_differently(pack->site.path, report);
 		if (!pack->site.archived &&
-		    !inner_end(inner, report, compare_files(pack, after.at[i], inner)))
+		    !inner_end(inner, report, compare_files(pack, after.at[i], cursor, inner)))
 			return false;
 	}
 	return true;

@@ -1,14 +1,8 @@
 #include "daemon/author/inner.h"
 
-static void free_arena(void *arena)
-{
-	arena_free(arena);
-}
-
 struct report *inner_open(struct report *outer)
 {
-	struct arena *arena = NEW(outer->arena, struct arena);
-	arena_defer(outer->arena, free_arena, arena);
+	struct arena *arena = arena_child(outer->arena);
 	struct report *inner = NEW(outer->arena, struct report);
 	*inner = (struct report){ arena, .progress = outer->progress, .context = outer->context };
 	return inner;

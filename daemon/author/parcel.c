@@ -152,9 +152,8 @@ static const char *choose_name(const struct delivery *delivery, const struct ori
 }
 
 static bool check_name(const struct delivery *delivery, const struct parcel *parcel,
-                       struct report *report)
+                       const struct pack *pack, struct report *report)
 {
-	const struct pack *pack = parcel->packs.at[0];
 	const char *fault = id_fault(pack->id.text);
 	if (!fault && is_litter(parcel->name, strlen(parcel->name)))
 		fault = "comes from a hidden name";
@@ -183,11 +182,12 @@ static bool check_parcel(struct delivery *delivery, const struct origin_zip *ori
 	    !incoming_audit(source_of(&file), parcel->shown, &delivery->allowance, report) ||
 	    !scan_pack(parcel->zip->path, parcel->name, &packs, report))
 		return false;
+	if (!check_name(delivery, parcel, packs.at[0], report))
+		return false;
 	LIST_EACH (pack, &packs)
 		LIST_ADD(delivery->arena, &parcel->packs,
 		         arena_own_pack(delivery->arena, pack_retain(*pack)));
-	return check_name(delivery, parcel, report) &&
-	       vet_arrival(&packs, parcel->zip, parcel->shown, report) &&
+	return vet_arrival(&packs, parcel->zip, parcel->shown, report) &&
 	       (parcel->zip != origin->from_folder ||
 	        folder_zip_compare(&origin->folder_packs, &packs, report));
 }

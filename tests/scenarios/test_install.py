@@ -37,7 +37,8 @@ ARCHIVES = {
     "download (1).zip": lambda: zip_bytes({"t.a.pack": zip_bytes(FILES), "README.txt": "hello"}),
     "release.tgz": lambda: tar_bytes(under("mod-1.0/packs/t.a.pack", FILES) | {"mod-1.0/LICENSE": "MIT"}, "gz"),
     "ends-in-a-zip.tar": lambda: tar_bytes({"t.a.pack": zip_bytes(FILES)}),
-    "windows.zip": lambda: zip_bytes({name.replace("/", "\\"): data for name, data in under("t.a.pack", FILES).items()}),
+    "windows.zip": lambda: zip_bytes({name.replace("/", "\\"): data
+                                      for name, data in under("t.a.pack", FILES).items()}),
 }
 
 
