@@ -1,0 +1,121 @@
+#include "daemon/catalog/pack.h"
+#include "tests/unit/harness.h"
+#include "tests/unit/info_files.h"
+
+#include <string.h>
+
+static const struct pack *pack_of(const char *prefix, const char *name, const char *text)
+{
+	const struct info info = read_memory_info(text);
+	const struct pack_site site = { .path = arena_path(&test_arena, "/r", name),
+		                        .prefix = prefix };
+	return arena_own_pack(&test_arena, pack_create(&test_arena, &site, &info));
+}
+
+static const char *rules_of(const struct pack *pack)
+{
+	text_list rules = { 0 };
+	LIST_EACH (rule, &pack->rules)
+		LIST_ADD(&test_arena, &rules,
+		         arena_printf(&test_arena, "%u %s %s", rule->origin.line,
+		                      rule_key(rule->kind), rule->spec.text));
+	return texts_join(&test_arena, &rules, "; ", rules.count);
+}
+
+START_TEST(the_info_overrides_the_name)
+{
+	const struct pack *bare = pack_of("org", "sea_1.2.pack", "");
+	ck_assert_str_eq(bare->id.text, "org.sea");
+	ck_assert_str_eq(bare->version_text, "1.2");
+	const struct pack *full =
+		pack_of("org", "My Mod_1.2.pack", "ID: a.b\nversion: v3\ntags: x, y z");
+	ck_assert_ptr_null(full->invalid);
+	ck_assert_str_eq(full->id.text, "a.b");
+	ck_assert_uint_eq(full->version.numbers[0], 3);
+	ck_assert_str_eq(texts_join(&test_arena, &full->tags, "|", 9), "x|y|z");
+	ck_assert_str_eq(pack_of(NULL, "a.pack", "version:")->version_text, "0");
+	ck_assert_uint_ne(bare->serial, full->serial);
+}
+END_TEST
+
+static const struct {
+	const char *text, *rules;
+} meant[] = {
+	{ "extras <e>\nrequires <b,\n a>", "2 requires b; 3 requires a; 1 extras e" },
+	{ "requires: a>=1,<2, c,", "1 requires a>=1,<2; 1 requires c" },
+	{ "requires: <a, \"c >= 1\">", "1 requires a; 1 requires c >= 1" },
+	{ "conflicts: [a, c]", "1 conflicts a; 1 conflicts c" },
+	{ "requires <\"a.b.pack>=2\">", "1 requires a.b.pack>=2 | a.b>=2" },
+	{ "requires:\nrecommends <>", "" },
+};
+
+START_TEST(rules_do_what_was_meant)
+{
+	const struct pack *pack = pack_of(NULL, "t.a.pack", meant[_i].text);
+	ck_assert_str_eq(rules_of(pack), meant[_i].rules);
+	ck_assert_uint_eq(pack->problems.count, 0);
+}
+END_TEST
+
+static const struct {
+	const char *text;
+	enum severity severity;
+	const char *message;
+} doubtful[] = {
+	{ "Requires <a>", SEVERITY_WARNING, "did you mean 'requires'" },
+	{ "load_after <a>", SEVERITY_WARNING, "did you mean 'loadAfter'" },
+	{ "depends <a>", SEVERITY_WARNING, "did you mean 'requires'" },
+	{ "id: a.b", SEVERITY_WARNING, "did you mean 'ID'" },
+	{ "licence: MIT", SEVERITY_ADVICE, "did you mean 'license'" },
+	{ "requires <a> requires <b>", SEVERITY_WARNING, "more than once" },
+	{ "requires $= list()", SEVERITY_WARNING, "never evaluated" },
+	{ "requires: a.b 1.2", SEVERITY_WARNING, "a.b=1.2" },
+	{ "requires <\"a>=x\">", SEVERITY_ERROR, "no version" },
+	{ "recommends <\"a>=x\">", SEVERITY_WARNING, "left out" },
+	{ "version: 1.0 beta", SEVERITY_WARNING, "counts as 0" },
+	{ "alias: two words", SEVERITY_WARNING, "white space" },
+	{ "asset a..b {}", SEVERITY_WARNING, "empty segment" },
+	{ "asset a {} asset A {}", SEVERITY_WARNING, "letter case" },
+	{ "ID: feature.x", SEVERITY_ERROR, "kept for aliases" },
+	{ "a <b,>", SEVERITY_ADVICE, "Doomsday refuses" },
+};
+
+START_TEST(nothing_is_ignored_silently)
+{
+	const struct pack *pack =
+		pack_of(NULL, "t.a.pack", arena_printf(&test_arena, "\n%s", doubtful[_i].text));
+	ck_assert_uint_eq(pack->problems.count, 1);
+	const struct problem *problem = pack->problems.at;
+	ck_assert_msg(strstr(problem->message, doubtful[_i].message), "%s", problem->message);
+	ck_assert_int_eq(problem->severity, doubtful[_i].severity);
+	ck_assert_uint_eq(problem->origin.line, 2);
+	ck_assert_int_eq(pack->invalid != NULL, problem->severity == SEVERITY_ERROR);
+}
+END_TEST
+
+START_TEST(keys_of_a_host_are_left_alone)
+{
+	const char *text = "category: x\ndataFiles <a>\npath: p\ntype: t\nbias: 1\nx.require: y\n";
+	ck_assert_uint_eq(pack_of(NULL, "t.a.pack", text)->problems.count, 0);
+}
+END_TEST
+
+START_TEST(a_bad_name_costs_only_itself)
+{
+	const struct pack *pack =
+		pack_of(NULL, "t.a.pack", "alias <\"a b\", F.x>\ngroup sound { asset bell {} }");
+	ck_assert_uint_eq(pack->offers.count, 2);
+	ck_assert_str_eq(pack->offers.at[0].name.key, "f.x");
+	ck_assert_str_eq(pack->offers.at[1].name.text, "asset.sound.bell");
+	ck_assert_uint_eq(pack->offers.at[1].origin.line, 2);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_test(tests, the_info_overrides_the_name);
+	tcase_add_loop_test(tests, rules_do_what_was_meant, 0, COUNT_OF(meant));
+	tcase_add_loop_test(tests, nothing_is_ignored_silently, 0, COUNT_OF(doubtful));
+	tcase_add_test(tests, keys_of_a_host_are_left_alone);
+	tcase_add_test(tests, a_bad_name_costs_only_itself);
+}
