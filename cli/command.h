@@ -82,24 +82,13 @@ struct flag_use {
 	const char *help; /* NULL for the flag's own */
 };
 
-enum group {
-	GROUP_BROWSE,
-	GROUP_ORDER,
-	GROUP_EXPLAIN,
-	GROUP_FILES,
-	GROUP_PIN,
-	GROUP_AUTHOR,
-	GROUP_DAEMON,
-	GROUP_COUNT
-};
-
 enum { OPERAND_LIMIT = 2, FLAG_USE_LIMIT = 8, EXAMPLE_LIMIT = 4 };
 
 struct invocation;
 
 struct command {
 	const char *name;
-	enum group group;
+	const char *group;   /* its heading in help */
 	const char *summary; /* fits on a line beside the name */
 	const char *details; /* a paragraph, or NULL */
 	const char *examples[EXAMPLE_LIMIT];

@@ -6,6 +6,14 @@
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 /* clang-format off */
+#define GROUP_BROWSE "Browse packs"
+#define GROUP_ORDER "Load order"
+#define GROUP_EXPLAIN "Who and why"
+#define GROUP_FILES "Files"
+#define GROUP_PIN "Lists and locks"
+#define GROUP_AUTHOR "Make and install"
+#define GROUP_DAEMON "The daemon"
+
 #define DRY_RUN { FLAG_DRY_RUN }
 #define CHANGES(if_none) \
 	{ "changes", { { "change", COLUMN_STATE }, { "id" }, { "version" } }, .empty = (if_none) }

@@ -4,16 +4,9 @@
 
 #include <string.h>
 
-enum { PAGE_WIDTH = 79, COMMAND_COLUMN = 13, FLAG_COLUMN = 23, GROUP_COLUMN = 20 };
+enum { PAGE_WIDTH = 79, COMMAND_COLUMN = 13, FLAG_COLUMN = 23, GROUP_WIDTH = 16 };
 
 static const char general_usage[] = "packctl [FLAG...] COMMAND [ARGUMENT...]";
-
-static const char *const group_titles[GROUP_COUNT] = {
-	[GROUP_BROWSE] = "Browse packs", [GROUP_ORDER] = "Load order",
-	[GROUP_EXPLAIN] = "Who and why", [GROUP_FILES] = "Files",
-	[GROUP_PIN] = "Lists and locks", [GROUP_AUTHOR] = "Make and install",
-	[GROUP_DAEMON] = "The daemon",
-};
 
 static const char *const first_steps[][2] = {
 	{ "packctl list", "see which packs there are" },
@@ -120,6 +113,12 @@ static void print_description(const struct command *only)
 	print_json(object);
 }
 
+static bool starts_group(const struct command *command)
+{
+	return command == commands || !command->name ||
+	       strcmp(command->group, command[-1].group) != 0;
+}
+
 void print_overview(void)
 {
 	if (output_form() == FORM_JSON) {
@@ -128,14 +127,12 @@ void print_overview(void)
 	}
 	print_usage(general_usage);
 	print_heading("Commands");
-	const struct command *command = commands;
-	for (enum group group = 0; group < GROUP_COUNT; group++) {
-		text_add(out, keep_printf("  %-*s", GROUP_COLUMN - 4, group_titles[group]));
-		for (; command->name && command->group == group; command++) {
-			text_add(out, "  ");
-			text_add_styled(out, CYAN, command->name);
-		}
-		text_add(out, "\n");
+	for (const struct command *command = commands; command->name; command++) {
+		if (starts_group(command))
+			text_add(out, keep_printf("  %-*s", GROUP_WIDTH, command->group));
+		text_add(out, "  ");
+		text_add_styled(out, CYAN, command->name);
+		text_add(out, starts_group(command + 1) ? "\n" : "");
 	}
 	print_first_steps();
 	print_paragraph(
@@ -150,8 +147,8 @@ static void print_general_help(void)
 		"Finds packs, loads them in order with their dependencies, and serves their "
 		"files. The packs are those of the nearest packd.conf, else of ./packs.");
 	for (const struct command *command = commands; command->name; command++) {
-		if (command == commands || command->group != command[-1].group)
-			print_heading(group_titles[command->group]);
+		if (starts_group(command))
+			print_heading(command->group);
 		print_item(command->name, command->summary, COMMAND_COLUMN);
 	}
 	print_heading("Flags, before or after any command");

@@ -286,7 +286,7 @@ static bool leave_folder(struct link_folder *links, struct report *report)
 			return false;
 	}
 	/* This fails, as it should, if another's files are in it. */
-	if (strcmp(edit.path, links->default_place) == 0)
+	if (same_text(edit.path, links->default_place))
 		rmdir(edit.path);
 	struct link_record record = links->settings;
 	record.folder = NULL;

@@ -26,6 +26,7 @@ struct filling {
 	const struct unpack_order *order;
 	struct report *report;
 	struct arena *scratch; /* for one pack */
+	struct archive_cursor *cursor;
 	LIST(struct move) moves; /* copies that wait for their names */
 };
 
@@ -80,7 +81,7 @@ static const char *stage_copy(struct filling *filling, const struct pack *pack, 
 	struct listing listing;
 	text_list left_out = { 0 };
 	const bool strict = filling->order->demand == UNPACK_EVERY_FILE;
-	if (!listing_open(pack, &listing, report) ||
+	if (!listing_open_with(filling->cursor, pack, &listing, report) ||
 	    !unpack_listing(&listing, staged, strict ? NULL : &left_out, report)) {
 		remove_tree(AT_FDCWD, staged);
 		return NULL;
@@ -155,18 +156,13 @@ static bool name_copies(const struct filling *filling)
 	return ok || report_errno(filling->report, "cannot write in %s", filling->order->cache);
 }
 
-static void free_arena(void *arena)
-{
-	arena_free(arena);
-}
-
 bool unpack_cache_fill(const struct unpack_order *order, struct arena *arena,
                        struct unpacked_set *set, struct report *report)
 {
 	struct filling filling = { .order = order,
 		                   .report = report,
-		                   .scratch = NEW(report->arena, struct arena) };
-	arena_defer(report->arena, free_arena, filling.scratch);
+		                   .scratch = arena_child(report->arena),
+		                   .cursor = archive_cursor_create(report->arena) };
 	*set = (struct unpacked_set){ .epoch = order->snapshot->catalog->epoch };
 	LIST_EACH (member, &order->snapshot->order.members) {
 		const struct pack *pack = member->pack;
