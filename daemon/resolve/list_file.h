@@ -28,7 +28,7 @@ void lock_write(const struct list_file *lock, struct buffer *out);
 
 /* The state that a list gives. Packs of `current` that still fit stay as they are, so that applying
  * the present order changes nothing. For a lock, `pinned` has the copy to load for each line;
- * otherwise it is NULL. */
+ * otherwise it is NULL. `current` may have holds laid over it; the result never has. */
 bool resolve_list(const struct catalog *catalog, const struct state *current,
                   const struct list_file *list, const pack_array *pinned, struct state *result,
                   struct report *report);

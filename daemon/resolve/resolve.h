@@ -6,6 +6,41 @@
 
 #include "daemon/resolve/state.h"
 
+struct load_request {
+	text_list specs;     /* or globs */
+	struct want choices; /* its spec is not used */
+	bool replace;
+	const char *before, *after; /* at most one */
+};
+
+struct unload_request {
+	text_list ids; /* or specs, or globs */
+	bool all, cascade, keep_deps;
+};
+
+enum destination { MOVE_BEFORE, MOVE_AFTER, MOVE_FIRST, MOVE_LAST };
+
+struct move_request {
+	const char *id;
+	enum destination to;
+	const char *other; /* for MOVE_BEFORE and MOVE_AFTER */
+};
+
+/* What a change starts from. */
+struct situation {
+	const struct catalog *catalog;
+	const struct state *saved;
+	const struct state *order; /* that, with the holds laid over it */
+};
+
+/* Each gives the next saved state. */
+bool resolve_load(const struct situation *now, const struct load_request *request,
+                  struct state *result, struct report *report);
+bool resolve_unload(const struct situation *now, const struct unload_request *request,
+                    struct state *result, struct report *report);
+bool resolve_move(const struct situation *now, const struct move_request *request,
+                  struct state *result, struct report *report);
+
 /* Lays `holds` over `saved`, which keeps its order, or fails and says which hold cannot be kept.
  * Packs held in `previous`, an earlier result that may be NULL, stay where that is possible, also
  * when they are missing. */

@@ -30,6 +30,19 @@ static int compare_indexes(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+size_t indexes_below(const index_list *places, uint32_t limit)
+{
+	size_t low = 0;
+	for (size_t high = places->count; low < high;) {
+		const size_t middle = (low + high) / 2;
+		if (places->at[middle] < limit)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 index_list roster_scan(const struct roster *roster, const struct spec *spec)
 {
 	index_list found = { 0 };

@@ -27,4 +27,7 @@ uint32_t roster_provider(const struct roster *roster, const struct spec *spec);
 /* The member that a person means: that provider, else a missing member of the id; or MAP_NONE. */
 uint32_t roster_meant(const struct roster *roster, const struct spec *spec);
 
+/* How many of the rising `places` are below `limit`. */
+size_t indexes_below(const index_list *places, uint32_t limit);
+
 #endif

@@ -1,0 +1,331 @@
+#include "daemon/resolve/resolve.h"
+
+#include "daemon/resolve/notices.h"
+#include "daemon/resolve/situation.h"
+#include "daemon/resolve/wants.h"
+#include "daemon/resolve/wording.h"
+#include "libpack/common/glob.h"
+
+struct load {
+	const struct situation *now;
+	const struct load_request *request;
+	struct puzzle puzzle;
+	struct plan plan;
+	uint32_t landmark; /* the place of --before or --after, or MAP_NONE */
+	pack_array evicted;
+};
+
+static void add_goal(struct puzzle *puzzle, const struct want *choices, struct spec spec)
+{
+	struct goal goal = { .want = *choices, .spec = spec };
+	goal.want.spec = spec.text;
+	LIST_ADD(puzzle->arena, &puzzle->goals, goal);
+}
+
+static bool add_glob(struct puzzle *puzzle, const struct want *choices, const char *glob)
+{
+	const struct pack_run packs = puzzle->catalog->packs;
+	const char *pattern = name_of(puzzle->arena, glob).key;
+	struct tally tally = { puzzle->report, "invalid packs were left out; see packctl check",
+		               0 };
+	const size_t before = puzzle->goals.count;
+	for (size_t i = 0; i < packs.count; i++) {
+		const struct pack *pack = packs.at[i];
+		if ((i && name_same(&packs.at[i - 1]->id, &pack->id)) ||
+		    !glob_match(pattern, pack->id.key))
+			continue;
+		if (!pack->invalid) {
+			struct term *term = NEW(puzzle->arena, struct term);
+			term->word = pack->id;
+			add_goal(puzzle, choices, (struct spec){ pack->id.text, term, 1 });
+		} else if (tally_admits(&tally)) {
+			report_notice(puzzle->report, "left out %s, which is invalid: %s",
+			              pack->id.text,
+			              problem_text(puzzle->arena, pack->site.path, pack->invalid));
+		}
+	}
+	tally_finish(&tally);
+	return puzzle->goals.count > before ||
+	       report_fail(puzzle->report, PACK_ERROR_REFUSED,
+	                   "no %spack matches %s\n  try: packctl list", tally.count ? "valid " : "",
+	                   glob);
+}
+
+static bool add_goals(struct load *load)
+{
+	struct puzzle *puzzle = &load->puzzle;
+	const struct want *choices = &load->request->choices;
+	LIST_EACH (text, &load->request->specs) {
+		struct spec spec;
+		if (glob_has_wildcard(*text)) {
+			if (!add_glob(puzzle, choices, *text))
+				return false;
+		} else if (spec_read(*text, &spec, puzzle->report)) {
+			add_goal(puzzle, choices, spec);
+		} else {
+			return false;
+		}
+	}
+	const struct choices *shared = puzzle_choices(puzzle, choices, MANNER_FRESH);
+	LIST_EACH (goal, &puzzle->goals)
+		goal->choices = shared;
+	return true;
+}
+
+/* A loaded pack that is asked for again has its choices brought up to date and its rules mended. */
+static void name_member(struct load *load, uint32_t place)
+{
+	static const struct want no_choices = { .spec = "" };
+	struct puzzle *puzzle = &load->puzzle;
+	const struct member *member = &load->now->saved->members.at[place];
+	struct family *family = puzzle_family(puzzle, &member->id);
+	if (family->choices)
+		return;
+	const struct want *old = member->wants.count ? member->wants.at : &no_choices;
+	const struct want merged = want_merge(puzzle->arena, old, &load->request->choices);
+	family->choices = puzzle_choices(puzzle, &merged,
+	                                 want_same(old, &merged) ? MANNER_KEEP : MANNER_TRIM);
+	if (family->seated) {
+		family->seated->named = true;
+		family->seated->was[HOME_BASE] = MAP_NONE;
+		puzzle_reach(puzzle, family->seated);
+	}
+}
+
+static void name_members(struct load *load)
+{
+	struct puzzle *puzzle = &load->puzzle;
+	const struct state *saved = load->now->saved;
+	bool *mended = NEW_ARRAY(puzzle->arena, bool, saved->members.count);
+	bool mends = false;
+	index_list named = { 0 };
+	for (size_t i = 0; saved->members.count && i < puzzle->goals.count; i++) {
+		const uint32_t place =
+			roster_meant(&puzzle->homes[HOME_BASE], &puzzle->goals.at[i].spec);
+		if (place == MAP_NONE)
+			continue;
+		LIST_ADD(puzzle->arena, &named, place);
+		mends |= mended[place] = !saved->members.at[place].pack;
+	}
+	puzzle->mended = mended;
+	LIST_EACH (place, &named)
+		name_member(load, *place);
+	if (!mends)
+		return;
+	/* What needed the missing copy has a say in the next. */
+	LIST_EACH (member, &saved->members)
+		LIST_EACH (need, &member->needs)
+			if (mended[need->member] && member->pack)
+				puzzle_reach(puzzle, puzzle_family(puzzle, &member->id)->seated);
+}
+
+static void wish_other_versions(struct puzzle *puzzle, const struct member *member)
+{
+	const struct pack_run copies = catalog_copies(puzzle->catalog, &member->id);
+	struct family *family = puzzle_family(puzzle, &member->id);
+	if (!family->choices && want_has_choices(member->wants.at)) {
+		struct want declined = member->wants.at[0];
+		declined.with.count = 0;
+		family->choices = puzzle_choices(puzzle, &declined, MANNER_KEEP);
+	}
+	for (size_t i = 0; i < copies.count && !copies.at[i]->invalid; i++)
+		if (copies.at[i] != member->pack &&
+		    wants_met(puzzle->arena, puzzle->catalog, &member->wants, copies.at[i]).count)
+			puzzle_wish(puzzle,
+			            (struct wish){ puzzle_node(puzzle, copies.at[i]), IN, false });
+}
+
+/* With --replace nothing is fixed, but as much as can be is kept: what is wanted as it is, else in
+ * another version, and then the dependencies. */
+static void wish_to_keep(struct load *load)
+{
+	struct puzzle *puzzle = &load->puzzle;
+	const struct state *saved = load->now->saved;
+	LIST_EACH (pack, &load->evicted)
+		puzzle_wish(puzzle, (struct wish){ puzzle_node(puzzle, *pack), OUT, false });
+	LIST_EACH (member, &saved->members) {
+		struct node *node = puzzle_family(puzzle, &member->id)->seated;
+		if (node && member->wants.count)
+			puzzle_wish(puzzle, (struct wish){ node, IN, false });
+	}
+	LIST_EACH (member, &saved->members)
+		if (member->wants.count && member->pack)
+			wish_other_versions(puzzle, member);
+	LIST_EACH (member, &saved->members) {
+		struct node *node = puzzle_family(puzzle, &member->id)->seated;
+		if (node && !member->wants.count)
+			puzzle_wish(puzzle, (struct wish){ node, IN, true });
+	}
+}
+
+/* Held packs are in no saved state, but a choice that goes along with them is the better one. */
+static void wish_held(struct load *load)
+{
+	struct puzzle *puzzle = &load->puzzle;
+	LIST_EACH (member, &load->now->order->members)
+		if (member->held && member->pack)
+			puzzle_wish(puzzle,
+			            (struct wish){ puzzle_node(puzzle, member->pack), IN, false });
+}
+
+static void add_want(struct arena *arena, struct member *member, const struct goal *goal)
+{
+	const bool is_id = spec_is_id(&goal->spec, &member->id);
+	struct want want = member->wants.count ? member->wants.at[0] : goal->want;
+	want.spec = is_id ? member->id.text : goal->spec.text;
+	member->wants = wants_merge(arena, &member->wants, &goal->want);
+	LIST_EACH (old, &member->wants)
+		if (is_id || strcmp(old->spec, want.spec) == 0)
+			return;
+	LIST_ADD(arena, &member->wants, want_merge(arena, &want, &goal->want));
+}
+
+static void place_by_landmark(struct load *load)
+{
+	struct draft *draft = &load->plan.draft;
+	const uint32_t landmark = load->landmark;
+	const bool is_before = load->request->before;
+	const uint32_t slot = is_before ? landmark : landmark + 1;
+	for (size_t i = 0; i < draft->state.members.count; i++)
+		if (!draft->placings[i].stays)
+			draft->placings[i].slot = slot;
+	LIST_EACH (root, &draft->roots) {
+		struct placing *placing = &draft->placings[*root];
+		if (*root == landmark)
+			continue;
+		if (placing->stays && (placing->slot < landmark) != is_before) {
+			placing->stays = false;
+			placing->slot = slot;
+		}
+		LIST_ADD(load->puzzle.arena, &draft->edges,
+		         (struct edge){ .earlier = is_before ? *root : landmark,
+		                        .later = is_before ? landmark : *root,
+		                        .kind = EDGE_ASKED });
+	}
+}
+
+static void shape_load(struct plan *plan)
+{
+	struct load *load = plan->context;
+	const struct puzzle *puzzle = plan->puzzle;
+	LIST_EACH (node, &plan->visited) {
+		struct member *member =
+			&plan->draft.state.members.at[plan->indexes[(*node)->number]];
+		if (!node_is_seated(*node) || (*node)->named) {
+			const want_list old = member->wants;
+			member->wants =
+				wants_met(puzzle->arena, puzzle->catalog, &old, member->pack);
+			/* The choices outlive a spec that the new copy does not fit. */
+			if (old.count && !member->wants.count && (*node)->family->choices) {
+				LIST_ADD(puzzle->arena, &member->wants, old.at[0]);
+				member->wants.at[0].spec = member->id.text;
+			}
+		}
+	}
+	for (size_t i = 0; i < puzzle->goals.count; i++)
+		add_want(puzzle->arena, &plan->draft.state.members.at[plan_goal_member(plan, i)],
+		         &puzzle->goals.at[i]);
+	if (load->landmark != MAP_NONE)
+		place_by_landmark(load);
+}
+
+static bool solve(struct load *load, struct state *result, struct report *report)
+{
+	const struct load_request *request = load->request;
+	struct puzzle *puzzle = &load->puzzle;
+	*puzzle = (struct puzzle){ .report = report,
+		                   .catalog = load->now->catalog,
+		                   .purpose = request->replace ? PURPOSE_REPLACE : PURPOSE_LOAD,
+		                   .deep = want_has_choices(&request->choices) };
+	load->plan = (struct plan){ .puzzle = puzzle, .shape = shape_load, .context = load };
+	puzzle_start(puzzle, load->now->saved, NULL);
+	const char *landmark = request->before ? request->before : request->after;
+	load->landmark = MAP_NONE;
+	if (landmark && !situation_find(load->now, landmark, &load->landmark, report))
+		return false;
+	if (!add_goals(load))
+		return false;
+	name_members(load);
+	wish_held(load);
+	if (request->replace)
+		wish_to_keep(load);
+	return plan_solve(&load->plan, result);
+}
+
+/* Lists the other loaded providers of the named packs' aliases, with their other copies, so that
+ * none comes back as one of those. A provider that a named pack requires is no rival. */
+static void find_rivals(struct load *load, const struct state *result)
+{
+	const struct puzzle *puzzle = &load->puzzle;
+	struct arena *arena = puzzle->arena;
+	const struct roster roster = roster_of(arena, puzzle->catalog, result);
+	bool *spared = NEW_ARRAY(arena, bool, result->members.count);
+	struct map aliases = { 0 };
+	LIST_EACH (clause, &puzzle->root->clauses) {
+		const uint32_t index = roster_find(&roster, clause->met->family->id);
+		spared[index] = true;
+		LIST_EACH (need, &result->members.at[index].needs)
+			spared[need->member] |= need->kind == RULE_REQUIRES;
+		LIST_EACH (offer, &clause->met->pack->offers)
+			if (offer->kind == NAME_ALIAS)
+				*map_slot(arena, &aliases, offer->name.key, offer->name.hash) = 0;
+	}
+	for (size_t i = 0; aliases.count && i < result->members.count; i++) {
+		const struct member *member = &result->members.at[i];
+		bool is_rival = false;
+		if (!spared[i] && member->pack &&
+		    roster_find(&puzzle->homes[HOME_BASE], &member->id) != MAP_NONE)
+			LIST_EACH (offer, &member->pack->offers)
+				is_rival |= map_get(&aliases, offer->name.key, offer->name.hash) !=
+				            MAP_NONE;
+		const struct pack_run copies = catalog_copies(puzzle->catalog, &member->id);
+		for (size_t j = 0; is_rival && j < copies.count && !copies.at[j]->invalid; j++)
+			LIST_ADD(arena, &load->evicted, copies.at[j]);
+	}
+}
+
+static bool check_choices(const struct load_request *request, struct report *report)
+{
+	const struct want none = { 0 };
+	const struct want both = want_merge(report->arena, &none, &request->choices);
+	const struct want with =
+		want_merge(report->arena, &none, &(struct want){ .with = request->choices.with });
+	if (both.with.count != with.with.count)
+		return report_fail(
+			report, PACK_ERROR_USAGE,
+			"--with and --without name the same pack\n  try: leave one of them out");
+	if (request->before && request->after)
+		return report_fail(
+			report, PACK_ERROR_USAGE,
+			"--before and --after do not go together\n  try: leave one of them out");
+	return request->specs.count ||
+	       report_fail(report, PACK_ERROR_USAGE, "no pack was named\n  try: packctl list");
+}
+
+bool resolve_load(const struct situation *now, const struct load_request *request,
+                  struct state *result, struct report *report)
+{
+	struct load load = { .now = now, .request = request };
+	const size_t notices = report->notices.count;
+	if (!check_choices(request, report) || !solve(&load, result, report))
+		return false;
+	if (request->replace)
+		find_rivals(&load, result);
+	if (load.evicted.count) {
+		report->notices.count = notices;
+		if (!solve(&load, result, report))
+			return false;
+	}
+	notices_of_load(&load.plan, result);
+	return true;
+}
+
+bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct state *result,
+                   struct report *report)
+{
+	static const struct state nothing;
+	const struct situation now = { catalog, &nothing, &nothing };
+	const struct load_request request = { .specs = *specs };
+	struct load load = { .now = &now, .request = &request };
+	return solve(&load, result, report);
+}

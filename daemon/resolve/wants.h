@@ -1,0 +1,18 @@
+/* Combining the choices of wants. Names are compared as names are: without regard to letter case.
+ */
+#ifndef RESOLVE_WANTS_H
+#define RESOLVE_WANTS_H
+
+#include "daemon/resolve/match.h"
+
+/* `old` with the choices of `new` made on top. The spec is that of `old`. */
+struct want want_merge(struct arena *arena, const struct want *old, const struct want *new);
+/* Copies of `wants` with those choices made on top. */
+want_list wants_merge(struct arena *arena, const want_list *wants, const struct want *new);
+/* Those of `wants` that `pack` satisfies. */
+want_list wants_met(struct arena *arena, const struct catalog *catalog, const want_list *wants,
+                    const struct pack *pack);
+/* A list of one want, for the id alone. */
+want_list wants_of_id(struct arena *arena, const struct name *id);
+
+#endif
