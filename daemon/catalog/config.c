@@ -67,7 +67,8 @@ static void add_links(struct reading *reading, const char *text, struct origin o
 {
 	if (reading->config->links)
 		NOTE(reading, SEVERITY_ERROR, origin, "'links' takes one folder");
-	reading->config->links = absolute_path(reading->arena, reading->folder, text);
+	reading->config->links = absolute_path(reading->arena, reading->folder,
+	                                       without_comment(reading->arena, text));
 }
 
 static void add_exclude(struct reading *reading, const char *text, struct origin origin)

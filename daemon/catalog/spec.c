@@ -161,10 +161,18 @@ static char *unwrapped(struct arena *arena, char *text, const char *pair)
 	               : text;
 }
 
+char *without_comment(struct arena *arena, const char *text)
+{
+	const char *mark = strchr(text, '#');
+	while (mark && mark > text && !strchr(BLANKS, mark[-1]))
+		mark = strchr(mark + 1, '#');
+	return trimmed(arena, text, mark ? (size_t)(mark - text) : strlen(text));
+}
+
 text_list specs_split(struct arena *arena, const char *text)
 {
 	text_list specs = { 0 };
-	text = unwrapped(arena, unwrapped(arena, trimmed(arena, text, strlen(text)), "<>"), "[]");
+	text = unwrapped(arena, unwrapped(arena, without_comment(arena, text), "<>"), "[]");
 	while (*text) {
 		const size_t length = spec_length(text);
 		const char *spec = unwrapped(arena, trimmed(arena, text, length), "\"\"");

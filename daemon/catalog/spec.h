@@ -32,6 +32,8 @@ struct spec {
 /* Copies what it needs into `arena`. Returns NULL, or what is wrong with `text` and how to fix it.
  */
 const char *spec_parse(struct arena *arena, const char *text, struct spec *spec);
+/* Less any " # note" at its end, which "key: text" takes for part of the text. */
+char *without_comment(struct arena *arena, const char *text);
 /* The specs in a list that was written as one text: "a.b>=1,<2, c.d", or "<a.b, c.d>". */
 text_list specs_split(struct arena *arena, const char *text);
 /* "a.b 1.2" is two alternatives, which nobody means. Says so, or returns NULL. */

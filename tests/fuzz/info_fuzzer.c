@@ -20,8 +20,9 @@ static const char *read_part(void *context, const char *path, size_t limit, stru
 		abort();
 	for (int skip = strcmp(path, "Info") == 0 ? 0 : (*path & 0x1f); skip > 0; skip--) {
 		at = memchr(at, 1, (size_t)(end - at));
-		if (!at++)
+		if (!at)
 			return "no such file";
+		at++;
 	}
 	const char *stop = memchr(at, 1, (size_t)(end - at));
 	const size_t size = (size_t)((stop ? stop : end) - at);

@@ -44,6 +44,7 @@ static const struct {
 	{ "extras <e>\nrequires <b,\n a>", "2 requires b; 3 requires a; 1 extras e" },
 	{ "requires: a>=1,<2, c,", "1 requires a>=1,<2; 1 requires c" },
 	{ "requires: <a, \"c >= 1\">", "1 requires a; 1 requires c >= 1" },
+	{ "requires: a # the base, of course", "1 requires a" },
 	{ "conflicts: [a, c]", "1 conflicts a; 1 conflicts c" },
 	{ "requires <\"a.b.pack>=2\">", "1 requires a.b.pack>=2 | a.b>=2" },
 	{ "requires:\nrecommends <>", "" },
