@@ -128,6 +128,9 @@ typedef struct pack_entry pack_entry; /* a file */
 pack_view *pack_view_acquire(pack_client *client, pack_error *error);
 /* Accepts NULL. */
 void pack_view_release(pack_view *view);
+/* Fails, with the reason, if packd could not list all the files of some loaded pack. Lookups in the
+ * merged tree then go without those files; searches visit the rest, and fail in the same way. */
+bool pack_view_check(const pack_view *view, pack_error *error);
 
 /* The id at `position` of the load order, earliest first; NULL past the end. */
 const char *pack_loaded(const pack_view *view, size_t position);

@@ -60,20 +60,39 @@ static void add_file(struct walk *walk, const struct stat *status)
 	const struct listed_file file = {
 		.path = arena_slice(walk->arena, path, walk->path->length),
 		.size = (uint64_t)status->st_size,
-		.disk_path = walk->path->length == walk->disk_path->length
-		                     ? NULL
-		                     : arena_text(walk->arena, disk_path),
+		.disk_path =
+			strcmp(path, disk_path) == 0 ? NULL : arena_text(walk->arena, disk_path),
 		.identity = identity_of(status),
 	};
 	LIST_ADD(walk->arena, &walk->listing->files, file);
 }
 
-static void add_name(struct walk *walk, const char *name, size_t length)
+/* Some unzips leave "gfx\x.png" as one name. It means here what it meant in the ZIP. */
+static bool split_at_backslashes(struct walk *walk, size_t start)
+{
+	bool usable = true;
+	for (const char *at = walk->path->data + start;; at++) {
+		const size_t length = strcspn(at, "\\");
+		usable &= length && !is_litter(at, length) && !is_pack_name(at, length);
+		at += length;
+		if (!*at)
+			break;
+	}
+	add_problem(walk, usable ? SEVERITY_ADVICE : SEVERITY_WARNING,
+	            usable ? "the backslash in its name is read as '/'; rename it"
+	                   : "left out: its name has a backslash; rename it");
+	for (char *at = walk->path->data + start; (at = strchr(at, '\\'));)
+		*at = '/';
+	return usable;
+}
+
+static bool add_name(struct walk *walk, const char *name, size_t length)
 {
 	if (walk->path->length) {
 		buffer_add(walk->path, "/", 1);
 		buffer_add(walk->disk_path, "/", 1);
 	}
+	const size_t start = walk->path->length;
 	buffer_add(walk->disk_path, name, length);
 	if (utf8_is_valid(name, length)) {
 		buffer_add(walk->path, name, length);
@@ -84,10 +103,7 @@ static void add_name(struct walk *walk, const char *name, size_t length)
 	}
 	if (walk->path->failed || walk->disk_path->failed)
 		out_of_memory();
-	if (memchr(name, '\\', length))
-		add_problem(
-			walk, SEVERITY_ADVICE,
-			"its name has a backslash, which in a ZIP separates folders; rename it");
+	return !memchr(name, '\\', length) || split_at_backslashes(walk, start);
 }
 
 static void walk_folder(struct walk *walk, int fd, size_t depth);
@@ -142,8 +158,8 @@ static void walk_folder(struct walk *walk, int fd, size_t depth)
 		const size_t length = strlen(entry->d_name);
 		if (is_litter(entry->d_name, length) || is_pack_name(entry->d_name, length))
 			continue;
-		add_name(walk, entry->d_name, length);
-		visit(walk, fd, entry, depth);
+		if (add_name(walk, entry->d_name, length))
+			visit(walk, fd, entry, depth);
 		buffer_truncate(walk->path, path_length);
 		buffer_truncate(walk->disk_path, disk_length);
 	}

@@ -14,8 +14,7 @@ struct listed_file {
 		*key; /* folded; no two files share one. It is `path` if that is folded already */
 	uint64_t size;
 	uint32_t key_length, hash;
-	const char
-		*disk_path; /* instead of `path`, for a name on disk that is not UTF-8; or NULL */
+	const char *disk_path; /* instead of `path`, if the name on disk is not that; or NULL */
 	union {
 		struct zip_entry zip;     /* in an archived pack */
 		struct identity identity; /* in a folder */

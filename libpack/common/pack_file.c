@@ -18,6 +18,12 @@ struct identity identity_of(const struct stat *status)
 	return (struct identity){ stamp.inode, stamp.size, stamp.changed_ns, (uint32_t)rest };
 }
 
+bool identity_same(const struct identity *a, const struct identity *b)
+{
+	return a->inode == b->inode && a->size == b->size && a->changed_ns == b->changed_ns &&
+	       a->rest == b->rest;
+}
+
 bool identity_check(int fd, const struct identity *identity, pack_error *error)
 {
 	struct stat status;
@@ -26,9 +32,7 @@ bool identity_check(int fd, const struct identity *identity, pack_error *error)
 	if (fstat(fd, &status) != 0)
 		return error_errno(error, "cannot examine it");
 	const struct identity now = identity_of(&status);
-	return (now.inode == identity->inode && now.size == identity->size &&
-	        now.changed_ns == identity->changed_ns && now.rest == identity->rest) ||
-	       fail_stale(error);
+	return identity_same(&now, identity) || fail_stale(error);
 }
 
 /* The kernel takes PATH_MAX bytes at a time. */

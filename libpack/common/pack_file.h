@@ -14,6 +14,7 @@ struct identity {
 };
 
 struct identity identity_of(const struct stat *status);
+bool identity_same(const struct identity *a, const struct identity *b);
 /* Fails as PACK_ERROR_STALE if `fd` is not, or no longer, that file; -1 always passes. Called after
  * a failed read, it replaces the error if a change explains it. */
 bool identity_check(int fd, const struct identity *identity, pack_error *error);

@@ -1,0 +1,161 @@
+/* Mapping the images. Sealed memory files are Linux's own. */
+#include "libpack/view/create.h"
+
+#include "libpack/view/view.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static bool fail_damaged(pack_error *error)
+{
+	return error_set(error, PACK_ERROR_DAMAGED,
+	                 "the view that packd sent is damaged\n  try: packctl stop");
+}
+
+/* Unsealed, the image could change between a check and a use, or shrink into a SIGBUS. */
+static bool map_image(int fd, const char *magic, size_t header_size, struct image *image,
+                      pack_error *error)
+{
+	const int needed = F_SEAL_WRITE | F_SEAL_SHRINK;
+	const int seals = fcntl(fd, F_GET_SEALS);
+	struct stat status;
+	if (seals < 0 || (seals & needed) != needed)
+		return fail_damaged(error);
+	if (fstat(fd, &status) != 0)
+		return error_errno(error, "cannot examine the view");
+	const uint64_t size = (uint64_t)status.st_size;
+	if (size < sizeof(struct view_header) || size > VIEW_SIZE_LIMIT || size != (size_t)size)
+		return fail_damaged(error);
+	const char *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (bytes == MAP_FAILED)
+		return error_errno(error, "cannot map the view");
+	*image = (struct image){ bytes, (size_t)size };
+	const struct view_header *header = (const void *)bytes;
+	if (memcmp(header->magic, magic, sizeof header->magic) != 0)
+		return fail_damaged(error);
+	if (header->version != VIEW_VERSION)
+		return error_set(error, PACK_ERROR_VERSION,
+		                 "packd's view has another format than this libpack reads\n"
+		                 "  try: packctl stop");
+	return (header->size == size && size > header_size && !bytes[size - 1]) ||
+	       fail_damaged(error);
+}
+
+static void unmap_image(const struct image *image)
+{
+	if (image->bytes)
+		munmap((void *)image->bytes, image->size);
+}
+
+static const void *array_in(const struct image *image, struct view_array array, size_t size)
+{
+	return image_at(image, (uint64_t)array.at * VIEW_UNIT, (uint64_t)array.count * size);
+}
+
+static void release_table(struct table *table)
+{
+	if (!table || atomic_fetch_sub(&table->references, 1) != 1)
+		return;
+	for (size_t i = 0; table->sorted && i < table->header->packs.count; i++)
+		free(table->sorted[i]);
+	free((void *)table->sorted);
+	inflated_cache_destroy(&table->inflated);
+	unmap_image(&table->image);
+	free(table);
+}
+
+static bool open_table(pack_view *view, int fd, pack_error *error)
+{
+	struct table *table = calloc(1, sizeof *table);
+	if (!table || !inflated_cache_init(&table->inflated)) {
+		free(table);
+		return error_memory(error);
+	}
+	atomic_init(&table->references, 1);
+	view->table = table;
+	if (!map_image(fd, VIEW_TABLE_MAGIC, sizeof *table->header, &table->image, error))
+		return false;
+	const struct view_table *header = table->header = (const void *)table->image.bytes;
+	table->packs = array_in(&table->image, header->packs, sizeof *table->packs);
+	table->slots = array_in(&table->image, header->slots, sizeof *table->slots);
+	if (!table->packs || !table->slots || !header->slots.count ||
+	    header->crowd_count > header->slots.count)
+		return fail_damaged(error);
+	table->sorted = calloc((size_t)header->packs.count + 1, sizeof *table->sorted);
+	return table->sorted || error_memory(error);
+}
+
+static bool open_order(pack_view *view, int fd, pack_error *error)
+{
+	const struct view_table *table = view->table->header;
+	view->files = view->table->image;
+	view->slots = view->table->slots;
+	view->slot_count = table->slots.count;
+	view->pack_count = table->packs.count;
+	view->crowd_count = table->crowd_count;
+	if (!map_image(fd, VIEW_ORDER_MAGIC, sizeof(struct view_order), &view->order, error))
+		return false;
+	const struct view_order *order = (const void *)view->order.bytes;
+	view->loaded = array_in(&view->order, order->loaded, sizeof *view->loaded);
+	view->links = array_in(&view->order, order->links, sizeof *view->links);
+	view->loaded_count = order->loaded.count;
+	view->link_count = order->links.count;
+	if (!view->loaded || !view->links || order->header.table_id != table->header.table_id)
+		return fail_damaged(error);
+	view->ranks = calloc((size_t)view->pack_count + 1, sizeof *view->ranks);
+	view->winners = calloc((size_t)view->crowd_count + 1, sizeof *view->winners);
+	if (!view->ranks || !view->winners)
+		return error_memory(error);
+	for (uint32_t position = 0; position < view->loaded_count; position++) {
+		const uint32_t number = view->loaded[position];
+		if (number >= view->pack_count || view->ranks[number])
+			return fail_damaged(error);
+		view->ranks[number] = position + 1;
+	}
+	return true;
+}
+
+static bool share_table(pack_view *view, const pack_view *previous, pack_error *error)
+{
+	if (!previous)
+		return fail_damaged(error);
+	view->table = previous->table;
+	atomic_fetch_add(&view->table->references, 1);
+	return true;
+}
+
+pack_view *view_create(const pack_view *previous, int table_fd, int order_fd, pack_error *error)
+{
+	pack_view *view = calloc(1, sizeof *view);
+	if (view)
+		atomic_init(&view->references, 1);
+	const bool ok = (view || error_memory(error)) &&
+	                (table_fd >= 0 ? open_table(view, table_fd, error)
+	                               : share_table(view, previous, error)) &&
+	                open_order(view, order_fd, error);
+	close_quietly(table_fd);
+	close_quietly(order_fd);
+	if (ok)
+		return view;
+	pack_view_release(view);
+	return NULL;
+}
+
+pack_view *view_retain(pack_view *view)
+{
+	atomic_fetch_add(&view->references, 1);
+	return view;
+}
+
+void pack_view_release(pack_view *view)
+{
+	if (!view || atomic_fetch_sub(&view->references, 1) != 1)
+		return;
+	release_table(view->table);
+	unmap_image(&view->order);
+	free(view->ranks);
+	free((void *)view->winners);
+	free(view);
+}

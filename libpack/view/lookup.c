@@ -1,0 +1,207 @@
+/* Finding one file. */
+#include "libpack/common/hash.h"
+#include "libpack/common/words.h"
+#include "libpack/view/path.h"
+#include "libpack/view/view.h"
+
+#define NO_WINNER VIEW_SHARED
+
+enum { QUICK_LENGTH = 256 };
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+static ALWAYS_INLINE struct owners owners_behind(const pack_view *view, view_ref target)
+{
+	if (!(target & VIEW_SHARED))
+		return (struct owners){ file_at(view, target), NULL };
+	const uint64_t offset = (uint64_t)(target & ~VIEW_SHARED) * VIEW_UNIT;
+	const struct view_owners *many = image_at(&view->files, offset, sizeof *many);
+	if (!many || !many->count ||
+	    !image_at(&view->files, offset + sizeof *many,
+	              (uint64_t)many->count * sizeof *many->at))
+		return (struct owners){ 0 };
+	const pack_entry *first = file_at(view, many->at[0].file);
+	return (struct owners){ first, first ? many : NULL };
+}
+
+struct owners owners_at(const pack_view *view, view_ref target)
+{
+	return target ? owners_behind(view, target) : (struct owners){ 0 };
+}
+
+static ALWAYS_INLINE struct owners probe(const pack_view *view, const char *key, size_t length)
+{
+	const uint32_t hash = hash_bytes(key, length), count = view->slot_count;
+	uint32_t at = view_first_slot(hash, count);
+	for (uint32_t left = count; left && view->slots[at].target; left--) {
+		if (view->slots[at].hash == hash) {
+			const struct owners owners = owners_behind(view, view->slots[at].target);
+			if (owners.one && owners.one->key_length == length &&
+			    memcmp(owners.one->key, key, length) == 0)
+				return owners;
+		}
+		at = view_next_slot(at, count);
+	}
+	return (struct owners){ 0 };
+}
+
+struct owners owners_of(const pack_view *view, const char *key, size_t length)
+{
+	return probe(view, key, length);
+}
+
+static view_ref latest_owner(const pack_view *view, const struct view_owners *many)
+{
+	view_ref winner = NO_WINNER;
+	uint32_t best = 0;
+	for (uint32_t i = 0; i < many->count; i++) {
+		const struct view_owner owner = many->at[i];
+		const uint32_t rank = owner.pack < view->pack_count ? view->ranks[owner.pack] : 0;
+		winner = rank > best ? owner.file : winner;
+		best = rank > best ? rank : best;
+	}
+	return winner;
+}
+
+/* Threads that race for a crowd's winner all find the same one. */
+static const pack_entry *winner_among(const pack_view *view, const struct view_owners *many)
+{
+	if (!many->crowd || many->crowd > view->crowd_count)
+		return file_at(view, latest_owner(view, many));
+	_Atomic view_ref *known = &view->winners[many->crowd];
+	view_ref winner = atomic_load_explicit(known, memory_order_relaxed);
+	if (!winner) {
+		winner = latest_owner(view, many);
+		atomic_store_explicit(known, winner, memory_order_relaxed);
+	}
+	return file_at(view, winner);
+}
+
+static ALWAYS_INLINE const pack_entry *winner_of(const pack_view *view, struct owners owners)
+{
+	if (owners.many)
+		return winner_among(view, owners.many);
+	return owners.one && view->ranks[owners.one->pack] ? owners.one : NULL;
+}
+
+bool is_info_key(const char *key, size_t length)
+{
+	return (length == strlen("info") || length == strlen("info.dei")) &&
+	       memcmp(key, "info.dei", length) == 0;
+}
+
+bool is_hidden(const pack_view *view, const pack_entry *file)
+{
+	return !is_info_key(file->key, file->key_length) &&
+	       winner_of(view, owners_of(view, file->key, file->key_length)) != file;
+}
+
+const pack_entry *file_in_pack(const pack_view *view, uint32_t number, const char *key,
+                               size_t length)
+{
+	const struct owners owners = owners_of(view, key, length);
+	if (!owners.many)
+		return owners.one && owners.one->pack == number ? owners.one : NULL;
+	uint32_t low = 0, high = owners.many->count - 1;
+	while (low < high) {
+		const uint32_t middle = low + (high - low) / 2;
+		if (owners.many->at[middle].pack < number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return owners.many->at[low].pack == number ? file_at(view, owners.many->at[low].file)
+	                                           : NULL;
+}
+
+/* Where a pack could not be listed, "no such file" may be false: reading this tells why. */
+static const pack_entry *stand_in(const pack_view *view, uint32_t number)
+{
+	if (!view->table->header->fault_count)
+		return NULL;
+	const struct view_pack *part = part_of(view, number);
+	return part->fault_code ? file_at(view, (uint64_t)view->table->packs[number] +
+	                                                part->stand_in / VIEW_UNIT)
+	                        : NULL;
+}
+
+static const pack_entry *lookup_within(const pack_view *view, uint32_t number, const char *folder,
+                                       size_t folder_length, const char *path)
+{
+	const pack_entry *file = NULL;
+	struct key key;
+	key_start(&key);
+	if (key_walk(&key, folder, folder_length) && key_walk(&key, path, strlen(path)) &&
+	    key.length) {
+		file = file_in_pack(view, number, key.text, key.length);
+		if (!file)
+			file = stand_in(view, number);
+	}
+	key_free(&key);
+	return file;
+}
+
+/* Not inlined, so that the quick way does without its large frame. */
+static __attribute__((noinline)) const pack_entry *lookup_any(const pack_view *view,
+                                                              const char *path)
+{
+	const struct split_path split = path_split(path);
+	struct provider provider;
+	if (split.realm != REALM_MERGED)
+		return split.realm == REALM_NAMED &&
+		                       provider_find(view, split.name, split.name_length, &provider)
+		               ? lookup_within(view, provider.number, "", 0, split.rest)
+		               : NULL;
+	const pack_entry *file = NULL;
+	struct key key;
+	key_start(&key);
+	if (key_walk(&key, path, strlen(path)) && !is_info_key(key.text, key.length))
+		file = winner_of(view, owners_of(view, key.text, key.length));
+	key_free(&key);
+	return file;
+}
+
+/* Lowers the word at `at` into `key`. The result has a top bit set if the word is not ASCII, or has
+ * a backslash, or a '/' before a '.' or another '/'. */
+static ALWAYS_INLINE uint64_t fold_word(char *key, const char *path, size_t at)
+{
+	const uint64_t word = word_at(path + at), next = word_at(path + at + 1);
+	const uint64_t lowered = word | word_capitals(word) >> 2;
+	memcpy(key + at, &lowered, sizeof lowered);
+	const uint64_t pair = (word ^ EVERY_BYTE('/')) | ((next | EVERY_BYTE(1)) ^ EVERY_BYTE('/'));
+	return word | (pair - EVERY_BYTE(1)) | ((word ^ EVERY_BYTE('\\')) - EVERY_BYTE(1));
+}
+
+const pack_entry *pack_lookup(const pack_view *view, const char *path)
+{
+	if (!path)
+		return NULL;
+	const size_t length = strlen(path);
+	if (length <= strlen("info.dei") || length > QUICK_LENGTH || *path == '/' || *path == '.' ||
+	    path[length - 1] == '/')
+		return lookup_any(view, path);
+	char key[QUICK_LENGTH];
+	uint64_t unusual = 0;
+	for (size_t at = 0; at + 8 < length; at += 8)
+		unusual |= fold_word(key, path, at);
+	unusual |= fold_word(key, path, length - 8);
+	if (unusual & EVERY_BYTE(0x80))
+		return lookup_any(view, path);
+	return winner_of(view, probe(view, key, length));
+}
+
+const pack_entry *lookup_from(const pack_view *view, uint32_t number, const char *from,
+                              const char *path)
+{
+	if (is_separator(*path))
+		return path_split(path).realm == REALM_NAMED ? lookup_any(view, path) : NULL;
+	const char *slash = strrchr(from, '/');
+	return lookup_within(view, number, from, slash ? (size_t)(slash - from) : 0, path);
+}
+
+const pack_entry *pack_lookup_relative(const pack_view *view, const pack_entry *from,
+                                       const char *path)
+{
+	return from && path ? lookup_from(view, from->pack, pack_entry_path(view, from), path)
+	                    : NULL;
+}

@@ -1,0 +1,47 @@
+/* From a path as a caller wrote it to a key of the table. */
+#ifndef VIEW_PATH_H
+#define VIEW_PATH_H
+
+#include "libpack/common/buffer.h"
+
+enum realm {
+	REALM_MERGED, /* "gfx/x.png" */
+	REALM_PACKS,  /* "/packs" itself */
+	REALM_NAMED   /* "/packs/NAME/gfx/x.png" */
+};
+
+struct split_path {
+	enum realm realm;
+	const char *name; /* of REALM_NAMED */
+	size_t name_length;
+	const char *rest;
+};
+
+struct split_path path_split(const char *path);
+
+static inline bool is_separator(char c)
+{
+	return c == '/' || c == '\\';
+}
+
+/* Folded text that is on the stack while it is short and ASCII. Not to be copied. */
+struct key {
+	char *text; /* ends in a NUL */
+	size_t length;
+	bool failed; /* memory ran out */
+	struct buffer heap;
+	char short_text[4096];
+};
+
+void key_start(struct key *key);
+/* Adds text, folded and nothing more. */
+void key_add(struct key *key, const char *text, size_t length);
+/* Walks from the folder that `key` is, taking "." and "..". False if that would leave the top, or
+ * if the key has failed. */
+bool key_walk(struct key *key, const char *path, size_t length);
+/* Adds a '/', unless the key is the top. */
+void key_end_folder(struct key *key);
+void key_truncate(struct key *key, size_t length);
+void key_free(struct key *key);
+
+#endif

@@ -1,0 +1,128 @@
+/* A view from inside. Nothing in an image is trusted: each accessor checks its own bounds, and
+ * gives NULL, or an empty text or array, for what lies outside. */
+#ifndef VIEW_VIEW_H
+#define VIEW_VIEW_H
+
+#include "libpack/common/view_format.h"
+#include "libpack/view/inflated.h"
+
+#include <stdatomic.h>
+
+struct image {
+	const char *bytes;
+	size_t size;
+};
+
+/* A pack's files in byte order of their keys. */
+struct sorted_files {
+	size_t count;
+	const pack_entry *at[];
+};
+
+/* A mapped file table, which the views of many orders share. */
+struct table {
+	atomic_uint references;
+	struct image image;
+	const struct view_table *header;
+	const view_ref *packs;
+	const struct view_slot *slots;
+	_Atomic(struct sorted_files *) *sorted; /* by pack; made by the first search to need it */
+	struct inflated_cache inflated;
+};
+
+struct pack_view {
+	atomic_uint references;
+	struct table *table;
+	/* From the table, to spare a lookup the way there. */
+	struct image files;
+	const struct view_slot *slots;
+	uint32_t slot_count, pack_count, crowd_count;
+
+	uint32_t *ranks; /* by pack: its position in the order plus one; 0 if not loaded */
+	_Atomic view_ref *winners; /* by crowd: 0 until it is known */
+	struct image order;
+	const uint32_t *loaded;
+	const struct view_link *links;
+	uint32_t loaded_count, link_count;
+};
+
+static inline const void *image_at(const struct image *image, uint64_t offset, uint64_t size)
+{
+	return offset <= image->size && size <= image->size - offset ? image->bytes + offset : NULL;
+}
+
+/* A file whose key is inside the image, and whose pack has a number that exists. */
+static inline const pack_entry *file_at(const pack_view *view, uint64_t ref)
+{
+	const uint64_t offset = ref * VIEW_UNIT;
+	if (offset + sizeof(pack_entry) > view->files.size)
+		return NULL;
+	const pack_entry *file = (const void *)(view->files.bytes + offset);
+	const bool fits = offset + offsetof(pack_entry, key) + file->key_length < view->files.size;
+	return fits && file->pack < view->pack_count ? file : NULL;
+}
+
+/* ---- parts.c ---- */
+
+/* Never NULL: a part that lies outside the image reads as an empty one. */
+const struct view_pack *part_of(const pack_view *view, uint32_t number);
+const char *part_text(const pack_view *view, const struct view_pack *part, uint32_t at);
+const void *part_item(const pack_view *view, const struct view_pack *part, struct view_array array,
+                      size_t index, size_t size);
+#define PART_ITEM(view, part, array, index, type) \
+	((const type *)part_item(view, part, array, index, sizeof(type)))
+/* An item of an array of texts; NULL past its end. */
+const char *part_listed_text(const pack_view *view, const struct view_pack *part,
+                             struct view_array array, size_t index);
+const char *part_id(const pack_view *view, uint32_t number);
+/* Fails with the reason if not all of the pack's files are known. */
+bool part_is_complete(const pack_view *view, uint32_t number, pack_error *error);
+/* Its path in its folder on disk. */
+const char *entry_disk_path(const pack_view *view, const pack_entry *entry);
+
+struct file_run {
+	const pack_entry *const *at;
+	size_t count;
+};
+
+/* The files of a pack, sorted by key. */
+bool part_files(const pack_view *view, uint32_t number, struct file_run *files, pack_error *error);
+/* Those whose keys start with `length` bytes of `prefix`. */
+struct file_run files_under(struct file_run files, const char *prefix, size_t length);
+
+/* ---- names.c ---- */
+
+/* A name under /packs. */
+struct provider {
+	uint32_t number;
+	const struct view_pack *part;
+	const struct view_name *name;
+};
+
+bool provider_find(const pack_view *view, const char *name, size_t length,
+                   struct provider *provider);
+/* False if the slot is free. */
+bool provider_at(const pack_view *view, uint32_t slot, struct provider *provider);
+
+/* ---- lookup.c ---- */
+
+/* All files with one key. `many` is NULL if there is just `one`. */
+struct owners {
+	const pack_entry *one;
+	const struct view_owners *many;
+};
+
+struct owners owners_of(const pack_view *view, const char *key, size_t length);
+/* Those behind the target of a slot. */
+struct owners owners_at(const pack_view *view, view_ref target);
+const pack_entry *file_in_pack(const pack_view *view, uint32_t number, const char *key,
+                               size_t length);
+/* Whether a later pack hides this file in the merged tree. */
+bool is_hidden(const pack_view *view, const pack_entry *file);
+/* Whether this is the key of a pack's metadata, which the merged tree leaves out. */
+bool is_info_key(const char *key, size_t length);
+/* `path` from the folder of the file `from` of a pack, or a path under /packs. */
+const pack_entry *lookup_from(const pack_view *view, uint32_t number, const char *from,
+                              const char *path);
+
+#endif
