@@ -28,7 +28,7 @@ static const char *explain(struct reading *reading)
 	if (errno == ENOMEM)
 		out_of_memory();
 	if (errno == EFBIG)
-		return "it is past the limit of 8 MiB for an Info with its includes";
+		return info_too_large;
 	reading->result->trouble = errno;
 	return strerror(errno);
 }

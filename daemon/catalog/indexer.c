@@ -44,14 +44,6 @@ struct indexer {
 
 /* ---- Settings ---- */
 
-static bool same_texts(const text_list *a, const text_list *b)
-{
-	for (size_t i = 0; a->count == b->count && i < a->count; i++)
-		if (strcmp(a->at[i], b->at[i]) != 0)
-			return false;
-	return a->count == b->count;
-}
-
 /* A root inside another is scanned once, and packd's own folders hold links to packs. */
 static text_list skipped_folders(struct arena *arena, const struct workspace *workspace,
                                  const struct config *config)
@@ -87,10 +79,10 @@ static void adopt_config(struct indexer *indexer, struct arena *arena, const str
 {
 	struct tree *tree = &indexer->tree;
 	const text_list skipped = skipped_folders(arena, indexer->workspace, config);
-	if (!same_texts(&config->roots, &indexer->config.roots)) {
+	if (!texts_same(&config->roots, &indexer->config.roots)) {
 		plant_roots(tree, &config->roots);
-	} else if (!same_texts(&config->exclude, &indexer->config.exclude) ||
-	           !same_texts(&skipped, &tree->skipped)) {
+	} else if (!texts_same(&config->exclude, &indexer->config.exclude) ||
+	           !texts_same(&skipped, &tree->skipped)) {
 		for (size_t i = 0; i < tree->root_count; i++)
 			node_mark(tree->roots[i], DIRT_AUDIT);
 	}

@@ -16,5 +16,7 @@ extern const struct method method_status, method_stop, method_rescan, method_cac
 
 /* NULL if there is none of that name. */
 const struct method *method_find(const char *name);
+/* What to tell a client that has asked for that. */
+const char *method_unknown(struct arena *arena, const char *name);
 
 #endif

@@ -1,15 +1,5 @@
 #include "daemon/resolve/state.h"
 
-static bool texts_same(const text_list *a, const text_list *b)
-{
-	if (a->count != b->count)
-		return false;
-	for (size_t i = 0; i < a->count; i++)
-		if (strcmp(a->at[i], b->at[i]) != 0)
-			return false;
-	return true;
-}
-
 bool want_same(const struct want *a, const struct want *b)
 {
 	return strcmp(a->spec, b->spec) == 0 && a->no_recommends == b->no_recommends &&

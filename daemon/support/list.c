@@ -22,6 +22,14 @@ int compare_texts(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+bool texts_same(const text_list *a, const text_list *b)
+{
+	for (size_t i = 0; a->count == b->count && i < a->count; i++)
+		if (strcmp(a->at[i], b->at[i]) != 0)
+			return false;
+	return a->count == b->count;
+}
+
 text_list texts_copy(struct arena *arena, const text_list *texts)
 {
 	text_list copy = { NULL, texts->count, texts->count };

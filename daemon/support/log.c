@@ -3,6 +3,8 @@
 #include "libpack/common/io.h"
 #include "libpack/common/unicode.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,10 +12,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MESSAGE_ROOM = 2048 };
+enum { MESSAGE_ROOM = 2048, FILE_LIMIT = 1 << 20 };
 
 static enum log_level detail = LOG_LEVEL_WARNING;
 static bool to_journal, in_colour;
+static char file_path[PATH_MAX];
 
 /* systemd names the stream that leads to journald, which tells it from a redirection. */
 static bool stderr_is_journal(void)
@@ -33,6 +36,32 @@ void log_open(enum log_level most_detail)
 	detail = most_detail;
 	to_journal = stderr_is_journal();
 	in_colour = isatty(STDERR_FILENO) && !(no_colour && *no_colour);
+}
+
+static void open_file(void)
+{
+	const int fd = open(file_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (fd < 0 || dup2(fd, STDERR_FILENO) < 0)
+		file_path[0] = '\0';
+	close_quietly(fd);
+}
+
+void log_to_file(const char *path)
+{
+	snprintf(file_path, sizeof file_path, "%s", path);
+	open_file();
+	log_rotate();
+}
+
+void log_rotate(void)
+{
+	char old_path[PATH_MAX + sizeof ".old"];
+	struct stat status;
+	if (!file_path[0] || fstat(STDERR_FILENO, &status) != 0 || status.st_size < FILE_LIMIT)
+		return;
+	snprintf(old_path, sizeof old_path, "%s.old", file_path);
+	if (rename(file_path, old_path) == 0)
+		open_file();
 }
 
 static size_t put_prefix(char *line, size_t room, enum log_level level)

@@ -14,6 +14,10 @@ enum log_level {
 
 /* Picks the form that suits where standard error now leads: a terminal, journald or a file. */
 void log_open(enum log_level most_detail);
+/* Has standard error lead to the end of a file. Failing that, it stays as it is. */
+void log_to_file(const char *path);
+/* Moves that file to PATH.old once it has grown large. */
+void log_rotate(void);
 PRINTF_LIKE(2) void log_message(enum log_level level, const char *format, ...);
 
 #endif

@@ -29,12 +29,11 @@ bool client_connect(pack_client *client, bool may_start, pack_error *error)
 {
 	if (client->calls.fd >= 0)
 		return true;
-	pack_error cause = { 0 };
+	pack_error setback = { 0 };
 	client->mismatch.code = PACK_OK;
-	client->table_serial = client->order_serial = 0;
 	client->packd = (struct greeting){ 0 };
 	may_start = may_start && !(client->flags & PACK_NO_START);
-	if (client_reach(client, &client->calls, may_start, &client->packd, &cause)) {
+	if (client_reach(client, &client->calls, may_start, &client->packd, &setback)) {
 		if (events_follow_calls(client, error) && holds_take_again(client, error))
 			return true;
 		channel_close(&client->calls);
@@ -42,11 +41,11 @@ bool client_connect(pack_client *client, bool may_start, pack_error *error)
 	}
 	/* Whoever will not start packd may be here to stop it, which works across versions. */
 	if (client->calls.fd >= 0 && (client->flags & PACK_NO_START)) {
-		client->mismatch = cause;
+		client->mismatch = setback;
 		return true;
 	}
 	channel_close(&client->calls);
-	return error_set(error, cause.code, "%s", cause.message);
+	return error_set(error, setback.code, "%s", setback.message);
 }
 
 /* Waits until packd, which is ending, has hung up and is gone. */

@@ -30,7 +30,7 @@ struct pack_client {
 	cJSON *holds;        /* params that would take each hold again */
 	cJSON *lost_holds;   /* { "name", "message" } of those that the host is yet to hear of */
 	pack_view *view;
-	uint64_t table_serial, order_serial; /* of `view`, from this packd; else 0 */
+	uint64_t table_serial, order_serial; /* of `view`; else 0 */
 	struct events *events;
 };
 

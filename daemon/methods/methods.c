@@ -1,0 +1,50 @@
+#include "daemon/methods/methods.h"
+
+#include "daemon/support/suggest.h"
+#pragma weak method_path
+#pragma weak method_load
+#pragma weak method_unload
+#pragma weak method_move
+#pragma weak method_apply
+#pragma weak method_order
+#pragma weak method_why
+#pragma weak method_graph
+#pragma weak method_lock
+#pragma weak method_verify
+#pragma weak method_diff
+#pragma weak method_check
+#pragma weak method_new
+#pragma weak method_build
+#pragma weak method_install
+#pragma weak method_remove
+
+/* Those that are called most come first. */
+static const struct method *const methods[] = {
+	&method_hello,  &method_view,    &method_provides, &method_order,   &method_load,
+	&method_unload, &method_hold,    &method_release,  &method_bye,     &method_list,
+	&method_tree,   &method_info,    &method_meta,     &method_links,   &method_assets,
+	&method_path,   &method_move,    &method_apply,    &method_undo,    &method_history,
+	&method_why,    &method_graph,   &method_lock,     &method_verify,  &method_diff,
+	&method_check,  &method_new,     &method_build,    &method_install, &method_remove,
+	&method_watch,  &method_unwatch, &method_status,   &method_stop,    &method_rescan,
+	&method_cache,
+};
+
+const struct method *method_find(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(methods); i++)
+		if (methods[i] && strcmp(methods[i]->name, name) == 0)
+			return methods[i];
+	return NULL;
+}
+
+const char *method_unknown(struct arena *arena, const char *name)
+{
+	struct suggestions near = { .key = name };
+	for (size_t i = 0; i < COUNT_OF(methods); i++)
+		if (methods[i]) suggestions_offer(&near, methods[i]->name, methods[i]->name);
+	const char *meant = suggestions_text(arena, &near);
+	if (meant)
+		return arena_printf(arena, "there is no method \"%s\"\n  did you mean %s?", name, meant);
+	return arena_printf(arena, "there is no method \"%s\"\n  try: man packd-protocol", name);
+}

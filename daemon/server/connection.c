@@ -1,0 +1,254 @@
+#include "daemon/server/connection.h"
+
+#include "daemon/server/observers.h"
+#include "daemon/server/rpc.h"
+#include "libpack/common/clock.h"
+#include "libpack/common/protocol.h"
+
+#include <errno.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+enum {
+	READ_SIZE = 4000,
+	KEPT_ROOM = 1 << 16,
+	/* A client that leaves this much unread gets no more answers until it reads. */
+	UNSENT_LIMIT = 1 << 18,
+	/* For all connections together; short lines always get through. */
+	INPUT_BUDGET = 256 << 20,
+	TURN_MS = 2
+};
+
+struct connection *connection_create(struct daemon *daemon, int fd, long pid)
+{
+	struct connection *connection = calloc(1, sizeof *connection);
+	if (!connection) {
+		close_quietly(fd);
+		return NULL;
+	}
+	connection->daemon = daemon;
+	connection->fd = fd;
+	connection->pid = pid;
+	connection->number = ++daemon->last_connection;
+	connection->next = daemon->connections;
+	daemon->connections = connection;
+	daemon->connection_count++;
+	return connection;
+}
+
+static void drop_fds(struct connection *connection)
+{
+	while (connection->fd_count)
+		close_quietly(connection->fds[--connection->fd_count]);
+}
+
+static void count_input(struct connection *connection)
+{
+	connection->daemon->input_bytes += connection->in.length - connection->counted;
+	connection->counted = connection->in.length;
+}
+
+void connection_free(struct connection *connection)
+{
+	observers_forget(connection);
+	close_quietly(connection->fd);
+	drop_fds(connection);
+	buffer_free(&connection->in);
+	count_input(connection);
+	buffer_free(&connection->out);
+	cJSON_Delete(connection->batch.requests);
+	buffer_free(&connection->batch.replies);
+	free(connection);
+}
+
+void connection_schedule(struct connection *connection)
+{
+	connection->has_more = connection->daemon->connections_need_care = true;
+}
+
+void connection_drop_holds(struct connection *connection)
+{
+	connection->daemon->holds_are_stale |= connection->may_hold;
+	connection->may_hold = false;
+}
+
+void connection_hang_up(struct connection *connection)
+{
+	connection->hung_up = true;
+	if (connection->call)
+		connection->call->cancelled = true;
+	observers_forget(connection);
+}
+
+/* ---- Output ---- */
+
+size_t connection_unsent(const struct connection *connection)
+{
+	return connection->out.length - connection->sent;
+}
+
+static ssize_t send_some(struct connection *connection)
+{
+	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof connection->fds)] = { 0 };
+	struct iovec bytes = { connection->out.data + connection->sent, connection_unsent(connection) };
+	struct msghdr message = { .msg_iov = &bytes, .msg_iovlen = 1 };
+	if (connection->fd_count) {
+		const size_t size = connection->fd_count * sizeof(int);
+		message.msg_control = control;
+		message.msg_controllen = CMSG_SPACE(size);
+		struct cmsghdr *header = (struct cmsghdr *)control;
+		header->cmsg_len = CMSG_LEN(size);
+		header->cmsg_level = SOL_SOCKET;
+		header->cmsg_type = SCM_RIGHTS;
+		memcpy(CMSG_DATA(header), connection->fds, size);
+	}
+	return sendmsg(connection->fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void connection_flush(struct connection *connection)
+{
+	struct buffer *out = &connection->out;
+	while (connection_unsent(connection) && !connection->hung_up) {
+		const ssize_t size = send_some(connection);
+		if (size < 0 && (errno == EAGAIN || errno == EINTR))
+			break;
+		if (size < 0 && !connection->fd_count)
+			connection_hang_up(connection);
+		/* If it was the descriptors that could not be sent, the client will say so. */
+		drop_fds(connection);
+		connection->sent += size > 0 ? (size_t)size : 0;
+	}
+	if (connection->hung_up || !connection_unsent(connection)) {
+		drop_fds(connection);
+		connection->sent = connection->replay_bytes = 0;
+		if (out->room > KEPT_ROOM)
+			buffer_free(out);
+		buffer_truncate(out, 0);
+	} else if (connection->sent > out->length / 2) {
+		buffer_drop_front(out, connection->sent);
+		connection->sent = 0;
+	}
+}
+
+/* ---- Input ---- */
+
+bool connection_wants_input(const struct connection *connection)
+{
+	return !connection->input_ended && connection->searched == connection->in.length;
+}
+
+static void give_up_line(struct connection *connection, int code, const char *why)
+{
+	if (!connection->skipping)
+		rpc_refuse(connection, code, why);
+	connection->skipping = true;
+	connection->taken = connection->searched = 0;
+	buffer_free(&connection->in);
+	count_input(connection);
+}
+
+void connection_read(struct connection *connection)
+{
+	struct buffer *in = &connection->in;
+	if (!connection_wants_input(connection))
+		return;
+	if (in->length > KEPT_ROOM && connection->daemon->input_bytes > INPUT_BUDGET)
+		give_up_line(connection, PACK_ERROR_REFUSED,
+		             "unfinished requests of all clients are past the limit of 256 MiB");
+	if (!buffer_reserve(in, READ_SIZE)) {
+		give_up_line(connection, PACK_ERROR_MEMORY, "packd ran out of memory");
+		connection->input_ended = true;
+		return;
+	}
+	const ssize_t size =
+	        recv(connection->fd, in->data + in->length, in->room - in->length - 1, MSG_DONTWAIT);
+	if (size > 0)
+		buffer_truncate(in, in->length + (size_t)size);
+	else if (size == 0 || connection->hung_up || (errno != EAGAIN && errno != EINTR))
+		connection->input_ended = true;
+	count_input(connection);
+}
+
+static void keep_only_unfinished_line(struct connection *connection)
+{
+	struct buffer *in = &connection->in;
+	buffer_drop_front(in, connection->skipping ? in->length : connection->taken);
+	if (!in->length && in->room > KEPT_ROOM)
+		buffer_free(in);
+	connection->taken = 0;
+	connection->searched = in->length;
+	count_input(connection);
+}
+
+/* Hands the next line to the protocol. Returns false if no whole one has come. */
+static bool take_line(struct connection *connection)
+{
+	struct buffer *in = &connection->in;
+	const size_t start = connection->taken, unsearched = in->length - connection->searched;
+	const char *line_end =
+	        unsearched ? memchr(in->data + connection->searched, '\n', unsearched) : NULL;
+	const size_t end = line_end ? (size_t)(line_end - in->data) : in->length;
+	const bool is_too_long = end - start > REQUEST_LINE_LIMIT;
+	if (is_too_long && !connection->skipping) {
+		rpc_refuse(connection, RPC_INVALID_REQUEST, "the request is past the limit of 16 MiB");
+		connection->skipping = true;
+	}
+	if (!line_end && !(connection->input_ended && end > start)) {
+		keep_only_unfinished_line(connection);
+		return false;
+	}
+	connection->searched = connection->taken = end + (line_end != NULL);
+	if (!connection->skipping)
+		rpc_take_line(connection, in->data + start, end - start);
+	connection->skipping = false;
+	if (connection->taken == in->length)
+		keep_only_unfinished_line(connection);
+	return true;
+}
+
+static bool is_held_up(const struct connection *connection)
+{
+	return connection->call || connection->fd_count || connection->daemon->stopping ||
+	       connection_unsent(connection) > UNSENT_LIMIT;
+}
+
+/* Returns false if it has to wait for the client. */
+static bool take_step(struct connection *connection)
+{
+	if (connection->batch.requests) {
+		rpc_continue_batch(connection);
+		return true;
+	}
+	if (take_line(connection))
+		return true;
+	if (!connection->hung_up || connection->input_ended)
+		return false;
+	connection_read(connection);
+	return true;
+}
+
+void connection_advance(struct connection *connection)
+{
+	const int64_t turn_ends = clock_ms() + TURN_MS;
+	bool has_work = true;
+	connection->has_more = false;
+	while (!connection->closed && !connection->has_more) {
+		connection_flush(connection);
+		if (observers_catch_up(connection))
+			connection_flush(connection);
+		if (!has_work || is_held_up(connection))
+			break;
+		has_work = take_step(connection);
+		if (has_work && clock_ms() >= turn_ends) {
+			connection_flush(connection);
+			connection_schedule(connection);
+		}
+	}
+	/* An observer may have ended its side, and still listen. */
+	if (!has_work && connection->input_ended && !connection_unsent(connection) &&
+	    !connection->subscriptions && !connection->closed) {
+		connection->closed = connection->daemon->connections_need_care = true;
+		connection_drop_holds(connection);
+	}
+}

@@ -1,0 +1,153 @@
+#include "daemon/server/observers.h"
+
+#include "daemon/publish/events.h"
+#include "daemon/server/rpc.h"
+#include "libpack/common/glob.h"
+
+#include <stdlib.h>
+
+enum { UNREAD_LIMIT = 4 << 20 };
+
+struct subscription {
+	struct subscription *next;
+	uint64_t number;
+	enum arrears owed;
+	char glob[];
+};
+
+uint64_t observers_add(struct connection *connection, const char *glob, enum arrears owed)
+{
+	const size_t size = strlen(glob) + 1;
+	struct subscription *subscription = malloc(sizeof *subscription + size);
+	if (!subscription)
+		return 0;
+	*subscription =
+	        (struct subscription){ connection->subscriptions, ++connection->last_subscription, owed };
+	memcpy(subscription->glob, glob, size);
+	connection->subscriptions = subscription;
+	connection->daemon->subscription_count++;
+	return subscription->number;
+}
+
+void observers_remove(struct connection *connection, uint64_t number)
+{
+	struct subscription **link = &connection->subscriptions;
+	while (*link && (*link)->number != number)
+		link = &(*link)->next;
+	struct subscription *found = *link;
+	if (!found)
+		return;
+	*link = found->next;
+	free(found);
+	connection->daemon->subscription_count--;
+}
+
+void observers_forget(struct connection *connection)
+{
+	while (connection->subscriptions)
+		observers_remove(connection, connection->subscriptions->number);
+}
+
+static void owe_resync(struct connection *connection)
+{
+	for (struct subscription *each = connection->subscriptions; each; each = each->next)
+		each->owed = OWED_RESYNC;
+}
+
+static void fall_behind(struct connection *connection)
+{
+	owe_resync(connection);
+	connection->fell_behind = true;
+}
+
+static bool send_event(struct connection *connection, const struct subscription *subscription,
+                       const char *kind, const char *name, const char *id)
+{
+	const size_t start = rpc_begin_notification(connection, "event");
+	json_integer(&connection->out, "watch", (int64_t)subscription->number);
+	json_text(&connection->out, "event", kind);
+	json_text(&connection->out, "name", name);
+	json_text(&connection->out, "id", id);
+	return rpc_end_notification(connection, start);
+}
+
+/* False if the client has more than `limit` bytes unread, or memory ran out. */
+static bool send_events(struct connection *connection, const struct subscription *subscription,
+                        const event_list *events, size_t limit)
+{
+	LIST_EACH (event, events)
+		if (glob_match(subscription->glob, event->name->key) &&
+		    (connection_unsent(connection) > limit ||
+		     !send_event(connection, subscription, event->kind, event->name->text, event->id)))
+			return false;
+	return true;
+}
+
+struct gathering {
+	struct arena arena;
+	const struct snapshot *before, *after; /* `before` is NULL for a replay */
+	event_list events;
+};
+
+static void gather(void *context)
+{
+	struct gathering *gathering = context;
+	gathering->events =
+	        gathering->before ? events_between(&gathering->arena, gathering->before, gathering->after)
+	                          : events_replay(&gathering->arena, gathering->after);
+}
+
+void observers_announce(struct daemon *daemon, const struct snapshot *before,
+                        const struct snapshot *after)
+{
+	if (!daemon->subscription_count)
+		return;
+	struct gathering gathering = { .before = before, .after = after };
+	const bool complete = attempt(gather, &gathering) && before->catalog->epoch == after->catalog->epoch;
+	for (struct connection *connection = daemon->connections; connection; connection = connection->next) {
+		if (!connection->subscriptions)
+			continue;
+		const size_t limit = UNREAD_LIMIT + connection->replay_bytes;
+		for (struct subscription *each = connection->subscriptions; each; each = each->next)
+			if (each->owed == OWED_NOTHING && !send_events(connection, each, &gathering.events, limit))
+				fall_behind(connection);
+		if (!complete)
+			owe_resync(connection);
+		/* Events go out before the reply to the change that caused them. */
+		connection_flush(connection);
+		connection_schedule(connection);
+	}
+	arena_free(&gathering.arena);
+}
+
+static bool is_owed_anything(const struct connection *connection)
+{
+	for (const struct subscription *each = connection->subscriptions; each; each = each->next)
+		if (each->owed != OWED_NOTHING)
+			return true;
+	return false;
+}
+
+bool observers_catch_up(struct connection *connection)
+{
+	const size_t unsent = connection_unsent(connection);
+	if (!is_owed_anything(connection) || connection->batch.requests ||
+	    unsent > (connection->fell_behind ? 0 : UNREAD_LIMIT))
+		return false;
+	struct gathering gathering = { .after = connection->daemon->announced };
+	bool sent = attempt(gather, &gathering);
+	for (struct subscription *each = connection->subscriptions; sent && each; each = each->next) {
+		if (each->owed == OWED_RESYNC)
+			sent = send_event(connection, each, "resync", "", "");
+		if (sent && each->owed != OWED_NOTHING)
+			sent = send_events(connection, each, &gathering.events, SIZE_MAX);
+		each->owed = OWED_NOTHING;
+	}
+	arena_free(&gathering.arena);
+	connection->replay_bytes += connection_unsent(connection) - unsent;
+	connection->fell_behind = false;
+	/* It will connect again, and so get its resync. */
+	if (!sent)
+		connection_hang_up(connection);
+	return true;
+}
