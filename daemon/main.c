@@ -13,22 +13,22 @@
 enum { EXIT_USAGE = 2, EXIT_FAILED = 4, IDLE_SECONDS = 600 };
 
 static const char usage[] =
-        "usage: packd [--root DIR]... [--config FILE] [--profile NAME] [OPTION]...\n"
-        "\n"
-        "Serves a workspace's packs and load order, in the foreground. packctl and libpack\n"
-        "start a packd by themselves, so run it by hand only to watch it or to supervise it.\n"
-        "\n"
-        "  --root DIR       a folder of packs; may be repeated\n"
-        "  --config FILE    a packd.conf\n"
-        "  -C DIR           look for the workspace from DIR\n"
-        "  --profile NAME   a separate state for the same roots\n"
-        "  --home DIR       keep socket, state and cache in DIR, as PACK_HOME does\n"
-        "  --no-cache       neither read nor write the index cache\n"
-        "  --idle SECONDS   exit after that long without a client or a link folder\n"
-        "  -q, --quiet      log only warnings and errors\n"
-        "  -h, --help, --version\n"
-        "\n"
-        "example: packd --root ~/games/packs --profile editor\n";
+	"usage: packd [--root DIR]... [--config FILE] [--profile NAME] [OPTION]...\n"
+	"\n"
+	"Serves a workspace's packs and load order, in the foreground. packctl and libpack\n"
+	"start a packd by themselves, so run it by hand only to watch it or to supervise it.\n"
+	"\n"
+	"  --root DIR       a folder of packs; may be repeated\n"
+	"  --config FILE    a packd.conf\n"
+	"  -C DIR           look for the workspace from DIR\n"
+	"  --profile NAME   a separate state for the same roots\n"
+	"  --home DIR       keep socket, state and cache in DIR, as PACK_HOME does\n"
+	"  --no-cache       neither read nor write the index cache\n"
+	"  --idle SECONDS   exit after that long without a client or a link folder\n"
+	"  -q, --quiet      log only warnings and errors\n"
+	"  -h, --help, --version\n"
+	"\n"
+	"example: packd --root ~/games/packs --profile editor\n";
 
 struct settings {
 	pack_options options;
@@ -47,7 +47,8 @@ static bool set_lifetime(struct daemon *daemon, const char *word, pack_error *er
 			daemon->lifetime = lifetime;
 	if (daemon->lifetime == LIFETIME_LASTING && !daemon->idle_limit_ms)
 		daemon->idle_limit_ms = IDLE_SECONDS * 1000;
-	return (daemon->lifetime != LIFETIME_FOREGROUND && fcntl(STARTER_FD, F_SETFD, FD_CLOEXEC) == 0) ||
+	return (daemon->lifetime != LIFETIME_FOREGROUND &&
+	        fcntl(STARTER_FD, F_SETFD, FD_CLOEXEC) == 0) ||
 	       error_set(error, PACK_ERROR_USAGE, "--started is for libpack only");
 }
 
@@ -56,12 +57,14 @@ static bool set_idle_limit(struct daemon *daemon, const char *text, pack_error *
 	char *end;
 	const long seconds = strtol(text, &end, 10);
 	if (*end || seconds <= 0 || seconds > INT32_MAX)
-		return error_set(error, PACK_ERROR_USAGE, "--idle needs a number of seconds, not \"%s\"", text);
+		return error_set(error, PACK_ERROR_USAGE,
+		                 "--idle needs a number of seconds, not \"%s\"", text);
 	daemon->idle_limit_ms = (int64_t)seconds * 1000;
 	return true;
 }
 
-static bool take_option(int option, struct settings *settings, struct daemon *daemon, pack_error *error)
+static bool take_option(int option, struct settings *settings, struct daemon *daemon,
+                        pack_error *error)
 {
 	switch (option) {
 	case 'r':
@@ -91,7 +94,8 @@ static bool take_option(int option, struct settings *settings, struct daemon *da
 	case 'h':
 	case 'V':
 		fputs(option == 'h' ? usage : "packd " PACK_VERSION "\n", stdout);
-		return error_set(error, fflush(stdout) == 0 ? PACK_OK : PACK_ERROR_IO, "cannot write");
+		return error_set(error, fflush(stdout) == 0 ? PACK_OK : PACK_ERROR_IO,
+		                 "cannot write");
 	default:
 		return error_set(error, PACK_ERROR_USAGE, "try: packd --help");
 	}
@@ -102,22 +106,29 @@ static bool read_arguments(int argc, char **argv, struct settings *settings, str
                            pack_error *error)
 {
 	static const struct option known[] = {
-		{ "root", required_argument, NULL, 'r' },    { "config", required_argument, NULL, 'c' },
-		{ "profile", required_argument, NULL, 'p' }, { "home", required_argument, NULL, 'H' },
-		{ "idle", required_argument, NULL, 'i' },    { "started", required_argument, NULL, 's' },
-		{ "no-cache", no_argument, NULL, 'n' },      { "quiet", no_argument, NULL, 'q' },
-		{ "help", no_argument, NULL, 'h' },          { "version", no_argument, NULL, 'V' },
+		{ "root", required_argument, NULL, 'r' },
+		{ "config", required_argument, NULL, 'c' },
+		{ "profile", required_argument, NULL, 'p' },
+		{ "home", required_argument, NULL, 'H' },
+		{ "idle", required_argument, NULL, 'i' },
+		{ "started", required_argument, NULL, 's' },
+		{ "no-cache", no_argument, NULL, 'n' },
+		{ "quiet", no_argument, NULL, 'q' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
 	};
 	for (int option; (option = getopt_long(argc, argv, "C:hq", known, NULL)) != -1;)
 		if (!take_option(option, settings, daemon, error))
 			return false;
 	if (optind < argc)
-		return error_set(error, PACK_ERROR_USAGE,
-		                 "\"%s\" is no option\n  try: packd --help; commands are for packctl",
-		                 argv[optind]);
+		return error_set(
+			error, PACK_ERROR_USAGE,
+			"\"%s\" is no option\n  try: packd --help; commands are for packctl",
+			argv[optind]);
 	/* A starter has found the workspace already, even if that has no roots. */
-	if (settings->root_count || (daemon->lifetime != LIFETIME_FOREGROUND && !settings->options.config))
+	if (settings->root_count ||
+	    (daemon->lifetime != LIFETIME_FOREGROUND && !settings->options.config))
 		settings->options.roots = settings->roots;
 	return true;
 }
@@ -151,7 +162,8 @@ static bool start(struct daemon *daemon, const struct settings *settings, pack_e
 	if (!daemon_open(daemon, error))
 		return false;
 	const struct catalog *catalog = daemon->snapshot->catalog;
-	log_message(LOG_LEVEL_INFO, "packd " PACK_VERSION " serves %s at %s: %zu packs, %zu invalid",
+	log_message(LOG_LEVEL_INFO,
+	            "packd " PACK_VERSION " serves %s at %s: %zu packs, %zu invalid",
 	            workspace->identity, workspace->socket,
 	            catalog->packs.count - catalog->invalid_count, catalog->invalid_count);
 	return true;
@@ -173,8 +185,9 @@ static int status_of(const pack_error *error)
 {
 	if (error->code == PACK_OK)
 		return EXIT_SUCCESS;
-	return error->code == PACK_ERROR_USAGE || error->code == PACK_ERROR_NO_WORKSPACE ? EXIT_USAGE
-	                                                                                 : EXIT_FAILED;
+	return error->code == PACK_ERROR_USAGE || error->code == PACK_ERROR_NO_WORKSPACE
+	               ? EXIT_USAGE
+	               : EXIT_FAILED;
 }
 
 int main(int argc, char **argv)
@@ -191,7 +204,8 @@ int main(int argc, char **argv)
 		claim_stop_listening(&daemon.claim, &daemon.workspace);
 		if (error.code != PACK_OK)
 			tell_failure(&daemon, &error);
-	} else if (loop_run(&daemon, daemon.lifetime == LIFETIME_FOREGROUND ? -1 : STARTER_FD, &error)) {
+	} else if (loop_run(&daemon, daemon.lifetime == LIFETIME_FOREGROUND ? -1 : STARTER_FD,
+	                    &error)) {
 		error.code = PACK_OK;
 		log_message(LOG_LEVEL_INFO, "stopped");
 	} else {

@@ -45,16 +45,17 @@ static void tell_handovers(struct request *request, const struct snapshot *after
 	size_t count = 0;
 	LIST_EACH (now, &after->names) {
 		const struct provided *was =
-		        now->kind == NAME_ID ? NULL : snapshot_provider(request->snapshot, now->name);
+			now->kind == NAME_ID ? NULL
+					     : snapshot_provider(request->snapshot, now->name);
 		if (!was || name_same(&was->pack->id, &now->pack->id) || ++count > HANDOVERS_TOLD)
 			continue;
 		const bool was_dropped = !snapshot_member(after, &was->pack->id);
 		if (was_dropped && snapshot_member(request->snapshot, &now->pack->id))
-			report_notice(&request->report, "%s goes back to %s, from %s", now->name->text,
-			              now->pack->id.text, was->pack->id.text);
+			report_notice(&request->report, "%s goes back to %s, from %s",
+			              now->name->text, now->pack->id.text, was->pack->id.text);
 		else
-			report_notice(&request->report, "%s takes over %s from %s", now->pack->id.text,
-			              now->name->text, was->pack->id.text);
+			report_notice(&request->report, "%s takes over %s from %s",
+			              now->pack->id.text, now->name->text, was->pack->id.text);
 	}
 	if (count > HANDOVERS_TOLD)
 		report_notice(&request->report,
@@ -108,7 +109,8 @@ static bool commit(struct request *request, const struct state *next, const char
 	request->report.notices = notices;
 	struct history_entry entry = describe(request, &before->saved, &after->saved);
 	tell_handovers(request, after);
-	if (param_flag(request, "dry_run") || (!undone && state_same(&before->saved, &after->saved)))
+	if (param_flag(request, "dry_run") ||
+	    (!undone && state_same(&before->saved, &after->saved)))
 		return true;
 	buffer_text(request->result);
 	entry.number = change->store->number + 1;
@@ -116,8 +118,8 @@ static bool commit(struct request *request, const struct state *next, const char
 	entry.command = command;
 	if (!links_prepare(change->links, after, &request->report))
 		return false;
-	const enum replace_outcome outcome =
-	        store_save(change->store, &after->saved, undone ? undone : &entry, &request->report);
+	const enum replace_outcome outcome = store_save(change->store, &after->saved,
+	                                                undone ? undone : &entry, &request->report);
 	if (outcome == REPLACE_FAILED)
 		return false;
 	change->saved = true;

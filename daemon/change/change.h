@@ -9,8 +9,8 @@ struct change {
 	struct store *store;
 	struct link_folder *links;
 	const struct snapshot *outcome; /* for the loop to take up; NULL if nothing changed */
-	bool saved;        /* the outcome has a new saved state */
-	bool links_behind; /* the links could not be brought up to the outcome */
+	bool saved;                     /* the outcome has a new saved state */
+	bool links_behind;              /* the links could not be brought up to the outcome */
 };
 
 /* Makes `next` the saved state: lays the holds over it, unpacks, saves, and updates the links. Adds

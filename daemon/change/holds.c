@@ -12,8 +12,9 @@ static bool lay_over(const struct snapshot *snapshot, const struct holdings *hol
                      struct state *order, struct report *report)
 {
 	struct state result = snapshot->saved;
-	if (holdings->holds.count && !resolve_holds(snapshot->catalog, &snapshot->saved,
-	                                            &holdings->holds, &snapshot->order, &result, report))
+	if (holdings->holds.count &&
+	    !resolve_holds(snapshot->catalog, &snapshot->saved, &holdings->holds, &snapshot->order,
+	                   &result, report))
 		return false;
 	*order = result;
 	return true;
@@ -34,7 +35,8 @@ static struct holdings keep_what_fits(struct arena *arena, const struct snapshot
 		struct report report = { .arena = arena };
 		for (size_t i = 0; i < count; i++)
 			if (kept[i] || i == next)
-				holdings_add(arena, &trial, asked->holds.at[i], asked->owners.at[i]);
+				holdings_add(arena, &trial, asked->holds.at[i],
+				             asked->owners.at[i]);
 		kept[next] = lay_over(snapshot, &trial, order, &report);
 		if (kept[next])
 			fitting = trial;
@@ -55,7 +57,8 @@ const struct snapshot *holds_settle(struct arena *arena, const struct snapshot *
 	const struct holdings *old = &snapshot->holdings;
 	struct holdings holdings = { 0 };
 	LIST_EACH (spec, &config->init)
-		holdings_add(arena, &holdings, (struct hold){ .want.spec = *spec, .holder = config->path }, 0);
+		holdings_add(arena, &holdings,
+		             (struct hold){ .want.spec = *spec, .holder = config->path }, 0);
 	for (size_t i = 0; i < old->holds.count; i++)
 		if (old->owners.at[i] && is_there(context, old->owners.at[i]))
 			holdings_add(arena, &holdings, old->holds.at[i], old->owners.at[i]);

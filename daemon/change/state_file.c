@@ -57,8 +57,8 @@ bool state_file_parse_header(const char *text, size_t size, struct history_entry
 	const uint64_t format = json_get_count(header, "format", 0);
 	if (format > STATE_FORMAT)
 		return report_fail(report, PACK_ERROR_VERSION,
-		                   "it has format %" PRIu64 ", and this packd knows only %d", format,
-		                   STATE_FORMAT);
+		                   "it has format %" PRIu64 ", and this packd knows only %d",
+		                   format, STATE_FORMAT);
 	*entry = (struct history_entry){
 		json_get_count(header, "number", 0),  json_get_count(header, "time", 0),
 		json_get_text(header, "command"),     json_get_count(header, "added", 0),

@@ -58,8 +58,8 @@ static bool read_latest_good(const char *folder, struct history_entry *entry, st
 		LIST_ADD(arena, &numbers, strtoull(file->name, NULL, 10));
 	LIST_SORT(&numbers, compare_latest_first);
 	LIST_EACH (number, &numbers) {
-		if (read_state(history_path(arena, folder, *number), arena_buffer(arena), entry, state,
-		               report))
+		if (read_state(history_path(arena, folder, *number), arena_buffer(arena), entry,
+		               state, report))
 			return true;
 		if (report->code == PACK_ERROR_IO || report->code == PACK_ERROR_MEMORY)
 			return false;
@@ -93,11 +93,12 @@ static bool recover(struct store *store, struct buffer *damaged, struct state *s
 	if (!write_whole(store->folder, STATE_NAME, text, report))
 		return false;
 	store->number = entry.number;
-	report_notice(report,
-	              "the saved state was damaged: %s\n  it is kept as %s/%s\n  packd went back to %s",
-	              cause, store->folder, kept,
-	              entry.number ? arena_printf(report->arena, "the order after \"%s\"", entry.command)
-	                           : "an empty order");
+	report_notice(
+		report,
+		"the saved state was damaged: %s\n  it is kept as %s/%s\n  packd went back to %s",
+		cause, store->folder, kept,
+		entry.number ? arena_printf(report->arena, "the order after \"%s\"", entry.command)
+			     : "an empty order");
 	return true;
 }
 
@@ -161,7 +162,7 @@ enum replace_outcome store_save(struct store *store, const struct state *state,
 		return REPLACE_FAILED;
 
 	enum replace_outcome outcome =
-	        replace_file(store->folder, STATE_NAME, bytes, text->length, true, error);
+		replace_file(store->folder, STATE_NAME, bytes, text->length, true, error);
 	if (outcome == REPLACE_UNSYNCED && put_back(current, kept))
 		outcome = REPLACE_FAILED;
 	if (outcome == REPLACE_FAILED) {
@@ -171,7 +172,8 @@ enum replace_outcome store_save(struct store *store, const struct state *state,
 	/* This is past the commit point, so nothing more is allocated. */
 	store->number = entry->number;
 	if (outcome == REPLACE_UNSYNCED) {
-		error_format(error, PACK_ERROR_IO, "%s\n  the change was made, but may not outlast a power cut",
+		error_format(error, PACK_ERROR_IO,
+		             "%s\n  the change was made, but may not outlast a power cut",
 		             error->message);
 		report->code = error->code;
 		report->message = error->message;
@@ -181,8 +183,8 @@ enum replace_outcome store_save(struct store *store, const struct state *state,
 	return outcome;
 }
 
-bool store_read_previous(const struct store *store, struct state *state, struct history_entry *entry,
-                         struct report *report)
+bool store_read_previous(const struct store *store, struct state *state,
+                         struct history_entry *entry, struct report *report)
 {
 	*entry = (struct history_entry){ .command = "" };
 	*state = (struct state){ 0 };

@@ -1,7 +1,8 @@
 /* The saved state and its history, in a workspace's state folder. See packd(8).
  *
  * Each change writes a whole new file and renames it into place. The one before lives on, by a
- * hard link, as history/NUMBER: so history costs no second write, and undoing is reading it back. */
+ * hard link, as history/NUMBER: so history costs no second write, and undoing is reading it back.
+ */
 #ifndef CHANGE_STORE_H
 #define CHANGE_STORE_H
 
@@ -27,13 +28,14 @@ struct store {
 
 /* Reads the saved state. A damaged one is set aside, with a notice, and the latest good one of the
  * history takes its place. One in a newer format is a failure. */
-bool store_open(struct store *store, const char *folder, struct state *state, struct report *report);
+bool store_open(struct store *store, const char *folder, struct state *state,
+                struct report *report);
 /* After REPLACE_UNSYNCED the report has failed, but the new state is the saved one. */
 enum replace_outcome store_save(struct store *store, const struct state *state,
                                 const struct history_entry *entry, struct report *report);
 /* The state before the last change. */
-bool store_read_previous(const struct store *store, struct state *state, struct history_entry *entry,
-                         struct report *report);
+bool store_read_previous(const struct store *store, struct state *state,
+                         struct history_entry *entry, struct report *report);
 
 /* These only read, so any thread may call them. */
 

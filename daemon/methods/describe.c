@@ -19,8 +19,8 @@ static void describe(struct buffer *out, const char *id, const char *version, co
 
 void describe_pack(struct request *request, const struct pack *pack)
 {
-	describe(request->result, pack->id.text, pack->version_text, pack_state(request->snapshot, pack),
-	         pack->title, pack->site.path);
+	describe(request->result, pack->id.text, pack->version_text,
+	         pack_state(request->snapshot, pack), pack->title, pack->site.path);
 }
 
 void describe_missing(struct request *request, const struct member *member)

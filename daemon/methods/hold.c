@@ -12,9 +12,11 @@ static bool wants_of_lock(struct request *request, want_list *wants)
 	LIST_EACH (member, &locked.members) {
 		struct version version;
 		const char *spec = version_parse(member->version, &version)
-		                           ? arena_printf(request->arena, "%s=%s", member->id.text, member->version)
+		                           ? arena_printf(request->arena, "%s=%s", member->id.text,
+		                                          member->version)
 		                           : member->id.text;
-		LIST_ADD(request->arena, wants, (struct want){ .spec = spec, .no_recommends = true });
+		LIST_ADD(request->arena, wants,
+		         (struct want){ .spec = spec, .no_recommends = true });
 	}
 	return true;
 }
@@ -82,7 +84,8 @@ static bool run_hold(struct request *request)
 		return false;
 	LIST_EACH (spec, &specs)
 		LIST_ADD(arena, &wants,
-		         (struct want){ *spec, param_texts(request, "with"), param_texts(request, "without"),
+		         (struct want){ *spec, param_texts(request, "with"),
+		                        param_texts(request, "without"),
 		                        param_flag(request, "no_recommends") });
 
 	const uint64_t caller = request->call->caller;
@@ -107,9 +110,12 @@ static bool run_hold(struct request *request)
 }
 
 static const struct param hold_params[] = {
-	{ "specs", PARAM_TEXTS, false },        { "list", PARAM_FILE, false },
-	{ "with", PARAM_TEXTS, false },         { "without", PARAM_TEXTS, false },
-	{ "no_recommends", PARAM_FLAG, false }, { "last", PARAM_FLAG, false },
+	{ "specs", PARAM_TEXTS, false },
+	{ "list", PARAM_FILE, false },
+	{ "with", PARAM_TEXTS, false },
+	{ "without", PARAM_TEXTS, false },
+	{ "no_recommends", PARAM_FLAG, false },
+	{ "last", PARAM_FLAG, false },
 	{ 0 },
 };
 const struct method method_hold = { "hold", LANE_CHANGE, hold_params, run_hold };

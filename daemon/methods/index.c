@@ -13,7 +13,8 @@ static bool run_rescan(struct request *request)
 	if (!daemon_refresh(daemon))
 		out_of_memory();
 	const struct catalog *catalog = daemon->snapshot->catalog;
-	json_integer(request->result, "packs", (int64_t)(catalog->packs.count - catalog->invalid_count));
+	json_integer(request->result, "packs",
+	             (int64_t)(catalog->packs.count - catalog->invalid_count));
 	return true;
 }
 

@@ -10,7 +10,8 @@ static void add_notes(struct request *request, const struct pack *pack)
 		if (!value)
 			continue;
 		const text_list items = { (const char **)value->items, value->count, value->count };
-		json_text(request->result, keys[i], texts_join(request->arena, &items, ", ", items.count));
+		json_text(request->result, keys[i],
+		          texts_join(request->arena, &items, ", ", items.count));
 	}
 	json_texts(request->result, "tags", pack->tags.at, pack->tags.count);
 }
@@ -71,7 +72,8 @@ static void add_copies_and_problems(struct request *request, const struct name *
 	for (size_t i = 0; pack && i < pack->problems.count; i++)
 		if (pack->problems.at[i].severity != SEVERITY_ADVICE)
 			json_text(out, NULL,
-			          problem_text(request->arena, pack->site.path, &pack->problems.at[i]));
+			          problem_text(request->arena, pack->site.path,
+			                       &pack->problems.at[i]));
 	for (size_t i = 0; i < copies.count; i++)
 		if (copies.at[i]->invalid && copies.at[i] != pack)
 			json_text(out, NULL, invalid_text(request->arena, copies.at[i]));
@@ -89,7 +91,7 @@ static bool run_info(struct request *request)
 		return true;
 	}
 	const struct pack *pack =
-	        resolve_one(snapshot->catalog, &snapshot->order, word.text, &request->report);
+		resolve_one(snapshot->catalog, &snapshot->order, word.text, &request->report);
 	if (!pack)
 		return false;
 	describe_pack(request, pack);

@@ -15,11 +15,13 @@ struct filter {
 
 static bool mentions(const struct filter *filter, const struct pack *pack)
 {
-	static const char *const searched[] = { "title", "tags", "license", "author", "contact", "notes" };
+	static const char *const searched[] = { "title",  "tags",    "license",
+		                                "author", "contact", "notes" };
 	for (size_t i = 0; i < COUNT_OF(searched); i++) {
 		const struct info_value *value = info_find(&pack->info, searched[i]);
 		for (size_t item = 0; value && item < value->count; item++)
-			if (strstr(name_of(filter->request->arena, value->items[item]).key, filter->glob))
+			if (strstr(name_of(filter->request->arena, value->items[item]).key,
+			           filter->glob))
 				return true;
 	}
 	return strstr(pack->id.key, filter->glob) != NULL;
@@ -39,7 +41,8 @@ static bool passes(const struct filter *filter, const struct pack *pack)
 
 static int compare_members(const void *a, const void *b)
 {
-	return strcmp((*(const struct member *const *)a)->id.key, (*(const struct member *const *)b)->id.key);
+	return strcmp((*(const struct member *const *)a)->id.key,
+	              (*(const struct member *const *)b)->id.key);
 }
 
 static member_list missing_members(const struct filter *filter)
@@ -144,8 +147,8 @@ static bool run_tree(struct request *request)
 {
 	const struct pack_run all = request->snapshot->catalog->packs;
 	const char *glob = param_glob(request);
-	pack_array packs = { arena_copy(request->arena, all.at, all.count, sizeof *all.at), all.count,
-		             all.count };
+	pack_array packs = { arena_copy(request->arena, all.at, all.count, sizeof *all.at),
+		             all.count, all.count };
 	LIST_SORT(&packs, compare_nesting);
 	/* A pack that matches is shown with all that is inside it. */
 	const struct pack *top = NULL;

@@ -13,7 +13,9 @@ static bool asset_metadata(struct request *request, const struct name *name, str
 {
 	const struct provided *provided = snapshot_provider(request->snapshot, name);
 	const struct pack_run offering = catalog_offers(request->snapshot->catalog, name);
-	const struct pack *pack = provided ? provided->pack : offering.count ? offering.at[0] : NULL;
+	const struct pack *pack = provided         ? provided->pack
+	                          : offering.count ? offering.at[0]
+	                                           : NULL;
 	for (size_t i = 0; pack && i < pack->offers.count; i++) {
 		const struct offer *offer = &pack->offers.at[i];
 		if (offer->kind != NAME_ASSET || !name_same(&offer->name, name))
@@ -31,13 +33,13 @@ static bool find_metadata(struct request *request, const struct name *name, stru
 	if (asset_metadata(request, name, found))
 		return true;
 	const struct pack *pack =
-	        resolve_one(snapshot->catalog, &snapshot->order, name->text, &request->report);
+		resolve_one(snapshot->catalog, &snapshot->order, name->text, &request->report);
 	if (!pack)
 		return false;
 	*found = (struct metadata){ { pack->info.values, pack->info.count }, 0 };
 	return !pack->invalid ||
-	       report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s is invalid\n  %s", pack->id.text,
-	                   invalid_text(request->arena, pack));
+	       report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s is invalid\n  %s",
+	                   pack->id.text, invalid_text(request->arena, pack));
 }
 
 static bool refuse_key(struct request *request, const struct name *name, const char *key,
@@ -49,9 +51,10 @@ static bool refuse_key(struct request *request, const struct name *name, const c
 		suggestions_offer(&near, known, name_of(request->arena, known).key);
 	}
 	const char *meant = suggestions_text(request->arena, &near);
-	return report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s has no key %s\n  %s", name->text, key,
-	                   meant ? arena_printf(request->arena, "did you mean %s?", meant)
-	                         : arena_printf(request->arena, "try: packctl meta %s", name->text));
+	return report_fail(
+		&request->report, PACK_ERROR_NOT_FOUND, "%s has no key %s\n  %s", name->text, key,
+		meant ? arena_printf(request->arena, "did you mean %s?", meant)
+		      : arena_printf(request->arena, "try: packctl meta %s", name->text));
 }
 
 static bool run_meta(struct request *request)

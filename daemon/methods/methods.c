@@ -1,22 +1,6 @@
 #include "daemon/methods/methods.h"
 
 #include "daemon/support/suggest.h"
-#pragma weak method_path
-#pragma weak method_load
-#pragma weak method_unload
-#pragma weak method_move
-#pragma weak method_apply
-#pragma weak method_order
-#pragma weak method_why
-#pragma weak method_graph
-#pragma weak method_lock
-#pragma weak method_verify
-#pragma weak method_diff
-#pragma weak method_check
-#pragma weak method_new
-#pragma weak method_build
-#pragma weak method_install
-#pragma weak method_remove
 
 /* Those that are called most come first. */
 static const struct method *const methods[] = {
@@ -33,7 +17,7 @@ static const struct method *const methods[] = {
 const struct method *method_find(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(methods); i++)
-		if (methods[i] && strcmp(methods[i]->name, name) == 0)
+		if (strcmp(methods[i]->name, name) == 0)
 			return methods[i];
 	return NULL;
 }
@@ -42,9 +26,10 @@ const char *method_unknown(struct arena *arena, const char *name)
 {
 	struct suggestions near = { .key = name };
 	for (size_t i = 0; i < COUNT_OF(methods); i++)
-		if (methods[i]) suggestions_offer(&near, methods[i]->name, methods[i]->name);
+		suggestions_offer(&near, methods[i]->name, methods[i]->name);
 	const char *meant = suggestions_text(arena, &near);
 	if (meant)
-		return arena_printf(arena, "there is no method \"%s\"\n  did you mean %s?", name, meant);
+		return arena_printf(arena, "there is no method \"%s\"\n  did you mean %s?", name,
+		                    meant);
 	return arena_printf(arena, "there is no method \"%s\"\n  try: man packd-protocol", name);
 }

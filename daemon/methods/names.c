@@ -11,11 +11,13 @@ typedef LIST(struct provided) provided_list;
 static pack_array candidates_of(struct request *request, const struct name *name)
 {
 	const struct catalog *catalog = request->snapshot->catalog;
-	const struct pack_run runs[] = { catalog_copies(catalog, name), catalog_offers(catalog, name) };
+	const struct pack_run runs[] = { catalog_copies(catalog, name),
+		                         catalog_offers(catalog, name) };
 	pack_array candidates = { 0 };
 	for (size_t run = 0; run < COUNT_OF(runs); run++)
 		for (size_t i = 0; i < runs[run].count; i++)
-			if (!runs[run].at[i]->invalid && (run == 0 || !name_same(&runs[run].at[i]->id, name)))
+			if (!runs[run].at[i]->invalid &&
+			    (run == 0 || !name_same(&runs[run].at[i]->id, name)))
 				LIST_ADD(request->arena, &candidates, runs[run].at[i]);
 	return candidates;
 }
@@ -37,7 +39,8 @@ static const char *why_none(struct request *request, const struct name *name)
 	for (size_t i = 0; i < candidates.count; i++)
 		if (i == 0 || !name_same(&candidates.at[i]->id, &candidates.at[i - 1]->id))
 			LIST_ADD(arena, &ids, candidates.at[i]->id.text);
-	return arena_printf(arena, "no loaded pack provides %s\n  these would: %s\n  try: packctl load %s",
+	return arena_printf(arena,
+	                    "no loaded pack provides %s\n  these would: %s\n  try: packctl load %s",
 	                    name->text, texts_join(arena, &ids, ", ", CANDIDATES_TOLD),
 	                    candidates.at[0]->id.text);
 }
@@ -62,7 +65,8 @@ static void add_providers(struct request *request, const struct name *name,
 		const uint32_t place = member && member->pack == *pack
 		                               ? (uint32_t)(member - snapshot->order.members.at)
 		                               : UINT32_MAX;
-		LIST_ADD(request->arena, &providers, (struct provided){ .pack = *pack, .member = place });
+		LIST_ADD(request->arena, &providers,
+		         (struct provided){ .pack = *pack, .member = place });
 	}
 	LIST_SORT(&providers, compare_places);
 	struct buffer *out = request->result;
@@ -89,7 +93,8 @@ static bool run_provides(struct request *request)
 	const struct provided *provided = snapshot_provider(request->snapshot, &name);
 	const bool all = param_flag(request, "all");
 	if (!provided && !all)
-		return report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s", why_none(request, &name));
+		return report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s",
+		                   why_none(request, &name));
 	json_text(request->result, "name", provided ? provided->name->text : name.text);
 	json_text(request->result, "id", provided ? provided->pack->id.text : NULL);
 	if (all)
@@ -106,7 +111,8 @@ const struct method method_provides = { "provides", LANE_LOOP, provides_params, 
 
 static int compare_names(const void *a, const void *b)
 {
-	return strcmp(((const struct provided *)a)->name->key, ((const struct provided *)b)->name->key);
+	return strcmp(((const struct provided *)a)->name->key,
+	              ((const struct provided *)b)->name->key);
 }
 
 /* Adds the names that only packs which are not loaded offer, each with the first of those. */
@@ -128,7 +134,9 @@ static provided_list sorted_names(struct request *request)
 {
 	const char *glob = param_glob(request);
 	/* People leave out the prefix that all assets have. */
-	const char *other = request->method == &method_assets ? arena_printf(request->arena, "asset.%s", glob) : glob;
+	const char *other = request->method == &method_assets
+	                            ? arena_printf(request->arena, "asset.%s", glob)
+	                            : glob;
 	provided_list names = { 0 };
 	LIST_EACH (provided, &request->snapshot->names)
 		if (glob_match(glob, provided->name->key) ||
@@ -149,7 +157,9 @@ static void begin_name(struct buffer *out, const struct provided *provided)
 
 static bool run_links(struct request *request)
 {
-	static const char *const kinds[] = { [NAME_ID] = "id", [NAME_ALIAS] = "alias", [NAME_ASSET] = "asset" };
+	static const char *const kinds[] = {
+		[NAME_ID] = "id", [NAME_ALIAS] = "alias", [NAME_ASSET] = "asset"
+	};
 	const provided_list names = sorted_names(request);
 	json_array(request->result, "links");
 	LIST_EACH (provided, &names) {
@@ -175,8 +185,8 @@ static bool run_assets(struct request *request)
 	LIST_EACH (provided, &names) {
 		if (provided->kind != NAME_ASSET)
 			continue;
-		const struct info_value *path =
-		        info_find(&provided->pack->info, asset_key(request->arena, provided->name, "path"));
+		const struct info_value *path = info_find(
+			&provided->pack->info, asset_key(request->arena, provided->name, "path"));
 		begin_name(request->result, provided);
 		json_text(request->result, "path", path && path->count ? path->items[0] : "");
 		json_end_object(request->result);

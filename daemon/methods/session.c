@@ -15,7 +15,8 @@ static bool run_hello(struct request *request)
 	const char *identity = param_text(request, "workspace");
 	if (protocol != PROTOCOL_VERSION)
 		return report_fail(&request->report, PACK_ERROR_VERSION,
-		                   "the running packd " PACK_VERSION " speaks protocol %d, and this "
+		                   "the running packd " PACK_VERSION
+		                   " speaks protocol %d, and this "
 		                   "program %ju\n  try: packctl stop",
 		                   PROTOCOL_VERSION, (uintmax_t)protocol);
 	/* Ours may not be UTF-8, and theirs has been through JSON. */
@@ -31,7 +32,8 @@ static bool run_hello(struct request *request)
 	json_integer(request->result, "protocol", PROTOCOL_VERSION);
 	json_text(request->result, "version", PACK_VERSION);
 	json_integer(request->result, "pid", getpid());
-	json_bool(request->result, "transient", request->call->daemon->lifetime >= LIFETIME_TRANSIENT);
+	json_bool(request->result, "transient",
+	          request->call->daemon->lifetime >= LIFETIME_TRANSIENT);
 	return true;
 }
 
@@ -82,7 +84,7 @@ static bool run_watch(struct request *request)
 	                          : param_flag(request, "initial") ? OWED_REPLAY
 	                                                           : OWED_NOTHING;
 	const uint64_t number =
-	        observers_add(request->call->connection, name_of(request->arena, glob).key, owed);
+		observers_add(request->call->connection, name_of(request->arena, glob).key, owed);
 	if (!number)
 		out_of_memory();
 	json_integer(request->result, "watch", (int64_t)number);

@@ -9,7 +9,8 @@
 
 enum { TOLD_OF_A_KIND = 20 };
 
-static void add_some(struct arena *arena, text_list *problems, const text_list *more, const char *kind)
+static void add_some(struct arena *arena, text_list *problems, const text_list *more,
+                     const char *kind)
 {
 	for (size_t i = 0; i < more->count && i < TOLD_OF_A_KIND; i++)
 		LIST_ADD(arena, problems, more->at[i]);
@@ -19,22 +20,31 @@ static void add_some(struct arena *arena, text_list *problems, const text_list *
 		                      more->count - TOLD_OF_A_KIND, kind));
 }
 
-static void add_daemon_problems(struct arena *arena, const struct daemon *daemon, text_list *problems)
+static void add_daemon_problems(struct arena *arena, const struct daemon *daemon,
+                                text_list *problems)
 {
 	const struct indexer_status index = indexer_status(daemon->indexer);
 	daemon_standing_notices(daemon, arena, problems);
 	const text_list damaged = store_damaged_files(arena, daemon->workspace.state_folder);
 	LIST_EACH (path, &damaged)
 		LIST_ADD(arena, problems,
-		         arena_printf(arena, "a damaged saved state is kept as %s\n  try: removing it, "
-		                      "once the load order is as you want it", *path));
+		         arena_printf(arena,
+		                      "a damaged saved state is kept as %s\n  try: removing it, "
+		                      "once the load order is as you want it",
+		                      *path));
 	if (daemon->links_problem.code)
 		LIST_ADD(arena, problems, daemon->links_problem.message);
+	if (daemon->links_gaps.code)
+		LIST_ADD(arena, problems, daemon->links_gaps.message);
 	if (index.limit)
 		LIST_ADD(arena, problems,
-		         arena_printf(arena, "polling %zu folders and files, since the limit %s is reached: "
-		                      "changes may be seen late\n  try: raising it with sysctl, or packctl "
-		                      "rescan after a change", index.polled, index.limit));
+		         arena_printf(
+				 arena,
+				 "polling %zu folders and files, since the limit %s is reached: "
+				 "changes may be seen late\n  try: raising it with sysctl, or "
+				 "packctl "
+				 "rescan after a change",
+				 index.polled, index.limit));
 }
 
 static text_list problems_of(struct request *request)
@@ -84,13 +94,16 @@ static bool run_status(struct request *request)
 	json_texts(out, "roots", config->roots.at, config->roots.count);
 	json_text(out, "socket", workspace->socket);
 	json_text(out, "state", workspace->state_folder);
-	json_text(out, "links", daemon->links_path[0] ? daemon->links_path : config->links);
+	json_text(out, "links", daemon->links_path[0] ? daemon->links_path : NULL);
 	json_integer(out, "uptime", (clock_ms() - daemon->started_ms) / 1000);
 	json_integer(out, "clients", (int64_t)daemon->connection_count);
 	add_counts(out, request->snapshot);
 	json_text(out, "watching", index.limit ? "polling" : "inotify");
 	json_integer(out, "watches", (int64_t)index.watches);
-	json_text(out, "cache", !daemon->uses_cache ? "off" : index.from_cache ? "loaded" : "built");
+	json_text(out, "cache",
+	          !daemon->uses_cache ? "off"
+	          : index.from_cache  ? "loaded"
+	                              : "built");
 	const text_list problems = problems_of(request);
 	json_texts(out, "problems", problems.at, problems.count);
 	return true;

@@ -28,7 +28,8 @@ static void tell_unmatched(struct telling *telling, const char *kind, const pack
 		*map_slot(telling->arena, &by_path, path, hash_text(path)) = i;
 	}
 	LIST_EACH (pack, packs) {
-		const uint32_t other = map_get(&by_path, (*pack)->site.path, hash_text((*pack)->site.path));
+		const uint32_t other =
+			map_get(&by_path, (*pack)->site.path, hash_text((*pack)->site.path));
 		if (other >= others->count || !is_same_copy(*pack, others->at[other]))
 			tell(telling, kind, &(*pack)->id, *pack);
 	}
@@ -38,13 +39,13 @@ static void compare_catalogs(struct telling *telling, struct pack_run old, struc
 {
 	pack_array only_old = { 0 }, only_new = { 0 };
 	for (size_t i = 0, k = 0; i < old.count || k < new.count;) {
-		if (i < old.count && k < new.count && old.at[i] == new.at[k]) {
+		if (i < old.count && k < new.count &&old.at[i] == new.at[k]) {
 			i++;
 			k++;
 			continue;
 		}
-		const bool is_old =
-		        k == new.count || (i < old.count && compare_packs(&old.at[i], &new.at[k]) < 0);
+		const bool is_old = k == new.count ||
+		                    (i < old.count && compare_packs(&old.at[i], &new.at[k]) < 0);
 		const struct pack *pack = is_old ? old.at[i++] : new.at[k++];
 		pack_array *only = is_old ? &only_old : &only_new;
 		if (!pack->invalid)
@@ -76,9 +77,10 @@ static void compare_orders(struct telling *telling, const struct snapshot *befor
 	LIST_EACH (step, &steps) {
 		const struct pack *pack = step->member->pack;
 		const struct member *other =
-		        snapshot_member(step->kind == STEP_DROPPED ? after : before, &pack->id);
+			snapshot_member(step->kind == STEP_DROPPED ? after : before, &pack->id);
 		/* A pack whose version was edited has only changed. */
-		if (step->kind == STEP_MOVED || !other || !other->pack || !is_same_copy(pack, other->pack))
+		if (step->kind == STEP_MOVED || !other || !other->pack ||
+		    !is_same_copy(pack, other->pack))
 			tell(telling, kinds[step->kind], &pack->id, pack);
 	}
 }

@@ -13,7 +13,9 @@ struct call *call_create(struct daemon *daemon, void (*finish)(struct call *call
 	call->finish = finish;
 	call->request = (struct request){
 		.arena = &call->arena,
-		.report = { .arena = &call->arena, .progress = lanes_note_progress, .context = call },
+		.report = { .arena = &call->arena,
+		            .progress = lanes_note_progress,
+		            .context = call },
 		.workspace = &daemon->workspace,
 		.result = &call->result,
 		.call = call,

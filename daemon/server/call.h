@@ -12,7 +12,8 @@ struct call {
 	uint64_t caller;               /* the connection's number */
 	long caller_pid;
 	const char *id; /* as JSON; NULL for a notification */
-	void (*finish)(struct call *call); /* on the loop, once the method has run; frees the call */
+	void (*finish)(
+		struct call *call); /* on the loop, once the method has run; frees the call */
 
 	struct arena arena;
 	struct request request;

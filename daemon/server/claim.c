@@ -48,10 +48,11 @@ static bool take_lock(struct claim *claim, const struct workspace *workspace, co
 			                 "a packd runs for %s already\n  try: packctl stop",
 			                 workspace->identity);
 		if (clock_ms() > deadline)
-			return error_set(error, PACK_ERROR_IO,
-			                 "another process has locked %s, but does not answer\n  try: "
-			                 "ending it; fuser names it",
-			                 path);
+			return error_set(
+				error, PACK_ERROR_IO,
+				"another process has locked %s, but does not answer\n  try: "
+				"ending it; fuser names it",
+				path);
 		poll(NULL, 0, pause_ms);
 	}
 }
@@ -74,12 +75,14 @@ static bool check_owner(const struct workspace *workspace, pack_error *error)
 	if (!ok) {
 		error_format_errno(error, "cannot read %s", path);
 	} else if (!owner.length || owner.data[owner.length - 1] != '\n') {
-		/* Unsynced: the first save syncs the folder, and a file cut short is written again. */
+		/* Unsynced: the first save syncs the folder, and a file cut short is written again.
+		 */
 		buffer_truncate(&owner, 0);
 		buffer_printf(&owner, "%s\n", workspace->identity);
-		ok = owner.failed ? error_memory(error)
-		                  : replace_file(workspace->state_folder, WORKSPACE_FILE, owner.data,
-		                                 owner.length, false, error) == REPLACE_DONE;
+		ok = owner.failed
+		             ? error_memory(error)
+		             : replace_file(workspace->state_folder, WORKSPACE_FILE, owner.data,
+		                            owner.length, false, error) == REPLACE_DONE;
 	} else {
 		buffer_truncate(&owner, owner.length - 1);
 		ok = strcmp(owner.data, workspace->identity) == 0 ||
@@ -106,8 +109,9 @@ bool claim_listen(struct claim *claim, const struct workspace *workspace, pack_e
 /* For clients that would look for the socket elsewhere; with PACK_HOME there are none. */
 static bool name_socket(const struct claim *claim, const struct workspace *workspace)
 {
-	return workspace->home || (ftruncate(claim->lock, 0) == 0 &&
-	                           write_all(claim->lock, workspace->socket, strlen(workspace->socket)));
+	return workspace->home ||
+	       (ftruncate(claim->lock, 0) == 0 &&
+	        write_all(claim->lock, workspace->socket, strlen(workspace->socket)));
 }
 
 bool claim_take(struct claim *claim, const struct workspace *workspace, pack_error *error)

@@ -91,7 +91,8 @@ size_t connection_unsent(const struct connection *connection)
 static ssize_t send_some(struct connection *connection)
 {
 	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof connection->fds)] = { 0 };
-	struct iovec bytes = { connection->out.data + connection->sent, connection_unsent(connection) };
+	struct iovec bytes = { connection->out.data + connection->sent,
+		               connection_unsent(connection) };
 	struct msghdr message = { .msg_iov = &bytes, .msg_iovlen = 1 };
 	if (connection->fd_count) {
 		const size_t size = connection->fd_count * sizeof(int);
@@ -161,8 +162,8 @@ void connection_read(struct connection *connection)
 		connection->input_ended = true;
 		return;
 	}
-	const ssize_t size =
-	        recv(connection->fd, in->data + in->length, in->room - in->length - 1, MSG_DONTWAIT);
+	const ssize_t size = recv(connection->fd, in->data + in->length, in->room - in->length - 1,
+	                          MSG_DONTWAIT);
 	if (size > 0)
 		buffer_truncate(in, in->length + (size_t)size);
 	else if (size == 0 || connection->hung_up || (errno != EAGAIN && errno != EINTR))
@@ -187,11 +188,12 @@ static bool take_line(struct connection *connection)
 	struct buffer *in = &connection->in;
 	const size_t start = connection->taken, unsearched = in->length - connection->searched;
 	const char *line_end =
-	        unsearched ? memchr(in->data + connection->searched, '\n', unsearched) : NULL;
+		unsearched ? memchr(in->data + connection->searched, '\n', unsearched) : NULL;
 	const size_t end = line_end ? (size_t)(line_end - in->data) : in->length;
 	const bool is_too_long = end - start > REQUEST_LINE_LIMIT;
 	if (is_too_long && !connection->skipping) {
-		rpc_refuse(connection, RPC_INVALID_REQUEST, "the request is past the limit of 16 MiB");
+		rpc_refuse(connection, RPC_INVALID_REQUEST,
+		           "the request is past the limit of 16 MiB");
 		connection->skipping = true;
 	}
 	if (!line_end && !(connection->input_ended && end > start)) {

@@ -17,7 +17,7 @@ struct connection {
 	size_t counted;         /* its share of daemon->input_bytes */
 	bool skipping;          /* the rest of a line that was too long */
 	bool input_ended;
-	bool hung_up; /* nothing can be sent any more; what was received is still carried out */
+	bool hung_up;  /* nothing can be sent any more; what was received is still carried out */
 	bool has_more; /* its turn ended with requests left */
 	bool closed;
 

@@ -1,5 +1,6 @@
 #include "daemon/server/daemon.h"
 
+#include "daemon/author/moves.h"
 #include "daemon/catalog/indexer.h"
 #include "daemon/change/holds.h"
 #include "daemon/publish/links.h"
@@ -26,12 +27,7 @@ static void set_snapshot(struct daemon *daemon, const struct snapshot *snapshot)
 
 static bool run_relink(struct request *request)
 {
-	struct link_folder *links = request->change->links;
-	const bool prepared = links_prepare(links, request->snapshot, &request->report);
-	/* One pack that cannot be unpacked must not keep the other links behind. */
-	struct report second = { .arena = request->arena };
-	return links_publish(links, request->snapshot, prepared ? &request->report : &second) &&
-	       prepared;
+	return links_publish(request->change->links, request->snapshot, &request->report);
 }
 
 static const struct method relink = { "relink", LANE_CHANGE, NULL, run_relink };
@@ -66,10 +62,17 @@ static bool keeps_links(const struct daemon *daemon)
 	return daemon->links_path[0] || daemon->snapshot->catalog->config.links;
 }
 
-static void note_links_path(struct daemon *daemon)
+static void note_links(struct daemon *daemon)
 {
 	const char *path = links_location(daemon->links, &daemon->snapshot->catalog->config);
 	snprintf(daemon->links_path, sizeof daemon->links_path, "%s", path ? path : "");
+	const text_list *gaps = links_problems(daemon->links);
+	daemon->links_gaps.code = PACK_OK;
+	if (gaps->count == 1)
+		error_format(&daemon->links_gaps, PACK_ERROR_IO, "%s", gaps->at[0]);
+	else if (gaps->count)
+		error_format(&daemon->links_gaps, PACK_ERROR_IO,
+		             "%zu problems with links, the first: %s", gaps->count, gaps->at[0]);
 }
 
 /* ---- Keeping up ---- */
@@ -79,7 +82,8 @@ static void rebind(struct daemon *daemon, const struct catalog *catalog)
 	const struct snapshot *old = daemon->snapshot;
 	const bool needs_holds = old->holdings.problems.count ||
 	                         !texts_same(&old->catalog->config.init, &catalog->config.init);
-	set_snapshot(daemon, snapshot_create_held(catalog, &old->saved, &old->order, &old->holdings));
+	set_snapshot(daemon,
+	             snapshot_create_held(catalog, &old->saved, &old->order, &old->holdings));
 	daemon->holds_are_stale |= needs_holds;
 	daemon->links_are_stale = true;
 }
@@ -100,8 +104,8 @@ static void catch_up(struct daemon *daemon)
 		rebind(daemon, catalog);
 	/* A change that is under way would bring the old holds back. */
 	if (daemon->holds_are_stale && !daemon->lanes.running[LANE_CHANGE]) {
-		set_snapshot(daemon,
-		             holds_settle(&daemon->scratch, daemon->snapshot, holder_is_there, daemon));
+		set_snapshot(daemon, holds_settle(&daemon->scratch, daemon->snapshot,
+		                                  holder_is_there, daemon));
 		daemon->holds_are_stale = false;
 		daemon->links_are_stale = true;
 	}
@@ -139,7 +143,7 @@ void daemon_adopt(struct daemon *daemon, const struct change *change)
 	}
 	if (change->saved)
 		daemon->state_problem.code = PACK_OK;
-	note_links_path(daemon);
+	note_links(daemon);
 	daemon_refresh(daemon);
 }
 
@@ -201,11 +205,11 @@ struct opening {
 /* Repairs whatever a crash left between the save and the links. */
 static void repair_links(struct daemon *daemon)
 {
-	note_links_path(daemon);
 	struct call *call = relink_call(daemon);
 	call_begin(call);
 	call_run(call);
 	finish_relink(call);
+	note_links(daemon);
 }
 
 static void open_parts(void *context)
@@ -214,12 +218,14 @@ static void open_parts(void *context)
 	struct daemon *daemon = opening->daemon;
 	struct report *report = &opening->report;
 	struct state saved;
+	moves_recover(daemon->workspace.state_folder);
 	if (!store_open(&daemon->store, daemon->workspace.state_folder, &saved, report) ||
 	    !indexer_open(&daemon->indexer, &daemon->workspace,
 	                  daemon->uses_cache ? daemon->cache_path : NULL, report))
 		return;
 	if (report->notices.count) {
-		error_format(&daemon->state_problem, PACK_ERROR_DAMAGED, "%s", report->notices.at[0]);
+		error_format(&daemon->state_problem, PACK_ERROR_DAMAGED, "%s",
+		             report->notices.at[0]);
 		log_message(LOG_LEVEL_WARNING, "%s", report->notices.at[0]);
 	}
 	const struct catalog *catalog = indexer_catalog(daemon->indexer);
@@ -239,7 +245,8 @@ bool daemon_open(struct daemon *daemon, pack_error *error)
 	daemon->started_ms = clock_ms();
 	snprintf(daemon->cache_path, sizeof daemon->cache_path, "%s/" CACHE_NAME,
 	         daemon->workspace.cache_folder);
-	if (!lanes_open(&daemon->lanes, error) || !(daemon->links = links_open(&daemon->workspace, error)))
+	if (!lanes_open(&daemon->lanes, error) ||
+	    !(daemon->links = links_open(&daemon->workspace, error)))
 		return false;
 	daemon->views = view_publisher_create();
 	struct opening opening = { daemon, { .arena = &daemon->scratch }, false };

@@ -33,9 +33,9 @@ struct daemon {
 	struct view_publisher *views; /* LANE_VIEW's */
 
 	bool holds_are_stale, links_are_stale;
-	struct call *relinking; /* NULL unless the links are being brought up to date */
+	struct call *relinking;    /* NULL unless the links are being brought up to date */
 	char links_path[PATH_MAX]; /* "" if no link folder is kept */
-	pack_error links_problem, state_problem; /* code 0 if there is none */
+	pack_error links_problem, links_gaps, state_problem; /* code 0 if there is none */
 	char cache_path[PATH_MAX];
 	int64_t cache_due_ms;
 	uint64_t cache_cleared_at; /* the catalog's serial then */

@@ -27,8 +27,11 @@ struct lanes {
 	bool closing;
 };
 
-#define LANES_INITIAL \
-	{ .wake = { -1, -1 }, .lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER }
+#define LANES_INITIAL                                                  \
+	{                                                              \
+		.wake = { -1, -1 }, .lock = PTHREAD_MUTEX_INITIALIZER, \
+		.has_work = PTHREAD_COND_INITIALIZER                   \
+	}
 
 bool lanes_open(struct lanes *lanes, pack_error *error);
 /* Waits for the calls that are running, and finishes those that never started as failures. */

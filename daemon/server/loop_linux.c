@@ -237,8 +237,8 @@ static void keep_time(struct loop *loop)
 
 static int wait_ms(const struct loop *loop)
 {
-	const int64_t due =
-	        loop->settle_due && loop->settle_due < loop->tick_due ? loop->settle_due : loop->tick_due;
+	const int64_t due = loop->settle_due && loop->settle_due < loop->tick_due ? loop->settle_due
+	                                                                          : loop->tick_due;
 	return loop->daemon->connections_need_care || due < loop->now ? 0 : (int)(due - loop->now);
 }
 
@@ -276,7 +276,8 @@ static bool turn(struct loop *loop, pack_error *error)
 		loop->idle_since = loop->now;
 	/* Clients that have gone come first, so that no later request sees their holds. */
 	for (int i = 0; i < count; i++) {
-		if (events[i].data.u64 >= SOURCE_COUNT && (events[i].events & (EPOLLHUP | EPOLLERR))) {
+		if (events[i].data.u64 >= SOURCE_COUNT &&
+		    (events[i].events & (EPOLLHUP | EPOLLERR))) {
 			connection_hang_up(events[i].data.ptr);
 			serve(events[i].data.ptr);
 		}
@@ -299,7 +300,8 @@ static size_t connection_limit(void)
 	if (getrlimit(RLIMIT_NOFILE, &files) != 0)
 		return SIZE_MAX;
 	const struct rlimit raised = { files.rlim_max, files.rlim_max };
-	const size_t limit = setrlimit(RLIMIT_NOFILE, &raised) == 0 ? files.rlim_max : files.rlim_cur;
+	const size_t limit =
+		setrlimit(RLIMIT_NOFILE, &raised) == 0 ? files.rlim_max : files.rlim_cur;
 	return limit > 2 * SPARE_FDS ? limit - SPARE_FDS : limit / 2;
 }
 

@@ -21,8 +21,8 @@ uint64_t observers_add(struct connection *connection, const char *glob, enum arr
 	struct subscription *subscription = malloc(sizeof *subscription + size);
 	if (!subscription)
 		return 0;
-	*subscription =
-	        (struct subscription){ connection->subscriptions, ++connection->last_subscription, owed };
+	*subscription = (struct subscription){ connection->subscriptions,
+		                               ++connection->last_subscription, owed };
 	memcpy(subscription->glob, glob, size);
 	connection->subscriptions = subscription;
 	connection->daemon->subscription_count++;
@@ -78,7 +78,8 @@ static bool send_events(struct connection *connection, const struct subscription
 	LIST_EACH (event, events)
 		if (glob_match(subscription->glob, event->name->key) &&
 		    (connection_unsent(connection) > limit ||
-		     !send_event(connection, subscription, event->kind, event->name->text, event->id)))
+		     !send_event(connection, subscription, event->kind, event->name->text,
+		                 event->id)))
 			return false;
 	return true;
 }
@@ -92,9 +93,9 @@ struct gathering {
 static void gather(void *context)
 {
 	struct gathering *gathering = context;
-	gathering->events =
-	        gathering->before ? events_between(&gathering->arena, gathering->before, gathering->after)
-	                          : events_replay(&gathering->arena, gathering->after);
+	gathering->events = gathering->before ? events_between(&gathering->arena, gathering->before,
+	                                                       gathering->after)
+	                                      : events_replay(&gathering->arena, gathering->after);
 }
 
 void observers_announce(struct daemon *daemon, const struct snapshot *before,
@@ -103,13 +104,16 @@ void observers_announce(struct daemon *daemon, const struct snapshot *before,
 	if (!daemon->subscription_count)
 		return;
 	struct gathering gathering = { .before = before, .after = after };
-	const bool complete = attempt(gather, &gathering) && before->catalog->epoch == after->catalog->epoch;
-	for (struct connection *connection = daemon->connections; connection; connection = connection->next) {
+	const bool complete =
+		attempt(gather, &gathering) && before->catalog->epoch == after->catalog->epoch;
+	for (struct connection *connection = daemon->connections; connection;
+	     connection = connection->next) {
 		if (!connection->subscriptions)
 			continue;
 		const size_t limit = UNREAD_LIMIT + connection->replay_bytes;
 		for (struct subscription *each = connection->subscriptions; each; each = each->next)
-			if (each->owed == OWED_NOTHING && !send_events(connection, each, &gathering.events, limit))
+			if (each->owed == OWED_NOTHING &&
+			    !send_events(connection, each, &gathering.events, limit))
 				fall_behind(connection);
 		if (!complete)
 			owe_resync(connection);
@@ -136,7 +140,8 @@ bool observers_catch_up(struct connection *connection)
 		return false;
 	struct gathering gathering = { .after = connection->daemon->announced };
 	bool sent = attempt(gather, &gathering);
-	for (struct subscription *each = connection->subscriptions; sent && each; each = each->next) {
+	for (struct subscription *each = connection->subscriptions; sent && each;
+	     each = each->next) {
 		if (each->owed == OWED_RESYNC)
 			sent = send_event(connection, each, "resync", "", "");
 		if (sent && each->owed != OWED_NOTHING)

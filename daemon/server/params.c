@@ -39,7 +39,8 @@ static const char *misfit(enum param_type type, const cJSON *value)
 	case PARAM_TEXTS:
 		return are_texts(value) ? NULL : "an array of strings";
 	case PARAM_COUNT:
-		return cJSON_IsNumber(value) && value->valuedouble >= 0 && value->valuedouble <= 0x1p53 &&
+		return cJSON_IsNumber(value) && value->valuedouble >= 0 &&
+		                       value->valuedouble <= 0x1p53 &&
 		                       (double)(uint64_t)value->valuedouble == value->valuedouble
 		               ? NULL
 		               : "a whole number";
@@ -57,9 +58,10 @@ static bool refuse_extra(struct request *request, const char *what)
 	text_list names = { 0 };
 	for (size_t i = 0; i < count_of(method); i++)
 		LIST_ADD(request->arena, &names, method->params[i].name);
-	return report_fail(&request->report, RPC_INVALID_PARAMS, "%s has no param %s\n  it takes: %s",
-	                   method->name, what,
-	                   names.count ? texts_join(request->arena, &names, ", ", names.count) : "none");
+	return report_fail(&request->report, RPC_INVALID_PARAMS,
+	                   "%s has no param %s\n  it takes: %s", method->name, what,
+	                   names.count ? texts_join(request->arena, &names, ", ", names.count)
+	                               : "none");
 }
 
 static bool bind_by_name(struct request *request, const cJSON *params)
@@ -68,7 +70,8 @@ static bool bind_by_name(struct request *request, const cJSON *params)
 	cJSON_ArrayForEach (value, params) {
 		const size_t place = place_of(request->method, value->string);
 		if (place == count_of(request->method))
-			return refuse_extra(request, arena_printf(request->arena, "\"%s\"", value->string));
+			return refuse_extra(request,
+			                    arena_printf(request->arena, "\"%s\"", value->string));
 		if (request->params[place])
 			return report_fail(&request->report, RPC_INVALID_PARAMS,
 			                   "the param \"%s\" is given twice", value->string);
@@ -82,7 +85,8 @@ static bool bind_by_position(struct request *request, const cJSON *params)
 	size_t place = 0;
 	for (cJSON *value = params->child; value; value = value->next, place++) {
 		if (place == count_of(request->method))
-			return refuse_extra(request, arena_printf(request->arena, "number %zu", place + 1));
+			return refuse_extra(request,
+			                    arena_printf(request->arena, "number %zu", place + 1));
 		request->params[place] = value;
 		if (request->method->params[place].type == PARAM_TEXTS && cJSON_IsString(value)) {
 			cJSON *rest = NEW(request->arena, cJSON);
@@ -105,11 +109,12 @@ bool params_bind(struct request *request, const cJSON *params)
 		const struct param *param = &method->params[i];
 		if (cJSON_IsNull(request->params[i]))
 			request->params[i] = NULL;
-		const char *wanted = request->params[i] ? misfit(param->type, request->params[i]) : NULL;
+		const char *wanted =
+			request->params[i] ? misfit(param->type, request->params[i]) : NULL;
 		if (wanted)
 			return report_fail(&request->report, RPC_INVALID_PARAMS,
-			                   "the param \"%s\" of %s must be %s", param->name, method->name,
-			                   wanted);
+			                   "the param \"%s\" of %s must be %s", param->name,
+			                   method->name, wanted);
 		if (!request->params[i] && param->required)
 			return report_fail(&request->report, RPC_INVALID_PARAMS,
 			                   "%s needs the param \"%s\"", method->name, param->name);
@@ -170,5 +175,6 @@ bool param_file(struct request *request, const char *name, struct client_file *f
 	file->bytes = (const char *)bytes;
 	return (base64_decode_update(&decoder, &file->size, bytes, length, encoded) &&
 	        base64_decode_final(&decoder)) ||
-	       report_fail(&request->report, RPC_INVALID_PARAMS, "the param \"%s\" is not base64", name);
+	       report_fail(&request->report, RPC_INVALID_PARAMS, "the param \"%s\" is not base64",
+	                   name);
 }

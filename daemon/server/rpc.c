@@ -37,9 +37,11 @@ static void write_reply(struct buffer *out, const struct call *call, bool whole)
 {
 	const struct report *report = &call->request.report;
 	if (!call->succeeded) {
-		write_error(out, call->id, report->code, report->message, whole ? &report->notices : NULL);
+		write_error(out, call->id, report->code, report->message,
+		            whole ? &report->notices : NULL);
 	} else if (!whole && !call->change.outcome) {
-		write_error(out, call->id, PACK_ERROR_MEMORY, "packd ran out of memory for its answer", NULL);
+		write_error(out, call->id, PACK_ERROR_MEMORY,
+		            "packd ran out of memory for its answer", NULL);
 	} else {
 		begin_reply(out, call->id);
 		json_raw(out, "result", whole && !call->result.failed ? call->result.data : "{");
@@ -101,7 +103,8 @@ static void add_standing_notices(void *context)
 static void reply(struct call *call)
 {
 	struct connection *connection = call->connection;
-	struct buffer *out = connection->batch.requests ? &connection->batch.replies : &connection->out;
+	struct buffer *out =
+		connection->batch.requests ? &connection->batch.replies : &connection->out;
 	const size_t start = out->length;
 	if (out->failed)
 		return;
@@ -122,7 +125,8 @@ static void finish(struct call *call)
 {
 	struct connection *connection = call->connection;
 	const struct report *report = &call->request.report;
-	if (!call->succeeded && (report->code == PACK_ERROR_IO || report->code == PACK_ERROR_MEMORY))
+	if (!call->succeeded &&
+	    (report->code == PACK_ERROR_IO || report->code == PACK_ERROR_MEMORY))
 		log_message(LOG_LEVEL_WARNING, "%s", report->message);
 	if (call->id)
 		reply(call);
@@ -175,7 +179,8 @@ static bool read_request(struct call *call, const cJSON *json)
 		call->id = NULL;
 	call->request.method = method_find(name);
 	if (!call->request.method)
-		return report_fail(report, RPC_NO_SUCH_METHOD, "%s", method_unknown(&call->arena, name));
+		return report_fail(report, RPC_NO_SUCH_METHOD, "%s",
+		                   method_unknown(&call->arena, name));
 	return params_bind(&call->request, params);
 }
 
@@ -211,13 +216,15 @@ static bool is_ready(struct call *call, cJSON *json)
 	if (!call->succeeded)
 		return false;
 	if (call->connection->batch.replies.length > BATCH_REPLY_LIMIT) {
-		call_fail(call, PACK_ERROR_REFUSED, "the batch's replies are past the limit of 64 MiB");
+		call_fail(call, PACK_ERROR_REFUSED,
+		          "the batch's replies are past the limit of 64 MiB");
 	} else if (call->connection->batch.requests && call->request.method->lane == LANE_VIEW) {
 		call_fail(call, RPC_INVALID_REQUEST, "a view cannot be part of a batch");
 	} else if (call->request.method->lane == LANE_CHANGE &&
 	           !claim_holds(&daemon->claim, &daemon->workspace)) {
 		call_fail(call, PACK_ERROR_IO,
-		          "packd's state folder has been removed, so it stops\n  try: the same again");
+		          "packd's state folder has been removed, so it stops\n  try: the same "
+		          "again");
 		daemon->stopping = true;
 	}
 	return call->succeeded;
@@ -229,7 +236,8 @@ static void begin_call(struct connection *connection, cJSON *json)
 	struct call *call = call_create(connection->daemon, finish);
 	if (!call) {
 		cJSON_Delete(json);
-		rpc_refuse(connection, PACK_ERROR_MEMORY, "packd ran out of memory; nothing was changed");
+		rpc_refuse(connection, PACK_ERROR_MEMORY,
+		           "packd ran out of memory; nothing was changed");
 		return;
 	}
 	call->connection = connection;
@@ -260,7 +268,8 @@ void rpc_continue_batch(struct connection *connection)
 	}
 	/* A batch of notifications gets no reply at all. */
 	if (batch->replies.failed) {
-		rpc_refuse(connection, PACK_ERROR_MEMORY, "packd ran out of memory for its answers");
+		rpc_refuse(connection, PACK_ERROR_MEMORY,
+		           "packd ran out of memory for its answers");
 	} else if (batch->replies.length) {
 		const size_t start = connection->out.length;
 		buffer_printf(&connection->out, "[%s]", batch->replies.data);
@@ -278,7 +287,8 @@ void rpc_take_line(struct connection *connection, const char *line, size_t lengt
 	pack_error error;
 	cJSON *json = json_parse(line, length, &error);
 	if (!json) {
-		rpc_refuse(connection, error.code == PACK_ERROR_MEMORY ? error.code : RPC_PARSE_ERROR,
+		rpc_refuse(connection,
+		           error.code == PACK_ERROR_MEMORY ? error.code : RPC_PARSE_ERROR,
 		           error.message);
 	} else if (!cJSON_IsArray(json) || !json->child) {
 		begin_call(connection, json);
@@ -286,6 +296,7 @@ void rpc_take_line(struct connection *connection, const char *line, size_t lengt
 		connection->batch.requests = json;
 	} else {
 		cJSON_Delete(json);
-		rpc_refuse(connection, RPC_INVALID_REQUEST, "the batch is past the limit of 10,000 requests");
+		rpc_refuse(connection, RPC_INVALID_REQUEST,
+		           "the batch is past the limit of 10,000 requests");
 	}
 }

@@ -40,7 +40,8 @@ void log_open(enum log_level most_detail)
 
 static void open_file(void)
 {
-	const int fd = open(file_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+	const int fd =
+		open(file_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (fd < 0 || dup2(fd, STDERR_FILENO) < 0)
 		file_path[0] = '\0';
 	close_quietly(fd);
