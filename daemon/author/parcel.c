@@ -129,15 +129,6 @@ static bool stage_portion(struct delivery *delivery, const struct origin_zip *or
 	return incoming_read(zip, first, copy_block, &copy, report);
 }
 
-/* What the packs around `path` put before its id, or NULL. */
-static const char *outer_prefix(struct arena *arena, const char *path, unsigned depth)
-{
-	const char *folder = path_parent(arena, path), *name = path_name(folder);
-	if (depth == PACK_DEPTH_LIMIT || !is_pack_name(name, strlen(name)))
-		return NULL;
-	return name_prefix(arena, outer_prefix(arena, folder, depth + 1), name);
-}
-
 static const char *choose_name(const struct delivery *delivery, const struct origin_zip *origin,
                                const struct portion *portion)
 {
@@ -147,7 +138,7 @@ static const char *choose_name(const struct delivery *delivery, const struct ori
 	                                                       origin->from_folder, arena);
 	if (delivery->id)
 		return pack_file_name(arena, delivery->id, file_name_version(arena, name));
-	const char *prefix = portion->wrapped ? NULL : outer_prefix(arena, origin->path, 0);
+	const char *prefix = portion->wrapped ? NULL : site_from_names(arena, origin->path).prefix;
 	return prefix ? arena_printf(arena, "%s.%s", prefix, name) : name;
 }
 

@@ -12,5 +12,7 @@
 bool scan_pack(const char *path, const char *as_name, pack_array *packs, struct report *report);
 /* The same for every pack under a plain folder. Adds what is wrong outside packs to `warnings`. */
 bool scan_folder(const char *path, pack_array *packs, text_list *warnings, struct report *report);
+/* The prefix, parent and depth of `path`, going by the names of the folders above it. */
+struct pack_site site_from_names(struct arena *arena, const char *path);
 
 #endif

@@ -46,8 +46,7 @@ static const struct node *scan_from(const char *path, const struct pack_site *to
 	return tree->roots[0];
 }
 
-/* Where `path` sits, going by the names of the folders above it. */
-static struct pack_site site_from_names(struct arena *arena, const char *path)
+struct pack_site site_from_names(struct arena *arena, const char *path)
 {
 	struct pack_site site = { 0 };
 	for (const char *name = path, *end; (end = strchr(name, '/')); name = end + 1) {
