@@ -178,6 +178,7 @@ WRAP_STEP(fsync, SYNC, EIO, (int fd), (fd))
 WRAP_STEP(fdatasync, SYNC, EIO, (int fd), (fd))
 WRAP_STEP(rename, RENAME, EIO, (const char *from, const char *to), (from, to))
 WRAP_STEP(renameat, RENAME, EIO, (int a, const char *from, int b, const char *to), (a, from, b, to))
+WRAP_STEP(link, CREATE, ENOSPC, (const char *from, const char *to), (from, to))
 WRAP_STEP(linkat, CREATE, ENOSPC, (int a, const char *from, int b, const char *to, int flags),
           (a, from, b, to, flags))
 WRAP_STEP(symlinkat, CREATE, ENOSPC, (const char *target, int at, const char *path),

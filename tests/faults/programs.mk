@@ -1,6 +1,6 @@
 # packd's own objects, linked with inject.c. tests/scenarios/faults.py drives it.
 
-FAULT_WRAPPED := write pwrite64 writev fsync fdatasync rename renameat renameat2 linkat symlinkat \
+FAULT_WRAPPED := write pwrite64 writev fsync fdatasync rename renameat renameat2 link linkat symlinkat \
 	mkdir mkdirat unlink unlinkat inotify_add_watch open64 strdup strndup
 
 # Its allocator runs before a sanitizer has started, so it must not be instrumented.
