@@ -78,6 +78,7 @@ void host_function(void);
 
 static bool start(const pack_imports *imports)
 {
+	(void)imports;
 #ifdef IMPORT
 	const pack_import *import = imports->bind(imports, BIND_ABI, IMPORT, IMPORT_SIGNATURE);
 	if (import)
