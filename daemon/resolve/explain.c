@@ -223,7 +223,8 @@ static void blame_user(const struct story *story, const struct node *node, struc
 	if (!rival)
 		return;
 	const struct trail *around = state_trails(story->arena, base, place);
-	LIST_EACH (user, &state_users(story->arena, base)[place]) {
+	const user_list users = state_users(story->arena, base)[place];
+	LIST_EACH (user, &users) {
 		const bool is_reached = around[user->member].from != MAP_NONE ||
 		                        base->members.at[user->member].wants.count;
 		if (!is_reached || user->need->kind != RULE_REQUIRES ||

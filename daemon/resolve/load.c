@@ -92,6 +92,34 @@ static void name_member(struct load *load, uint32_t place)
 	}
 }
 
+/* From the spec of each want to its member. */
+static void index_wants(struct arena *arena, const struct state *state, struct map *wants)
+{
+	map_reserve(arena, wants, state->members.count);
+	for (uint32_t i = 0; i < state->members.count; i++)
+		LIST_EACH (want, &state->members.at[i].wants)
+			*map_slot(arena, wants, want->spec, hash_text(want->spec)) = i;
+}
+
+/* The loaded pack that a goal names, or MAP_NONE. An alias or a choice that has been asked for
+ * before means what it meant then, so that repeating a command does nothing. */
+static uint32_t member_meant(struct load *load, struct goal *goal, struct map *wants)
+{
+	const struct state *saved = load->now->saved;
+	const uint32_t place = roster_meant(&load->puzzle.homes[HOME_BASE], &goal->spec);
+	if (place == MAP_NONE || !saved->members.at[place].pack ||
+	    spec_is_id(&goal->spec, &saved->members.at[place].id))
+		return place;
+	if (!wants->slots)
+		index_wants(load->puzzle.arena, saved, wants);
+	const uint32_t earlier = map_get(wants, goal->spec.text, hash_text(goal->spec.text));
+	const struct pack *pack = earlier == MAP_NONE ? NULL : saved->members.at[earlier].pack;
+	if (!pack || !spec_allows(load->now->catalog, &goal->spec, pack))
+		return place;
+	goal->pinned = pack;
+	return earlier;
+}
+
 static void name_members(struct load *load)
 {
 	struct puzzle *puzzle = &load->puzzle;
@@ -99,9 +127,9 @@ static void name_members(struct load *load)
 	bool *mended = NEW_ARRAY(puzzle->arena, bool, saved->members.count);
 	bool mends = false;
 	index_list named = { 0 };
+	struct map wants = { 0 };
 	for (size_t i = 0; saved->members.count && i < puzzle->goals.count; i++) {
-		const uint32_t place =
-			roster_meant(&puzzle->homes[HOME_BASE], &puzzle->goals.at[i].spec);
+		const uint32_t place = member_meant(load, &puzzle->goals.at[i], &wants);
 		if (place == MAP_NONE)
 			continue;
 		LIST_ADD(puzzle->arena, &named, place);

@@ -93,7 +93,8 @@ static uint32_t find_substitute(struct unload *unload, const struct user *user, 
 
 static void cut_users(struct unload *unload, uint32_t lost, bool may_reorder)
 {
-	LIST_EACH (user, &unload->users[lost]) {
+	const user_list users = unload->users[lost];
+	LIST_EACH (user, &users) {
 		if (unload->gone[user->member])
 			continue;
 		const bool is_hard = user->need->kind == RULE_REQUIRES;
