@@ -1,0 +1,110 @@
+"""What observers are told, on the socket and through libpack."""
+import os
+import signal
+
+import pytest
+
+from harness import is_running, wait_until, write_files
+from observing import Host, Subscriber
+
+MODEL = "asset model.box {\n path: box.obj\n}\nasset sound.bell {\n path: bell.wav\n}"
+
+
+def test_each_change_gives_its_events_before_its_reply(ws):
+    subscriber = Subscriber(ws)
+    ws.pack("t.a", "alias: feature.x")
+    ws.pack("t.b", "alias: feature.x")
+    assert subscriber.events() == [("added", "t.a", "t.a"), ("added", "t.b", "t.b")]
+    ws.run("load", "t.a")
+    assert subscriber.events() == [("loaded", "t.a", "t.a"), ("linked", "t.a", "t.a"), ("linked", "feature.x", "t.a")]
+    ws.run("load", "t.b")
+    assert set(subscriber.events()) == {
+        ("loaded", "t.b", "t.b"), ("linked", "t.b", "t.b"), ("linked", "feature.x", "t.b")}
+    ws.run("move", "t.a", "--last")
+    moved, linked = subscriber.events()
+    assert moved[0] == "moved" and linked == ("linked", "feature.x", "t.a")
+    ws.run("unload", "t.b")
+    assert subscriber.events() == [("unlinked", "t.b", "t.b"), ("unloaded", "t.b", "t.b")]
+    ws.run("load", "t.a")
+    ws.run("load", "t.b", "--dry-run")
+    assert subscriber.events() == []
+    os.rename(ws.root / "t.a.pack", ws.top / "away")
+    assert subscriber.events() == [("removed", "t.a", "t.a"), ("unlinked", "t.a", "t.a"),
+                                   ("unlinked", "feature.x", "t.a"), ("unloaded", "t.a", "t.a")]
+
+
+def test_editing_a_model_tells_those_who_observe_its_asset(ws):
+    ws.pack("t.a", MODEL, {"box.obj": "old"})
+    ws.run("load", "t.a")
+    host = Host(ws)
+    host.tell("replay ASSET.model.*")
+    assert host.wait_for("0 linked asset.model.box t.a") == ["0 linked asset.model.box t.a"]
+    write_files(ws.root, {"t.a.pack/box.obj": "new"})
+    assert host.wait_for("0 changed asset.model.box t.a") == ["0 changed asset.model.box t.a"]
+    assert host.ask("read /packs/asset.model.box/box.obj") == "ok new"
+
+
+def test_observers_come_and_go_even_within_a_callback(ws):
+    ws.pack("t.a", MODEL)
+    host = Host(ws)
+    host.tell("once asset.*", "observe asset.*", "observe asset.*", "forget 1", "load t.a")
+    ws.run("unload", "t.a")
+    tags = [line[0] for line in host.wait_for("2 unlinked asset.sound.bell t.a")]
+    assert sorted(tags) == ["0", "2", "2", "2", "2"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_client_carries_on_across_a_restart(ws, how):
+    ws.pack("t.a", MODEL, {"box.obj": "old"})
+    ws.pack("t.b")
+    host = Host(ws)
+    host.tell("observe t.*", "hold t.a")
+    host.wait_for("0 linked t.a t.a")
+    assert host.ask("read box.obj") == "ok old"
+    os.kill(ws.pid(), how)
+    host.wait_for("0 resync")
+    assert host.wait_for("0 linked t.a t.a") == ["0 loaded t.a t.a", "0 linked t.a t.a"]
+    write_files(ws.root, {"t.a.pack/box.obj": "new"})
+    host.wait_for("0 changed t.a t.a")
+    assert host.ask("read box.obj") == "ok new" and ws.order() == ["t.a"]
+
+
+@pytest.mark.parametrize("observing", [True, False])
+def test_a_client_is_told_of_a_hold_that_it_cannot_take_again(ws, observing):
+    for name in "abc":
+        ws.pack(f"t.{name}")
+    host = Host(ws)
+    host.tell("hold t.a", "hold t.b", *["observe other.*"] * observing)
+    os.rename(ws.root / "t.a.pack", ws.top / "away")
+    pid = ws.pid()
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not is_running(pid))
+    if observing:
+        host.wait_for("0 lost t.a")
+    else:
+        assert host.ask("load t.c").startswith("error 3 packd has restarted, and t.a could not be held again")
+    host.tell("load t.c")
+    assert ws.order() == ["t.b", "t.c"]
+
+
+@pytest.mark.threads
+def test_one_client_serves_many_threads(ws):
+    ws.pack("t.a", MODEL)
+    host = Host(ws)
+    host.tell("storm 30")
+    assert ws.order() == []
+
+
+def test_an_observer_that_stops_reading_holds_nobody_up_and_gets_one_resync(ws):
+    ws.pack("t.a", "".join(f"asset {'long' * 50}{number} {{}}\n" for number in range(500)))
+    ws.pack("t.b")
+    stalled, busy = Subscriber(ws), ws.connect()
+    for _ in range(60):  # about 18 MB of events
+        busy.call("load", specs=["t.a"])
+        busy.call("unload", ids=["t.a"])
+    busy.call("load", specs=["t.b"])
+    before = stalled.wait_for("resync", "", "")
+    assert len(before) * 280 < 6 << 20
+    assert stalled.events() == [("loaded", "t.b", "t.b"), ("linked", "t.b", "t.b")]
+    busy.call("unload", ids=["t.b"])
+    assert stalled.events() == [("unlinked", "t.b", "t.b"), ("unloaded", "t.b", "t.b")]
