@@ -70,6 +70,7 @@ int run_cat(const struct invocation *call)
 	/* A wrong path should not leave half of the output. */
 	for (size_t i = 0; i < call->operand_count; i++)
 		lookup_or_fail(reader.view, call->operands[i]);
+	warn_if_incomplete(reader.view);
 	cJSON *result = output_form() == FORM_JSON ? keep_json(cJSON_CreateObject()) : NULL;
 	for (size_t i = 0; i < call->operand_count && output_flush_if_full(); i++)
 		print_current_file(&reader, call->operands[i],

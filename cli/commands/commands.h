@@ -28,6 +28,7 @@ int run_find(const struct invocation *call);
 int run_module(const struct invocation *call);
 /* The file at `path`, or the end of the program, saying what is there instead. */
 const pack_entry *lookup_or_fail(const pack_view *view, const char *path);
+void warn_if_incomplete(const pack_view *view);
 void describe_file(cJSON *object, const pack_view *view, const pack_entry *entry);
 
 /* A file each. */

@@ -19,7 +19,7 @@ static struct search search_open(const struct invocation *call)
 static int search_close(const struct search *search, bool ok, const pack_error *error)
 {
 	if (!ok)
-		fail_with(error);
+		table_fail(search->table, error);
 	table_close(search->table, NULL);
 	return STATUS_DONE;
 }
@@ -39,6 +39,13 @@ void describe_file(cJSON *object, const pack_view *view, const pack_entry *entry
 	put_count(object, "size", pack_entry_size(view, entry));
 }
 
+void warn_if_incomplete(const pack_view *view)
+{
+	pack_error error;
+	if (!pack_view_check(view, &error))
+		notice("some files are unknown, and so cannot win: %s", error.message);
+}
+
 static bool offer_name(void *nearest, const char *name, const pack_entry *entry)
 {
 	(void)entry;
@@ -52,6 +59,9 @@ static bool offer_name(void *nearest, const char *name, const pack_entry *entry)
 /* Names the first part of `path` that is not there, with what is there in its place. */
 _Noreturn static void fail_for_absence(const pack_view *view, const char *path)
 {
+	pack_error error;
+	if (!pack_view_check(view, &error))
+		fail_with(&error);
 	if (!pack_loaded(view, 0))
 		fail(PACK_ERROR_NOT_FOUND,
 		     "there is no %s, as nothing is loaded\n  try: packctl list, then packctl load "
@@ -137,10 +147,12 @@ int run_which(const struct invocation *call)
 	const pack_entry *winner = lookup_or_fail(search.view, path);
 	pack_error error;
 	bool ok = true;
-	if (flag_value(call, FLAG_ALL))
+	if (flag_value(call, FLAG_ALL)) {
 		ok = pack_find(search.view, path, PACK_LITERAL, add_file, &search, &error);
-	else
+	} else {
+		warn_if_incomplete(search.view);
 		add_file(&search, winner);
+	}
 	return search_close(&search, ok, &error);
 }
 
@@ -174,6 +186,7 @@ static bool add_module(void *context, const char *name, const pack_entry *entry)
 static int print_module(const pack_view *view, const char *name)
 {
 	static const struct layout path_alone = { .columns = { { "path", 0 } } };
+	warn_if_incomplete(view);
 	const pack_entry *entry = pack_module(view, name, NULL);
 	if (!entry) {
 		struct nearest nearest = { .word = name };

@@ -92,7 +92,7 @@ int run_overrides(const struct invocation *call)
 	pack_error error;
 	if (!pack_overrides(survey.view, add_override, &survey, &error) ||
 	    !pack_find(survey.view, "*", PACK_WINNERS, note_winner, &survey, &error))
-		fail_with(&error);
+		table_fail(survey.table, &error);
 	table_close(survey.table, hidden_pack_notices(&survey));
 	return STATUS_DONE;
 }

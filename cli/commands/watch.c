@@ -25,9 +25,24 @@ static void print_aligned_event(const pack_event *event)
 	text_add_escaped(out, event->id, ESCAPE_CONTROLS);
 }
 
-static void print_event(void *context, const pack_event *event)
+/* False when a signal has come, or the reader has gone. */
+static bool wait_for(int fd, short events, int signals)
 {
-	(void)context;
+	struct pollfd waits[] = { { .fd = fd, .events = events },
+		                  { .fd = signals, .events = POLLIN },
+		                  { .fd = STDOUT_FILENO } };
+	while (poll(waits, COUNT_OF(waits), -1) < 0) {
+		if (errno != EINTR)
+			fail(PACK_ERROR_IO, "cannot wait for events: %s", strerror(errno));
+	}
+	return !waits[1].revents && !waits[2].revents;
+}
+
+static void print_event(void *signals, const pack_event *event)
+{
+	/* So that a reader that has stalled cannot keep a signal from ending us. */
+	if (!wait_for(STDOUT_FILENO, POLLOUT, *(const int *)signals))
+		return;
 	if (output_form() == FORM_JSON) {
 		cJSON *object = need(cJSON_CreateObject());
 		put_text(object, "event", event->kind);
@@ -50,32 +65,19 @@ static void print_event(void *context, const pack_event *event)
 	output_flush();
 }
 
-/* False when a signal has come, or the reader has gone. */
-static bool wait_for(int events, int signals)
-{
-	struct pollfd waits[] = { { .fd = events, .events = POLLIN },
-		                  { .fd = signals, .events = POLLIN },
-		                  { .fd = STDOUT_FILENO } };
-	while (poll(waits, COUNT_OF(waits), -1) < 0) {
-		if (errno != EINTR)
-			fail(PACK_ERROR_IO, "cannot wait for events: %s", strerror(errno));
-	}
-	return !waits[1].revents && !waits[2].revents;
-}
-
 int run_watch(const struct invocation *call)
 {
 	static const int enders[] = { SIGINT, SIGTERM, SIGHUP, 0 };
 	const char *glob = call->operand_count ? sendable(first_operand(call)) : NULL;
 	const unsigned replay = flag_value(call, FLAG_INITIAL) ? PACK_REPLAY : 0;
 	pack_client *client = session_open(call);
+	int signals = signals_catch(enders);
 	pack_error error;
 	const int events = pack_event_fd(client, &error);
-	if (events < 0 || !pack_observe(client, glob, replay, print_event, NULL, &error))
+	if (events < 0 || !pack_observe(client, glob, replay, print_event, &signals, &error))
 		fail_with(&error);
-	const int signals = signals_catch(enders);
-	print_event(NULL, &(pack_event){ "ready", "", "", "" });
-	while (output_flush() && wait_for(events, signals)) {
+	print_event(&signals, &(pack_event){ "ready", "", "", "" });
+	while (output_flush() && wait_for(events, POLLIN, signals)) {
 		if (!pack_dispatch(client, &error))
 			fail_with(&error);
 	}

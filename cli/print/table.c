@@ -233,6 +233,13 @@ void table_close(struct table *table, const cJSON *notices)
 	print_notices(notices);
 }
 
+void table_fail(struct table *table, const pack_error *error)
+{
+	if (table->row_count)
+		table_close(table, NULL);
+	fail_with(error);
+}
+
 void print_rows(const struct layout *layout, const cJSON *result)
 {
 	struct table *table = table_open(layout);

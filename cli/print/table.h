@@ -39,6 +39,8 @@ struct table *table_open(const struct layout *layout);
 bool table_add(struct table *table, const cJSON *row);
 /* `notices` may be NULL. */
 void table_close(struct table *table, const cJSON *notices);
+/* Ends the program after the rows so far; in the JSON form, instead of them. */
+_Noreturn void table_fail(struct table *table, const pack_error *error);
 
 /* Prints the rows of `result`, or `result` itself as the one row if the layout names none. */
 void print_rows(const struct layout *layout, const cJSON *result);

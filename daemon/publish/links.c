@@ -98,7 +98,7 @@ void links_close(struct link_folder *links)
 /* One folder cannot serve two load orders, so the one in packd.conf is the main order's. */
 static const char *configured(const struct link_folder *links, const struct config *config)
 {
-	return links->workspace->profile ? NULL : config->links;
+	return links->workspace->profile || links->workspace->temporary ? NULL : config->links;
 }
 
 const char *links_place(const struct link_folder *links, const struct config *config)
