@@ -188,8 +188,7 @@ static bool take_includes(struct evaluation *evaluation, struct scope *scope,
 }
 
 /* Doomsday tries the namespace, the top level and the block around; we go on outward. */
-static struct node *find_parent(const struct tree *tree, const struct scope *scope,
-                                const char *name)
+static struct node *find_parent(struct tree *tree, const struct scope *scope, const char *name)
 {
 	struct node *found = tree_find_block(tree, scope->namespace, name);
 	if (!found)

@@ -14,7 +14,8 @@ struct node {
 	struct node *parent, *first_child, *sibling;
 	const struct statement *statement; /* its value, or NULL */
 	struct part name;
-	/* Children are filed under their parent's identity, so a new one drops them all at once. */
+	/* Children are filed in the slots under their parent's identity. That is 0 until one of
+	 * them is looked up, which most inherited nodes never are. */
 	uint32_t identity, filed_under;
 	uint32_t key_length;
 	uint32_t flags; /* INFO_HIDDEN and INFO_REPEATED */
@@ -77,26 +78,44 @@ static bool is_type(struct part name)
 	return name.length == strlen("__type__") && memcmp(name.text, "__type__", name.length) == 0;
 }
 
-static struct node *child_of(struct tree *tree, struct node *parent, struct part name)
+static struct node *add_child(struct tree *tree, struct node *parent, struct part name)
 {
-	struct node **slot = slot_of(tree, parent->identity, name);
-	if (*slot)
-		return *slot;
 	struct node *node = NEW(tree->session->arena, struct node);
 	*node = (struct node){
 		.parent = parent,
 		.sibling = parent->first_child,
 		.name = name,
-		.identity = ++tree->last_identity,
-		.filed_under = parent->identity,
 		.key_length = parent->key_length + (parent != tree->root) + name.length,
 		.flags = is_private(name) && !is_type(name) ? INFO_HIDDEN
 		                                            : parent->flags & INFO_HIDDEN,
 	};
-	*slot = parent->first_child = node;
+	parent->first_child = node;
+	return node;
+}
+
+static struct node *file_node(struct tree *tree, struct node *node)
+{
+	node->filed_under = node->parent->identity;
+	*slot_of(tree, node->filed_under, node->name) = node;
 	if (++tree->node_count > tree->mask / 4 * 3)
 		grow_slots(tree);
 	return node;
+}
+
+static struct node *find_child(struct tree *tree, struct node *parent, struct part name)
+{
+	if (!parent->identity) {
+		parent->identity = ++tree->last_identity;
+		for (struct node *child = parent->first_child; child; child = child->sibling)
+			file_node(tree, child);
+	}
+	return *slot_of(tree, parent->identity, name);
+}
+
+static struct node *child_of(struct tree *tree, struct node *parent, struct part name)
+{
+	struct node *child = find_child(tree, parent, name);
+	return child ? child : file_node(tree, add_child(tree, parent, name));
 }
 
 static bool spend(struct tree *tree, size_t values, size_t parts, size_t bytes,
@@ -145,10 +164,10 @@ struct node *tree_make(struct tree *tree, struct node *scope, const char *path,
 	return scope;
 }
 
-struct node *tree_find_block(const struct tree *tree, struct node *scope, const char *path)
+struct node *tree_find_block(struct tree *tree, struct node *scope, const char *path)
 {
 	while (scope && path)
-		scope = *slot_of(tree, scope->identity, next_part(&path));
+		scope = find_child(tree, scope, next_part(&path));
 	return scope && scope->first_child ? scope : NULL;
 }
 
@@ -192,15 +211,15 @@ bool tree_inherit(struct tree *tree, struct node *target, const struct node *sou
 	LIST_EACH (visit, &tree->visits)
 		if (!spend(tree, values_in(visit->statement), 1, visit->node->name.length, origin))
 			return false;
-	tree->visits.at[0].copy = target;
 	for (size_t i = 1; i < tree->visits.count; i++) {
 		struct visit *visit = &tree->visits.at[i];
-		visit->copy =
-			child_of(tree, tree->visits.at[visit->parent].copy, visit->node->name);
-		if (visit->parent == 0) {
-			visit->copy->identity = ++tree->last_identity;
-			visit->copy->first_child = NULL;
-		}
+		const struct part name = visit->node->name;
+		visit->copy = visit->parent == 0
+		                      ? child_of(tree, target, name)
+		                      : add_child(tree, tree->visits.at[visit->parent].copy, name);
+		/* This drops the members that it had. */
+		visit->copy->identity = 0;
+		visit->copy->first_child = NULL;
 		visit->copy->statement = visit->statement;
 		if (!spend_on_text(tree, visit->copy, origin))
 			return false;

@@ -11,7 +11,7 @@ struct node;
 struct tree {
 	struct session *session;
 	struct node *root;
-	struct node **slots; /* every node, by its parent and name */
+	struct node **slots; /* nodes by their parent and name */
 	size_t mask, node_count;
 	uint32_t last_identity;
 	size_t values, parts, bytes; /* used of the limits, overwritten ones too */
@@ -23,7 +23,7 @@ void tree_start(struct tree *tree, struct session *session);
 struct node *tree_make(struct tree *tree, struct node *scope, const char *path,
                        struct origin origin);
 /* The node at `path` if it is a block, or has keys under it; else NULL. */
-struct node *tree_find_block(const struct tree *tree, struct node *scope, const char *path);
+struct node *tree_find_block(struct tree *tree, struct node *scope, const char *path);
 /* Gives the key `path` below `scope` the value of `statement`. */
 bool tree_set(struct tree *tree, struct node *scope, const char *path,
               const struct statement *statement);

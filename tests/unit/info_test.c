@@ -42,6 +42,8 @@ static const struct {
 	{ "a.x=1 z.x=2 group { inherits: a\n l b inherits z { l c {} } }",
 	  "a.x=1 b.__type__=l b.c.__type__=l b.c.x=1 b.x=2 z.x=2" },
 	{ "a.x=1 b.y=1 l c { x=2 inherits <a, b> }", "a.x=1 b.y=1 c.__type__=l c.x=2 c.y=1" },
+	{ "a.k.p.q=1 l b inherits a { k.p.q=2 k.r=3 } l c inherits b.k {}",
+	  "a.k.p.q=1 b.__type__=l b.k.p.q=2 b.k.r=3 c.__type__=l c.p.q=2 c.r=3" },
 	{ "l a {x=1} l a inherits a {}", "a.__type__=l a.x=1" },
 	{ "l a {x=1 l b inherits a {} }",
 	  "a.__type__=l a.b.__type__=l a.b.b.__type__=l a.b.x=1 a.x=1" },
