@@ -43,14 +43,14 @@ static const char *hint_for(struct inquiry *inquiry, const struct name *name)
 static const char *why_unmet(struct inquiry *inquiry, const struct spec *spec)
 {
 	struct arena *scratch = inquiry->scratch;
-	struct reading known = { 0 };
+	struct reading known = term_read(inquiry->checker->catalog, spec->terms);
 	for (size_t i = 0; i < spec->count; i++) {
 		const struct reading reading =
 			term_read(inquiry->checker->catalog, &spec->terms[i]);
 		for (size_t k = 0; k < reading.packs.count; k++)
 			if (reading_allows(&reading, reading.packs.at[k]))
 				return NULL;
-		if (!known.packs.count)
+		if (!known.packs.count && reading.packs.count)
 			known = reading;
 	}
 	if (!known.packs.count)

@@ -96,10 +96,9 @@ static struct pin pin_line(struct survey *survey, struct pack_run copies, const 
                            const struct list_line *line)
 {
 	struct pin first = { 0 };
-	for (size_t i = 0; i <= copies.count && !survey->stopped; i++) {
+	for (size_t i = loaded ? 0 : 1; i <= copies.count && !survey->stopped; i++) {
 		const struct pack *pack = i == 0 ? loaded : copies.at[i - 1];
-		if (!pack || (i > 0 && pack == loaded) || pack->invalid ||
-		    !has_version(pack, line->version))
+		if ((i > 0 && pack == loaded) || pack->invalid || !has_version(pack, line->version))
 			continue;
 		const struct pin pin = try_copy(survey, pack, line->sha256);
 		if (pin.outcome == PIN_FOUND && first.message)

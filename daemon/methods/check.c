@@ -3,6 +3,7 @@
 #include "daemon/catalog/scan.h"
 #include "daemon/check/check.h"
 #include "daemon/info/disk.h"
+#include "daemon/resolve/list_file.h"
 #include "daemon/resolve/match.h"
 #include "daemon/resolve/resolve.h"
 #include "libpack/common/glob.h"
@@ -10,6 +11,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+
+enum { LIST_BYTE_LIMIT = 16 << 20 }; /* no larger one fits into a request */
 
 struct targets {
 	struct request *request;
@@ -122,6 +126,18 @@ static bool add_config(struct targets *targets, const char *path)
 	return true;
 }
 
+static bool add_list(struct targets *targets, const char *path)
+{
+	struct buffer *bytes = arena_buffer(targets->arena);
+	if (!read_file(AT_FDCWD, path, 0, LIST_BYTE_LIMIT, bytes, NULL))
+		return report_errno(&targets->request->report, "cannot check %s", path);
+	struct report report = { .arena = targets->arena };
+	struct list_file list;
+	if (!list_file_parse(path, buffer_text(bytes), bytes->length, &list, &report))
+		findings_add_text(targets->arena, &targets->findings, report.message, path, true);
+	return true;
+}
+
 static bool has_suffix(const char *name, const char *suffix)
 {
 	const size_t length = strlen(name), tail = strlen(suffix);
@@ -138,6 +154,8 @@ static bool add_file(struct targets *targets, const char *path)
 		return scan_pack(path, NULL, &targets->packs, report);
 	if (has_suffix(name, ".conf"))
 		return add_config(targets, path);
+	if (has_suffix(name, ".lock") || has_suffix(name, ".txt"))
+		return add_list(targets, path);
 	const struct info info = info_read_file(targets->arena, path);
 	findings_add_problems(targets->arena, &targets->findings, folder, &info.problems);
 	if (!info_name_rank(name, strlen(name)))
@@ -170,8 +188,18 @@ static bool add_path(struct targets *targets, const char *text)
 			return true;
 		}
 	}
-	return report_fail(report, PACK_ERROR_NOT_FOUND, "cannot check %s: no such file or folder",
-	                   path);
+	return report_fail(report, PACK_ERROR_NOT_FOUND, "cannot check %s: %s", path,
+	                   lstat(path, &status) == 0 ? "this link leads nowhere"
+	                                             : "no such file or folder");
+}
+
+/* Targets may overlap. */
+static size_t count_packs(const struct targets *targets)
+{
+	struct map paths = { 0 };
+	LIST_EACH (pack, &targets->packs)
+		map_slot(targets->arena, &paths, (*pack)->site.path, hash_text((*pack)->site.path));
+	return paths.count;
 }
 
 static void write_result(const struct targets *targets)
@@ -190,7 +218,7 @@ static void write_result(const struct targets *targets)
 	}
 	json_end_array(out);
 	const size_t warnings = targets->findings.count - errors;
-	json_integer(out, "packs", (int64_t)targets->packs.count);
+	json_integer(out, "packs", (int64_t)count_packs(targets));
 	json_integer(out, "errors", (int64_t)errors);
 	json_integer(out, "warnings", (int64_t)warnings);
 	json_bool(out, "ok", !errors && !(warnings && param_flag(targets->request, "strict")));
