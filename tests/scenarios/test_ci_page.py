@@ -1,0 +1,43 @@
+"""The script in docs/ci.md, run as a CI service would."""
+import re
+
+import pytest
+
+from harness import HUNG, SOURCE, write_files
+
+BARE = {"HOME": None, "PACK_HOME": None, "PACK_PATH": None}
+
+
+@pytest.fixture
+def script(ws):
+    text = re.search(r"```sh\n(#!/bin/sh\n.*?)```", (SOURCE / "docs/ci.md").read_text(), re.DOTALL)[1]
+    ws.pack("t.base", "version: 1", {"greeting": "hello\n"})
+    ws.pack("t.game", "requires <t.base>", zipped=True)
+    write_files(ws.top, {"ci.sh": text, "packd.conf": "roots <root>\n", "order.txt": "t.game\n"})
+    ws.run("--fresh", "lock", "-f", "order.txt", env=BARE)
+    return ["sh", "ci.sh"]
+
+
+def test_two_jobs_at_once_need_no_home_and_leave_nothing(ws, script):
+    before = sorted(ws.top.rglob("*"))
+    command = ["sh", "-c", "echo started; read -r go; packctl order; packctl cat greeting"]
+    jobs = [ws.start(*script, *command, env=BARE) for _ in range(2)]
+    for job in jobs:
+        assert "started\n" in iter(job.stdout.readline, ""), job.stderr.read()
+    for job in jobs:
+        assert job.communicate("\n", timeout=HUNG)[0] == "t.base\nt.game\nhello\n"
+        assert job.returncode == 0
+    assert ws.processes() == []
+    assert sorted(ws.top.rglob("*")) == before
+
+
+@pytest.mark.parametrize("files, told", [
+    ({"root/t.new.pack/Info": "requires <"}, "root/t.new.pack/Info:1: error"),
+    ({"root/t.base.pack/greeting": "hallo\n"}, "t.base\tcontents"),
+    ({"root/t.base_2.pack/a": ""}, "switched\tt.base\t1\t2"),
+])
+def test_a_job_fails_before_its_command_and_says_why(ws, script, files, told):
+    write_files(ws.top, files)
+    done = ws.execute(*script, "echo", "started", env=BARE, status=1)
+    assert told in done.stdout and "started" not in done.stdout
+    assert ws.processes() == []
