@@ -87,12 +87,24 @@ static void update_links(void *context)
 		              report.message);
 }
 
+/* Also makes room for publish() to say that memory ran out. */
+static bool prepare(struct request *request, const struct snapshot *outcome)
+{
+	if (!links_prepare(request->change->links, outcome, &request->report))
+		return false;
+	LIST_ADD(request->arena, &request->report.notices, NULL);
+	request->report.notices.count--;
+	return true;
+}
+
 /* Past the commit point, so it cannot fail: the loop tries again what does not work here. */
 static void publish(struct request *request, const struct snapshot *outcome)
 {
 	request->change->outcome = snapshot_retain(outcome);
 	request->change->links_behind = true;
-	attempt(update_links, request);
+	if (!attempt(update_links, request))
+		LIST_ADD(request->arena, &request->report.notices,
+		         "the change was made, but the links are behind: out of memory");
 }
 
 /* `undone` is the entry of a state that comes back, or NULL for a new one. */
@@ -116,12 +128,14 @@ static bool commit(struct request *request, const struct state *next, const char
 	entry.number = change->store->number + 1;
 	entry.time = (uint64_t)time(NULL);
 	entry.command = command;
-	if (!links_prepare(change->links, after, &request->report))
+	const enum replace_outcome outcome =
+		prepare(request, after) ? store_save(change->store, &after->saved,
+	                                             undone ? undone : &entry, &request->report)
+					: REPLACE_FAILED;
+	if (outcome == REPLACE_FAILED) {
+		request->report.notices = notices; /* no name changes hands after all */
 		return false;
-	const enum replace_outcome outcome = store_save(change->store, &after->saved,
-	                                                undone ? undone : &entry, &request->report);
-	if (outcome == REPLACE_FAILED)
-		return false;
+	}
 	change->saved = true;
 	publish(request, after);
 	log_message(LOG_LEVEL_INFO, "%s: %ju added, %ju dropped, %ju moved", command,
@@ -157,7 +171,7 @@ bool change_holds(struct request *request, const struct holdings *holdings)
 	describe(request, &request->snapshot->order, &after->order);
 	tell_handovers(request, after);
 	buffer_text(request->result);
-	if (!links_prepare(request->change->links, after, &request->report))
+	if (!prepare(request, after))
 		return false;
 	publish(request, after);
 	return true;

@@ -50,6 +50,7 @@ void call_run(struct call *call)
 		call->result.failed = call->succeeded = true;
 	else
 		call_fail(call, PACK_ERROR_MEMORY, "packd ran out of memory; nothing was changed");
+	call->request.report.notices.count = 0;
 }
 
 void call_fail(struct call *call, int code, const char *lasting_message)
