@@ -101,12 +101,11 @@ bool folder_zip_write(const pack_array *packs, const struct staged *zip, struct 
 
 static bool reads_differently(const char *path, struct report *report)
 {
-	return report_fail(
-		report, PACK_ERROR_REFUSED,
-		"%s would not be found in a ZIP under the same name\n"
-		"  in a ZIP, '\\' separates folders, and a lone folder with an Info is the pack\n"
-		"  try: rename it, or give the pack around it an Info of its own",
-		path);
+	return report_fail(report, PACK_ERROR_REFUSED,
+	                   "%s would not be found in a ZIP under the same name\n"
+	                   "  in a ZIP, a lone folder with an Info is taken for the pack\n"
+	                   "  try: rename it, or give the pack around it an Info of its own",
+	                   path);
 }
 
 static bool compare_files(const struct pack *pack, const struct pack *zipped,

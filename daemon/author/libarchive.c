@@ -48,11 +48,8 @@ const struct libarchive *libarchive_load(struct report *report)
 		return NULL;
 	}
 	library->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-	if (!library->utf8) {
-		report_format_errno(report, "writing packs needs the locale C.UTF-8");
-		return NULL;
-	}
-	arena_defer(report->arena, free_locale, library->utf8);
+	if (library->utf8)
+		arena_defer(report->arena, free_locale, library->utf8);
 	return library;
 }
 

@@ -28,7 +28,8 @@
 
 struct libarchive {
 	LIBARCHIVE_FUNCTIONS(LIBARCHIVE_MEMBER)
-	/* libarchive takes names to be in the thread's locale: use this one around its headers. */
+	/* libarchive takes names to be in the thread's locale: give this one to uselocale()
+	 * around its headers. It is 0, which changes nothing, if the system has no C.UTF-8. */
 	locale_t utf8;
 };
 

@@ -177,18 +177,15 @@ static const struct disk_step *take_steps(const struct moves *moves)
 	return NULL;
 }
 
-static bool write_journal(const struct moves *moves, const char *path)
+struct journal {
+	const char *folder, *path;
+	const struct buffer *text;
+};
+
+static bool write_journal(const struct journal *journal, pack_error *error)
 {
-	struct report *report = moves->report;
-	struct buffer *text = arena_buffer(report->arena);
-	journal_write(moves->steps.at, moves->steps.count, text);
-	const char *bytes = buffer_text(text), *folder = path_parent(report->arena, path);
-	pack_error error;
-	if (replace_file(folder, path_name(path), bytes, text->length, true, &error) ==
-	    REPLACE_DONE)
-		return true;
-	unlink(path);
-	return report_error(report, &error);
+	return replace_file(journal->folder, path_name(journal->path), journal->text->data,
+	                    journal->text->length, true, error) == REPLACE_DONE;
 }
 
 static bool prepare_files(struct moves *moves)
@@ -206,31 +203,50 @@ static bool prepare_files(struct moves *moves)
 	return true;
 }
 
+/* Returns what has become of the steps, for a message. Allocates nothing. */
+static const char *take_back(const struct moves *moves, const struct journal *journal)
+{
+	static const char made[] = "the change was made, but may not outlast a power cut";
+	const bool journaled = moves->steps.count > 1;
+	/* Undoing may be cut short too, so it needs the journal back if that is gone. */
+	if (journaled && access(journal->path, F_OK) != 0 && !write_journal(journal, NULL) &&
+	    access(journal->path, F_OK) != 0)
+		return made;
+	if (!undo_steps(moves->steps.at, moves->steps.count))
+		return journaled ? "part of the change could not be taken back yet\n"
+		                   "  try: mend the cause, then packctl stop"
+		                 : made;
+	unlink(journal->path);
+	return "nothing was changed\n  try: see that the folder has room and can be written";
+}
+
 bool moves_commit(struct moves *moves, const char *state_folder)
 {
 	struct report *report = moves->report;
-	const bool journaled = moves->steps.count > 1;
-	const char *journal =
-		arena_printf(report->arena, "%s/" JOURNAL_PREFIX "%d", state_folder, gettid());
-	if (!prepare_files(moves) || (journaled && !write_journal(moves, journal)))
+	if (!prepare_files(moves))
 		return false;
+	struct buffer *text = arena_buffer(report->arena);
+	journal_write(moves->steps.at, moves->steps.count, text);
+	buffer_text(text);
+	const struct journal journal = {
+		state_folder,
+		arena_printf(report->arena, "%s/" JOURNAL_PREFIX "%d", state_folder, gettid()), text
+	};
+	const bool journaled = moves->steps.count > 1;
+	pack_error error;
+	if (journaled && !write_journal(&journal, &error)) {
+		unlink(journal.path);
+		return report_error(report, &error);
+	}
 	const struct disk_step *failed = take_steps(moves);
-	if (!failed && (!journaled || (unlink(journal) == 0 && sync_parent(journal))))
+	if (!failed && (!journaled || (unlink(journal.path) == 0 && sync_parent(journal.path))))
 		return true;
-	const int cause = errno;
-	const bool undone = undo_steps(moves->steps.at, moves->steps.count);
-	if (undone)
-		unlink(journal);
-	errno = cause;
 	if (failed && failed->kind == DISK_MOVE)
-		report_format_errno(report, "cannot move %s to %s", failed->from, failed->to);
+		error_format_errno(&error, "cannot move %s to %s", failed->from, failed->to);
 	else
-		report_format_errno(report, "cannot write %s", failed ? failed->to : journal);
-	return report_fail(report, report->code, "%s\n  %s", report->message,
-	                   undone ? "nothing was changed\n"
-	                            "  try: see that the folder has room and can be written"
-	                          : "part of the change could not be taken back yet\n"
-	                            "  try: mend the cause, then packctl stop");
+		error_format_errno(&error, "cannot write %s", failed ? failed->to : journal.path);
+	const char *outcome = take_back(moves, &journal);
+	return report_fail(report, error.code, "%s\n  %s", error.message, outcome);
 }
 
 struct recovery {

@@ -93,6 +93,11 @@ bool zip_writer_begin(struct zip_writer *writer, const char *path, uint64_t size
 {
 	const struct libarchive *library = writer->library;
 	struct archive *archive = writer->archive;
+	if (!library->utf8 && !ascii_only(path, strlen(path)))
+		return report_fail(writer->report, PACK_ERROR_IO,
+		                   "cannot write the name %s: the locale C.UTF-8 cannot be loaded\n"
+		                   "  try: install that locale, then packctl stop",
+		                   path);
 	const bool is_folder = path[strlen(path) - 1] == '/';
 	int (*const choose_method)(struct archive *) =
 		writer->job.uncompressed || !size || is_compressed(path)
