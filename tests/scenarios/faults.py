@@ -7,6 +7,7 @@
     assert packd.disarm()               # whether the fault was reached; a held step goes on
 """
 import ctypes
+import itertools
 import mmap
 import signal
 import subprocess
@@ -74,7 +75,27 @@ class FaultyPackd:
             return None
         return reply
 
+    def has_ended(self):
+        """Waits until it either answers or is gone."""
+        wait_until(lambda: self.process.poll() is not None or (self.connect() and self.ask("status")), "packd")
+        return self.process.poll() is not None
+
     def stop(self, how=signal.SIGTERM):
         """Its exit status; negative for a signal."""
         self.process.send_signal(how)
         return self.process.wait(HUNG)
+
+    def sweep(self):
+        """Gives 1, 2, 3 and so on, up to the first turn in which the armed fault is not reached."""
+        for nth in itertools.count(1):
+            yield nth
+            if not self.orders.fired:
+                return
+
+    def end(self):
+        """Stops it. It may have died only as ordered, or in libsolv, which aborts without memory."""
+        status, log = self.stop(), self.log.read_text(errors="replace")
+        if self.orders.fired and self.orders.action == KILL:
+            assert status == -signal.SIGKILL, log
+        else:
+            assert status == 0 or (status == -signal.SIGABRT and "Out of memory allocating" in log), (status, log)

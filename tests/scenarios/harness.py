@@ -127,12 +127,12 @@ class Workspace:
         """A value of None unsets a variable."""
         return {key: str(value) for key, value in {**self.env, **(changes or {})}.items() if value is not None}
 
-    def execute(self, *command, status=0, env=None, text=True, cwd=None, **options):
+    def execute(self, *command, status=0, env=None, text=True, cwd=None, timeout=HUNG, **options):
         """Runs any program to its end. `status` is asserted unless it is None."""
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
         done = subprocess.run([str(word) for word in command], env=self.environment(env), cwd=cwd or self.top,
-                              capture_output=True, timeout=HUNG, encoding="utf-8" if text else None, **options)
+                              capture_output=True, timeout=timeout, encoding="utf-8" if text else None, **options)
         assert status is None or done.returncode == status, f"{command}: {done.returncode}\n{done.stderr}"
         return done
 

@@ -107,6 +107,7 @@ def test_other_readers_get_the_same_files(ws):
 @pytest.mark.parametrize("name, files, built", [
     ("t.a", FILES, "t.a_1.2.pack"),
     ("t.a_3", {"x": "no Info"}, "t.a_3.pack"),
+    ("t.a", {"Info": INFO, "a\\b": "x", os.fsdecode(b"caf\xe9"): "x"}, "t.a_1.2.pack"),
     ("t.a", {"only.pack/Info": INFO}, "t.a_0.pack"),
     ("t.a", {"Info": "version: final"}, "t.a.pack"),
     ("t.a", {"Info": "version: 1.0-rc_2"}, "t.a.pack"),
@@ -156,7 +157,6 @@ def test_building_again_replaces_the_file_and_leaves_nothing_else(ws):
 @pytest.mark.parametrize("files, says", [
     ({"Info": INFO + "requires <a.b\n"}, r"t\.a\.pack/Info:\d+: error"),
     ({"Info": INFO, "sub.pack/Info": "}"}, r"sub\.pack/Info:1: error"),
-    ({"Info": INFO, "a\\b": "x"}, "would not be found in a ZIP"),
     ({"lone/Info": INFO}, "would not be found in a ZIP"),
 ])
 def test_a_pack_that_would_not_work_is_not_built(ws, files, says):

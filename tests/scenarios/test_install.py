@@ -22,7 +22,7 @@ def assert_installed(ws, id="t.a"):
     assert ids(ws) == [id, f"{id}.sub"]
     ws.run("load", id)
     assert ws.run("cat", "gfx/é.png", text=False).stdout == FILES["gfx/é.png"]
-    assert ws.lines("ls") == ["empty", "gfx/"]
+    assert ws.lines("ls") == ["empty", "gfx"]
 
 
 ARCHIVES = {
