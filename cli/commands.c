@@ -17,8 +17,8 @@
 #define DRY_RUN { FLAG_DRY_RUN }
 #define CHANGES(if_none) \
 	{ "changes", { { "change", COLUMN_STATE }, { "id" }, { "version" } }, .empty = (if_none) }
-#define PATHS(member) { (member), { { "path", COLUMN_PATH } } }
-#define NO_PACKS "no packs found\n  try: packctl status, which shows the folders searched"
+#define PATHS(member) { (member), { { "path", COLUMN_PATH | COLUMN_RELATIVE } } }
+#define NO_PACKS "no packs to show\n  try: packctl status, which counts them and names the roots"
 #define NOTHING_LOADED "nothing is loaded\n  try: packctl list, then packctl load ID"
 
 const struct command commands[] = {
@@ -126,13 +126,13 @@ const struct command commands[] = {
 	"why", GROUP_EXPLAIN, "show the chains that keep a pack loaded", NULL,
 	{ "why net.dengine.stdlib" }, "explain rdepends",
 	{ { "ID", VALUE_LOADED, "id" } },
-	.print = print_text,
+	.print = print_why,
 }, {
 	"graph", GROUP_EXPLAIN, "print the dependencies as Graphviz DOT",
 	"Without specs it shows the loaded packs.",
 	{ "graph | dot -Tsvg > packs.svg", "graph net.dengine.client" }, "dot deps depends",
 	{ { "SPEC", VALUE_PACK, "specs", .optional = true, .many = true } },
-	.print = print_text,
+	.print = print_graph,
 }, {
 	"overrides", GROUP_EXPLAIN, "list every file, alias and asset that hides another",
 	"With an ID, only those that this pack wins or loses. It also notes packs whose files are "
@@ -205,7 +205,7 @@ const struct command commands[] = {
 	{ "verify", "verify release.lock" }, "audit",
 	{ { "FILE", VALUE_FILE, "lock", .optional = true, .fallback = "packs.lock" } },
 	.layout = { "differences", { { "id" }, { "difference", COLUMN_STATE },
-		{ "message", COLUMN_WRAPPED | COLUMN_PATH } }, true, "every pack matches the lock" },
+		{ "message", COLUMN_WRAPPED | COLUMN_RELATIVE } }, true, "every pack matches the lock" },
 }, {
 	"diff", GROUP_PIN, "compare two lists or locks",
 	"It shows packs that are added, dropped, moved or switched, and names and files that change "
@@ -220,6 +220,7 @@ const struct command commands[] = {
 	{ { "ID", VALUE_TEXT, "id" } },
 	{ DRY_RUN },
 	.layout = PATHS("path"),
+	.afterwards = "created; add your files, then check, load or build it",
 }, {
 	"check", GROUP_AUTHOR, "find mistakes in packs, without loading them",
 	"With no argument it checks the whole workspace. A PATH needs no workspace. The status is 1 "
@@ -247,6 +248,7 @@ const struct command commands[] = {
 	{ { "FILE", VALUE_PATH, "files", .many = true } },
 	{ { FLAG_ID }, DRY_RUN },
 	.layout = PATHS("paths"),
+	.afterwards = "installed; use packctl load for what is not loaded yet",
 }, {
 	"remove", GROUP_AUTHOR, "move packs to their root's .trash",
 	"It refuses a loaded pack, a nested one, and a SPEC that fits several copies.",
@@ -254,6 +256,7 @@ const struct command commands[] = {
 	{ { "SPEC", VALUE_PACK, "specs", .many = true } },
 	{ DRY_RUN },
 	.layout = PATHS("paths"),
+	.afterwards = "moved to the trash; packctl install takes a pack back from there",
 }, {
 	"status", GROUP_DAEMON, "show the workspace, its packd and anything that is wrong",
 	"Like other commands, it starts packd if none runs.",

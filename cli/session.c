@@ -108,9 +108,14 @@ int present(const struct invocation *call, const cJSON *result)
 	else
 		print_rows(&call->command->layout, result);
 	print_notices(member(result, "notices"));
-	if (flag_value(call, FLAG_DRY_RUN))
+	const bool ok = !cJSON_IsFalse(member(result, "ok"));
+	if (flag_value(call, FLAG_CHECK) && !ok)
+		remark("the load order differs from the file; nothing was changed");
+	else if (flag_value(call, FLAG_DRY_RUN))
 		remark("this was a dry run: nothing was changed");
-	return cJSON_IsFalse(member(result, "ok")) ? STATUS_NO : STATUS_DONE;
+	else if (call->command->afterwards)
+		remark(call->command->afterwards);
+	return ok ? STATUS_DONE : STATUS_NO;
 }
 
 int run_plain(const struct invocation *call)

@@ -10,7 +10,8 @@ void print_info(const struct invocation *call, const cJSON *result);
 void print_status(const struct invocation *call, const cJSON *result);
 void print_meta(const struct invocation *call, const cJSON *result);
 void print_provides(const struct invocation *call, const cJSON *result);
-void print_text(const struct invocation *call, const cJSON *result);
+void print_why(const struct invocation *call, const cJSON *result);
+void print_graph(const struct invocation *call, const cJSON *result);
 void print_problems(const struct invocation *call, const cJSON *result);
 void print_rescan(const struct invocation *call, const cJSON *result);
 

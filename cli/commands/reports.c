@@ -3,6 +3,7 @@
 #include "cli/paths.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* ---- One field a line ---- */
 
@@ -145,11 +146,21 @@ void print_provides(const struct invocation *call, const cJSON *result)
 	print_rows(flag_value(call, FLAG_ALL) ? &call->command->layout : &id_alone, result);
 }
 
-void print_text(const struct invocation *call, const cJSON *result)
+void print_graph(const struct invocation *call, const cJSON *result)
+{
+	(void)call;
+	text_add_escaped(out, member_text(result, "text"), ESCAPE_IN_LINES);
+}
+
+void print_why(const struct invocation *call, const cJSON *result)
 {
 	(void)call;
 	const char *text = member_text(result, "text");
-	text_add_escaped(out, text, ESCAPE_IN_LINES);
+	text = keep_printf("%.*s", (int)strlen(text) - 1, text);
+	if (output_form() == FORM_TERMINAL)
+		add_message(out, shorten_paths(text), 0, terminal_width(STDOUT_FILENO));
+	else
+		add_message(out, text, 0, SIZE_MAX);
 }
 
 static void print_problem(const cJSON *problem)
@@ -163,11 +174,7 @@ static void print_problem(const cJSON *problem)
 	text_add_styled(out, strcmp(severity, "error") == 0 ? RED : YELLOW,
 	                keep_printf("%s:", escaped(severity)));
 	text_add(out, " ");
-	const char *message = shorten_paths(member_text(problem, "message"));
-	for (const char *end; (end = strstr(message, "\n  ")); message = end + 1)
-		text_add(out, keep_printf("%s\n", escaped(keep_printf("%.*s", (int)(end - message),
-		                                                      message))));
-	text_add(out, keep_printf("%s\n", escaped(message)));
+	add_message(out, shorten_paths(member_text(problem, "message")), 0, SIZE_MAX);
 }
 
 void print_problems(const struct invocation *call, const cJSON *result)

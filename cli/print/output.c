@@ -107,18 +107,39 @@ void print_json(const cJSON *value)
 	text_add(out, "\n");
 }
 
+/* The command that starts it is never wrapped, as it is there to be copied. */
+static void add_fix(struct text *text, const char *fix, size_t indent, size_t width)
+{
+	const char *rest = fix;
+	while (*rest && !(strchr(",;", *rest) && rest[1] == ' '))
+		rest++;
+	const char *command = keep_printf("%.*s", (int)(rest - fix), fix);
+	text_add_spaces(text, indent);
+	text_add_styled(text, GREEN, "try:");
+	text_add(text, command);
+	text_add_wrapped(text, rest, indent + strlen("try:") + width_of(command), indent + 2,
+	                 width);
+}
+
 static void add_message_line(struct text *text, const char *line, size_t column, size_t width)
 {
 	const size_t indent = strspn(line, " ");
-	if (starts_with(line + indent, "try: ")) {
-		/* Never wrapped: it is there to be copied. */
-		text_add_spaces(text, indent);
-		text_add_styled(text, GREEN, "try:");
-		text_add(text, line + indent + strlen("try:"));
-	} else {
+	if (starts_with(line + indent, "try: "))
+		add_fix(text, line + indent + strlen("try:"), indent, width);
+	else
 		text_add_wrapped(text, line, column, indent + 2, width);
-	}
 	text_add(text, "\n");
+}
+
+void add_message(struct text *text, const char *message, size_t column, size_t width)
+{
+	for (char *line = keep_printf("%s", message); line; column = 0) {
+		char *end = strstr(line, "\n  ");
+		if (end)
+			*end++ = '\0';
+		add_message_line(text, escaped(line), column, width);
+		line = end;
+	}
 }
 
 static void print_message(enum style style, const char *label, const char *message)
@@ -128,14 +149,7 @@ static void print_message(enum style style, const char *label, const char *messa
 	struct text *text = text_create();
 	text->colours = wants_colours(STDERR_FILENO);
 	text_add_styled(text, style, label);
-	char *line = keep_printf("%s", for_person ? shorten_paths(message) : message);
-	for (size_t column = strlen(label); line; column = 0) {
-		char *end = strstr(line, "\n  ");
-		if (end)
-			*end++ = '\0';
-		add_message_line(text, escaped(line), column, width);
-		line = end;
-	}
+	add_message(text, for_person ? shorten_paths(message) : message, strlen(label), width);
 	if (form != FORM_JSON)
 		output_flush();
 	progress_clear();

@@ -26,7 +26,9 @@ bool output_flush(void);
 bool output_flush_if_full(void);
 void print_json(const cJSON *value);
 
-/* A line feed in a message starts a line only if two spaces follow it. */
+/* Escaped, wrapped and ended, from `column` on. A line feed in a message starts a line only if two
+ * spaces follow it. */
+void add_message(struct text *text, const char *message, size_t column, size_t width);
 PRINTF_LIKE(1) void notice(const char *format, ...);
 void print_notices(const cJSON *notices);
 /* A line that only a person at a terminal needs. */

@@ -14,6 +14,7 @@ struct table {
 	/* On a terminal: every cell, escaped and ended by a NUL, and what each column needs. */
 	struct text *cells;
 	size_t widths[COLUMN_LIMIT];
+	bool filled[COLUMN_LIMIT]; /* by any row */
 };
 
 enum style style_of_state(const char *word)
@@ -38,9 +39,9 @@ enum style style_of_state(const char *word)
 
 static void add_string(struct text *text, const char *string, unsigned flags)
 {
-	const bool piped = output_form() == FORM_PIPED, is_path = flags & COLUMN_PATH;
-	text_add_escaped(text, is_path && !piped ? shorten_paths(string) : string,
-	                 piped && !is_path ? ESCAPE_REVERSIBLY : ESCAPE_CONTROLS);
+	const bool piped = output_form() == FORM_PIPED;
+	text_add_escaped(text, !piped && flags & COLUMN_RELATIVE ? shorten_paths(string) : string,
+	                 piped && !(flags & COLUMN_PATH) ? ESCAPE_REVERSIBLY : ESCAPE_CONTROLS);
 }
 
 static void add_cell(struct text *text, const struct column *column, const cJSON *row)
@@ -105,6 +106,7 @@ bool table_add(struct table *table, const cJSON *row)
 		for (size_t i = 0; i < table->column_count; i++) {
 			const size_t start = table->cells->length;
 			add_cell(table->cells, &columns[i], row);
+			table->filled[i] |= table->cells->length > start;
 			end_cell(table, i, start);
 		}
 	} else {
@@ -164,6 +166,22 @@ static void move_to(struct place *place, size_t column)
 	place->cursor = column;
 }
 
+/* What would run over the edge of the screen gets a line of its own, if it fits there. */
+static size_t start_for(const struct place *place, size_t width)
+{
+	const bool moves =
+		place->start + width > place->width && OVERFLOW_INDENT + width <= place->width;
+	return moves ? OVERFLOW_INDENT : place->start;
+}
+
+static void print_wrapped_cell(struct place *place, const char *cell)
+{
+	const size_t start = start_for(place, widest_word(cell));
+	move_to(place, start);
+	text_add_wrapped(out, cell, start, start, place->width);
+	place->cursor = place->width;
+}
+
 static void print_cell(struct place *place, const char *cell, unsigned flags, enum style style)
 {
 	const size_t width = width_of(cell);
@@ -173,14 +191,10 @@ static void print_cell(struct place *place, const char *cell, unsigned flags, en
 		move_to(place, place->start);
 		cell = keep_printf("%.*s...", (int)bytes_within(cell, place->room - 3), cell);
 	} else if (flags & COLUMN_WRAPPED) {
-		move_to(place, place->start);
-		text_add_wrapped(out, cell, place->start, place->start, place->start + place->room);
-		place->cursor = place->width;
+		print_wrapped_cell(place, cell);
 		return;
-	} else if (place->start + width > place->width && place->start > OVERFLOW_INDENT) {
-		move_to(place, OVERFLOW_INDENT);
 	} else {
-		move_to(place, place->start);
+		move_to(place, start_for(place, width));
 	}
 	text_add_styled(out, style, cell);
 	place->cursor += width_of(cell);
@@ -197,7 +211,7 @@ static const char *print_aligned_row(const struct table *table, const char *cell
 		                         : flags & COLUMN_STATE             ? style_of_state(cell)
 		                                                            : PLAIN;
 		place.room = table->widths[i];
-		if (*cell)
+		if (*cell && table->filled[i])
 			print_cell(&place, cell, flags, style);
 		place.start += place.room + GAP;
 	}

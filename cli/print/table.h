@@ -6,17 +6,18 @@
 
 enum { COLUMN_LIMIT = 6 };
 
-/* On a terminal a cell is shown whole, unless it may be CUT or WRAPPED. */
+/* On a terminal a cell is shown whole, unless it may be CUT or, in the last column, WRAPPED. */
 enum column_flag {
 	COLUMN_CUT = 1 << 0,
 	COLUMN_WRAPPED = 1 << 1,
-	COLUMN_STATE = 1 << 2,    /* words such as "loaded" and "+", each with its colour */
-	COLUMN_NUMBER = 1 << 3,   /* aligned to the right */
-	COLUMN_LABEL = 1 << 4,    /* bold */
-	COLUMN_PATH = 1 << 5,     /* on disk: shortened on a terminal, and usable from a pipe */
-	COLUMN_INDENTED = 1 << 6, /* by the row's "depth" */
-	COLUMN_JOINED = 1 << 7,   /* an array with commas between its items, instead of as JSON */
-	COLUMN_TERMINAL = 1 << 8  /* left out in a pipe */
+	COLUMN_STATE = 1 << 2,  /* words such as "loaded" and "+", each with its colour */
+	COLUMN_NUMBER = 1 << 3, /* aligned to the right */
+	COLUMN_LABEL = 1 << 4,  /* bold */
+	COLUMN_PATH = 1 << 5,   /* its backslashes stay single, so that it is usable from a pipe */
+	COLUMN_RELATIVE = 1 << 6, /* on a terminal, paths under the current folder are shortened */
+	COLUMN_INDENTED = 1 << 7, /* by the row's "depth" */
+	COLUMN_JOINED = 1 << 8,   /* an array with commas between its items, instead of as JSON */
+	COLUMN_TERMINAL = 1 << 9  /* left out in a pipe */
 };
 
 struct column {

@@ -171,6 +171,17 @@ size_t width_of(const char *string)
 	return width_of_bytes(string, SIZE_MAX);
 }
 
+size_t widest_word(const char *string)
+{
+	size_t widest = 0;
+	for (size_t length; *(string += strspn(string, " ")); string += length) {
+		length = strcspn(string, " ");
+		const size_t width = width_of_bytes(string, length);
+		widest = width > widest ? width : widest;
+	}
+	return widest;
+}
+
 size_t bytes_within(const char *string, size_t width)
 {
 	return take_cells(string, SIZE_MAX, &width);

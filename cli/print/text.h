@@ -42,6 +42,7 @@ bool is_utf8(const char *string);
 bool starts_with(const char *string, const char *prefix);
 /* The terminal cells that escaped text takes. */
 size_t width_of(const char *string);
+size_t widest_word(const char *string);
 /* How many bytes of it fit in `width` cells. */
 size_t bytes_within(const char *string, size_t width);
 /* "1 pack", "2 packs". */
