@@ -99,6 +99,15 @@ cJSON *session_call(pack_client *client, const char *method, const cJSON *params
 	finish(status_of(cause));
 }
 
+const cJSON *session_ask(pack_client *client, const char *method, const char *params)
+{
+	char *reply = NULL;
+	const bool ok = pack_call(client, method, params, &reply, NULL);
+	if (reply)
+		keep(reply, pack_free);
+	return ok ? keep_json(cJSON_Parse(reply)) : NULL;
+}
+
 int present(const struct invocation *call, const cJSON *result)
 {
 	if (output_form() == FORM_JSON)

@@ -14,6 +14,8 @@ pack_view *session_view(pack_client *client);
 
 /* The result of a method. `params` may be NULL. */
 cJSON *session_call(pack_client *client, const char *method, const cJSON *params);
+/* The same for a call that may as well fail, which gives NULL and no message. */
+const cJSON *session_ask(pack_client *client, const char *method, const char *params);
 /* Prints a result in the form that was asked for, then its notices. Returns the exit status. */
 int present(const struct invocation *call, const cJSON *result);
 /* The whole of a plain command. */

@@ -51,20 +51,10 @@ static void offer_choices(const struct completion *completion, const char *choic
 		offer(completion, strsep(&rest, "|"), "");
 }
 
-/* The rows of a method's result; NULL on any failure, which is not the place for a message. */
-static const cJSON *ask(pack_client *client, const char *method, const char *params,
-                        const char *rows)
-{
-	char *reply = NULL;
-	const bool ok = pack_call(client, method, params, &reply, NULL);
-	const cJSON *result = ok ? keep_json(cJSON_Parse(reply)) : NULL;
-	pack_free(reply);
-	return member(result, rows);
-}
-
 static void offer_ids(struct completion *completion, pack_client *client, bool only_loaded)
 {
-	const cJSON *packs = ask(client, "list", only_loaded ? "{\"loaded\":true}" : NULL, "packs");
+	const cJSON *packs = member(
+		session_ask(client, "list", only_loaded ? "{\"loaded\":true}" : NULL), "packs");
 	const cJSON *pack;
 	cJSON_ArrayForEach (pack, packs) {
 		if (strcmp(member_text(pack, "id"), completion->last) != 0)
@@ -77,7 +67,8 @@ static void offer_names(const struct completion *completion, pack_client *client
                         enum value_type type)
 {
 	const cJSON *links =
-		ask(client, "links", type == VALUE_LINK ? NULL : "{\"all\":true}", "links");
+		member(session_ask(client, "links", type == VALUE_LINK ? NULL : "{\"all\":true}"),
+	               "links");
 	const cJSON *link;
 	cJSON_ArrayForEach (link, links) {
 		const char *kind = member_text(link, "kind");

@@ -52,10 +52,25 @@ static void pass_on_workspace(const cJSON *status)
 	set_variable("PACK_PROFILE", member_text(status, "profile"));
 }
 
-static void hold(pack_client *client, cJSON *params)
+/* Returns the holds, as packd describes them. */
+static const cJSON *hold(pack_client *client, cJSON *params)
 {
 	put(params, "last", cJSON_CreateTrue());
-	print_notices(member(session_call(client, "hold", params), "notices"));
+	const cJSON *result = session_call(client, "hold", params);
+	print_notices(member(result, "notices"));
+	return member(result, "holds");
+}
+
+/* Hanging up releases too, but then the next command might find the link folder still behind. */
+static void release(pack_client *client, const cJSON *holds)
+{
+	if (!holds || !*member_text(session_ask(client, "status", NULL), "links"))
+		return;
+	cJSON *params = keep_json(cJSON_CreateObject());
+	const cJSON *each;
+	cJSON_ArrayForEach (each, holds)
+		put_text(member_array(params, "specs"), NULL, member_text(each, "specs"));
+	session_ask(client, "release", keep(cJSON_PrintUnformatted(params), cJSON_free));
 }
 
 static void tell_of_lost_hold(void *context, const pack_event *event)
@@ -138,8 +153,8 @@ int run_program(const struct invocation *call)
 {
 	cJSON *params = params_of(call);
 	pack_client *client = session_open(call);
-	if (call->operand_count || flag_value(call, FLAG_FILE))
-		hold(client, params);
+	const cJSON *holds =
+		call->operand_count || flag_value(call, FLAG_FILE) ? hold(client, params) : NULL;
 	pass_on_workspace(session_call(client, "status", NULL));
 	if (flag_value(call, FLAG_DIRECTORY))
 		set_variable("PWD", absolute_path("."));
@@ -149,5 +164,8 @@ int run_program(const struct invocation *call)
 		fail_with(&error);
 	output_flush();
 	const int signals = signals_catch(caught);
-	return wait_for(start(call->program), client, events, signals);
+	const int status = wait_for(start(call->program), client, events, signals);
+	signals_release(caught);
+	release(client, holds);
+	return status;
 }

@@ -1,16 +1,19 @@
 """packctl path, and the folder of links that packd keeps."""
 import itertools
 import os
+import re
 import shutil
 import signal
 import struct
+import time
 import zipfile
 from pathlib import Path
 
 import pytest
 
 from faults import ALLOCATE, DISK, FAIL_ONCE, HOLD, KILL, WRITE, FaultyPackd
-from harness import BUILD, HUNG, SOURCE, wait_until, write_files, zip_bytes
+from harness import SOURCE, wait_until, write_files, zip_bytes
+from terminal import bash
 
 pytestmark = pytest.mark.threads
 
@@ -67,7 +70,7 @@ def test_the_links_follow_every_change(flares):
         assert names(folder) == sorted(row[0] for row in flares.rows("links"))
     assert (folder / "asset.model.m").resolve() == flares.root / "t.plain.pack"
     assert (folder / "t.zip.in/who").read_text() == "inner"
-    assert flares.lines("run", "t.zip", "--", "cat", folder / "feature.flares/who", "/dev/stdin", input="\n") == ["zip"]
+    assert flares.run("run", "t.zip", "--", "cat", folder / "feature.flares/who").stdout == "zip"
     assert (folder / "feature.flares/who").read_text() == "plain"
 
 
@@ -243,16 +246,21 @@ def test_a_link_is_never_absent_while_its_provider_changes(flares):
     assert not [name for _, name in events if name in ("t.plain", "asset.model.m")]
 
 
-def test_unpacking_holds_up_no_query(flares):
+def test_slow_unpacking_holds_up_no_query_and_shows_progress(flares):
     packd = FaultyPackd(flares)
     packd.start()
     path(flares)
-    packd.arm(WRITE, 1, HOLD)
-    loader = flares.start(BUILD / "packctl", "load", "t.zip")
-    packd.wait_until_held()
-    assert flares.order() == []
-    packd.disarm()
-    assert loader.wait(HUNG) == 0 and flares.order() == ["t.zip"]
+    (flares.top / "written").touch()
+    with bash(flares) as terminal:
+        packd.arm(WRITE, 2, HOLD)
+        terminal.enter("packctl load t.zip | cat")
+        packd.wait_until_held()
+        assert flares.order() == []
+        time.sleep(0.3)  # quick work shows no progress
+        terminal.tmux("pipe-pane", f"cat >> {flares.top}/written")
+        packd.disarm()
+        assert [line.split() for line in terminal.finish()[1:]] == [["+", "t.zip", "0"]]
+        wait_until(lambda: re.search(r"unpacking t.zip \[[# ]+\] +\d+%", (flares.top / "written").read_text()))
 
 
 @pytest.mark.parametrize("kinds, action", [(DISK, FAIL_ONCE), (DISK, KILL), (ALLOCATE, FAIL_ONCE)])
