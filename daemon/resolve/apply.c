@@ -53,6 +53,7 @@ static bool add_goals(struct puzzle *puzzle, const struct state *current,
 		if (fault)
 			return report_fail(puzzle->report, PACK_ERROR_REFUSED, "%s:%u: %s",
 			                   list->name, line->line, fault);
+		puzzle_recall(puzzle, &goal);
 		goal.choices = puzzle_choices(puzzle, &line->want, MANNER_FRESH);
 		LIST_ADD(puzzle->arena, &puzzle->goals, goal);
 	}
@@ -91,25 +92,34 @@ static bool says_nothing_new(struct puzzle *puzzle, const struct family *family)
 
 static const struct choices as_it_is = { .manner = MANNER_KEEP };
 
-static want_list wants_of_line(const struct puzzle *puzzle, const struct goal *goal,
-                               const struct node *node, const struct member *member)
+static void add_want(struct arena *arena, struct member *member, struct want want)
+{
+	LIST_EACH (old, &member->wants)
+		if (want_same(old, &want))
+			return;
+	LIST_ADD(arena, &member->wants, want);
+}
+
+static void add_wants(const struct puzzle *puzzle, const struct goal *goal, const struct node *node,
+                      struct member *member)
 {
 	const struct family *family = node->family;
-	want_list wants = { 0 };
+	const bool stays_as_it_is = family->choices == &as_it_is && node_is_seated(node) &&
+	                            !goal->pinned && !want_has_choices(&goal->want) &&
+	                            spec_is_id(&goal->spec, family->id);
 	if (goal->dependency)
-		return wants;
-	if (family->member &&
-	    (goal->pinned || (family->choices == &as_it_is && node_is_seated(node))))
-		wants = wants_met(puzzle->arena, puzzle->catalog, &family->member->wants,
-		                  node->pack);
-	const bool stays_dependency = !goal->pinned && family->choices == &as_it_is &&
-	                              node_is_seated(node) && !family->member->wants.count;
-	if (!wants.count && !stays_dependency) {
-		LIST_ADD(puzzle->arena, &wants, goal->want);
-		if (spec_is_id(&goal->spec, &member->id))
-			wants.at[0].spec = member->id.text;
+		return;
+	if (stays_as_it_is || (goal->pinned && family->member)) {
+		const want_list kept = wants_met(puzzle->arena, puzzle->catalog,
+		                                 &family->member->wants, node->pack);
+		LIST_EACH (want, &kept)
+			add_want(puzzle->arena, member, *want);
+		if (kept.count || (stays_as_it_is && !family->member->wants.count))
+			return;
 	}
-	return wants;
+	struct want want = goal->want;
+	want.spec = spec_is_id(&goal->spec, &member->id) ? member->id.text : want.spec;
+	add_want(puzzle->arena, member, want);
 }
 
 static void shape_list(struct plan *plan)
@@ -120,13 +130,8 @@ static void shape_list(struct plan *plan)
 		member->wants = (want_list){ 0 };
 	for (size_t i = 0; i < puzzle->goals.count; i++) {
 		const uint32_t index = plan_goal_member(plan, i);
-		struct member *member = &draft->state.members.at[index];
-		const want_list wants = wants_of_line(puzzle, &puzzle->goals.at[i],
-		                                      puzzle->root->clauses.at[i].met, member);
-		LIST_EACH (want, &wants)
-			if (!draft->placings[index].listed || !member->wants.count ||
-			    !want_same(want, &member->wants.at[member->wants.count - 1]))
-				LIST_ADD(puzzle->arena, &member->wants, *want);
+		add_wants(puzzle, &puzzle->goals.at[i], puzzle->root->clauses.at[i].met,
+		          &draft->state.members.at[index]);
 		draft->placings[index].listed = true;
 	}
 	/* A listed dependency that nothing needs any more is there because it is listed. */

@@ -14,12 +14,16 @@ static enum manner manner_of(const struct puzzle *puzzle, const struct node *nod
                              const struct frame *above)
 {
 	const struct family *family = node->family;
-	if (!node_is_seated(node) || family->home != &puzzle->homes[HOME_BASE])
-		return node->pack ? MANNER_FRESH : MANNER_KEEP;
+	if (!node_is_seated(node))
+		return MANNER_FRESH;
+	if (family->home == &puzzle->homes[HOME_PREVIOUS])
+		return node->pack ? MANNER_TRIM : MANNER_KEEP;
 	if (family->choices)
 		return family->choices->manner;
 	if (puzzle_is_list(puzzle))
 		return above->manner;
+	if (puzzle->purpose == PURPOSE_HOLD)
+		return MANNER_KEEP;
 	/* Choices never take from a pack that is wanted in its own right. */
 	return above->manner == MANNER_TRIM && !family->member->wants.count ? MANNER_TRIM
 	                                                                    : MANNER_KEEP;
@@ -59,8 +63,10 @@ static void descend(struct walk *walk, struct node *node, const struct frame *st
 		struct clause *clause = &frame->node->clauses.at[frame->next++];
 		if (clause->kind != RULE_CONFLICTS)
 			clause->met = prefer_option(walk->logic, frame, clause);
-		if (clause->met)
-			enter(walk, clause->met, frame, clause->kind != RULE_REQUIRES);
+		const bool is_soft = clause->kind != RULE_REQUIRES;
+		/* A recommended pack with a line of its own makes its choices when that comes. */
+		if (clause->met && !(is_soft && clause->met->family->line))
+			enter(walk, clause->met, frame, is_soft);
 	}
 }
 
@@ -87,7 +93,7 @@ static void grant_wishes(struct walk *walk)
 			prefer_loaded(puzzle, *node);
 	LIST_EACH (wish, &puzzle->wishes)
 		if (!(wish->follows_parent && prefer_is_stranded(puzzle, wish->node)) &&
-		    logic_assume(walk->logic, wish->node, wish->truth) && wish->truth == IN)
+		    logic_assume(walk->logic, wish->node))
 			prefer_loaded(puzzle, wish->node);
 }
 

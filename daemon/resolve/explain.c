@@ -141,7 +141,7 @@ const char *goal_text(const struct puzzle *puzzle, const struct goal *goal)
 {
 	if (goal->hold)
 		return arena_printf(puzzle->arena, "%s %s %s", goal->hold->holder,
-		                    goal->former ? "holds" : "asks for", goal->spec.text);
+		                    goal->standing ? "holds" : "asks for", goal->spec.text);
 	if (goal->line)
 		return arena_printf(puzzle->arena, "%s:%u lists %s", puzzle->file, goal->line,
 		                    goal->pinned ? pack_label(puzzle->arena, goal->pinned)
@@ -152,7 +152,7 @@ const char *goal_text(const struct puzzle *puzzle, const struct goal *goal)
 const char *goal_headline(const struct puzzle *puzzle, const struct goal *goal, const char *cause)
 {
 	struct arena *arena = puzzle->arena;
-	if (goal->hold && goal->former)
+	if (goal->standing)
 		return arena_printf(arena, "this would break the hold of %s on %s: %s",
 		                    goal->hold->holder, goal->spec.text, cause);
 	if (goal->line)
@@ -243,15 +243,15 @@ static const struct node *write_loaded(const struct story *story, const struct g
 	const struct node *obstacle = NULL;
 	LIST_EACH (each, &story->loaded) {
 		const struct node *node = *each;
-		if (node->named)
+		if (node->named && !story->goals.count)
 			continue;
 		obstacle = node;
 		struct trail *trails = state_trails(story->arena, base, MAP_NONE);
 		blame_user(story, node, trails);
 		buffer_printf(story->out, "\n  but %s %s, because", node_label(story, node),
-		              !node->pack    ? "keeps its place"
-		              : goal->former ? "would be loaded"
-		                             : "is loaded");
+		              !node->pack      ? "keeps its place"
+		              : goal->standing ? "would be loaded"
+		                               : "is loaded");
 		trail_write(story->arena, story->out, "\n    ", base, trails, node->family->place);
 	}
 	return obstacle;
@@ -276,7 +276,7 @@ static void write_remedies(const struct story *story, const struct goal *goal,
 	struct arena *arena = story->arena;
 	struct buffer *out = story->out;
 	const struct goal *first = story->goals.count ? story->goals.at[0] : goal;
-	if (first->hold && first->former)
+	if (first->standing)
 		buffer_printf(out, "\n  try: %s", hold_remedy(arena, first->hold));
 	else if (obstacle && goal->hold)
 		buffer_printf(out, "\n  try: packctl unload --cascade %s",

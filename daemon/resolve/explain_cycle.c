@@ -105,7 +105,7 @@ static const char *remedy_of(const struct plan *plan, const struct goal *goal,
 {
 	struct arena *arena = plan->puzzle->arena;
 	const struct state *draft = &plan->draft.state;
-	if (goal->hold && goal->former)
+	if (goal->standing)
 		return hold_remedy(arena, goal->hold);
 	const struct pack *owner = NULL;
 	const struct edge *weakest = cycle->at;

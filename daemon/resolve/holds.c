@@ -76,9 +76,10 @@ bool resolve_holds(const struct catalog *catalog, const struct state *saved, con
 		const char *key = hold_key(puzzle.arena, hold);
 		const uint32_t index = map_get(&earlier, key, hash_text(key));
 		if (previous && index != MAP_NONE) {
-			goal.former = &previous->members.at[index];
-			goal.excused = !goal.former->pack ||
-			               !spec_allows(catalog, &goal.spec, goal.former->pack);
+			goal.standing = true;
+			goal.meant = &previous->members.at[index];
+			goal.excused = !goal.meant->pack ||
+			               !spec_allows(catalog, &goal.spec, goal.meant->pack);
 		}
 		goal.choices = puzzle_choices(&puzzle, &hold->want, MANNER_FRESH);
 		puzzle.deep |= hold->want.with.count > 0;

@@ -12,7 +12,6 @@ struct load {
 	struct puzzle puzzle;
 	struct plan plan;
 	uint32_t landmark; /* the place of --before or --after, or MAP_NONE */
-	pack_array evicted;
 };
 
 static void add_goal(struct puzzle *puzzle, const struct want *choices, struct spec spec)
@@ -92,32 +91,13 @@ static void name_member(struct load *load, uint32_t place)
 	}
 }
 
-/* From the spec of each want to its member. */
-static void index_wants(struct arena *arena, const struct state *state, struct map *wants)
+/* The loaded pack that a goal names, or MAP_NONE. */
+static uint32_t member_meant(struct puzzle *puzzle, struct goal *goal)
 {
-	map_reserve(arena, wants, state->members.count);
-	for (uint32_t i = 0; i < state->members.count; i++)
-		LIST_EACH (want, &state->members.at[i].wants)
-			*map_slot(arena, wants, want->spec, hash_text(want->spec)) = i;
-}
-
-/* The loaded pack that a goal names, or MAP_NONE. An alias or a choice that has been asked for
- * before means what it meant then, so that repeating a command does nothing. */
-static uint32_t member_meant(struct load *load, struct goal *goal, struct map *wants)
-{
-	const struct state *saved = load->now->saved;
-	const uint32_t place = roster_meant(&load->puzzle.homes[HOME_BASE], &goal->spec);
-	if (place == MAP_NONE || !saved->members.at[place].pack ||
-	    spec_is_id(&goal->spec, &saved->members.at[place].id))
-		return place;
-	if (!wants->slots)
-		index_wants(load->puzzle.arena, saved, wants);
-	const uint32_t earlier = map_get(wants, goal->spec.text, hash_text(goal->spec.text));
-	const struct pack *pack = earlier == MAP_NONE ? NULL : saved->members.at[earlier].pack;
-	if (!pack || !spec_allows(load->now->catalog, &goal->spec, pack))
-		return place;
-	goal->pinned = pack;
-	return earlier;
+	const struct roster *base = &puzzle->homes[HOME_BASE];
+	puzzle_recall(puzzle, goal);
+	return goal->meant ? (uint32_t)(goal->meant - base->state->members.at)
+	                   : roster_meant(base, &goal->spec);
 }
 
 static void name_members(struct load *load)
@@ -127,9 +107,8 @@ static void name_members(struct load *load)
 	bool *mended = NEW_ARRAY(puzzle->arena, bool, saved->members.count);
 	bool mends = false;
 	index_list named = { 0 };
-	struct map wants = { 0 };
 	for (size_t i = 0; saved->members.count && i < puzzle->goals.count; i++) {
-		const uint32_t place = member_meant(load, &puzzle->goals.at[i], &wants);
+		const uint32_t place = member_meant(puzzle, &puzzle->goals.at[i]);
 		if (place == MAP_NONE)
 			continue;
 		LIST_ADD(puzzle->arena, &named, place);
@@ -159,8 +138,7 @@ static void wish_other_versions(struct puzzle *puzzle, const struct member *memb
 	for (size_t i = 0; i < copies.count && !copies.at[i]->invalid; i++)
 		if (copies.at[i] != member->pack &&
 		    wants_met(puzzle->arena, puzzle->catalog, &member->wants, copies.at[i]).count)
-			puzzle_wish(puzzle,
-			            (struct wish){ puzzle_node(puzzle, copies.at[i]), IN, false });
+			puzzle_wish(puzzle, puzzle_node(puzzle, copies.at[i]), false);
 }
 
 /* With --replace nothing is fixed, but as much as can be is kept: what is wanted as it is, else in
@@ -169,12 +147,10 @@ static void wish_to_keep(struct load *load)
 {
 	struct puzzle *puzzle = &load->puzzle;
 	const struct state *saved = load->now->saved;
-	LIST_EACH (pack, &load->evicted)
-		puzzle_wish(puzzle, (struct wish){ puzzle_node(puzzle, *pack), OUT, false });
 	LIST_EACH (member, &saved->members) {
 		struct node *node = puzzle_family(puzzle, &member->id)->seated;
 		if (node && member->wants.count)
-			puzzle_wish(puzzle, (struct wish){ node, IN, false });
+			puzzle_wish(puzzle, node, false);
 	}
 	LIST_EACH (member, &saved->members)
 		if (member->wants.count && member->pack)
@@ -182,7 +158,7 @@ static void wish_to_keep(struct load *load)
 	LIST_EACH (member, &saved->members) {
 		struct node *node = puzzle_family(puzzle, &member->id)->seated;
 		if (node && !member->wants.count)
-			puzzle_wish(puzzle, (struct wish){ node, IN, true });
+			puzzle_wish(puzzle, node, true);
 	}
 }
 
@@ -192,8 +168,7 @@ static void wish_held(struct load *load)
 	struct puzzle *puzzle = &load->puzzle;
 	LIST_EACH (member, &load->now->order->members)
 		if (member->held && member->pack)
-			puzzle_wish(puzzle,
-			            (struct wish){ puzzle_node(puzzle, member->pack), IN, false });
+			puzzle_wish(puzzle, puzzle_node(puzzle, member->pack), false);
 }
 
 static void add_want(struct arena *arena, struct member *member, const struct goal *goal)
@@ -280,36 +255,30 @@ static bool solve(struct load *load, struct state *result, struct report *report
 	return plan_solve(&load->plan, result);
 }
 
-/* Lists the other loaded providers of the named packs' aliases, with their other copies, so that
- * none comes back as one of those. A provider that a named pack requires is no rival. */
-static void find_rivals(struct load *load, const struct state *result)
+/* Flags the other providers of the named packs' aliases. What a named pack requires is no rival. */
+static bool *find_rivals(const struct puzzle *puzzle, const struct state *result)
 {
-	const struct puzzle *puzzle = &load->puzzle;
 	struct arena *arena = puzzle->arena;
 	const struct roster roster = roster_of(arena, puzzle->catalog, result);
 	bool *spared = NEW_ARRAY(arena, bool, result->members.count);
+	bool *rivals = NEW_ARRAY(arena, bool, result->members.count);
 	struct map aliases = { 0 };
 	LIST_EACH (clause, &puzzle->root->clauses) {
-		const uint32_t index = roster_find(&roster, clause->met->family->id);
-		spared[index] = true;
-		LIST_EACH (need, &result->members.at[index].needs)
-			spared[need->member] |= need->kind == RULE_REQUIRES;
+		spared[roster_find(&roster, clause->met->family->id)] = true;
 		LIST_EACH (offer, &clause->met->pack->offers)
 			if (offer->kind == NAME_ALIAS)
 				*map_slot(arena, &aliases, offer->name.key, offer->name.hash) = 0;
 	}
-	for (size_t i = 0; aliases.count && i < result->members.count; i++) {
+	for (size_t i = result->members.count; i-- > 0;) {
 		const struct member *member = &result->members.at[i];
-		bool is_rival = false;
-		if (!spared[i] && member->pack &&
-		    roster_find(&puzzle->homes[HOME_BASE], &member->id) != MAP_NONE)
+		LIST_EACH (need, &member->needs)
+			spared[need->member] |= spared[i] && need->kind == RULE_REQUIRES;
+		if (!spared[i] && member->pack)
 			LIST_EACH (offer, &member->pack->offers)
-				is_rival |= map_get(&aliases, offer->name.key, offer->name.hash) !=
-				            MAP_NONE;
-		const struct pack_run copies = catalog_copies(puzzle->catalog, &member->id);
-		for (size_t j = 0; is_rival && j < copies.count && !copies.at[j]->invalid; j++)
-			LIST_ADD(arena, &load->evicted, copies.at[j]);
+				rivals[i] |= map_get(&aliases, offer->name.key, offer->name.hash) !=
+				             MAP_NONE;
 	}
+	return rivals;
 }
 
 static bool check_choices(const struct load_request *request, struct report *report)
@@ -334,16 +303,10 @@ bool resolve_load(const struct situation *now, const struct load_request *reques
                   struct state *result, struct report *report)
 {
 	struct load load = { .now = now, .request = request };
-	const size_t notices = report->notices.count;
 	if (!check_choices(request, report) || !solve(&load, result, report))
 		return false;
 	if (request->replace)
-		find_rivals(&load, result);
-	if (load.evicted.count) {
-		report->notices.count = notices;
-		if (!solve(&load, result, report))
-			return false;
-	}
+		*result = state_evict(now, result, find_rivals(&load.puzzle, result), report);
 	notices_of_load(&load.plan, result);
 	return true;
 }

@@ -209,7 +209,7 @@ static const fact_list *try_out(struct logic *logic, struct assumption assumptio
 		return logic->verdicts.at[logic->verdicts_used++].proof;
 	const size_t before = logic->trail.count;
 	LIST_ADD(logic->puzzle->arena, &logic->assumptions, assumption);
-	set(logic, assumption.node, assumption.truth, (struct reason){ .ground = GROUND_ASSUMED });
+	set(logic, assumption.node, IN, (struct reason){ .ground = GROUND_ASSUMED });
 	if (propagate(logic))
 		return NULL;
 	const fact_list *proof = prove_contradiction(logic);
@@ -218,16 +218,14 @@ static const fact_list *try_out(struct logic *logic, struct assumption assumptio
 	return proof;
 }
 
-bool logic_assume(struct logic *logic, struct node *node, enum truth truth)
+bool logic_assume(struct logic *logic, struct node *node)
 {
 	if (logic->stuck || node->truth != OPEN)
-		return !logic->stuck && node->truth == truth;
-	const fact_list *proof =
-		try_out(logic, (struct assumption){ node, truth, logic->attempts++ });
+		return !logic->stuck && node->truth == IN;
+	const fact_list *proof = try_out(logic, (struct assumption){ node, logic->attempts++ });
 	if (!proof)
 		return true;
-	set(logic, node, truth == IN ? OUT : IN,
-	    (struct reason){ .ground = GROUND_PROOF, .proof = proof });
+	set(logic, node, OUT, (struct reason){ .ground = GROUND_PROOF, .proof = proof });
 	logic->stuck = !propagate(logic);
 	return false;
 }

@@ -6,9 +6,8 @@
 #include "daemon/resolve/puzzle.h"
 
 struct assumption {
-	struct node *node;
-	enum truth truth;
-	uint32_t attempt; /* which call of logic_assume() made it */
+	struct node *node; /* is IN */
+	uint32_t attempt;  /* which call of logic_assume() made it */
 };
 
 /* An attempt that libsolv has shown to leave the rest unsolvable. */
@@ -36,8 +35,8 @@ struct logic {
 /* Forgets all assumptions and draws what follows from the request alone. Returns NULL, or a proof
  * that it cannot be met. */
 const fact_list *logic_restart(struct logic *logic);
-/* Gives the node that value, unless that is seen to be impossible. */
-bool logic_assume(struct logic *logic, struct node *node, enum truth truth);
+/* Takes the node IN, unless that is seen to be impossible. */
+bool logic_assume(struct logic *logic, struct node *node);
 /* When stuck: finds the first assumption that was wrong, so that the same calls after a restart get
  * past it. Returns NULL, or a proof that the request cannot be met. */
 const fact_list *logic_recover(struct logic *logic);

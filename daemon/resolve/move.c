@@ -1,5 +1,6 @@
 #include "daemon/resolve/audit.h"
 #include "daemon/resolve/situation.h"
+#include "daemon/resolve/wants.h"
 #include "daemon/resolve/wording.h"
 
 struct move {
@@ -102,7 +103,11 @@ bool resolve_move(const struct situation *now, const struct move_request *reques
 		if (!check_member(&move, picks.at[place], place))
 			return false;
 	}
-	const struct state linked = state_relink(&move.after);
-	*result = state_keep(arena, &linked, state_reach(arena, &linked, NULL));
+	*result = state_relink(&move.after);
+	/* A move unloads nothing, though another pack may now do a dependency's job. */
+	const bool *reached = state_reach(arena, result, NULL);
+	LIST_EACH (member, &result->members)
+		if (!reached[member - result->members.at])
+			member->wants = wants_of_id(arena, &member->id);
 	return true;
 }

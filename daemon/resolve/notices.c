@@ -21,7 +21,7 @@ void tally_finish(const struct tally *tally)
 /* Holds are laid again at every change; only a new one has news. */
 static bool is_news(const struct node *node)
 {
-	return !node->visitor || !node->visitor->former;
+	return !node->visitor || !node->visitor->standing;
 }
 
 static void tell_skipped(struct puzzle *puzzle)
@@ -142,7 +142,7 @@ bool notices_of_plan(const struct plan *plan, const struct state *result)
 	struct roster roster = { 0 };
 	const struct choices *checked = NULL;
 	LIST_EACH (goal, &puzzle->goals) {
-		if (goal->former || goal->choices == checked || !want_has_choices(&goal->want) ||
+		if (goal->standing || goal->choices == checked || !want_has_choices(&goal->want) ||
 		    puzzle->purpose == PURPOSE_LOCK)
 			continue;
 		if (!roster.state)

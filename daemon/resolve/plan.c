@@ -34,11 +34,17 @@ static void fill_member(const struct plan *plan, const struct node *node)
 	if (!node->expanded)
 		return;
 	member->needs = (need_list){ 0 };
-	LIST_EACH (clause, &node->clauses)
-		if (clause->met && (clause->met != node || clause->kind == RULE_REQUIRES))
-			LIST_ADD(puzzle->arena, &member->needs,
-			         (struct need){ clause->kind, clause->text,
-			                        plan->indexes[clause->met->number] });
+	LIST_EACH (clause, &node->clauses) {
+		if (!clause->met)
+			continue;
+		LIST_ADD(puzzle->arena, &member->needs,
+		         (struct need){ clause->kind, clause->text,
+		                        plan->indexes[clause->met->number] });
+		/* That another pack now meets the rule from a later place is no fault of an edit's.
+		 */
+		if (clause->former && clause->former != clause->met->family)
+			placing->was[HOME_BASE] = placing->was[HOME_PREVIOUS] = MAP_NONE;
+	}
 	member->needs.room = member->needs.count;
 }
 

@@ -111,8 +111,7 @@ static bool is_declined(struct puzzle *puzzle, const struct map *without,
 {
 	if (!without->count)
 		return false;
-	if (!picked && clause->former && has_name(without, clause->former->id))
-		return true;
+
 	if (!clause->rule)
 		return false;
 	const struct spec *spec = &clause->rule->spec;
@@ -152,13 +151,18 @@ static bool is_taken(struct puzzle *puzzle, const struct frame *frame, const str
 	const bool had = clause->former && frame->manner != MANNER_FRESH;
 	if (had && frame->manner == MANNER_KEEP)
 		return true;
-	if (is_declined(puzzle, &frame->choices->without, clause, picked))
+	const struct map *without = &frame->choices->without;
+	if (is_declined(puzzle, without, clause, picked) ||
+	    (had && !picked && has_name(without, clause->former->id)))
 		return false;
+	if (clause->kind == RULE_EXTRAS && puzzle->purpose == PURPOSE_HOLD)
+		return picked;
 	/* An extra also comes along when --replace switches its pack to another version. */
 	if (picked || clause->kind == RULE_EXTRAS)
 		return picked || had || (clause->former && puzzle->purpose == PURPOSE_REPLACE);
-	return !frame->choices->no_recommends &&
-	       (had || frame->manner == MANNER_FRESH || clause->owner->named);
+	/* Not with --replace, where a second run would take up what the first has made room for. */
+	const bool retries = clause->owner->named && puzzle->purpose != PURPOSE_REPLACE;
+	return !frame->choices->no_recommends && (had || frame->manner == MANNER_FRESH || retries);
 }
 
 static bool makes_cycle(const struct frame *frame, const struct clause *clause,
@@ -176,6 +180,8 @@ static bool keeps_former(struct puzzle *puzzle, const struct clause *clause, str
 		return false;
 	if (!puzzle_is_list(puzzle))
 		return former->family->chosen || puzzle->purpose == PURPOSE_HOLD;
+	if (clause->owner == puzzle->root)
+		return former->family->chosen || !clause->group->best.node;
 	if (clause->kind != RULE_REQUIRES)
 		return former->family->chosen || former->family->line;
 	return former->family->chosen && line_of(former) <= line_of(clause->owner);
@@ -234,7 +240,7 @@ static struct node *take_best(struct logic *logic, const struct frame *frame, st
 	}
 	LIST_SORT(&candidates, compare_candidates);
 	LIST_EACH (candidate, &candidates) {
-		if (!logic_assume(logic, candidate->option->node, IN))
+		if (!logic_assume(logic, candidate->option->node))
 			continue;
 		if (candidate->option->by_alias && candidate->drawbacks == PLAIN && run > 1)
 			LIST_ADD(puzzle->arena, &puzzle->guessed, clause);
@@ -243,11 +249,19 @@ static struct node *take_best(struct logic *logic, const struct frame *frame, st
 	return NULL;
 }
 
+static bool meets_itself(const struct clause *clause)
+{
+	LIST_EACH (membership, &clause->owner->memberships)
+		if (membership->group == clause->group)
+			return true;
+	return false;
+}
+
 static struct node *take_former(struct logic *logic, const struct family *former)
 {
 	if (!former || former->chosen)
 		return former ? former->chosen : NULL;
-	return former->seated && logic_assume(logic, former->seated, IN) ? former->seated : NULL;
+	return former->seated && logic_assume(logic, former->seated) ? former->seated : NULL;
 }
 
 struct node *prefer_option(struct logic *logic, const struct frame *frame, struct clause *clause)
@@ -255,6 +269,8 @@ struct node *prefer_option(struct logic *logic, const struct frame *frame, struc
 	static const struct map no_names;
 	struct puzzle *puzzle = logic->puzzle;
 	const bool is_soft = clause->kind != RULE_REQUIRES;
+	if (is_soft && meets_itself(clause))
+		return NULL;
 	if (is_soft && puzzle->purpose == PURPOSE_LOCK)
 		return locked_option(clause);
 	if (is_soft && !is_taken(puzzle, frame, clause))
@@ -264,7 +280,7 @@ struct node *prefer_option(struct logic *logic, const struct frame *frame, struc
 	struct node *former = clause->former ? clause->former->seated : NULL;
 	const bool picked = is_soft && is_picked(puzzle, clause);
 	if (former && !picked && keeps_former(puzzle, clause, former) &&
-	    !makes_cycle(frame, clause, former) && logic_assume(logic, former, IN))
+	    !makes_cycle(frame, clause, former) && logic_assume(logic, former))
 		return former;
 	const struct map *without = is_soft ? &frame->choices->without : &no_names;
 	struct node *node = clause->group->best.node;

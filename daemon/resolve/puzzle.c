@@ -110,6 +110,25 @@ const struct choices *puzzle_choices(struct puzzle *puzzle, const struct want *w
 	return choices;
 }
 
+void puzzle_recall(struct puzzle *puzzle, struct goal *goal)
+{
+	const struct state *base = puzzle->homes[HOME_BASE].state;
+	struct map *wants = &puzzle->want_index;
+	if (goal->spec.count == 1 && !term_read(puzzle->catalog, goal->spec.terms).is_alias)
+		return;
+	if (!wants->slots) {
+		map_reserve(puzzle->arena, wants, base->members.count);
+		for (uint32_t i = 0; i < base->members.count; i++)
+			LIST_EACH (want, &base->members.at[i].wants)
+				*map_slot(puzzle->arena, wants, want->spec, hash_text(want->spec)) =
+					i;
+	}
+	const uint32_t place = map_get(wants, goal->spec.text, hash_text(goal->spec.text));
+	const struct member *member = place == MAP_NONE ? NULL : &base->members.at[place];
+	if (member && member->pack && spec_allows(puzzle->catalog, &goal->spec, member->pack))
+		goal->meant = member;
+}
+
 void puzzle_reach(struct puzzle *puzzle, struct node *node)
 {
 	if (!node->queued)
@@ -117,13 +136,11 @@ void puzzle_reach(struct puzzle *puzzle, struct node *node)
 	node->queued = true;
 }
 
-void puzzle_wish(struct puzzle *puzzle, struct wish wish)
+void puzzle_wish(struct puzzle *puzzle, struct node *node, bool follows_parent)
 {
-	LIST_ADD(puzzle->arena, &puzzle->wishes, wish);
-	if (wish.truth == IN) {
-		wish.node->wished = true;
-		puzzle_reach(puzzle, wish.node);
-	}
+	LIST_ADD(puzzle->arena, &puzzle->wishes, (struct wish){ node, follows_parent });
+	node->wished = true;
+	puzzle_reach(puzzle, node);
 }
 
 /* What a fixed pack needs is there already, and its other copies can never be loaded. */
@@ -234,6 +251,16 @@ static void expand_missing(struct puzzle *puzzle, struct node *node)
 		                            .former = need_target(puzzle, node->family, need) });
 }
 
+/* Whether the pack depends on this very spec already. */
+static bool is_repeat(const struct clause *clause)
+{
+	if (!clause->group || clause->kind == RULE_CONFLICTS)
+		return false;
+	const bool repeats = clause->group->last_user == clause->owner;
+	clause->group->last_user = clause->owner;
+	return repeats;
+}
+
 static void add_rules(struct puzzle *puzzle, struct node *node)
 {
 	const struct member *member = node->family->member;
@@ -257,7 +284,8 @@ static void add_rules(struct puzzle *puzzle, struct node *node)
 			clause.excused = is_excused(puzzle, node, rule, clause.former);
 		}
 		clause.group = clause.excused ? NULL : group_of(puzzle, &rule->spec);
-		add_clause(puzzle, clause);
+		if (!is_repeat(&clause))
+			add_clause(puzzle, clause);
 	}
 }
 
@@ -269,8 +297,8 @@ static void add_goals(struct puzzle *puzzle)
 			                 .excused = goal->excused,
 			                 .owner = puzzle->root,
 			                 .text = goal->spec.text };
-		if (goal->former)
-			clause.former = puzzle_family(puzzle, &goal->former->id);
+		if (goal->meant)
+			clause.former = puzzle_family(puzzle, &goal->meant->id);
 		if (goal->pinned) {
 			clause.group = new_group(puzzle, &goal->spec);
 			add_option(puzzle, clause.group, goal->pinned, 0, false);

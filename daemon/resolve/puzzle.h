@@ -26,7 +26,7 @@ enum ground {
 	GROUND_ASSUMED, /* it is fixed, chosen, or barred for making a cycle */
 	GROUND_DEMAND,  /* it is the last option of a demand, or one of its own has none left */
 	GROUND_CLASH,
-	GROUND_PROOF /* the opposite was tried */
+	GROUND_PROOF /* it was tried */
 };
 
 struct reason {
@@ -109,6 +109,7 @@ struct group {
 	const struct spec *spec;
 	LIST(struct option) options;
 	clause_list demands, bans;
+	const struct node *last_user;
 	uint32_t number, stamp;
 	bool queued;
 	uint32_t open, open_sum; /* the options that are not OUT, and the sum of their numbers */
@@ -132,18 +133,18 @@ struct goal {
 	struct want want;
 	struct spec spec;
 	const struct choices *choices;
-	const struct pack *pinned; /* the only copy that will do, or NULL */
-	const struct member *former;
+	const struct pack *pinned;  /* the only copy that will do, or NULL */
+	const struct member *meant; /* what met it before, or NULL */
 	const struct hold *hold;
 	unsigned line;   /* of a list; 0 if none */
 	bool dependency; /* its line in a lock says so */
+	bool standing;   /* a hold that has been granted already */
 	bool excused;
 };
 
-/* A value to give a node if that leaves the rest solvable. */
+/* A node to keep if that leaves the rest solvable. */
 struct wish {
 	struct node *node;
-	enum truth truth;
 	bool follows_parent; /* not if its parent is switched */
 };
 
@@ -167,7 +168,7 @@ struct puzzle {
 	node_list nodes, unexpanded;
 	LIST(struct family *) families;
 	LIST(struct group *) groups;
-	struct map family_index, group_index, path_index;
+	struct map family_index, group_index, path_index, want_index;
 	bool weighs_parents;
 	uint32_t stamp;
 
@@ -184,7 +185,10 @@ struct node *puzzle_parent(struct puzzle *puzzle, const struct node *node);
 /* Also adds the want's extras to those that the puzzle loads. */
 const struct choices *puzzle_choices(struct puzzle *puzzle, const struct want *want,
                                      enum manner manner);
-void puzzle_wish(struct puzzle *puzzle, struct wish wish);
+/* An alias or a choice that has been asked for before means what it meant then, so that repeating a
+ * command does nothing. Sets the goal's `meant`. */
+void puzzle_recall(struct puzzle *puzzle, struct goal *goal);
+void puzzle_wish(struct puzzle *puzzle, struct node *node, bool follows_parent);
 /* Has the node's rules take part, though no goal may lead to it. */
 void puzzle_reach(struct puzzle *puzzle, struct node *node);
 /* Builds all that the goals lead to. */

@@ -152,7 +152,7 @@ bool sat_solve(struct sat *sat, const struct assumption *assumptions, size_t cou
 		if ((*node)->fixed || (*node)->cycle)
 			add_job(sat, *node, (*node)->fixed ? IN : OUT);
 	for (size_t i = 0; i < count; i++)
-		add_job(sat, assumptions[i].node, assumptions[i].truth);
+		add_job(sat, assumptions[i].node, IN);
 	if (sat->solver)
 		solver_free(sat->solver);
 	sat->solver = solver_create(sat->pool);

@@ -69,15 +69,11 @@ static need_list relink_member(struct roster *roster, uint32_t index)
 			continue;
 		}
 		const uint32_t met = meet(roster, index, rule, MAP_NONE);
-		if (met != MAP_NONE)
-			LIST_ADD(roster->arena, &needs,
-			         (struct need){ rule->kind, rule->spec.text, met });
-	}
-	/* A spec that is listed twice is met by one pack. */
-	LIST_EACH (need, &needs) {
-		const uint32_t at = map_get(&required, need->spec, hash_text(need->spec));
-		if (need->kind == RULE_REQUIRES && at != MAP_NONE)
-			need->member = needs.at[at].member;
+		if (met == MAP_NONE)
+			continue;
+		*map_slot(roster->arena, &required, rule->spec.text, hash_text(rule->spec.text)) =
+			(uint32_t)needs.count;
+		LIST_ADD(roster->arena, &needs, (struct need){ rule->kind, rule->spec.text, met });
 	}
 	return needs;
 }

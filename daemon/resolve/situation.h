@@ -16,4 +16,8 @@ const char *only_held_text(struct arena *arena, const struct state *order, uint3
  * those that edits have added. Each is met by an earlier pack if there is one. */
 struct state state_relink(struct roster *roster);
 
+/* `loaded`, the outcome of a load, less its `rivals` and what cannot do without them. */
+struct state state_evict(const struct situation *now, const struct state *loaded, bool *rivals,
+                         struct report *report);
+
 #endif

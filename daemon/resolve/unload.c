@@ -11,6 +11,8 @@ struct unload {
 	struct arena *arena;
 	struct roster saved, order;
 	bool *named;
+	const struct roster
+		*before_load; /* if a load has just added packs, which move before others do */
 
 	struct draft draft;
 	user_list *users;
@@ -197,6 +199,9 @@ static void settle_members(struct unload *unload)
 	const bool *reached = state_reach(unload->arena, state, unload->gone);
 	for (size_t i = 0; i < state->members.count; i++) {
 		unload->draft.placings[i].absent = !reached[i];
+		unload->draft.placings[i].stays =
+			!unload->before_load ||
+			roster_find(unload->before_load, &state->members.at[i].id) != MAP_NONE;
 		if (reached[i] && state->members.at[i].wants.count)
 			decline_lost(unload, &state->members.at[i]);
 	}
@@ -215,6 +220,29 @@ static void tell_still_held(const struct unload *unload)
 			              order->members.at[place].holds.at[0].holder);
 	}
 	tally_finish(&tally);
+}
+
+/* Fails only without --cascade. */
+static bool remove_named(struct unload *unload, struct state *result)
+{
+	const struct situation *now = unload->now;
+	*result = *now->saved;
+	if (!memchr(unload->named, true, now->saved->members.count))
+		return true;
+	/* A later pack may stand in for a required one, unless no order would then keep the rules.
+	 * Without such, every need still points backwards, and there is no cycle. */
+	cycle_list cycles;
+	for (bool may_reorder = true;; may_reorder = false) {
+		cascade(unload, may_reorder);
+		if (!unload->request->cascade && !check_required(unload))
+			return false;
+		settle_members(unload);
+		if (arrange(unload->arena, now->catalog, &unload->draft, result, &cycles) ||
+		    !may_reorder)
+			break;
+	}
+	tell_still_held(unload);
+	return true;
 }
 
 bool resolve_unload(const struct situation *now, const struct unload_request *request,
@@ -238,20 +266,23 @@ bool resolve_unload(const struct situation *now, const struct unload_request *re
 		if (!name_member(&unload, *text, &absent))
 			return false;
 	tally_finish(&absent);
-	*result = *now->saved;
-	if (!memchr(unload.named, true, now->saved->members.count))
-		return true;
-	/* A later pack may stand in for a required one, unless no order would then keep the rules.
-	 * Without such, every need still points backwards, and there is no cycle. */
-	cycle_list cycles;
-	for (bool may_reorder = true;; may_reorder = false) {
-		cascade(&unload, may_reorder);
-		if (!request->cascade && !check_required(&unload))
-			return false;
-		settle_members(&unload);
-		if (arrange(arena, now->catalog, &unload.draft, result, &cycles) || !may_reorder)
-			break;
-	}
-	tell_still_held(&unload);
-	return true;
+	return remove_named(&unload, result);
+}
+
+struct state state_evict(const struct situation *now, const struct state *loaded, bool *rivals,
+                         struct report *report)
+{
+	struct arena *arena = report->arena;
+	const struct roster before = roster_of(arena, now->catalog, now->saved);
+	struct unload unload = { .now = &(struct situation){ now->catalog, loaded, now->order },
+		                 .request = &(struct unload_request){ .cascade = true },
+		                 .report = report,
+		                 .arena = arena,
+		                 .saved = roster_of(arena, now->catalog, loaded),
+		                 .order = roster_of(arena, now->catalog, now->order),
+		                 .before_load = &before,
+		                 .named = rivals };
+	struct state result;
+	remove_named(&unload, &result);
+	return result;
 }
