@@ -108,31 +108,47 @@ static void check_own_rules(struct inquiry *inquiry, struct vertex *vertex)
 	arena_reset(inquiry->scratch);
 }
 
-/* Whether its rules can rule out a pack that another rule needs. */
-static bool is_choosy(const struct catalog *catalog, const struct pack *pack)
+static bool has_rival(const struct catalog *catalog, const struct pack *pack,
+                      const struct spec *conflict)
 {
-	LIST_EACH (rule, &pack->rules) {
-		if (rule->kind == RULE_CONFLICTS)
+	for (size_t i = 0; i < conflict->count; i++) {
+		const struct pack_run packs = term_read(catalog, &conflict->terms[i]).packs;
+		if (packs.count > 1 || (packs.count == 1 && packs.at[0] != pack))
 			return true;
-		for (size_t i = 0; rule->kind == RULE_REQUIRES && i < rule->spec.count; i++) {
-			const struct reading reading = term_read(catalog, &rule->spec.terms[i]);
-			if (reading.is_alias || (reading.packs.count > 1 &&
-			                         (reading.is_exact || reading.term->bound_count)))
-				return true;
-		}
 	}
 	return false;
 }
 
-/* Flags the choosy packs, and all that may come to require one. */
+/* Whether a pack conflicts with one that exists, or a spec allows only some copies of an id. */
+static bool is_choosy(const struct graph *graph, const struct vertex *vertex)
+{
+	const struct catalog *catalog = graph->checker->catalog;
+	if (vertex->pack)
+		LIST_EACH (rule, &vertex->pack->rules)
+			if (rule->kind == RULE_CONFLICTS &&
+			    has_rival(catalog, vertex->pack, &rule->spec))
+				return true;
+	/* The candidates of one id are neighbours. */
+	const index_list *candidates = &vertex->candidates;
+	for (size_t i = 0; i < candidates->count;) {
+		const struct pack_run copies =
+			catalog_copies(catalog, &graph->vertices.at[candidates->at[i]].pack->id);
+		for (size_t k = 0; k < copies.count && !copies.at[k]->invalid; k++, i++)
+			if (i == candidates->count ||
+			    graph->vertices.at[candidates->at[i]].pack != copies.at[k])
+				return true;
+	}
+	return false;
+}
+
+/* Flags what is choosy, and all that may come to require it. */
 static bool *find_doubtful(const struct graph *graph)
 {
 	struct arena *arena = graph->checker->arena;
 	bool *doubtful = NEW_ARRAY(arena, bool, graph->vertices.count);
 	uint32_t *queue = NEW_ARRAY(arena, uint32_t, graph->vertices.count), queued = 0;
 	for (uint32_t i = 0; i < graph->vertices.count; i++) {
-		const struct pack *pack = graph->vertices.at[i].pack;
-		doubtful[i] = pack && is_choosy(graph->checker->catalog, pack);
+		doubtful[i] = is_choosy(graph, &graph->vertices.at[i]);
 		if (doubtful[i])
 			queue[queued++] = i;
 	}

@@ -96,6 +96,12 @@ def test_dependencies_that_rule_each_other_out_are_found(ws):
     assert "t.b.pack/Info:5" in found[0]
 
 
+def test_dependencies_that_need_two_versions_are_found(ws):
+    write_packs(ws, a="requires <t.b, t.c>", b="requires <t.lib_1>", c="requires <feature.new>", lib="")
+    ws.pack("t.lib_2", HEAD.replace("1", "2") + "alias: feature.new")
+    assert_told(problems(ws), "t.a.pack/Info:5: error: ")
+
+
 def test_a_spec_is_told_of_trouble_further_down(ws):
     write_packs(ws, a="requires <t.b>", b="requires <t.c>", c="a <", other="a <")
     found = problems(ws, "t.a")
@@ -161,7 +167,7 @@ def test_the_loaded_order_is_audited(ws):
     assert any(line.startswith("t.a.pack/Info:5: error") for line in found)
 
 
-@pytest.mark.parametrize("last, errors", [("conflicts <no.such>", 0), ("requires <t.p0>", 1), ("requires <no.x>", 1)])
+@pytest.mark.parametrize("last, errors", [("conflicts <t>", 0), ("requires <t.p0>", 1), ("requires <no.x>", 1)])
 def test_a_long_chain_needs_no_stack_and_no_solving_for_each_link(ws, last, errors):
     count = 20_000
     infos = itertools.chain((f"requires <t.p{n + 1}>" for n in range(count - 1)), [last])

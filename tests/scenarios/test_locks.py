@@ -1,11 +1,13 @@
 """lock, verify and diff, and applying a lock."""
 import codecs
+import itertools
 import shutil
 import zipfile
 
 import pytest
 
-from harness import SOURCE, write_files
+from faults import ALLOCATE, FaultyPackd
+from harness import HUNG, SOURCE, write_files
 
 PACKS = {
     "t.base": ("version: 1.0\nalias: feature.sky", {"Gfx/Sky.png": "day", "empty": "", "café.txt": "é"}),
@@ -152,3 +154,28 @@ def test_diff_of_locks_needs_no_old_packs(ws, paths):
     assert base[:2] == ("switched", "t.base") and base[2].startswith("1.0 sha256:") and base[2] != base[3]
     assert game == ("switched", "t.game", "2.1", "3")
     assert "not compared: t.game 2.1" in ws.run("diff", "packs.lock", "new.lock").stderr
+
+
+@pytest.mark.parametrize("method", ["lock", "verify", "diff", "check"])
+def test_running_out_of_memory_never_gives_a_wrong_answer(ws, paths, method):
+    ws.pack("t.zip", "@include <é.dei>", {"é.dei": "requires <t.game, feature.sky>", "maps/1": ""}, zipped=True)
+    write_files(ws.top, {"out.pack/Info": "requires <t.zip>\nloadBefore <t.base>\n".encode("utf-16"),
+                         "packd.conf": "Roots <a>"})
+    lock = {"name": "lock", "text": (ws.top / "packs.lock").read_text()}
+    order = {"name": "list", "text": "t.zip"}
+    params = {"lock": {"list": order}, "verify": {"lock": lock}, "diff": {"old": lock, "new": order},
+              "check": {"targets": ["t.*", str(ws.top / "out.pack"), str(ws.top / "packd.conf")]}}[method]
+    ws.run("stop")
+    packd = FaultyPackd(ws)
+    right = packd.start().call(method, **params)
+    for nth in itertools.count(1):
+        packd.arm(ALLOCATE, nth)
+        reply = packd.ask(method, **params)
+        if not packd.disarm():
+            break
+        assert reply is None or "error" in reply or reply["result"] == right, nth
+        # libsolv ends the process when it has no memory.
+        if reply is None and not (packd.connect() and packd.ask("order")):
+            packd.process.wait(HUNG)
+            packd.start()
+    assert nth > 10 and reply["result"] == right
