@@ -5,6 +5,8 @@
 
 #define BLANKS " \t\r\n"
 
+enum { NOTES_KEPT = 100 };
+
 /* The rules come first, in the order of enum rule_kind. Then come the other keys that decide what
  * a pack does, and from KEY_TITLE on those that only describe it. */
 enum key {
@@ -44,9 +46,31 @@ struct reading {
 	LIST(struct rule) rules;
 	LIST(struct offer) offers;
 	struct map offered;
+	size_t notes;
+	bool has_error;
 };
 
-#define NOTE(reading, ...) problem_add((reading)->arena, &(reading)->pack->problems, __VA_ARGS__)
+/* A generated Info can repeat one slip without end. The first error is always kept. */
+PRINTF_LIKE(4)
+static void note(struct reading *reading, enum severity severity, struct origin origin,
+                 const char *format, ...)
+{
+	problem_list *problems = &reading->pack->problems;
+	const bool first_error = severity == SEVERITY_ERROR && !reading->has_error;
+	reading->has_error = reading->has_error || first_error;
+	if (!first_error && ++reading->notes > NOTES_KEPT) {
+		if (reading->notes == NOTES_KEPT + 1)
+			problem_add(reading->arena, problems, SEVERITY_WARNING, origin,
+			            "more problems follow; mend the first %d to see them",
+			            NOTES_KEPT);
+		return;
+	}
+	va_list arguments;
+	va_start(arguments, format);
+	const char *message = arena_vprintf(reading->scratch, format, arguments);
+	va_end(arguments);
+	problem_add(reading->arena, problems, severity, origin, "%s", message);
+}
 
 const char *rule_key(enum rule_kind kind)
 {
@@ -68,11 +92,11 @@ static void take_known_key(struct reading *reading, unsigned key, const struct i
 {
 	const enum severity severity = key < KEY_TITLE ? SEVERITY_WARNING : SEVERITY_ADVICE;
 	if (value->flags & INFO_REPEATED)
-		NOTE(reading, severity, value->origin,
+		note(reading, severity, value->origin,
 		     "'%s' is given more than once, and only this last one counts; merge them",
 		     value->key);
 	if (value->flags & INFO_SCRIPT && key < KEY_TITLE)
-		NOTE(reading, severity, value->origin,
+		note(reading, severity, value->origin,
 		     "'%s' has no effect, because '$' expressions are never evaluated; write the "
 		     "value out",
 		     value->key);
@@ -90,7 +114,7 @@ static void sort_out_key(struct reading *reading, const struct info_value *value
 	}
 	const unsigned meant = key_meant(value->key);
 	if (meant < KEY_COUNT)
-		NOTE(reading, meant < KEY_TITLE ? SEVERITY_WARNING : SEVERITY_ADVICE, value->origin,
+		note(reading, meant < KEY_TITLE ? SEVERITY_WARNING : SEVERITY_ADVICE, value->origin,
 		     "the key '%s' has no effect; did you mean '%s'?", value->key,
 		     key_names[meant]);
 }
@@ -100,7 +124,7 @@ static const char *single_text(struct reading *reading, unsigned key)
 {
 	const struct info_value *value = reading->known[key];
 	if (value && value->count > 1)
-		NOTE(reading, SEVERITY_WARNING, value->origin,
+		note(reading, SEVERITY_WARNING, value->origin,
 		     "'%s' takes one value, so only the first counts", value->key);
 	return value && value->count && *value->items[0] ? value->items[0] : NULL;
 }
@@ -116,10 +140,10 @@ static void read_id(struct reading *reading)
 	pack->id = name_of(reading->arena, id);
 	const char *fault = id_fault(id);
 	if (fault && given)
-		NOTE(reading, SEVERITY_ERROR, reading->known[KEY_ID]->origin,
+		note(reading, SEVERITY_ERROR, reading->known[KEY_ID]->origin,
 		     "the id '%s' %s; choose another", id, fault);
 	else if (fault)
-		NOTE(reading, SEVERITY_ERROR, (struct origin){ "", 0 },
+		note(reading, SEVERITY_ERROR, (struct origin){ "", 0 },
 		     "the id '%s' %s; rename %s, or give it an 'ID' in its Info", id, fault,
 		     pack->site.prefix && id_fault(pack->site.prefix) ? "the pack around it"
 		                                                      : "the pack");
@@ -136,7 +160,7 @@ static void read_version(struct reading *reading)
 	named = named ? arena_text(reading->arena, named) : "0";
 	version_parse(named, &pack->version);
 	if (given)
-		NOTE(reading, SEVERITY_WARNING, reading->known[KEY_VERSION]->origin,
+		note(reading, SEVERITY_WARNING, reading->known[KEY_VERSION]->origin,
 		     "the version '%s' cannot be read, and counts as %s; write up to four numbers "
 		     "and an optional label, as in 1.0 or 1.0-beta",
 		     given, named);
@@ -185,14 +209,14 @@ static void add_rule(struct reading *reading, unsigned key, const char *text, st
 		rule.spec = both;
 	const char *doubt = fault ? NULL : spec_stray_version(reading->scratch, &rule.spec);
 	if (doubt)
-		NOTE(reading, SEVERITY_WARNING, origin, "%s '%s': %s", key_names[key], text, doubt);
+		note(reading, SEVERITY_WARNING, origin, "%s '%s': %s", key_names[key], text, doubt);
 	if (!fault)
 		LIST_ADD(reading->scratch, &reading->rules, rule);
 	else if (key == RULE_REQUIRES)
-		NOTE(reading, SEVERITY_ERROR, origin, "requires '%s' cannot be read: %s", text,
+		note(reading, SEVERITY_ERROR, origin, "requires '%s' cannot be read: %s", text,
 		     fault);
 	else
-		NOTE(reading, SEVERITY_WARNING, origin, "%s '%s' is left out: %s", key_names[key],
+		note(reading, SEVERITY_WARNING, origin, "%s '%s' is left out: %s", key_names[key],
 		     text, fault);
 }
 
@@ -201,7 +225,7 @@ static void add_offer(struct reading *reading, enum name_kind kind, const char *
 {
 	const char *noun = kind == NAME_ALIAS ? "alias" : "asset", *fault = name_fault(text);
 	if (fault) {
-		NOTE(reading, SEVERITY_WARNING, origin,
+		note(reading, SEVERITY_WARNING, origin,
 		     "the %s '%s' is left out, because its name %s; rename it", noun, text, fault);
 		return;
 	}
@@ -211,7 +235,7 @@ static void add_offer(struct reading *reading, enum name_kind kind, const char *
 	uint32_t *slot =
 		map_slot(reading->scratch, &reading->offered, offer.name.key, offer.name.hash);
 	if (*slot != MAP_NONE || name_same(&offer.name, &reading->pack->id)) {
-		NOTE(reading, kind == NAME_ASSET ? SEVERITY_WARNING : SEVERITY_ADVICE, origin,
+		note(reading, kind == NAME_ASSET ? SEVERITY_WARNING : SEVERITY_ADVICE, origin,
 		     "the %s '%s' is left out, because the pack has that name already; letter case "
 		     "does not count",
 		     noun, text);

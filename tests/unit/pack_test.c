@@ -94,6 +94,20 @@ START_TEST(nothing_is_ignored_silently)
 }
 END_TEST
 
+START_TEST(a_flood_of_warnings_is_cut_short_but_hides_no_error)
+{
+	struct buffer *text = arena_buffer(&test_arena);
+	for (int i = 0; i < 100; i++)
+		buffer_printf(text, "requires%d <a>\n", i);
+	for (int i = 'a'; i <= 'z'; i++)
+		buffer_printf(text, "conflicts%c <a>\n", i);
+	buffer_add_text(text, "requires <a/b>");
+	const struct pack *pack = pack_of(NULL, "t.a.pack", buffer_text(text));
+	ck_assert_uint_eq(pack->problems.count, 102);
+	ck_assert_ptr_nonnull(pack->invalid);
+}
+END_TEST
+
 START_TEST(keys_of_a_host_are_left_alone)
 {
 	const char *text = "category: x\ndataFiles <a>\npath: p\ntype: t\nbias: 1\nx.require: y\n";
@@ -117,6 +131,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, the_info_overrides_the_name);
 	tcase_add_loop_test(tests, rules_do_what_was_meant, 0, COUNT_OF(meant));
 	tcase_add_loop_test(tests, nothing_is_ignored_silently, 0, COUNT_OF(doubtful));
+	tcase_add_test(tests, a_flood_of_warnings_is_cut_short_but_hides_no_error);
 	tcase_add_test(tests, keys_of_a_host_are_left_alone);
 	tcase_add_test(tests, a_bad_name_costs_only_itself);
 }
