@@ -52,6 +52,9 @@ static bool went_well(const struct zip_writer *writer, bool ok)
 		errno = writer->cause;
 		return staged_fail(writer->file, writer->report);
 	}
+	/* The one failure that libarchive leaves unexplained is that of copying an entry. */
+	if (!ok && !writer->library->archive_error_string(writer->archive))
+		out_of_memory();
 	return ok || report_fail(writer->report, PACK_ERROR_IO, "cannot write a ZIP in %s: %s",
 	                         writer->file->folder,
 	                         libarchive_cause(writer->library, writer->archive));

@@ -9,6 +9,7 @@
 import ctypes
 import itertools
 import mmap
+import re
 import signal
 import subprocess
 
@@ -17,6 +18,7 @@ from harness import BUILD, HUNG, Connection, wait_until
 ALLOCATE, WRITE, SYNC, RENAME, CREATE, UNLINK, WATCH = (1 << bit for bit in range(7))
 DISK = WRITE | SYNC | RENAME | CREATE | UNLINK
 FAIL_ONCE, FAIL_FROM, KILL, HOLD = range(4)
+LIBRARY_ABORTS = "Out of memory allocating|in libarchive: (Out of|No) memory"  # libsolv's words, and libarchive's
 
 
 class Orders(ctypes.Structure):
@@ -93,9 +95,9 @@ class FaultyPackd:
                 return
 
     def end(self):
-        """Stops it. It may have died only as ordered, or in libsolv, which aborts without memory."""
+        """Stops it. It may have died only as ordered, or in a library that aborts without memory."""
         status, log = self.stop(), self.log.read_text(errors="replace")
         if self.orders.fired and self.orders.action == KILL:
             assert status == -signal.SIGKILL, log
         else:
-            assert status == 0 or (status == -signal.SIGABRT and "Out of memory allocating" in log), (status, log)
+            assert status == 0 or (status == -signal.SIGABRT and re.search(LIBRARY_ABORTS, log)), (status, log)
