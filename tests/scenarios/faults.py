@@ -18,7 +18,8 @@ from harness import BUILD, HUNG, Connection, wait_until
 ALLOCATE, WRITE, SYNC, RENAME, CREATE, UNLINK, WATCH = (1 << bit for bit in range(7))
 DISK = WRITE | SYNC | RENAME | CREATE | UNLINK
 FAIL_ONCE, FAIL_FROM, KILL, HOLD = range(4)
-LIBRARY_ABORTS = "Out of memory allocating|in libarchive: (Out of|No) memory"  # libsolv's words, and libarchive's
+# How libsolv and libarchive end a process that is out of memory: its status, and their words.
+LIBRARY_ENDS = {-signal.SIGABRT: "Out of memory allocating", 1: "Fatal Internal Error in libarchive: .*memory"}
 
 
 class Orders(ctypes.Structure):
@@ -100,4 +101,4 @@ class FaultyPackd:
         if self.orders.fired and self.orders.action == KILL:
             assert status == -signal.SIGKILL, log
         else:
-            assert status == 0 or (status == -signal.SIGABRT and re.search(LIBRARY_ABORTS, log)), (status, log)
+            assert status == 0 or (status in LIBRARY_ENDS and re.search(LIBRARY_ENDS[status], log)), (status, log)
