@@ -139,7 +139,7 @@ static void add_archive(struct archive_scan *scan, struct arena *arena,
 		sites[i] = nested_site(arena, site, &sites[node->parent], node);
 		if (node->depth >= PACK_DEPTH_LIMIT)
 			add_invalid(scan, &sites[i],
-			            "packs are nested deeper than the limit of 16");
+			            "packs nest past the limit of 16; move this one further out");
 		else if (!node->zip)
 			add_node(scan, &sites[i], index, node);
 		else if (archive_index_nested(inner_arena, index, node, &scan->budget, &inner,

@@ -145,7 +145,7 @@ static void add_file(struct assignment *work, struct archive_node *node, uint32_
 		if (!problems_error(&node->problems))
 			problem_add(work->arena, &node->problems, SEVERITY_ERROR,
 			            (struct origin){ "", 0 },
-			            "folders are nested deeper than the limit of %d, in %.*s",
+			            "folders nest past the limit of %d, in %.*s",
 			            FOLDER_DEPTH_LIMIT, shown_length(entry->path), entry->path);
 	} else {
 		*(node->count++ ? &entries[node->last].next : &node->first) = number;

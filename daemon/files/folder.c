@@ -114,10 +114,8 @@ static void enter_folder(struct walk *walk, int parent, const char *name, size_t
 		walk_folder(walk,
 		            openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
 		            depth + 1);
-	else if (walk->ok)
-		walk->ok = report_fail(walk->report, PACK_ERROR_REFUSED,
-		                       "folders are nested deeper than the limit of %d, in %s",
-		                       FOLDER_DEPTH_LIMIT, whole_path(walk));
+	else
+		add_problem(walk, SEVERITY_ERROR, "left out: folders nest past the limit of 128");
 }
 
 static void visit(struct walk *walk, int folder, const struct dirent *entry, size_t depth)
