@@ -1,0 +1,67 @@
+/* Any bytes as a ZIP pack: scanned, listed, and read both whole and as a stream. */
+#include "daemon/files/archive.h"
+#include "daemon/files/listing.h"
+#include "daemon/publish/view_build.h"
+#include "libpack/common/unicode.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_PACKS = 50, LARGEST_FILE = 1 << 20 };
+
+static void require(bool condition)
+{
+	if (!condition)
+		abort();
+}
+
+static bool collect(void *buffer, const void *bytes, size_t size)
+{
+	buffer_add(buffer, bytes, size);
+	return true;
+}
+
+static void check_file(const struct listing *listing, const struct listed_file *file,
+                       struct report *report)
+{
+	const char *bounded = arena_printf(report->arena, "/%s/", file->path);
+	require(!strstr(bounded, "/.") && !strstr(bounded, "//") && !strchr(bounded, '\\'));
+	require(utf8_is_valid(bounded, strlen(bounded)) &&
+	        listing_find(listing, file->key) == file);
+	if (file->size > LARGEST_FILE)
+		return;
+	struct buffer streamed = { 0 };
+	const bool ok = listing_read(listing, file, collect, &streamed, report);
+	void *whole = zip_read(&listing->archive.source, &file->zip, NULL);
+	/* libdeflate forgives a few flaws that zlib does not, so only the bytes have to agree. */
+	if (ok && whole && file->size)
+		require(streamed.length == file->size && !memcmp(whole, streamed.data, file->size));
+	free(whole);
+	buffer_free(&streamed);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct arena arena = { 0 };
+	struct report report = { .arena = &arena };
+	const int fd = *arena_own_fd(&arena, image_create("zip"));
+	require(fd >= 0 && write_all(fd, data, size));
+	const char *path = arena_printf(&arena, "/proc/self/fd/%d", fd);
+	const struct pack_site site = {
+		.path = path, .disk_length = strlen(path), .name = "t.a.pack", .archived = true
+	};
+	pack_array packs = { 0 };
+	archive_read_packs(&arena, &site, fd, size, &packs);
+	require(packs.count > 0);
+	struct archive_cursor *cursor = archive_cursor_create(&arena);
+	for (size_t i = 0; i < packs.count && i < MOST_PACKS; i++) {
+		struct listing listing;
+		require(listing_open_with(cursor, packs.at[i], &listing, &report) ||
+		        packs.at[i]->invalid);
+		LIST_EACH (file, &listing.files)
+			check_file(&listing, file, &report);
+		part_create(&arena, &listing, 0, NULL);
+	}
+	arena_free(&arena);
+	return 0;
+}

@@ -1,0 +1,171 @@
+#include "daemon/catalog/scan.h"
+#include "daemon/publish/view_build.h"
+#include "libpack/view/create.h"
+#include "tests/plugins/starve.h"
+#include "tests/unit/harness.h"
+#include "tests/unit/view_sample.h"
+#include "tests/unit/zip_maker.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static pack_error error;
+
+static void release_view(void *view)
+{
+	pack_view_release(view);
+}
+
+static const pack_view *view_of(const struct view_sample *sample)
+{
+	pack_view *view = view_create(NULL, dup(sample->table.fd), dup(sample->order.fd), &error);
+	ck_assert_ptr_nonnull(view);
+	arena_defer(&test_arena, release_view, view);
+	return view;
+}
+
+START_TEST(a_new_order_keeps_the_table)
+{
+	struct view_sample *sample = sample_create(&test_arena);
+	const struct view_image table = sample->table, order = sample->order;
+	const pack_view *before = view_of(sample);
+	const struct pack *first = sample->packs.at[0];
+	sample->packs.at[0] = sample->packs.at[3];
+	sample->packs.at[3] = first;
+	sample_publish(sample, &sample->packs, 0);
+	ck_assert_uint_eq(sample->table.serial, table.serial);
+	ck_assert_uint_ne(sample->order.serial, order.serial);
+	pack_view *after = view_create(before, -1, dup(sample->order.fd), &error);
+	ck_assert_str_eq(pack_entry_id(before, pack_lookup(before, "gfx/shared.png")),
+	                 "t.b.stored");
+	ck_assert_str_eq(pack_entry_id(after, pack_lookup(after, "gfx/shared.png")), "t.a");
+	pack_view_release(after);
+}
+END_TEST
+
+START_TEST(only_new_records_are_read_until_the_epoch_moves)
+{
+	struct view_sample *sample = sample_create(&test_arena);
+	sample_write(sample, "t.a.pack/unnoticed", "", 0);
+	sample_write(sample, "a.pack/new", "", 0);
+	ck_assert(scan_pack(arena_path(&test_arena, sample->folder, "a.pack"), NULL, &sample->packs,
+	                    &test_report));
+	sample_publish(sample, &sample->packs, 0);
+	const pack_view *view = view_of(sample);
+	ck_assert_str_eq(pack_entry_id(view, pack_lookup(view, "new")), "a");
+	ck_assert_str_eq(pack_entry_id(view, pack_lookup(view, "/packs/t.a/Info")), "t.a");
+	ck_assert_ptr_null(pack_lookup(view, "unnoticed"));
+	sample_publish(sample, &sample->packs, 1);
+	ck_assert_ptr_nonnull(pack_lookup(view_of(sample), "unnoticed"));
+}
+END_TEST
+
+START_TEST(a_pack_that_is_gone_fails_alone)
+{
+	struct view_sample *sample = sample_create(&test_arena);
+	ck_assert(remove_tree(AT_FDCWD, arena_path(&test_arena, sample->folder, "t.b.pack")));
+	sample_publish(sample, &sample->packs, 1);
+	const pack_view *view = view_of(sample);
+	ck_assert(!pack_view_check(view, &error));
+	ck_assert_ptr_null(
+		pack_read(view, pack_lookup(view, "/packs/t.b.stored/Info"), NULL, &error));
+	ck_assert_int_eq(error.code, PACK_ERROR_STALE);
+	char *info = pack_read(view, pack_lookup(view, "/packs/t.a/Info"), NULL, &error);
+	ck_assert_ptr_nonnull(info);
+	pack_free(info);
+}
+END_TEST
+
+START_TEST(a_zip_scanned_under_another_name_lists_the_same_way)
+{
+	struct view_sample *sample = sample_create(&test_arena);
+	struct zip_maker maker = { 0 };
+	zip_maker_add(&maker, "t.c.pack/own", "1", 1, ZIP_STORED);
+	zip_maker_add(&maker, "t.c.pack/sub.pack/nested", "2", 1, ZIP_STORED);
+	struct buffer zip = zip_maker_finish(&maker, "");
+	sample_write(sample, "download", zip.data, zip.length);
+	buffer_free(&zip);
+	pack_array packs = { 0 };
+	ck_assert(scan_pack(arena_path(&test_arena, sample->folder, "download"), "t.c.pack", &packs,
+	                    &test_report));
+	ck_assert_uint_eq(packs.count, 2);
+	for (size_t i = 0; i < packs.count; i++) {
+		struct listing listing;
+		ck_assert(listing_open(packs.at[i], &listing, &test_report));
+		ck_assert_uint_eq(listing.files.count, 1);
+		ck_assert_str_eq(listing.files.at->path, i ? "nested" : "own");
+	}
+}
+END_TEST
+
+START_TEST(foreign_images_are_refused)
+{
+	struct view_sample *sample = sample_create(&test_arena);
+	struct buffer *table = sample_image(sample, &sample->table);
+	struct buffer *order = sample_image(sample, &sample->order);
+	const int unsealed = image_create("unsealed");
+	ck_assert(image_write(unsealed, table->data, table->length, 0));
+	ck_assert_ptr_null(view_create(NULL, unsealed, dup(sample->order.fd), &error));
+	ck_assert_ptr_null(sample_view(order, table, &error));
+	sample_publish(sample, &sample->packs, 1);
+	ck_assert_ptr_null(sample_view(sample_image(sample, &sample->table), order, &error));
+	for (struct buffer cut = *table; cut.length--;)
+		ck_assert_ptr_null(sample_view(&cut, order, &error));
+	ck_assert_int_eq(error.code, PACK_ERROR_DAMAGED);
+	((struct view_header *)(void *)table->data)->version++;
+	ck_assert_ptr_null(sample_view(table, order, &error));
+	ck_assert_int_eq(error.code, PACK_ERROR_VERSION);
+}
+END_TEST
+
+START_TEST(a_lookup_allocates_nothing)
+{
+	const pack_view *view = view_of(sample_create(&test_arena));
+	starve_at(1);
+	const bool found = pack_lookup(view, "GFX/SHARED.PNG") &&
+	                   pack_lookup(view, "/packs/Feature.X/modules/../Info") &&
+	                   pack_module(view, "gui", NULL) &&
+	                   pack_meta_file(view, "asset.model.m", "path");
+	ck_assert(!starve_end() && found);
+}
+END_TEST
+
+START_TEST(running_out_of_memory_is_an_error_or_harmless)
+{
+	struct view_sample *sample = sample_create(&test_arena);
+	struct tour whole = { .view = view_of(sample), .folder = sample->folder };
+	sample_tour(&whole);
+	ck_assert_int_eq(whole.error.code, PACK_OK);
+	unsigned long nth = 0;
+	for (bool starved = true; starved;) {
+		struct tour tour = { .folder = sample->folder };
+		ck_assert(buffer_reserve(&tour.answers, whole.answers.length * 2));
+		starve_at(++nth);
+		pack_view *view = view_create(NULL, dup(sample->table.fd), dup(sample->order.fd),
+		                              &tour.error);
+		tour.view = view;
+		if (view)
+			sample_tour(&tour);
+		pack_view_release(view);
+		starved = starve_end();
+		if (tour.error.code)
+			ck_assert_int_eq(tour.error.code, PACK_ERROR_MEMORY);
+		else
+			ck_assert(strcmp(tour.answers.data, whole.answers.data) == 0);
+		buffer_free(&tour.answers);
+	}
+	ck_assert_uint_gt(nth, 50);
+	buffer_free(&whole.answers);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_test(tests, a_new_order_keeps_the_table);
+	tcase_add_test(tests, only_new_records_are_read_until_the_epoch_moves);
+	tcase_add_test(tests, a_pack_that_is_gone_fails_alone);
+	tcase_add_test(tests, a_zip_scanned_under_another_name_lists_the_same_way);
+	tcase_add_test(tests, foreign_images_are_refused);
+	tcase_add_test(tests, a_lookup_allocates_nothing);
+	tcase_add_test(tests, running_out_of_memory_is_an_error_or_harmless);
+}

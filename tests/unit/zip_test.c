@@ -1,0 +1,160 @@
+#include "tests/unit/harness.h"
+#include "tests/unit/zip_maker.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static pack_error error;
+
+static struct zip_source source_of(struct zip_maker *maker, const char *comment)
+{
+	struct buffer *zip = arena_buffer(&test_arena);
+	*zip = zip_maker_finish(maker, comment);
+	return (struct zip_source){ -1, (const unsigned char *)zip->data, 0, zip->length };
+}
+
+static struct zip_record first_record(const struct zip_source *source)
+{
+	struct zip_directory directory;
+	struct zip_record record;
+	ck_assert(zip_find_directory(source, &directory, &error));
+	ck_assert(zip_parse_record(source->memory + directory.offset, directory.size, &record));
+	return record;
+}
+
+static unsigned char *compressible(size_t size)
+{
+	unsigned char *bytes = NEW_ARRAY(&test_arena, unsigned char, size);
+	uint64_t seed = size;
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = i > 9000 && i / 50 % 2 ? bytes[i - 9000] : random_below(&seed, 16);
+	return bytes;
+}
+
+START_TEST(only_a_whole_zip_has_a_directory)
+{
+	struct zip_maker inner = { .wide = _i & 1 }, outer = { .wide = _i & 1 };
+	zip_maker_add(&inner, "Info", "inner", 5, ZIP_STORED);
+	const struct zip_source nested = source_of(&inner, "");
+	zip_maker_add(&outer, "a.pack", nested.memory, nested.size, ZIP_STORED);
+	struct zip_source source = source_of(&outer, _i & 2 ? "PK\5\6 is in this comment too" : "");
+	const struct zip_record record = first_record(&source);
+	ck_assert_mem_eq(record.name, "a.pack", record.name_length);
+	ck_assert_uint_eq(record.entry.size, nested.size);
+	ck_assert_uint_eq(record.entry.offset, 0);
+	struct zip_directory directory;
+	while (source.size--) {
+		ck_assert(!zip_find_directory(&source, &directory, &error));
+		ck_assert_int_eq(error.code, PACK_ERROR_DAMAGED);
+	}
+}
+END_TEST
+
+static const struct {
+	const char *stored, *decoded;
+} names[] = {
+	{ "a/b.txt", "a/b.txt" },
+	{ "a\\b", "a/b" },
+	{ "a long folder/and then\\a file", "a long folder/and then/a file" },
+	{ "caf\x82", "café" },
+	{ "café", "café" },
+	{ "\xe1\x80 at the start of a long name", "ßÇ at the start of a long name" },
+};
+
+START_TEST(names_are_decoded)
+{
+	const char *stored = names[_i].stored;
+	struct buffer *out = arena_buffer(&test_arena);
+	zip_decode_name(out, stored, strlen(stored));
+	ck_assert_str_eq(buffer_text(out), names[_i].decoded);
+	ck_assert(zip_name_is_plain(stored, strlen(stored)) == (_i == 0));
+}
+END_TEST
+
+START_TEST(a_stream_reads_any_part)
+{
+	enum { SIZE = 3000000, MOST = 300000 };
+	const unsigned char *content = compressible(SIZE);
+	struct zip_maker maker = { 0 };
+	zip_maker_add(&maker, "x", content, SIZE, _i ? ZIP_DEFLATED : ZIP_STORED);
+	const struct zip_source source = source_of(&maker, "");
+	const struct zip_entry entry = first_record(&source).entry;
+	struct zip_stream *stream = zip_stream_open(&source, &entry, &error);
+	unsigned char *part = NEW_ARRAY(&test_arena, unsigned char, SIZE);
+	uint64_t seed = 1;
+	for (int i = 0; i < 200; i++) {
+		const size_t size = random_below(&seed, i % 2 ? MOST : 100);
+		const size_t offset = random_below(&seed, SIZE - size);
+		ck_assert(zip_stream_read(stream, part, size, offset, &error));
+		ck_assert(memcmp(part, content + offset, size) == 0);
+	}
+	ck_assert(zip_stream_read(stream, part, SIZE, 0, &error));
+	ck_assert(memcmp(part, content, SIZE) == 0);
+	zip_stream_close(stream);
+}
+END_TEST
+
+/* In two halves, with a step back between them. */
+static bool stream_whole(const struct zip_source *source, const struct zip_entry *entry,
+                         unsigned char *out)
+{
+	const size_t half = entry->size / 2;
+	struct zip_stream *stream = zip_stream_open(source, entry, &error);
+	const bool ok = stream && zip_stream_read(stream, out, half + 1, 0, &error) &&
+	                zip_stream_read(stream, out + half, entry->size - half, half, &error);
+	zip_stream_close(stream);
+	return ok;
+}
+
+START_TEST(a_flipped_bit_never_gives_other_bytes)
+{
+	enum { SIZE = 400 };
+	const unsigned char *content = compressible(SIZE);
+	struct zip_maker maker = { 0 };
+	zip_maker_add(&maker, "x", content, SIZE, _i ? ZIP_DEFLATED : ZIP_STORED);
+	const struct zip_source source = source_of(&maker, "");
+	const struct zip_entry entry = first_record(&source).entry;
+	unsigned char *zip = (unsigned char *)source.memory, streamed[SIZE];
+	size_t refused = 0;
+	for (size_t bit = 0; bit < source.size * 8; bit++) {
+		zip[bit / 8] ^= 1 << bit % 8;
+		void *whole = zip_read(&source, &entry, &error);
+		ck_assert(whole ? !memcmp(whole, content, SIZE) : error.code == PACK_ERROR_DAMAGED);
+		ck_assert(!stream_whole(&source, &entry, streamed) ||
+		          !memcmp(streamed, content, SIZE));
+		refused += !whole;
+		free(whole);
+		zip[bit / 8] ^= 1 << bit % 8;
+	}
+	ck_assert_uint_ge(refused, entry.packed_size * 7);
+}
+END_TEST
+
+START_TEST(a_wrong_size_or_offset_is_refused)
+{
+	enum { SIZE = 5000 };
+	struct zip_maker maker = { 0 };
+	zip_maker_add(&maker, "x", compressible(SIZE), SIZE, ZIP_DEFLATED);
+	const struct zip_source source = source_of(&maker, "");
+	struct zip_entry entry = first_record(&source).entry;
+	uint64_t *const fields[] = { &entry.size, &entry.offset, &entry.packed_size };
+	uint64_t *field = fields[_i];
+	const uint64_t lies[] = { *field - 9, _i == 2 ? source.size : *field + 1, UINT64_MAX - 20 };
+	unsigned char out[SIZE + 1];
+	for (size_t i = 0; i < COUNT_OF(lies); i++) {
+		*field = lies[i];
+		ck_assert_ptr_null(zip_read(&source, &entry, &error));
+		ck_assert_int_eq(error.code, PACK_ERROR_DAMAGED);
+		ck_assert(!stream_whole(&source, &entry, out));
+	}
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, only_a_whole_zip_has_a_directory, 0, 4);
+	tcase_add_loop_test(tests, names_are_decoded, 0, COUNT_OF(names));
+	tcase_add_loop_test(tests, a_stream_reads_any_part, 0, 2);
+	tcase_add_loop_test(tests, a_flipped_bit_never_gives_other_bytes, 0, 2);
+	tcase_add_loop_test(tests, a_wrong_size_or_offset_is_refused, 0, 3);
+}
