@@ -140,18 +140,18 @@ static void stop_pack(pack_plugins *host, struct manifest *pack)
 		host->options.unload_script(host->options.context, pack->id);
 	pack->stopped = true;
 	for (size_t i = pack->slot_count; i--;) {
-		if (pack->slots[i].plugin)
-			plugin_retire(pack->slots[i].plugin);
+		pack_plugin *plugin = pack->slots[i].plugin;
+		if (!plugin)
+			continue;
 		pack->slots[i].plugin = NULL;
+		plugin_retire(plugin);
+		unmap_retired(host, false);
 	}
 }
 
 void stop_packs(pack_plugins *host)
 {
-	for (size_t i = host->roster.pack_count; i--;) {
-		if (host->roster.packs[i]->stays)
-			continue;
-		stop_pack(host, host->roster.packs[i]);
-		unmap_retired(host, false);
-	}
+	for (size_t i = host->roster.pack_count; i--;)
+		if (!host->roster.packs[i]->stays)
+			stop_pack(host, host->roster.packs[i]);
 }

@@ -65,6 +65,14 @@ def test_latest_pack_wins_a_class_and_gives_it_back(ws):
     host.end()
 
 
+def test_pack_may_declare_several_plugins_and_in_included_files(ws):
+    load_plugin(ws, "a", LAZY.replace(", ogre", "") + "@include <more/q.dei>\n", zipped=True,
+                files={"more/q.dei": "Plugin q.two {\n path: Q.SO\n classes: ogre\n}\n", "more/q.so": probe("q")})
+    host = start_host(ws)
+    assert host("update", "class ogre", "class imp") == ["q mapped", "class of q", "a mapped", "class of a"]
+    assert host.end() == ["q unmapped", "a unmapped"]
+
+
 def test_missing_class_is_one_warning_however_often_it_is_asked_for(ws):
     load_plugin(ws, "a", LAZY.replace("ogre", "troll"))
     host = start_host(ws)
@@ -319,6 +327,17 @@ def test_replaced_binary_runs_its_old_code_until_the_reload_and_its_new_code_aft
     assert host("class imp") == ["class of old"]
     assert host("update", "class imp") == ["old goodbye a", "new mapped", "new hello a", "class of new"]
     assert host("call", "release", "update") == ["old a", "old unmapped"]
+    host.end()
+
+
+def test_unload_and_load_between_two_updates_brings_the_new_code(ws):
+    load_plugin(ws, "a", LAZY, probe("old"))
+    host = start_host(ws)
+    host("update", "class imp")
+    rename_over(ws, probe("new"))
+    ws.run("unload", "a")
+    ws.run("load", "a")
+    assert host("class imp", "update", "class imp") == ["class of old", "old unmapped", "new mapped", "class of new"]
     host.end()
 
 
