@@ -1,7 +1,8 @@
-/* From a ZIP's directory to clean paths: decoding, litter, unsafe names and unwrapping. */
+/* From a ZIP's directory to clean paths: decoding, litter and unsafe names. */
 #include "daemon/files/archive_index.h"
 
 #include "libpack/common/unicode.h"
+#include "libpack/common/words.h"
 
 #include <stdlib.h>
 
@@ -93,6 +94,46 @@ static bool is_absolute(const char *name)
 	return name[0] == '/' || (drive >= 'a' && drive <= 'z' && name[1] == ':' && name[2] == '/');
 }
 
+/* Marks, in the word at `at`, a '/' that follows a 'k' or comes before a '.', '/' or '_'. */
+static uint64_t telling_slashes(const char *at)
+{
+	const uint64_t word = word_at(at), next = word_at(at + 1);
+	const uint64_t slash = word ^ EVERY_BYTE('/');
+	const uint64_t dotted = slash | ((next | EVERY_BYTE(1)) ^ EVERY_BYTE('/'));
+	const uint64_t scored = slash | (next ^ EVERY_BYTE('_'));
+	const uint64_t pack =
+		((word | EVERY_BYTE(0x20)) ^ EVERY_BYTE('k')) | (next ^ EVERY_BYTE('/'));
+	return (dotted - EVERY_BYTE(1)) | (scored - EVERY_BYTE(1)) | (pack - EVERY_BYTE(1));
+}
+
+/* Nearly every entry is a file whose plain name needs no cleaning, is no litter and names no pack.
+ * A look at the ends of its segments shows that, at a third of the cost of taking it apart. */
+static bool is_ordinary(const struct zip_record *record)
+{
+	const char *name = record->name;
+	const size_t length = record->name_length;
+	if (record->kind != ZIP_FILE || length <= 8 || length > PATH_LENGTH_LIMIT || *name == '/' ||
+	    *name == '.' || *name == '_' || name[1] == ':' || ascii_lower(name[length - 1]) == 'k')
+		return false;
+	uint64_t seen = telling_slashes(name + length - 9);
+	for (size_t at = 0; at + 9 < length; at += 8)
+		seen |= telling_slashes(name + at);
+	return !(seen & EVERY_BYTE(0x80)) && zip_name_is_plain(name, length);
+}
+
+/* The name moves to the start of its record, which is parsed, and so needs no memory. */
+static void add_ordinary(struct archive_index *index, const struct zip_record *record,
+                         char *record_start)
+{
+	struct archive_entry *entry = &index->entries[index->count++];
+	memmove(record_start, record->name, record->name_length);
+	record_start[record->name_length] = '\0';
+	*entry = (struct archive_entry){ .zip = record->entry,
+		                         .path = record_start,
+		                         .length = (uint16_t)record->name_length,
+		                         .kind = ZIP_FILE };
+}
+
 struct reading {
 	struct arena *arena;
 	struct archive_index *index;
@@ -106,7 +147,6 @@ static const char *decode(struct reading *reading, const struct zip_record *reco
 	return buffer_text(reading->decoded);
 }
 
-/* A plain name moves to the start of its record, which is parsed, and so needs no memory. */
 static void add_entry(struct reading *reading, const struct zip_record *record, char *record_start)
 {
 	struct archive_index *index = reading->index;
@@ -170,7 +210,10 @@ static bool read_entries(struct arena *arena, struct archive_budget *budget,
 		if (++count > ZIP_ENTRY_LIMIT)
 			return error_set(error, PACK_ERROR_DAMAGED,
 			                 "the ZIP has more entries than the limit of 2,000,000");
-		add_entry(&reading, &record, (char *)bytes + at);
+		if (is_ordinary(&record))
+			add_ordinary(index, &record, (char *)bytes + at);
+		else
+			add_entry(&reading, &record, (char *)bytes + at);
 	}
 	/* Some writers let the count wrap around instead of turning to Zip64. */
 	if (at < size || (count != directory.count && (uint16_t)count != directory.count &&
@@ -178,91 +221,6 @@ static bool read_entries(struct arena *arena, struct archive_budget *budget,
 		return error_set(error, PACK_ERROR_DAMAGED, "the ZIP's directory is damaged");
 	index->source.size = directory.offset;
 	return true;
-}
-
-/* The length of the folders, with the last '/', that every entry is in. */
-static size_t shared_folders(const struct archive_index *index, const char *longest)
-{
-	size_t shared = strlen(longest);
-	for (size_t i = 0; i < index->count && shared; i++) {
-		const struct archive_entry *entry = &index->entries[i];
-		size_t same = 0;
-		while (same < shared && entry->path[same] == longest[same])
-			same++;
-		if (entry->kind == ZIP_FOLDER && same == entry->length)
-			continue;
-		while (same && longest[same - 1] != '/')
-			same--;
-		shared = same;
-	}
-	return shared;
-}
-
-static bool has_info_at(const struct archive_index *index, size_t folder_length)
-{
-	for (size_t i = 0; i < index->count; i++) {
-		const struct archive_entry *entry = &index->entries[i];
-		if (entry->kind == ZIP_FILE && entry->length > folder_length &&
-		    info_name_rank(entry->path + folder_length, entry->length - folder_length))
-			return true;
-	}
-	return false;
-}
-
-static bool same_pack(struct arena *arena, const char *folder, const char *file_name)
-{
-	if (!file_name || !is_pack_name(file_name, strlen(file_name)))
-		return false;
-	const struct name a = name_of(arena, name_prefix(arena, NULL, folder));
-	const struct name b = name_of(arena, name_prefix(arena, NULL, file_name));
-	return name_same(&a, &b);
-}
-
-/* A pack folder of another name is a nested pack, however alone it is. */
-static size_t wrapper_length(struct arena *arena, const struct archive_origin *origin,
-                             struct archive_index *index, const char *path)
-{
-	const size_t shared = shared_folders(index, path);
-	size_t wrapper = 0;
-	for (size_t at = 0, end; at < shared; at = end) {
-		const size_t length = strcspn(path + at, "/");
-		end = at + length + 1;
-		if (!is_pack_name(path + at, length)) {
-			if (at == wrapper && has_info_at(index, end))
-				return end;
-			continue;
-		}
-		const char *folder = arena_slice(arena, path + at, length);
-		if (!same_pack(arena, folder, origin->file_name) &&
-		    !same_pack(arena, folder, origin->other_name)) {
-			index->sole_pack = folder;
-			break;
-		}
-		wrapper = end;
-	}
-	return wrapper;
-}
-
-static void unwrap(struct arena *arena, const struct archive_origin *origin,
-                   struct archive_index *index)
-{
-	size_t sample = 0;
-	while (sample + 1 < index->count && index->entries[sample].kind == ZIP_FOLDER)
-		sample++;
-	const char *path = index->count ? index->entries[sample].path : "";
-	const size_t wrapper = wrapper_length(arena, origin, index, path);
-	if (!wrapper)
-		return;
-	problem_add(arena, &index->nodes.at->problems, SEVERITY_ADVICE, (struct origin){ "", 0 },
-	            "everything in the ZIP is inside the folder %.*s, which is taken for the pack; "
-	            "zip the folder's contents instead, as packctl build does",
-	            (int)wrapper, path);
-	for (size_t i = 0; i < index->count; i++) {
-		struct archive_entry *entry = &index->entries[i];
-		const size_t cut = entry->length < wrapper ? entry->length : wrapper;
-		entry->path += cut;
-		entry->length = (uint16_t)(entry->length - cut);
-	}
 }
 
 bool archive_index_read(struct arena *arena, const struct archive_origin *origin,
@@ -273,7 +231,7 @@ bool archive_index_read(struct arena *arena, const struct archive_origin *origin
 	LIST_ADD(arena, &index->nodes, (struct archive_node){ .path = "", .depth = origin->depth });
 	if (!read_entries(arena, budget, index, error))
 		return false;
-	unwrap(arena, origin, index);
+	archive_index_unwrap(arena, origin, index);
 	return archive_index_assign(arena, index, budget, error);
 }
 

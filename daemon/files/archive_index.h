@@ -67,7 +67,10 @@ bool archive_index_nested(struct arena *arena, const struct archive_index *outer
                           const struct archive_node *node, struct archive_budget *budget,
                           struct archive_index *index, pack_error *error);
 
-/* Gives the entries to their packs. It is the second half of archive_index_read(). */
+/* The last two steps of archive_index_read(): taking one extra folder off every path, and giving
+ * the entries to their packs. */
+void archive_index_unwrap(struct arena *arena, const struct archive_origin *origin,
+                          struct archive_index *index);
 bool archive_index_assign(struct arena *arena, struct archive_index *index,
                           struct archive_budget *budget, pack_error *error);
 /* Warns that the entry `name` is left out, `why` being such as "it is a symbolic link". */
