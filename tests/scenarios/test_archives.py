@@ -44,7 +44,7 @@ def test_a_zip_from_windows(ws):
 @pytest.mark.parametrize("zipped", [False, True])
 def test_litter_from_macos(ws, zipped):
     litter = dict.fromkeys(["__MACOSX/._Info", "__MACOSX/sub.pack/Info", "._Info", ".DS_Store", "gfx/.DS_Store",
-                            "._sub.pack", ".git/x.pack/Info"], b"\0\5\26\7")
+                            "._sub.pack", ".git/x.pack/Info", "textures/__MACOSX/a.png"], b"\0\5\26\7")
     for name in "ab":
         ws.pack(f"t.{name}", "title: T\nversion: 1\nlicense: CC0\ntags: t", {**litter, f"gfx/{name}": ""},
                 zipped=zipped)
@@ -147,7 +147,7 @@ def test_an_unreadable_entry_is_named_and_the_rest_work(ws, changes, cause):
 
 
 def test_entries_that_would_leave_the_pack(ws):
-    names = ["../up", "/absolute", "a/../../up", "..\\..\\up", "C:\\drive", "nul\0name"]
+    names = ["../up", "/absolute", "a/../../up", "..\\..\\up", "C:/drive/letter", "nul\0name"]
     put(ws, raw_zip(*(entry(name, "x") for name in names), entry("link", "/etc/passwd", mode=0o120777),
                     entry("linked.pack", "..", mode=0o120777), entry(".//kept", "x")))
     assert ws.run("load", "t.a").stderr.count("left out") > 0
