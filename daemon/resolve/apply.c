@@ -92,14 +92,6 @@ static bool says_nothing_new(struct puzzle *puzzle, const struct family *family)
 
 static const struct choices as_it_is = { .manner = MANNER_KEEP };
 
-static void add_want(struct arena *arena, struct member *member, struct want want)
-{
-	LIST_EACH (old, &member->wants)
-		if (want_same(old, &want))
-			return;
-	LIST_ADD(arena, &member->wants, want);
-}
-
 static void add_wants(const struct puzzle *puzzle, const struct goal *goal, const struct node *node,
                       struct member *member)
 {
@@ -113,13 +105,13 @@ static void add_wants(const struct puzzle *puzzle, const struct goal *goal, cons
 		const want_list kept = wants_met(puzzle->arena, puzzle->catalog,
 		                                 &family->member->wants, node->pack);
 		LIST_EACH (want, &kept)
-			add_want(puzzle->arena, member, *want);
+			wants_add(puzzle->arena, &member->wants, *want);
 		if (kept.count || (stays_as_it_is && !family->member->wants.count))
 			return;
 	}
 	struct want want = goal->want;
 	want.spec = spec_is_id(&goal->spec, &member->id) ? member->id.text : want.spec;
-	add_want(puzzle->arena, member, want);
+	wants_add(puzzle->arena, &member->wants, want);
 }
 
 static void shape_list(struct plan *plan)

@@ -35,6 +35,17 @@ static const char *breach_text(const struct roster *roster, uint32_t index, cons
 	                    rule->kind == RULE_CONFLICTS ? "--replace " : "", id);
 }
 
+static const char *absence_text(const struct roster *roster, const struct member *member)
+{
+	struct arena *arena = roster->arena;
+	const char *text = missing_text(arena, roster->catalog, member);
+	if (member->held)
+		return arena_printf(arena, "%s; try: put it back", text);
+	return arena_printf(arena, "%s; try: put it back, or packctl unload %s%s", text,
+	                    shell_word(arena, member->id.text),
+	                    member->wants.count ? "" : " --cascade");
+}
+
 text_list state_audit(struct arena *arena, const struct catalog *catalog, const struct state *order)
 {
 	struct roster roster = roster_of(arena, catalog, order);
@@ -42,12 +53,7 @@ text_list state_audit(struct arena *arena, const struct catalog *catalog, const 
 	for (uint32_t i = 0; i < order->members.count; i++) {
 		const struct member *member = &order->members.at[i];
 		if (!member->pack) {
-			LIST_ADD(arena, &findings,
-			         arena_printf(arena, "%s; try: put it back%s%s",
-			                      missing_text(arena, catalog, member),
-			                      member->held ? "" : ", or packctl unload ",
-			                      member->held ? ""
-			                                   : shell_word(arena, member->id.text)));
+			LIST_ADD(arena, &findings, absence_text(&roster, member));
 			continue;
 		}
 		LIST_EACH (rule, &member->pack->rules) {

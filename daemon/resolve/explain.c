@@ -107,8 +107,16 @@ static const char *clash_cause(const struct story *story, const struct fact *cla
 	}
 	if (!one->pack || !other->pack)
 		return missing_text(story->arena, story->puzzle->catalog, one->family->member);
-	return arena_printf(story->arena, "only one version of %s can be loaded at a time",
-	                    one->pack->id.text);
+	const bool is_lower = compare_packs(&one->pack, &other->pack) > 0;
+	const struct pack *lower = is_lower ? one->pack : other->pack;
+	const struct pack *higher = is_lower ? other->pack : one->pack;
+	if (strcmp(lower->version_text, higher->version_text) == 0)
+		return arena_printf(story->arena,
+		                    "only one copy of %s can be loaded, not both %s and %s",
+		                    lower->id.text, higher->site.path, lower->site.path);
+	return arena_printf(story->arena,
+	                    "only one version of %s can be loaded, not both %s and %s",
+	                    lower->id.text, lower->version_text, higher->version_text);
 }
 
 static const char *main_cause(const struct story *story)

@@ -35,9 +35,9 @@ struct lack lack_of(const struct puzzle *puzzle, const struct clause *clause,
 	if (reading.packs.count)
 		return (struct lack){
 			arena_printf(arena, "no version of %s fits %s", reading.name->text,
-			             clause->text),
-			arena_printf(arena, "\n  %s is there as: %s", reading.name->text,
-			             reading_versions(arena, &reading)),
+			             clause->group->spec->count == 1 ? clause->text
+			                                             : "the bounds given"),
+			arena_printf(arena, "\n  available: %s", reading_versions(arena, &reading)),
 			arena_printf(arena, "install a version of %s that fits, or %s %s",
 			             reading.name->text, place ? "change" : "ask for",
 			             place ? place : "one that is there")
@@ -48,6 +48,6 @@ struct lack lack_of(const struct puzzle *puzzle, const struct clause *clause,
 		return lack_of_name(puzzle, &reading, place);
 	const struct member *member = &base->state->members.at[missing];
 	return (struct lack){ missing_text(arena, puzzle->catalog, member), "",
-		              arena_printf(arena, "put it back, or packctl unload %s",
+		              arena_printf(arena, "put it back, or packctl unload %s --cascade",
 		                           shell_word(arena, member->id.text)) };
 }

@@ -133,7 +133,7 @@ const struct pack *resolve_one(const struct catalog *catalog, const struct state
 	const struct reading first = term_read(catalog, parsed.terms);
 	if (first.packs.count)
 		report_format(report, PACK_ERROR_NOT_FOUND,
-		              "no version of %s fits %s\n  there is: %s", first.name->text,
+		              "no version of %s fits %s\n  available: %s", first.name->text,
 		              parsed.text, reading_versions(report->arena, &first));
 	else
 		report_format(report, PACK_ERROR_NOT_FOUND, "%s",

@@ -24,7 +24,7 @@ static bool refuse(const struct move *move, uint32_t owner, uint32_t other, cons
 	const char *side = move->to < move->from ? "after" : "before";
 	return report_fail(move->report, PACK_ERROR_REFUSED,
 	                   "cannot move %s %s%s: it has to come %s %s\n  %s\n"
-	                   "  try: packctl move %s --%s %s, or move %s first",
+	                   "  try: packctl move %s --%s %s, or move %s out of the way",
 	                   id, words[move->request->to],
 	                   move->request->other ? move->request->other : "", side, obstacle, rule,
 	                   shell_word(arena, id), side, shell_word(arena, obstacle), obstacle);

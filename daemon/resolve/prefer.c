@@ -153,15 +153,17 @@ static bool is_taken(struct puzzle *puzzle, const struct frame *frame, const str
 		return true;
 	const struct map *without = &frame->choices->without;
 	if (is_declined(puzzle, without, clause, picked) ||
-	    (had && !picked && has_name(without, clause->former->id)))
+	    (clause->excused && had && has_name(without, clause->former->id)))
 		return false;
 	if (clause->kind == RULE_EXTRAS && puzzle->purpose == PURPOSE_HOLD)
 		return picked;
 	/* An extra also comes along when --replace switches its pack to another version. */
 	if (picked || clause->kind == RULE_EXTRAS)
 		return picked || had || (clause->former && puzzle->purpose == PURPOSE_REPLACE);
-	/* Not with --replace, where a second run would take up what the first has made room for. */
-	const bool retries = clause->owner->named && puzzle->purpose != PURPOSE_REPLACE;
+	/* Only in a plain load: one that can unload would, if repeated, use the room it has made.
+	 */
+	const bool retries =
+		clause->owner->named && puzzle->purpose == PURPOSE_LOAD && !puzzle->deep;
 	return !frame->choices->no_recommends && (had || frame->manner == MANNER_FRESH || retries);
 }
 
@@ -279,10 +281,12 @@ struct node *prefer_option(struct logic *logic, const struct frame *frame, struc
 		return take_former(logic, clause->former);
 	struct node *former = clause->former ? clause->former->seated : NULL;
 	const bool picked = is_soft && is_picked(puzzle, clause);
+	const struct map *without = is_soft ? &frame->choices->without : &no_names;
+	if (former && frame->manner != MANNER_KEEP && has_name(without, former->family->id))
+		former = NULL;
 	if (former && !picked && keeps_former(puzzle, clause, former) &&
 	    !makes_cycle(frame, clause, former) && logic_assume(logic, former))
 		return former;
-	const struct map *without = is_soft ? &frame->choices->without : &no_names;
 	struct node *node = clause->group->best.node;
 	if (!node || without->count || makes_cycle(frame, clause, node) || picked)
 		node = clause->group->open ? take_best(logic, frame, clause, without) : NULL;

@@ -32,11 +32,19 @@ struct want want_merge(struct arena *arena, const struct want *old, const struct
 		              old->no_recommends || new->no_recommends };
 }
 
+void wants_add(struct arena *arena, want_list *wants, struct want want)
+{
+	LIST_EACH (old, wants)
+		if (want_same(old, &want))
+			return;
+	LIST_ADD(arena, wants, want);
+}
+
 want_list wants_merge(struct arena *arena, const want_list *wants, const struct want *new)
 {
 	want_list merged = { 0 };
 	LIST_EACH (want, wants)
-		LIST_ADD(arena, &merged, want_merge(arena, want, new));
+		wants_add(arena, &merged, want_merge(arena, want, new));
 	return merged;
 }
 

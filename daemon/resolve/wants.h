@@ -7,6 +7,8 @@
 
 /* `old` with the choices of `new` made on top. The spec is that of `old`. */
 struct want want_merge(struct arena *arena, const struct want *old, const struct want *new);
+/* Adds `want` unless it is there. */
+void wants_add(struct arena *arena, want_list *wants, struct want want);
 /* Copies of `wants` with those choices made on top. */
 want_list wants_merge(struct arena *arena, const want_list *wants, const struct want *new);
 /* Those of `wants` that `pack` satisfies. */

@@ -1,0 +1,420 @@
+/* The resolver against brute force, on small random catalogs. The model shares no code with it. */
+#include "tests/unit/world.h"
+
+enum { IDS = 6, VERSIONS = 3, ALIASES = 2, MOST_RULES = 6, SELECTIONS = 1 << (2 * IDS) };
+enum { BATCHES = 8, CATALOGS_A_BATCH = 500 };
+
+/* A name below IDS is an id, and the rest are aliases. `versions` has a bit for each one allowed.
+ */
+struct model_term {
+	int name;
+	unsigned versions;
+};
+
+struct model_rule {
+	enum rule_kind kind;
+	struct model_term terms[2];
+	int count;
+};
+
+struct model_pack {
+	bool exists;
+	unsigned aliases;
+	struct model_rule rules[MOST_RULES];
+	int count;
+};
+
+/* A version for each id; 0 if it is not loaded. */
+struct selection {
+	int of[IDS];
+};
+
+static struct model_pack packs[IDS][VERSIONS + 1];
+static struct selection solutions[SELECTIONS];
+static int solution_count;
+static uint64_t seed;
+static bool has_cycles;
+static struct buffer *story;
+
+static const struct {
+	const char *text;
+	unsigned versions;
+} bounds[] = { { "", 14 },  { "", 14 },    { "", 14 },  { "=1", 2 },
+	       { "=2", 4 }, { ">=2", 12 }, { "<3", 6 }, { "!=2", 10 } };
+
+static int roll(int limit)
+{
+	return (int)random_below(&seed, (uint32_t)limit);
+}
+
+static const char *rule_spec(const struct model_rule *rule)
+{
+	const char *text = "";
+	for (int i = 0; i < rule->count; i++) {
+		size_t bound = 0;
+		while (bounds[bound].versions != rule->terms[i].versions)
+			bound++;
+		const int name = rule->terms[i].name;
+		text = arena_printf(&test_arena, "%s%s%c%s", text, i ? "|" : "",
+		                    name < IDS ? 'a' + name : 'x' + name - IDS, bounds[bound].text);
+	}
+	return text;
+}
+
+/* Names from `lowest` on, and aliases if `aliases`. */
+static struct model_rule random_rule(enum rule_kind kind, int lowest, bool aliases)
+{
+	const bool is_order = kind >= RULE_LOAD_AFTER;
+	struct model_rule rule = { .kind = kind, .count = !is_order && roll(3) == 0 ? 2 : 1 };
+	for (int i = 0; i < rule.count; i++)
+		rule.terms[i] = (struct model_term){
+			lowest + roll(IDS + (aliases ? ALIASES : 0) - lowest),
+			bounds[is_order ? 0 : roll(COUNT_OF(bounds))].versions
+		};
+	return rule;
+}
+
+/* Without cycles, a pack comes only after higher ids, and only the last ids have aliases. */
+static struct model_pack random_pack(int id, bool cycles)
+{
+	static const enum rule_kind kinds[MOST_RULES] = { RULE_REQUIRES,   RULE_REQUIRES,
+		                                          RULE_RECOMMENDS, RULE_CONFLICTS,
+		                                          RULE_LOAD_AFTER, RULE_LOAD_BEFORE };
+	struct model_pack pack = { .exists = roll(5) > 0 };
+	pack.aliases = cycles || id >= IDS / 2 ? (unsigned)roll(1 << ALIASES) : 0;
+	for (int i = 0; i < MOST_RULES; i++) {
+		const enum rule_kind kind = kinds[i];
+		const bool is_free = cycles || kind == RULE_RECOMMENDS || kind == RULE_CONFLICTS;
+		if (roll(kind == RULE_REQUIRES && !cycles ? 3
+		         : kind >= RULE_LOAD_AFTER        ? 12
+		                                          : 5) > 1)
+			continue;
+		if (is_free)
+			pack.rules[pack.count++] = random_rule(kind, 0, true);
+		else if (kind != RULE_LOAD_BEFORE && id + 1 < IDS)
+			pack.rules[pack.count++] = random_rule(kind, id + 1, id < IDS / 2);
+	}
+	return pack;
+}
+
+static const char *info_of(const struct model_pack *pack)
+{
+	struct buffer *info = arena_buffer(&test_arena);
+	if (pack->aliases)
+		buffer_printf(info, "alias <%s>\n",
+		              (const char *[]){ "x", "y", "x, y" }[pack->aliases - 1]);
+	for (int i = 0; i < pack->count; i++) {
+		const struct model_rule *rule = &pack->rules[i];
+		const bool goes_on = i + 1 < pack->count && rule[1].kind == rule->kind;
+		if (i == 0 || rule[-1].kind != rule->kind)
+			buffer_printf(info, "%s <", rule_key(rule->kind));
+		buffer_printf(info, "\"%s\"%s", rule_spec(rule), goes_on ? ", " : ">\n");
+	}
+	return buffer_text(info);
+}
+
+static bool term_takes(const struct model_term *term, int id, int version)
+{
+	return version && packs[id][version].exists && term->versions >> version & 1 &&
+	       (term->name < IDS ? term->name == id
+	                         : packs[id][version].aliases >> (term->name - IDS) & 1);
+}
+
+static bool rule_takes(const struct model_rule *rule, int id, int version)
+{
+	return term_takes(rule->terms, id, version) ||
+	       (rule->count > 1 && term_takes(&rule->terms[1], id, version));
+}
+
+static bool is_met(const struct model_rule *rule, const struct selection *selection, int but)
+{
+	for (int id = 0; id < IDS; id++)
+		if (id != but && rule_takes(rule, id, selection->of[id]))
+			return true;
+	return false;
+}
+
+static bool is_solution(const struct selection *selection)
+{
+	for (int id = 0; id < IDS; id++) {
+		const struct model_pack *pack = &packs[id][selection->of[id]];
+		if (selection->of[id] && !pack->exists)
+			return false;
+		for (const struct model_rule *rule = pack->rules; rule < pack->rules + pack->count;
+		     rule++)
+			if (rule->kind == RULE_REQUIRES
+			            ? !is_met(rule, selection, -1)
+			            : rule->kind == RULE_CONFLICTS && is_met(rule, selection, id))
+				return false;
+	}
+	return true;
+}
+
+static void make_worlds(struct world *world, struct world *shuffled, bool cycles)
+{
+	story = arena_buffer(&test_arena);
+	has_cycles = cycles;
+	for (int id = 0; id < IDS; id++) {
+		for (int version = 1; version <= VERSIONS; version++) {
+			packs[id][version] = random_pack(id, cycles);
+			if (!packs[id][version].exists)
+				continue;
+			const char *name = arena_printf(&test_arena, "%c_%d", 'a' + id, version);
+			world_put(world, name, info_of(&packs[id][version]));
+			buffer_printf(story, "== %s\n%s", name, info_of(&packs[id][version]));
+		}
+	}
+	LIST_EACH (pack, &world->packs) {
+		LIST_ADD(&test_arena, &shuffled->packs, *pack);
+		const int other = roll((int)shuffled->packs.count);
+		shuffled->packs.at[shuffled->packs.count - 1] = shuffled->packs.at[other];
+		shuffled->packs.at[other] = *pack;
+	}
+	world_scan(world);
+	world_scan(shuffled);
+	solution_count = 0;
+	for (int code = 0; code < SELECTIONS; code++) {
+		for (int id = 0; id < IDS; id++)
+			solutions[solution_count].of[id] = code >> (2 * id) & 3;
+		solution_count += is_solution(&solutions[solution_count]);
+	}
+}
+
+struct attempt {
+	struct model_rule goals[3];
+	int count;
+	struct selection chosen;
+};
+
+static bool is_solvable(const struct attempt *attempt)
+{
+	for (int i = 0; i < solution_count; i++) {
+		bool fits = true;
+		for (int id = 0; fits && id < IDS; id++)
+			fits = !attempt->chosen.of[id] ||
+			       attempt->chosen.of[id] == solutions[i].of[id];
+		for (int goal = 0; fits && goal < attempt->count; goal++)
+			fits = is_met(&attempt->goals[goal], &solutions[i], -1);
+		if (fits)
+			return true;
+	}
+	return false;
+}
+
+static void choose(struct attempt *attempt, const struct model_rule *rule);
+
+static void choose_for_pack(struct attempt *attempt, int id)
+{
+	const struct model_pack *pack = &packs[id][attempt->chosen.of[id]];
+	for (int i = 0; i < pack->count && pack->rules[i].kind <= RULE_RECOMMENDS; i++)
+		choose(attempt, &pack->rules[i]);
+}
+
+/* The first alternative, lowest id and highest version that leaves the rest solvable. */
+static void choose(struct attempt *attempt, const struct model_rule *rule)
+{
+	if (is_met(rule, &attempt->chosen, -1))
+		return;
+	for (int option = 0; option < rule->count * IDS * VERSIONS; option++) {
+		const int id = option / VERSIONS % IDS, version = VERSIONS - option % VERSIONS;
+		if (attempt->chosen.of[id] ||
+		    !term_takes(&rule->terms[option / (IDS * VERSIONS)], id, version))
+			continue;
+		attempt->chosen.of[id] = version;
+		if (is_solvable(attempt)) {
+			choose_for_pack(attempt, id);
+			return;
+		}
+		attempt->chosen.of[id] = 0;
+	}
+}
+
+static struct selection selection_of(const struct state *state, int *places)
+{
+	struct selection selection = { 0 };
+	for (size_t i = 0; i < state->members.count; i++) {
+		const int id = state->members.at[i].id.text[0] - 'a';
+		ck_assert_int_eq(selection.of[id], 0);
+		selection.of[id] = state->members.at[i].version[0] - '0';
+		if (places)
+			places[id] = (int)i;
+	}
+	return selection;
+}
+
+#define EXPECT(condition)                                                       \
+	do {                                                                    \
+		if (!(condition))                                               \
+			ck_abort_msg("%s\n%s", #condition, buffer_text(story)); \
+	} while (0)
+
+static void check_rules(const struct state *state)
+{
+	int places[IDS] = { 0 };
+	const struct selection loaded = selection_of(state, places);
+	EXPECT(is_solution(&loaded));
+	for (int id = 0; id < IDS; id++) {
+		const struct model_pack *pack = &packs[id][loaded.of[id]];
+		for (const struct model_rule *rule = pack->rules; rule < pack->rules + pack->count;
+		     rule++) {
+			bool earlier = false, later = false;
+			for (int other = 0; other < IDS; other++) {
+				earlier |= rule_takes(rule, other, loaded.of[other]) &&
+				           places[other] < places[id];
+				later |= rule_takes(rule, other, loaded.of[other]) &&
+				         places[other] > places[id];
+			}
+			EXPECT(rule->kind != RULE_REQUIRES || earlier);
+			EXPECT(rule->kind != RULE_LOAD_AFTER || !later);
+			EXPECT(rule->kind != RULE_LOAD_BEFORE || !earlier);
+		}
+	}
+	const bool *reached = state_reach(&test_arena, state, NULL);
+	EXPECT(!memchr(reached, false, state->members.count));
+}
+
+static void check_stability(const struct world *world, const char *command)
+{
+	struct world again = *world;
+	/* Once a pack is only held, to unload it again is refused. Which pack of a cycle is passed
+	 * over depends on what is loaded. */
+	if (!has_cycles &&
+	    (!world->holds.count || !(strstr(command, "hold") || strstr(command, "unload")))) {
+		const bool done = world_run(&again, command);
+		buffer_printf(story, "again: %s\n",
+		              done ? order_text(&again.order) : test_report.message);
+		EXPECT(done);
+		EXPECT(state_same(&again.order, &world->order));
+	}
+	again = *world;
+	EXPECT(world_run(&again, arena_printf(&test_arena, "apply %s", order_list(&world->order))));
+	EXPECT(state_same(&again.order, &world->order) && !test_report.notices.count);
+
+	struct buffer *text = arena_buffer(&test_arena);
+	struct state read;
+	state_write(&world->saved, text);
+	EXPECT(state_parse(buffer_text(text), text->length, &read, &test_report));
+	EXPECT(state_same(&read, &world->saved));
+}
+
+/* Runs a command in both worlds, and checks all that holds for any command. */
+static bool run(struct world *world, struct world *shuffled, const char *command)
+{
+	const bool other_done = world_run(shuffled, command);
+	const char *other_message = test_report.message;
+	const bool done = world_run(world, command);
+	buffer_printf(story, "$ %s\n%s\n", command,
+	              done ? order_text(&world->order) : test_report.message);
+	EXPECT(done == other_done && state_same(&world->order, &shuffled->order));
+	if (!done) {
+		EXPECT(test_report.code == PACK_ERROR_REFUSED &&
+		       strstr(test_report.message, "\n  try: "));
+		EXPECT(strcmp(test_report.message, other_message) == 0);
+		EXPECT(!strstr(test_report.message, "cannot all be kept"));
+		return false;
+	}
+	check_rules(&world->saved);
+	check_rules(&world->order);
+	EXPECT(!state_audit(&test_arena, world->catalog, &world->order).count);
+	const step_list steps = state_steps(&test_arena, &world->saved, &world->order);
+	LIST_EACH (step, &steps)
+		EXPECT(step->kind == STEP_ADDED && step->member->held);
+	check_stability(world, command);
+	return true;
+}
+
+static const char *random_goals(struct attempt *attempt, int count)
+{
+	const char *text = "";
+	for (attempt->count = 0; attempt->count < count; attempt->count++) {
+		attempt->goals[attempt->count] = random_rule(RULE_REQUIRES, 0, true);
+		text = arena_printf(&test_arena, "%s %s", text,
+		                    rule_spec(&attempt->goals[attempt->count]));
+	}
+	return text;
+}
+
+static void load_as_the_model_does(struct world *world, struct world *shuffled, int goals)
+{
+	struct attempt attempt = { .chosen = selection_of(&world->saved, NULL) };
+	const char *specs = random_goals(&attempt, goals);
+	if (world->saved.members.count && is_met(attempt.goals, &attempt.chosen, -1))
+		return;
+	const bool solvable = is_solvable(&attempt);
+	EXPECT(run(world, shuffled, arena_printf(&test_arena, "load%s", specs)) == solvable);
+	for (int i = 0; solvable && i < goals; i++)
+		choose(&attempt, &attempt.goals[i]);
+	const struct selection loaded = selection_of(&world->saved, NULL);
+	EXPECT(memcmp(&loaded, &attempt.chosen, sizeof loaded) == 0);
+}
+
+START_TEST(it_refuses_only_the_unsolvable_and_takes_what_is_preferred)
+{
+	seed = (uint64_t)_i;
+	for (int i = 0; i < CATALOGS_A_BATCH; i++) {
+		struct world world = { 0 }, shuffled = { 0 };
+		make_worlds(&world, &shuffled, false);
+		for (int step = 0; step < 3; step++)
+			load_as_the_model_does(&world, &shuffled, step ? 1 : 1 + roll(3));
+		struct attempt attempt = { 0 };
+		const char *specs = random_goals(&attempt, 1 + roll(2));
+		EXPECT(run(&world, &shuffled,
+		           arena_printf(&test_arena, "load --replace%s", specs)) ==
+		       is_solvable(&attempt));
+		arena_reset(&test_arena);
+	}
+}
+END_TEST
+
+static const char *random_command(void)
+{
+	static const char *const forms[] = {
+		"load @",
+		"load @ @",
+		"load # --without #",
+		"load @ --no-recommends",
+		"load @ --replace",
+		"load # --before #",
+		"load # --after #",
+		"unload #",
+		"unload # --cascade",
+		"unload # --keep-deps",
+		"move # --first",
+		"move # --last",
+		"move # --after #",
+		"hold @",
+		"hold # --last",
+		"release",
+		"apply #;@;#",
+		"apply # --without #;#",
+	};
+	struct buffer *command = arena_buffer(&test_arena);
+	for (const char *form = forms[roll(COUNT_OF(forms))]; *form; form++) {
+		const struct model_rule rule = random_rule(RULE_REQUIRES, 0, true);
+		if (*form == '@')
+			buffer_add_text(command, rule_spec(&rule));
+		else
+			buffer_printf(command, "%c", *form == '#' ? 'a' + roll(IDS) : *form);
+	}
+	return buffer_text(command);
+}
+
+START_TEST(every_command_keeps_every_rule)
+{
+	seed = 1000 + (uint64_t)_i;
+	for (int i = 0; i < CATALOGS_A_BATCH; i++) {
+		struct world world = { 0 }, shuffled = { 0 };
+		make_worlds(&world, &shuffled, i % 2);
+		for (int step = 0; step < 12; step++)
+			run(&world, &shuffled, random_command());
+		arena_reset(&test_arena);
+	}
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, it_refuses_only_the_unsolvable_and_takes_what_is_preferred, 0,
+	                    BATCHES);
+	tcase_add_loop_test(tests, every_command_keeps_every_rule, 0, BATCHES);
+}
