@@ -39,10 +39,22 @@ static bool is_taken(const struct moves *moves, const char *path)
 	       lstat(path, &status) == 0;
 }
 
+static bool is_first_touch(struct moves *moves, const char *path)
+{
+	const char *folder = path_parent(moves->report->arena, path);
+	uint32_t *slot = map_slot(moves->report->arena, &moves->touched, folder, hash_text(folder));
+	const bool first = *slot == MAP_NONE;
+	*slot = 0;
+	return first;
+}
+
 static void add_step(struct moves *moves, struct disk_step step)
 {
 	struct arena *arena = moves->report->arena;
 	*map_slot(arena, &moves->planned, step.to, hash_text(step.to)) = 0;
+	step.syncs = is_first_touch(moves, step.to);
+	if (*step.from && is_first_touch(moves, step.from))
+		step.syncs = true;
 	LIST_ADD(arena, &moves->steps, step);
 }
 
@@ -73,7 +85,8 @@ bool moves_trash(struct moves *moves, const char *root, const char *path, const 
 	if (lstat(path, &status) != 0)
 		return report_errno(moves->report, "cannot move %s", path);
 	*trashed = plan_trash_place(moves, root, path);
-	add_step(moves, (struct disk_step){ DISK_MOVE, path, *trashed, stamp_of(&status), NULL });
+	add_step(moves,
+	         (struct disk_step){ DISK_MOVE, path, *trashed, .moved = stamp_of(&status) });
 	return true;
 }
 
@@ -86,10 +99,11 @@ bool moves_place(struct moves *moves, const char *root, const struct staged *sta
 	const struct stamp stamp = stamp_of(&status);
 	/* Arriving by way of the trash, it changes places with the old copy in one step. */
 	*trashed = is_taken(moves, path) ? plan_trash_place(moves, root, path) : NULL;
-	add_step(moves,
-	         (struct disk_step){ DISK_LINK, "", *trashed ? *trashed : path, stamp, staged });
+	add_step(moves, (struct disk_step){ DISK_LINK, "", *trashed ? *trashed : path, stamp,
+	                                    .staged = staged });
 	if (*trashed)
-		add_step(moves, (struct disk_step){ DISK_EXCHANGE, *trashed, path, stamp, NULL });
+		add_step(moves,
+		         (struct disk_step){ DISK_EXCHANGE, *trashed, path, .moved = stamp });
 	return true;
 }
 
@@ -100,9 +114,10 @@ static bool avoid_exchange(struct disk_step *link)
 	struct stat status;
 	if (lstat(exchange->to, &status) != 0)
 		return false;
-	const struct disk_step move = { DISK_MOVE, exchange->to, link->to, stamp_of(&status),
-		                        NULL };
-	*exchange = (struct disk_step){ DISK_LINK, "", exchange->to, link->moved, link->staged };
+	const struct disk_step move = { DISK_MOVE,         exchange->to, link->to,
+		                        stamp_of(&status), NULL,         true };
+	*exchange =
+		(struct disk_step){ DISK_LINK, "", exchange->to, link->moved, link->staged, true };
 	*link = move;
 	return true;
 }
@@ -172,7 +187,7 @@ static const struct disk_step *take_steps(const struct moves *moves)
 		if (!take_step(step))
 			return step;
 	LIST_EACH (step, &moves->steps)
-		if (!sync_step(step))
+		if (step->syncs && !sync_step(step))
 			return step;
 	return NULL;
 }

@@ -17,6 +17,7 @@ struct disk_step {
 	const char *from, *to;
 	struct stamp moved; /* of what arrives at `to`, so that undoing takes nothing else away */
 	const struct staged *staged; /* for DISK_LINK */
+	bool syncs;                  /* it is the first step to change one of its folders */
 };
 
 /* Start with { .report = ... }. Planning changes nothing on disk. */
@@ -24,6 +25,7 @@ struct moves {
 	struct report *report;
 	LIST(struct disk_step) steps;
 	struct map planned; /* the paths that steps will make */
+	struct map touched; /* the folders that they change */
 	LIST(struct stamp) locked;
 };
 
