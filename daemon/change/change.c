@@ -100,6 +100,7 @@ static bool prepare(struct request *request, const struct snapshot *outcome)
 /* Past the commit point, so it cannot fail: the loop tries again what does not work here. */
 static void publish(struct request *request, const struct snapshot *outcome)
 {
+	request->committed = true;
 	request->change->outcome = snapshot_retain(outcome);
 	request->change->links_behind = true;
 	if (!attempt(update_links, request))

@@ -119,7 +119,11 @@ static bool run_build(struct request *request)
 	if (!path)
 		return false;
 	json_text(request->result, "path", path);
-	return param_flag(request, "dry_run") || write_zip(&packs, path, report);
+	buffer_text(request->result);
+	if (param_flag(request, "dry_run"))
+		return true;
+	request->committed = write_zip(&packs, path, report);
+	return request->committed;
 }
 
 static const struct param params[] = { { "folder", PARAM_TEXT, true },

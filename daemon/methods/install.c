@@ -229,6 +229,7 @@ static bool run_install(struct request *request)
 	buffer_text(request->result);
 	if (!dry_run && !moves_commit(&install.moves, request->workspace->state_folder))
 		return false;
+	request->committed = !dry_run;
 	report->notices = notices;
 	return true;
 }

@@ -61,8 +61,11 @@ static bool run_new(struct request *request)
 	const char *path =
 		arena_path(request->arena, root, pack_file_name(request->arena, id, NULL));
 	json_text(request->result, "path", path);
-	return param_flag(request, "dry_run") ? is_free(request, id, path, report)
-	                                      : create(request, id, root, path);
+	buffer_text(request->result);
+	if (param_flag(request, "dry_run"))
+		return is_free(request, id, path, report);
+	request->committed = create(request, id, root, path);
+	return request->committed;
 }
 
 static const struct param params[] = { { "id", PARAM_TEXT, true },

@@ -152,8 +152,10 @@ static bool run_remove(struct request *request)
 	}
 	json_end_array(request->result);
 	buffer_text(request->result);
-	return param_flag(request, "dry_run") ||
-	       moves_commit(&moves, request->workspace->state_folder);
+	if (param_flag(request, "dry_run"))
+		return true;
+	request->committed = moves_commit(&moves, request->workspace->state_folder);
+	return request->committed;
 }
 
 static const struct param params[] = { { "specs", PARAM_TEXTS, true },

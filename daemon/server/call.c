@@ -46,7 +46,7 @@ void call_run(struct call *call)
 	if (attempt(run, call))
 		return;
 	/* A change that was made is a success, even if there is no room to describe it. */
-	if (call->change.outcome)
+	if (call->request.committed)
 		call->result.failed = call->succeeded = true;
 	else
 		call_fail(call, PACK_ERROR_MEMORY, "packd ran out of memory; nothing was changed");

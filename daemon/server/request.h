@@ -16,6 +16,7 @@ struct request {
 	const struct method *method;
 	const cJSON **params;  /* in the method's order; NULL where absent */
 	struct change *change; /* on LANE_CHANGE only */
+	bool committed;        /* it has made its change, so a reply cut short is no failure */
 	struct call *call;     /* the server's own */
 };
 

@@ -39,7 +39,7 @@ static void write_reply(struct buffer *out, const struct call *call, bool whole)
 	if (!call->succeeded) {
 		write_error(out, call->id, report->code, report->message,
 		            whole ? &report->notices : NULL);
-	} else if (!whole && !call->change.outcome) {
+	} else if (!whole && !call->request.committed) {
 		write_error(out, call->id, PACK_ERROR_MEMORY,
 		            "packd ran out of memory for its answer", NULL);
 	} else {
