@@ -20,7 +20,16 @@
 #include <unistd.h>
 
 /* These and the layout of `orders` are repeated in tests/scenarios/faults.py. */
-enum kind { ALLOCATE = 1, WRITE = 2, SYNC = 4, RENAME = 8, CREATE = 16, UNLINK = 32, WATCH = 64 };
+enum kind {
+	OWN_ALLOCATE = 1,
+	LIBRARY_ALLOCATE = 2,
+	WRITE = 4,
+	SYNC = 8,
+	RENAME = 16,
+	CREATE = 32,
+	UNLINK = 64,
+	WATCH = 128
+};
 enum action { FAIL_ONCE, FAIL_FROM, KILL, HOLD };
 
 static struct orders {
@@ -81,19 +90,37 @@ void *true_malloc(size_t size) ALLOCATOR(malloc);
 void *true_calloc(size_t nmemb, size_t size) ALLOCATOR(calloc);
 void *true_realloc(void *ptr, size_t size) ALLOCATOR(realloc);
 
+/* The linker's names for the bounds of packd's own code. */
+extern const char code_start[] __asm__("__executable_start"), code_end[] __asm__("etext");
+
+static bool allocation_fails(const void *caller)
+{
+	const uintptr_t at = (uintptr_t)caller;
+	const bool own = at >= (uintptr_t)code_start && at < (uintptr_t)code_end;
+#ifdef SANITIZED
+	/* What a thread allocates before packd's code has, is the sanitizer setting it up. */
+	static _Thread_local bool under_way;
+	under_way |= own;
+	if (!under_way)
+		return false;
+#endif
+	return fails(own ? OWN_ALLOCATE : LIBRARY_ALLOCATE, ENOMEM);
+}
+
 void *malloc(size_t size)
 {
-	return fails(ALLOCATE, ENOMEM) ? NULL : true_malloc(size);
+	return allocation_fails(__builtin_return_address(0)) ? NULL : true_malloc(size);
 }
 
 void *calloc(size_t nmemb, size_t size)
 {
-	return fails(ALLOCATE, ENOMEM) ? NULL : true_calloc(nmemb, size);
+	return allocation_fails(__builtin_return_address(0)) ? NULL : true_calloc(nmemb, size);
 }
 
 void *realloc(void *ptr, size_t size)
 {
-	return size && fails(ALLOCATE, ENOMEM) ? NULL : true_realloc(ptr, size);
+	return size && allocation_fails(__builtin_return_address(0)) ? NULL
+	                                                             : true_realloc(ptr, size);
 }
 
 /* Starts the definition of wrap_NAME(), which may call real_NAME(). */
@@ -112,7 +139,7 @@ void *realloc(void *ptr, size_t size)
 WRAP(char *, strndup, (const char *text, size_t most))
 {
 	const size_t length = strnlen(text, most);
-	char *copy = calloc(length + 1, 1);
+	char *copy = fails(OWN_ALLOCATE, ENOMEM) ? NULL : true_calloc(length + 1, 1);
 	return copy ? memcpy(copy, text, length) : NULL;
 }
 

@@ -9,17 +9,15 @@
 import ctypes
 import itertools
 import mmap
-import re
 import signal
 import subprocess
 
 from harness import BUILD, HUNG, Connection, wait_until
 
-ALLOCATE, WRITE, SYNC, RENAME, CREATE, UNLINK, WATCH = (1 << bit for bit in range(7))
+OWN_ALLOCATE, LIBRARY_ALLOCATE, WRITE, SYNC, RENAME, CREATE, UNLINK, WATCH = (1 << bit for bit in range(8))
+ALLOCATE = OWN_ALLOCATE | LIBRARY_ALLOCATE
 DISK = WRITE | SYNC | RENAME | CREATE | UNLINK
 FAIL_ONCE, FAIL_FROM, KILL, HOLD = range(4)
-# How libsolv and libarchive end a process that is out of memory: its status, and their words.
-LIBRARY_ENDS = {-signal.SIGABRT: "Out of memory allocating", 1: "Fatal Internal Error in libarchive: .*memory"}
 
 
 class Orders(ctypes.Structure):
@@ -96,9 +94,9 @@ class FaultyPackd:
                 return
 
     def end(self):
-        """Stops it. It may have died only as ordered, or in a library that aborts without memory."""
+        """Stops it. It may have died only as ordered, or in libsolv, which aborts without memory."""
         status, log = self.stop(), self.log.read_text(errors="replace")
         if self.orders.fired and self.orders.action == KILL:
             assert status == -signal.SIGKILL, log
         else:
-            assert status == 0 or (status in LIBRARY_ENDS and re.search(LIBRARY_ENDS[status], log)), (status, log)
+            assert status == 0 or (status == -signal.SIGABRT and "Out of memory allocating" in log), (status, log)

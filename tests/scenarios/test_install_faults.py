@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from authoring import INFO, ids, noise, picture, save, tar_bytes
-from faults import ALLOCATE, DISK, FAIL_FROM, FAIL_ONCE, HOLD, KILL, UNLINK, WRITE, FaultyPackd
+from faults import DISK, FAIL_FROM, FAIL_ONCE, HOLD, KILL, OWN_ALLOCATE, UNLINK, WRITE, FaultyPackd
 from harness import SOURCE, wait_until, write_files, zip_bytes
 
 CAUSE = re.compile("No space left|Input/output error")
@@ -75,6 +75,8 @@ def test_the_root_changes_wholly_or_not_at_all(ws, packd, command, action):
 
 @pytest.mark.parametrize("action", [FAIL_ONCE, FAIL_FROM], ids=["once", "for good"])
 def test_an_install_without_memory_changes_nothing(ws, packd, action):
+    """Only packd's own allocations fail: libarchive 3.6 exits or crashes when some of its own do, which
+    for the root is the same as a kill."""
     method, params = install_several(ws)
     old = lay_out(ws)
     packd.start("--no-cache").call(method, **params)
@@ -82,12 +84,10 @@ def test_an_install_without_memory_changes_nothing(ws, packd, action):
     lay_out(ws)
     for nth in packd.sweep():
         packd.connect().call("order")
-        packd.arm(ALLOCATE, nth, action)
+        packd.arm(OWN_ALLOCATE, nth, action)
         reply = packd.ask(method, **params)
         packd.disarm()
-        if packd.has_ended():
-            packd.end()
-            packd.start("--no-cache").call(method, dry_run=True, **params)
+        assert not packd.has_ended(), (nth, packd.log.read_text())
         assert picture(ws.root) in ([old, done] if reply is None else [done] if "result" in reply else [old]), nth
         assert not reply or "result" in reply or "memory" in reply["error"]["message"], (nth, reply)
         if picture(ws.root) != old:
