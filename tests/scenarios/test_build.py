@@ -172,6 +172,16 @@ def test_warnings_and_absent_requirements_stop_no_build(ws):
     assert zipfile.ZipFile(done.stdout.strip()).namelist() == ["Info"]
 
 
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can read and write anything")
+def test_permissions_refuse_rather_than_leave_files_out(ws):
+    folder = ws.pack("t.a", INFO, {"secret/x": "x"})
+    (folder / "secret").chmod(0)
+    assert "Permission denied" in ws.run("build", folder, status=3).stderr
+    ws.root.chmod(0o555)
+    assert "no root of this workspace can be written" in ws.run("new", "t.b", status=3).stderr
+    assert "cannot be moved" in ws.run("remove", "t.a", status=3).stderr
+
+
 def test_build_refuses_what_is_no_folder_and_replaces_only_plain_files(ws):
     assert "try:" in ws.run("build", "absent", status=3).stderr
     assert "try:" in ws.run("build", ws.pack("t.z", INFO, zipped=True), status=3).stderr
