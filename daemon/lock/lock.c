@@ -98,7 +98,8 @@ static struct pin pin_line(struct survey *survey, struct pack_run copies, const 
 	struct pin first = { 0 };
 	for (size_t i = loaded ? 0 : 1; i <= copies.count && !survey->stopped; i++) {
 		const struct pack *pack = i == 0 ? loaded : copies.at[i - 1];
-		if ((i > 0 && pack == loaded) || pack->invalid || !has_version(pack, line->version))
+		if ((loaded && i > 0 && pack == loaded) || pack->invalid ||
+		    !has_version(pack, line->version))
 			continue;
 		const struct pin pin = try_copy(survey, pack, line->sha256);
 		if (pin.outcome == PIN_FOUND && first.message)
