@@ -6,7 +6,8 @@ from terminal import PROMPT, Tmux
 
 SCRIPTS = SOURCE / "cli/completions"
 SHELLS = {
-    "bash": (["bash", "--noprofile", "--rcfile", "bashrc"], "bashrc", f"source {SCRIPTS}/packctl.bash; PS1='{PROMPT}'\n"),
+    "bash": (["bash", "--noprofile", "--rcfile", "bashrc"], "bashrc",
+             f"source {SCRIPTS}/packctl.bash; PS1='{PROMPT}'\n"),
     "zsh": (["zsh", "--no-globalrcs"], "user/.zshrc",
             f"fpath=({SCRIPTS} $fpath); autoload compinit; compinit -u -D; bindkey -e; PS1='{PROMPT}'\n"),
     "fish": (["fish", "--private"], "user/.config/fish/config.fish",

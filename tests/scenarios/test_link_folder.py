@@ -13,7 +13,7 @@ import pytest
 
 from faults import ALLOCATE, DISK, FAIL_ONCE, HOLD, KILL, WRITE, FaultyPackd
 from harness import SOURCE, wait_until, write_files, zip_bytes
-from terminal import bash
+from terminal import PROMPT, bash
 
 pytestmark = pytest.mark.threads
 
@@ -253,13 +253,14 @@ def test_slow_unpacking_holds_up_no_query_and_shows_progress(flares):
     (flares.top / "written").touch()
     with bash(flares) as terminal:
         packd.arm(WRITE, 2, HOLD)
-        terminal.enter("packctl load t.zip | cat")
+        terminal.enter("packctl load t.zip t.zip.in > /dev/null")
         packd.wait_until_held()
         assert flares.order() == []
         time.sleep(0.3)  # quick work shows no progress
         terminal.tmux("pipe-pane", f"cat >> {flares.top}/written")
         packd.disarm()
-        assert [line.split() for line in terminal.finish()[1:]] == [["+", "t.zip", "0"]]
+        terminal.wait_for(f"\n{PROMPT}")
+        assert "%" not in terminal.screen()
         wait_until(lambda: re.search(r"unpacking t.zip \[[# ]+\] +\d+%", (flares.top / "written").read_text()))
 
 

@@ -69,7 +69,8 @@ def test_a_fresh_run_gives_a_script_a_packd_and_removes_it(packs):
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "QUIT", "USR1", "USR2"])
 def test_run_passes_signals_on_and_waits(packs, name):
     number = signal.Signals[f"SIG{name}"]
-    program = f"import os, signal; signal.signal({number}, lambda *_: os._exit(9)); print('up', flush=True); input()"
+    program = (f"import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [{number}]); print('up', flush=True); "
+               f"signal.sigwait([{number}]); exit(9)")
     child = packs.start(BUILD / "packctl", "run", "t.held", "--", "/usr/bin/python3", "-c", program,
                         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     assert child.stdout.readline() == "up\n"
