@@ -12,7 +12,8 @@ enum {
 	HEADER_SIZE = 30,
 	USUAL_HEADER = 256,  /* with its name and extras */
 	SMALL_ENTRY = 16384, /* read in one call with its header */
-	DEFLATE_BEST_RATIO = 1032
+	DEFLATE_BEST_RATIO = 1032,
+	DEFLATE_SLACK = 1 << 20
 };
 
 static bool fail_outside(pack_error *error)
@@ -79,6 +80,15 @@ bool zip_source_read(const struct zip_source *source, void *bytes, size_t size, 
 	       error_set(error, PACK_ERROR_STALE, "the ZIP was cut short while it was being read");
 }
 
+/* Each size is memory that a whole read takes, so neither may be far above the other. */
+static bool sizes_agree(const struct zip_entry *entry)
+{
+	const uint64_t size = entry->size, packed = entry->packed_size;
+	if (entry->method == ZIP_STORED || !packed)
+		return size == packed;
+	return size / DEFLATE_BEST_RATIO <= packed && packed - packed / 4 <= size + DEFLATE_SLACK;
+}
+
 bool zip_check_entry(const struct zip_source *source, const struct zip_entry *entry,
                      pack_error *error)
 {
@@ -87,11 +97,7 @@ bool zip_check_entry(const struct zip_source *source, const struct zip_entry *en
 	if (!holds(source, entry->offset, HEADER_SIZE) ||
 	    !holds(source, entry->offset + HEADER_SIZE, entry->packed_size))
 		return fail_outside(error);
-	const bool possible = entry->method == ZIP_STORED
-	                              ? entry->size == entry->packed_size
-	                              : entry->size / DEFLATE_BEST_RATIO <= entry->packed_size &&
-	                                        (entry->packed_size || !entry->size);
-	if (!possible)
+	if (!sizes_agree(entry))
 		return zip_fail_size(entry, error);
 	return entry->size || !entry->crc || zip_fail_crc(error);
 }

@@ -134,6 +134,7 @@ def test_data_past_4_gib(ws):
     ({"size": 5000}, "declared size"),
     ({"size": 0xfffffffe}, "declared size"),
     ({"size": 10, "method": 0}, "declared size"),
+    ({"packed": deflate(b"content " * 100) + bytes(2 << 20)}, "declared size"),
     ({"packed": b"\7 not deflate"}, "cannot be decoded"),
 ])
 def test_an_unreadable_entry_is_named_and_the_rest_work(ws, changes, cause):
