@@ -86,10 +86,9 @@ void sample_publish(struct view_sample *sample, const pack_array *packs, uint64_
 		         (struct member){ .id = (*pack)->id,
 		                          .version = (*pack)->version_text,
 		                          .source = (*pack)->site.path });
-	const struct snapshot *snapshot =
-		arena_own_snapshot(arena, snapshot_create(catalog, &state, &state));
+	sample->snapshot = arena_own_snapshot(arena, snapshot_create(catalog, &state, &state));
 	catalog_release(catalog);
-	require(view_publish(sample->publisher, snapshot, &sample->table, &sample->order,
+	require(view_publish(sample->publisher, sample->snapshot, &sample->table, &sample->order,
 	                     &sample->report));
 }
 

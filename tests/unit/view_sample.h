@@ -9,6 +9,7 @@ struct view_sample {
 	const char *folder;
 	pack_array packs;
 	struct view_publisher *publisher;
+	const struct snapshot *snapshot; /* the last that was published */
 	struct view_image table, order;
 };
 

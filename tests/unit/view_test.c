@@ -159,6 +159,41 @@ START_TEST(running_out_of_memory_is_an_error_or_harmless)
 }
 END_TEST
 
+static void publish(void *context)
+{
+	struct view_sample *sample = context;
+	if (!view_publish(sample->publisher, sample->snapshot, &sample->table, &sample->order,
+	                  &sample->report))
+		out_of_memory();
+}
+
+START_TEST(a_build_that_runs_out_of_memory_publishes_nothing_wrong)
+{
+	struct view_sample *sample = sample_create(&test_arena);
+	struct tour whole = { .view = view_of(sample), .folder = sample->folder };
+	sample_tour(&whole);
+	unsigned long nth = 0;
+	for (bool starved = true; starved;) {
+		struct arena arena = { 0 };
+		struct view_sample again = *sample;
+		again.report.arena = &arena;
+		again.publisher = view_publisher_create();
+		starve_at(++nth);
+		const bool published = attempt(publish, &again);
+		starved = starve_end();
+		ck_assert(published || (starved && attempt(publish, &again)));
+		struct tour tour = { .view = view_of(&again), .folder = sample->folder };
+		sample_tour(&tour);
+		ck_assert(strcmp(tour.answers.data, whole.answers.data) == 0);
+		buffer_free(&tour.answers);
+		view_publisher_free(again.publisher);
+		arena_free(&arena);
+	}
+	ck_assert_uint_gt(nth, 20);
+	buffer_free(&whole.answers);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_new_order_keeps_the_table);
@@ -168,4 +203,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, foreign_images_are_refused);
 	tcase_add_test(tests, a_lookup_allocates_nothing);
 	tcase_add_test(tests, running_out_of_memory_is_an_error_or_harmless);
+	tcase_add_test(tests, a_build_that_runs_out_of_memory_publishes_nothing_wrong);
 }
