@@ -11,6 +11,11 @@ static inline uint64_t hash_mix(uint64_t state, uint64_t word)
 	return state ^ state >> 29;
 }
 
+static inline uint32_t hash_finish(uint64_t state, uint64_t word)
+{
+	return (uint32_t)(hash_mix(hash_mix(state, word), 0) >> 32);
+}
+
 static inline uint32_t hash_bytes(const char *bytes, size_t size)
 {
 	uint64_t state = size, word = 0;
@@ -25,7 +30,7 @@ static inline uint32_t hash_bytes(const char *bytes, size_t size)
 		}
 		memcpy(&word, last, sizeof word);
 	}
-	return (uint32_t)(hash_mix(hash_mix(state, word), 0) >> 32);
+	return hash_finish(state, word);
 }
 
 static inline uint32_t hash_text(const char *text)

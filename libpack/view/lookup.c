@@ -6,8 +6,6 @@
 
 #define NO_WINNER VIEW_SHARED
 
-enum { QUICK_LENGTH = 256 };
-
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 static ALWAYS_INLINE struct owners owners_behind(const pack_view *view, view_ref target)
@@ -29,15 +27,17 @@ struct owners owners_at(const pack_view *view, view_ref target)
 	return target ? owners_behind(view, target) : (struct owners){ 0 };
 }
 
-static ALWAYS_INLINE struct owners probe(const pack_view *view, const char *key, size_t length)
+static ALWAYS_INLINE struct owners probe(const pack_view *view, uint32_t hash, const char *text,
+                                         size_t length,
+                                         int (*compare)(const void *, const void *, size_t))
 {
-	const uint32_t hash = hash_bytes(key, length), count = view->slot_count;
+	const uint32_t count = view->slot_count;
 	uint32_t at = view_first_slot(hash, count);
 	for (uint32_t left = count; left && view->slots[at].target; left--) {
 		if (view->slots[at].hash == hash) {
 			const struct owners owners = owners_behind(view, view->slots[at].target);
 			if (owners.one && owners.one->key_length == length &&
-			    memcmp(owners.one->key, key, length) == 0)
+			    compare(owners.one->key, text, length) == 0)
 				return owners;
 		}
 		at = view_next_slot(at, count);
@@ -47,7 +47,7 @@ static ALWAYS_INLINE struct owners probe(const pack_view *view, const char *key,
 
 struct owners owners_of(const pack_view *view, const char *key, size_t length)
 {
-	return probe(view, key, length);
+	return probe(view, hash_bytes(key, length), key, length, memcmp);
 }
 
 static view_ref latest_owner(const pack_view *view, const struct view_owners *many)
@@ -161,15 +161,52 @@ static __attribute__((noinline)) const pack_entry *lookup_any(const pack_view *v
 	return file;
 }
 
-/* Lowers the word at `at` into `key`. The result has a top bit set if the word is not ASCII, or has
- * a backslash, or a '/' before a '.' or another '/'. */
-static ALWAYS_INLINE uint64_t fold_word(char *key, const char *path, size_t at)
+/* The quick way takes a clean ASCII path of more than eight bytes, and folds it in registers. A
+ * folded copy would have to be read back, which makes each lookup wait for the one before. */
+
+static ALWAYS_INLINE uint64_t folded_word(const char *at)
 {
-	const uint64_t word = word_at(path + at), next = word_at(path + at + 1);
-	const uint64_t lowered = word | word_capitals(word) >> 2;
-	memcpy(key + at, &lowered, sizeof lowered);
+	const uint64_t word = word_at(at);
+	return word | word_capitals(word) >> 2;
+}
+
+/* hash_bytes() of the folded path. *bits gets all bits that any word has. */
+static ALWAYS_INLINE uint32_t hash_folded(const char *path, size_t length, uint64_t *bits)
+{
+	const uint64_t last = folded_word(path + length - 8);
+	uint64_t state = length;
+	*bits = last;
+	for (size_t at = 0; at + 8 < length; at += 8) {
+		const uint64_t word = folded_word(path + at);
+		*bits |= word;
+		state = hash_mix(state, word);
+	}
+	return hash_finish(state, last);
+}
+
+static ALWAYS_INLINE int compare_folded(const void *first, const void *second, size_t length)
+{
+	const char *key = first, *path = second;
+	uint64_t differences = word_at(key + length - 8) ^ folded_word(path + length - 8);
+	for (size_t at = 0; at + 8 < length; at += 8)
+		differences |= word_at(key + at) ^ folded_word(path + at);
+	return differences != 0;
+}
+
+/* Marks a backslash, and a '/' before a '.' or another '/'. */
+static ALWAYS_INLINE uint64_t unclean_bytes(const char *at)
+{
+	const uint64_t word = word_at(at), next = word_at(at + 1);
 	const uint64_t pair = (word ^ EVERY_BYTE('/')) | ((next | EVERY_BYTE(1)) ^ EVERY_BYTE('/'));
-	return word | (pair - EVERY_BYTE(1)) | ((word ^ EVERY_BYTE('\\')) - EVERY_BYTE(1));
+	return (pair - EVERY_BYTE(1)) | ((word ^ EVERY_BYTE('\\')) - EVERY_BYTE(1));
+}
+
+static ALWAYS_INLINE bool is_clean(const char *path, size_t length)
+{
+	uint64_t marks = unclean_bytes(path + length - 8);
+	for (size_t at = 0; at + 8 < length; at += 8)
+		marks |= unclean_bytes(path + at);
+	return !(marks & EVERY_BYTE(0x80)) && *path != '.' && path[length - 1] != '/';
 }
 
 const pack_entry *pack_lookup(const pack_view *view, const char *path)
@@ -177,17 +214,17 @@ const pack_entry *pack_lookup(const pack_view *view, const char *path)
 	if (!path)
 		return NULL;
 	const size_t length = strlen(path);
-	if (length <= strlen("info.dei") || length > QUICK_LENGTH || *path == '/' || *path == '.' ||
-	    path[length - 1] == '/')
+	if (length <= strlen("info.dei") || *path == '/')
 		return lookup_any(view, path);
-	char key[QUICK_LENGTH];
-	uint64_t unusual = 0;
-	for (size_t at = 0; at + 8 < length; at += 8)
-		unusual |= fold_word(key, path, at);
-	unusual |= fold_word(key, path, length - 8);
-	if (unusual & EVERY_BYTE(0x80))
+	uint64_t bits;
+	const uint32_t hash = hash_folded(path, length, &bits);
+	if (bits & EVERY_BYTE(0x80))
 		return lookup_any(view, path);
-	return winner_of(view, probe(view, key, length));
+	/* Every key is clean, so only a miss has to ask whether the path was. */
+	const struct owners owners = probe(view, hash, path, length, compare_folded);
+	if (owners.one)
+		return winner_of(view, owners);
+	return is_clean(path, length) ? NULL : lookup_any(view, path);
 }
 
 const pack_entry *lookup_from(const pack_view *view, uint32_t number, const char *from,

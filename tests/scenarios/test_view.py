@@ -54,6 +54,8 @@ def overlay(ws):
     ("./gfx//deep/../X.PNG", ("t.b", "GFX/X.png")),
     ("gfx\\deep\\only.png", ("t.a", "gfx/deep/only.png")),
     ("/a.txt", ("t.a", "a.txt")),
+    ("./GFX/x.png", ("t.b", "GFX/X.png")),
+    ("gfx/deep//only.png", ("t.a", "gfx/deep/only.png")),
     ("STRASSE/CAFE\u0301.TXT", ("t.a", "Straße/Café.txt")),
     ("/packs/t.a/gfx/x.png", ("t.a", "gfx/x.png")),
     ("/Packs/FEATURE.X/gfx/x.png", ("t.b", "GFX/X.png")),
