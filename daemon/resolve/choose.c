@@ -63,9 +63,12 @@ static void descend(struct walk *walk, struct node *node, const struct frame *st
 		struct clause *clause = &frame->node->clauses.at[frame->next++];
 		if (clause->kind != RULE_CONFLICTS)
 			clause->met = prefer_option(walk->logic, frame, clause);
-		const bool is_soft = clause->kind != RULE_REQUIRES;
+		if (!clause->met)
+			continue;
+		clause->met->needed = true;
 		/* A recommended pack with a line of its own makes its choices when that comes. */
-		if (clause->met && !(is_soft && clause->met->family->line))
+		const bool is_soft = clause->kind != RULE_REQUIRES;
+		if (!is_soft || !clause->met->family->line)
 			enter(walk, clause->met, frame, is_soft);
 	}
 }
@@ -79,6 +82,7 @@ static void forget_choices(struct walk *walk)
 		(*group)->best.node = NULL;
 	LIST_EACH (node, &puzzle->nodes) {
 		(*node)->visit = (*node)->depth = 0;
+		(*node)->needed = false;
 		(*node)->family->chosen = NULL;
 		LIST_EACH (clause, &(*node)->clauses)
 			clause->met = NULL;

@@ -59,6 +59,28 @@ static struct map index_holds(struct arena *arena, const struct state *previous)
 	return holds;
 }
 
+/* The stand-ins that serve are those of the order, which were found with the held packs in view. */
+static struct state with_stand_ins(struct arena *arena, const struct state *saved,
+                                   const struct state *previous)
+{
+	struct state base = *saved;
+	struct roster roster = { 0 };
+	for (size_t i = 0; previous && i < saved->members.count; i++) {
+		const struct member *member = &saved->members.at[i];
+		if (!member->pack || strcmp(member->pack->site.path, member->source) == 0)
+			continue;
+		if (!roster.state) {
+			roster = roster_of(arena, NULL, previous);
+			base = draft_of(arena, saved, 0).state;
+		}
+		const uint32_t place = roster_find(&roster, &member->id);
+		if (place != MAP_NONE &&
+		    strcmp(previous->members.at[place].source, member->source) == 0)
+			base.members.at[i].pack = previous->members.at[place].pack;
+	}
+	return base;
+}
+
 bool resolve_holds(const struct catalog *catalog, const struct state *saved, const hold_list *holds,
                    const struct state *previous, struct state *result, struct report *report)
 {
@@ -67,7 +89,8 @@ bool resolve_holds(const struct catalog *catalog, const struct state *saved, con
 		return true;
 	}
 	struct puzzle puzzle = { .report = report, .catalog = catalog, .purpose = PURPOSE_HOLD };
-	puzzle_start(&puzzle, saved, previous);
+	const struct state base = with_stand_ins(report->arena, saved, previous);
+	puzzle_start(&puzzle, &base, previous);
 	const struct map earlier = index_holds(puzzle.arena, previous);
 	LIST_EACH (hold, holds) {
 		struct goal goal = { .want = hold->want, .hold = hold };
@@ -78,8 +101,10 @@ bool resolve_holds(const struct catalog *catalog, const struct state *saved, con
 		if (previous && index != MAP_NONE) {
 			goal.standing = true;
 			goal.meant = &previous->members.at[index];
-			goal.excused = !goal.meant->pack ||
-			               !spec_allows(catalog, &goal.spec, goal.meant->pack);
+			goal.excused = !goal.meant->pack;
+			/* An edited pack stays held, though the spec may no longer fit it. */
+			if (!goal.excused && !spec_allows(catalog, &goal.spec, goal.meant->pack))
+				goal.pinned = goal.meant->pack;
 		}
 		goal.choices = puzzle_choices(&puzzle, &hold->want, MANNER_FRESH);
 		puzzle.deep |= hold->want.with.count > 0;

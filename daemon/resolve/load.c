@@ -166,7 +166,11 @@ static void wish_to_keep(struct load *load)
 static void wish_held(struct load *load)
 {
 	struct puzzle *puzzle = &load->puzzle;
-	LIST_EACH (member, &load->now->order->members)
+	const struct state *order = load->now->order;
+	if (order->members.count == load->now->saved->members.count)
+		return;
+
+	LIST_EACH (member, &order->members)
 		if (member->held && member->pack)
 			puzzle_wish(puzzle, puzzle_node(puzzle, member->pack), false);
 }
@@ -198,6 +202,7 @@ static void place_by_landmark(struct load *load)
 			continue;
 		if (placing->stays && (placing->slot < landmark) != is_before) {
 			placing->stays = false;
+			draft->state.members.at[*root].moves++;
 			placing->slot = slot;
 		}
 		LIST_ADD(load->puzzle.arena, &draft->edges,
@@ -232,14 +237,17 @@ static void shape_load(struct plan *plan)
 		place_by_landmark(load);
 }
 
-static bool solve(struct load *load, struct state *result, struct report *report)
+static bool solve(struct load *load, enum purpose purpose, struct state *result,
+                  struct report *report)
 {
 	const struct load_request *request = load->request;
 	struct puzzle *puzzle = &load->puzzle;
 	*puzzle = (struct puzzle){ .report = report,
 		                   .catalog = load->now->catalog,
-		                   .purpose = request->replace ? PURPOSE_REPLACE : PURPOSE_LOAD,
+		                   .purpose = purpose,
 		                   .deep = want_has_choices(&request->choices) };
+	/* A load that can unload would, if repeated, fill the room that it has made. */
+	puzzle->retries = !request->replace && !puzzle->deep;
 	load->plan = (struct plan){ .puzzle = puzzle, .shape = shape_load, .context = load };
 	puzzle_start(puzzle, load->now->saved, NULL);
 	const char *landmark = request->before ? request->before : request->after;
@@ -250,7 +258,7 @@ static bool solve(struct load *load, struct state *result, struct report *report
 		return false;
 	name_members(load);
 	wish_held(load);
-	if (request->replace)
+	if (purpose == PURPOSE_REPLACE)
 		wish_to_keep(load);
 	return plan_solve(&load->plan, result);
 }
@@ -303,8 +311,16 @@ bool resolve_load(const struct situation *now, const struct load_request *reques
                   struct state *result, struct report *report)
 {
 	struct load load = { .now = now, .request = request };
-	if (!check_choices(request, report) || !solve(&load, result, report))
+	const struct report untouched = *report;
+	if (!check_choices(request, report))
 		return false;
+	if (!solve(&load, PURPOSE_LOAD, result, report)) {
+		if (!request->replace)
+			return false;
+		*report = untouched;
+		if (!solve(&load, PURPOSE_REPLACE, result, report))
+			return false;
+	}
 	if (request->replace)
 		*result = state_evict(now, result, find_rivals(&load.puzzle, result), report);
 	notices_of_load(&load.plan, result);
@@ -318,5 +334,5 @@ bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct
 	const struct situation now = { catalog, &nothing, &nothing };
 	const struct load_request request = { .specs = *specs };
 	struct load load = { .now = &now, .request = &request };
-	return solve(&load, result, report);
+	return solve(&load, PURPOSE_LOAD, result, report);
 }

@@ -104,6 +104,7 @@ bool resolve_move(const struct situation *now, const struct move_request *reques
 			return false;
 	}
 	*result = state_relink(&move.after);
+	result->members.at[move.to].moves++;
 	/* A move unloads nothing, though another pack may now do a dependency's job. */
 	const bool *reached = state_reach(arena, result, NULL);
 	LIST_EACH (member, &result->members)

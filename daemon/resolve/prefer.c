@@ -4,10 +4,11 @@
 enum drawback {
 	NOT_LOADED_BEFORE = 1 << 0,
 	NOT_FORMER = 1 << 1,
-	NOT_LISTED = 1 << 2,
-	NOT_CHOSEN = 1 << 3,
-	NOT_PICKED = 1 << 4,
-	MAKES_CYCLE = 1 << 5,
+	NOT_UNEXPLAINED = 1 << 2,
+	NOT_LISTED = 1 << 3,
+	NOT_CHOSEN = 1 << 4,
+	NOT_PICKED = 1 << 5,
+	MAKES_CYCLE = 1 << 6,
 	PLAIN = MAKES_CYCLE - 1
 };
 
@@ -125,6 +126,12 @@ static bool is_declined(struct puzzle *puzzle, const struct map *without,
 	return true;
 }
 
+/* Whether a lock has the node as a dependency, and nothing needs it yet. */
+static bool is_unexplained(const struct node *node)
+{
+	return node->family->line && node->family->line->dependency && !node->needed;
+}
+
 /* A lock loads nothing by recommendation; it only tells why its own packs are there. */
 static struct node *locked_option(const struct clause *clause)
 {
@@ -137,7 +144,7 @@ static struct node *locked_option(const struct clause *clause)
 		if (family == clause->former)
 			return option->node;
 		const bool was_dependency = family->member && !family->member->wants.count;
-		if (!found &&
+		if ((!found || (is_unexplained(option->node) && !is_unexplained(found))) &&
 		    (family->line->dependency ? is_new || !was_dependency
 		                              : is_new && clause->kind == RULE_RECOMMENDS))
 			found = option->node;
@@ -160,10 +167,7 @@ static bool is_taken(struct puzzle *puzzle, const struct frame *frame, const str
 	/* An extra also comes along when --replace switches its pack to another version. */
 	if (picked || clause->kind == RULE_EXTRAS)
 		return picked || had || (clause->former && puzzle->purpose == PURPOSE_REPLACE);
-	/* Only in a plain load: one that can unload would, if repeated, use the room it has made.
-	 */
-	const bool retries =
-		clause->owner->named && puzzle->purpose == PURPOSE_LOAD && !puzzle->deep;
+	const bool retries = clause->owner->named && puzzle->retries;
 	return !frame->choices->no_recommends && (had || frame->manner == MANNER_FRESH || retries);
 }
 
@@ -200,6 +204,8 @@ static struct candidate weigh(struct puzzle *puzzle, const struct frame *frame,
 		drawbacks -= NOT_LOADED_BEFORE;
 	if (family == clause->former)
 		drawbacks -= NOT_FORMER;
+	if (is_unexplained(node))
+		drawbacks -= NOT_UNEXPLAINED;
 	if (family->line)
 		drawbacks -= NOT_LISTED;
 	if (family->chosen == node)
@@ -261,9 +267,12 @@ static bool meets_itself(const struct clause *clause)
 
 static struct node *take_former(struct logic *logic, const struct family *former)
 {
-	if (!former || former->chosen)
-		return former ? former->chosen : NULL;
-	return former->seated && logic_assume(logic, former->seated) ? former->seated : NULL;
+	if (former && former->seated)
+		logic_assume(logic, former->seated);
+	for (struct node *node = former ? former->first : NULL; node; node = node->sibling)
+		if (node->truth == IN)
+			return node;
+	return NULL;
 }
 
 struct node *prefer_option(struct logic *logic, const struct frame *frame, struct clause *clause)
@@ -285,10 +294,12 @@ struct node *prefer_option(struct logic *logic, const struct frame *frame, struc
 	if (former && frame->manner != MANNER_KEEP && has_name(without, former->family->id))
 		former = NULL;
 	if (former && !picked && keeps_former(puzzle, clause, former) &&
-	    !makes_cycle(frame, clause, former) && logic_assume(logic, former))
+	    (node_company(clause->owner) || !makes_cycle(frame, clause, former)) &&
+	    logic_assume(logic, former))
 		return former;
 	struct node *node = clause->group->best.node;
-	if (!node || without->count || makes_cycle(frame, clause, node) || picked)
+	if (!node || without->count || makes_cycle(frame, clause, node) || picked ||
+	    puzzle->purpose == PURPOSE_LOCK)
 		node = clause->group->open ? take_best(logic, frame, clause, without) : NULL;
 	if (!node && is_soft && !clause->group->open)
 		LIST_ADD(puzzle->arena, &puzzle->skipped, clause);

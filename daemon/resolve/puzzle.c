@@ -1,5 +1,7 @@
 #include "daemon/resolve/puzzle.h"
 
+#include "daemon/resolve/audit.h"
+
 static struct node *add_node(struct puzzle *puzzle, struct family *family, const struct pack *pack)
 {
 	struct node *node = NEW(puzzle->arena, struct node);
@@ -225,8 +227,8 @@ static struct family *need_target(struct puzzle *puzzle, const struct family *fa
 	return puzzle_family(puzzle, &family->home->state->members.at[need->member].id);
 }
 
-/* Whether a rule of a loaded pack is left as it stands: its target is missing, or an edit broke it.
- */
+/* Whether a rule of a loaded pack is left as it stands: its target is missing, or an edit has added
+ * or broken it. */
 static bool is_excused(struct puzzle *puzzle, const struct node *node, const struct rule *rule,
                        const struct family *former)
 {
@@ -235,20 +237,26 @@ static bool is_excused(struct puzzle *puzzle, const struct node *node, const str
 		return is_lenient || !is_hard;
 	if (!is_lenient || (former ? is_mended(puzzle, former) : !is_hard))
 		return false;
-	return !roster_matches(node->family->home, &rule->spec).count;
+	struct roster *home = node->family->home;
+	if (!former)
+		return node->fixed ||
+		       rule_offender(home, roster_find(home, node->family->id), rule) != MAP_NONE;
+	const struct pack *had = home->state->members.at[roster_find(home, former->id)].pack;
+	return !had || !spec_allows(puzzle->catalog, &rule->spec, had);
 }
 
-static void expand_missing(struct puzzle *puzzle, struct node *node)
+/* Keeps the needs that no rule stands behind, because the pack is missing or has been edited. */
+static void keep_needs(struct puzzle *puzzle, struct node *node, const bool *has_rule)
 {
 	const need_list *needs = &node->family->member->needs;
-	reserve_clauses(puzzle, node, needs->count);
 	LIST_EACH (need, needs)
-		add_clause(puzzle,
-		           (struct clause){ .kind = need->kind,
-		                            .excused = true,
-		                            .owner = node,
-		                            .text = need->spec,
-		                            .former = need_target(puzzle, node->family, need) });
+		if (!has_rule || !has_rule[need - needs->at])
+			add_clause(puzzle, (struct clause){ .kind = need->kind,
+			                                    .excused = true,
+			                                    .owner = node,
+			                                    .text = need->spec,
+			                                    .former = need_target(
+								    puzzle, node->family, need) });
 }
 
 /* Whether the pack depends on this very spec already. */
@@ -263,13 +271,15 @@ static bool is_repeat(const struct clause *clause)
 
 static void add_rules(struct puzzle *puzzle, struct node *node)
 {
+	static const need_list none;
 	const struct member *member = node->family->member;
-	struct map needs = { 0 };
-	for (uint32_t i = 0; node->expanded && member && i < member->needs.count; i++) {
-		const char *spec = member->needs.at[i].spec;
-		*map_slot(puzzle->arena, &needs, spec, hash_text(spec)) = i;
-	}
-	reserve_clauses(puzzle, node, node->pack->rules.count);
+	const need_list *needs = member && node->expanded ? &member->needs : &none;
+	bool *has_rule = NEW_ARRAY(puzzle->arena, bool, needs->count);
+	struct map by_spec = { 0 };
+	for (uint32_t i = 0; i < needs->count; i++)
+		*map_slot(puzzle->arena, &by_spec, needs->at[i].spec,
+		          hash_text(needs->at[i].spec)) = i;
+	reserve_clauses(puzzle, node, node->pack->rules.count + needs->count);
 	LIST_EACH (rule, &node->pack->rules) {
 		struct clause clause = {
 			.kind = rule->kind, .owner = node, .text = rule->spec.text, .rule = rule
@@ -277,15 +287,29 @@ static void add_rules(struct puzzle *puzzle, struct node *node)
 		if (rule->kind != RULE_CONFLICTS) {
 			if (rule->kind > RULE_CONFLICTS || !node->expanded)
 				continue;
-			const uint32_t had = map_get(&needs, clause.text, hash_text(clause.text));
-			if (member && had != MAP_NONE)
-				clause.former =
-					need_target(puzzle, node->family, &member->needs.at[had]);
+			const uint32_t had = map_get(&by_spec, clause.text, hash_text(clause.text));
+			if (had < needs->count) {
+				has_rule[had] = true;
+				clause.former = need_target(puzzle, node->family, &needs->at[had]);
+			}
 			clause.excused = is_excused(puzzle, node, rule, clause.former);
 		}
 		clause.group = clause.excused ? NULL : group_of(puzzle, &rule->spec);
 		if (!is_repeat(&clause))
 			add_clause(puzzle, clause);
+	}
+	if (needs->count && node_company(node))
+		keep_needs(puzzle, node, has_rule);
+}
+
+static void expand(struct puzzle *puzzle, struct node *node)
+{
+	node->expanded = true;
+	if (node->pack) {
+		add_rules(puzzle, node);
+	} else {
+		reserve_clauses(puzzle, node, node->family->member->needs.count);
+		keep_needs(puzzle, node, NULL);
 	}
 }
 
@@ -320,14 +344,8 @@ static bool has_conflicts(const struct pack *pack)
 void puzzle_finish(struct puzzle *puzzle)
 {
 	add_goals(puzzle);
-	while (puzzle->unexpanded.count) {
-		struct node *node = puzzle->unexpanded.at[--puzzle->unexpanded.count];
-		node->expanded = true;
-		if (node->pack)
-			add_rules(puzzle, node);
-		else
-			expand_missing(puzzle, node);
-	}
+	while (puzzle->unexpanded.count)
+		expand(puzzle, puzzle->unexpanded.at[--puzzle->unexpanded.count]);
 	/* Of the other loaded packs, only those matter that can forbid or favour a new one. */
 	const bool weighs_parents = puzzle->weighs_parents;
 	LIST_EACH (member, &puzzle->homes[HOME_BASE].state->members) {

@@ -77,8 +77,8 @@ struct node {
 	uint32_t number;
 	/* Its place in each home, or MAP_NONE. A rule that is broken there already is excused. */
 	uint32_t was[HOME_COUNT];
-	bool fixed; /* it has to stay */
-	bool named; /* by the request: its rules are mended, and its recommendations tried again */
+	bool fixed;    /* it has to stay */
+	bool named;    /* by the request: its broken rules are mended */
 	bool expanded; /* it has clauses for all its rules; else at most for its conflicts */
 	bool queued, wished;
 	LIST(struct clause) clauses;
@@ -90,6 +90,7 @@ struct node {
 	uint32_t stamp;
 	struct reason reason;
 
+	bool needed;                /* a pack's rule has been met by it */
 	const struct goal *visitor; /* the goal under which the walk came here */
 	uint32_t visit;             /* from 1, in the walk's order; 0 if it has not come */
 	uint32_t depth;             /* from 1, while it is on the walk's stack */
@@ -122,7 +123,7 @@ struct clause {
 	uint32_t stamp;
 	struct node *owner;
 	const char *text;
-	const struct rule *rule; /* NULL for a goal, and for a missing member's need */
+	const struct rule *rule; /* NULL for a goal, and for a need that no rule stands behind */
 	struct group *group;     /* NULL if it is excused */
 	struct family *former;   /* what met it before, or NULL */
 	struct node *met;
@@ -157,6 +158,7 @@ struct puzzle {
 	enum purpose purpose;
 	const char *file;   /* of a list */
 	const bool *mended; /* flags the missing members of the base to find another copy for */
+	bool retries;       /* named packs try again for the recommendations that they lack */
 	bool deep;          /* choices reach into what fixed packs depend on */
 
 	struct arena *arena;

@@ -35,14 +35,19 @@ bool situation_find(const struct situation *now, const char *text, uint32_t *pla
 	                   shell_word(arena, text));
 }
 
-/* `had` is what met the rule before, or MAP_NONE. */
+static bool still_meets(struct roster *roster, const struct rule *rule, uint32_t had)
+{
+	const index_list matches = roster_matches(roster, &rule->spec);
+	const size_t at = indexes_below(&matches, had);
+	return at < matches.count && matches.at[at] == had;
+}
+
+/* The latest pack before `member` that satisfies its rule; else `had`; else any; else MAP_NONE. */
 static uint32_t meet(struct roster *roster, uint32_t member, const struct rule *rule, uint32_t had)
 {
-	if (had != MAP_NONE && !roster->state->members.at[had].pack)
-		return had;
 	const index_list matches = roster_matches(roster, &rule->spec);
-	const size_t earlier = indexes_below(&matches, member), at = indexes_below(&matches, had);
-	if (earlier && !(at < earlier && matches.at[at] == had))
+	const size_t earlier = indexes_below(&matches, member);
+	if (earlier)
 		return matches.at[earlier - 1];
 	if (had != MAP_NONE || !matches.count || matches.at[matches.count - 1] == member)
 		return had;
@@ -64,8 +69,12 @@ static need_list relink_member(struct roster *roster, uint32_t index)
 		if (rule->kind != RULE_REQUIRES)
 			break;
 		const uint32_t at = map_get(&required, rule->spec.text, hash_text(rule->spec.text));
-		if (at < needs.count) {
-			needs.at[at].member = meet(roster, index, rule, needs.at[at].member);
+		struct need *had = at < needs.count ? &needs.at[at] : NULL;
+		if (had && !roster->state->members.at[had->member].pack)
+			continue;
+		if (had && still_meets(roster, rule, had->member)) {
+			if (had->member > index)
+				had->member = meet(roster, index, rule, had->member);
 			continue;
 		}
 		const uint32_t met = meet(roster, index, rule, MAP_NONE);

@@ -36,8 +36,11 @@ struct member {
 	const char *source;  /* the path of that copy */
 	want_list wants;     /* none if it is only a dependency */
 	need_list needs;
-	hold_list holds;         /* those that name it; none in a saved state */
-	bool held;               /* there only for a hold, and so in no saved state */
+	hold_list holds; /* those that name it; none in a saved state */
+	bool held;       /* there only for a hold, and so in no saved state */
+	/* Counts the times that a command has moved it, and is never saved: when two packs change
+	 * places, it tells which is the one that moved. */
+	uint32_t moves;
 	const struct pack *pack; /* the copy that serves now; NULL if it is missing */
 };
 

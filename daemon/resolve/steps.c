@@ -2,8 +2,13 @@
 
 #include "daemon/resolve/roster.h"
 
-/* Flags the longest rising run of `places`, skipping MAP_NONE. */
-static bool *longest_rise(struct arena *arena, const uint32_t *places, size_t count)
+struct rise {
+	bool *has; /* by index */
+	size_t length;
+};
+
+/* The longest rising run of `places`, skipping MAP_NONE. */
+static struct rise longest_rise(struct arena *arena, const uint32_t *places, size_t count)
 {
 	uint32_t *ends = NEW_ARRAY(arena, uint32_t, count);
 	uint32_t *previous = NEW_ARRAY(arena, uint32_t, count);
@@ -26,7 +31,25 @@ static bool *longest_rise(struct arena *arena, const uint32_t *places, size_t co
 	bool *rising = NEW_ARRAY(arena, bool, count);
 	for (uint32_t i = length ? ends[length - 1] : MAP_NONE; i != MAP_NONE; i = previous[i])
 		rising[i] = true;
-	return rising;
+	return (struct rise){ rising, length };
+}
+
+/* As many as can be count as unmoved; in a tie, not those that a command has moved. */
+static const bool *find_unmoved(struct arena *arena, const struct state *before,
+                                const struct state *after, const uint32_t *places)
+{
+	const size_t count = after->members.count;
+	const struct rise any = longest_rise(arena, places, count);
+	uint32_t *others = NULL;
+	for (size_t i = 0; i < count; i++) {
+		if (places[i] == MAP_NONE ||
+		    before->members.at[places[i]].moves == after->members.at[i].moves)
+			continue;
+		others = others ? others : arena_copy(arena, places, count, sizeof *places);
+		others[i] = MAP_NONE;
+	}
+	const struct rise preferred = others ? longest_rise(arena, others, count) : any;
+	return preferred.length == any.length ? preferred.has : any.has;
 }
 
 step_list state_steps(struct arena *arena, const struct state *before, const struct state *after)
@@ -49,7 +72,7 @@ step_list state_steps(struct arena *arena, const struct state *before, const str
 		if (!stays[i])
 			LIST_ADD(arena, &steps,
 			         (struct step){ STEP_DROPPED, &before->members.at[i] });
-	const bool *unmoved = longest_rise(arena, places, after->members.count);
+	const bool *unmoved = find_unmoved(arena, before, after, places);
 	for (size_t i = 0; i < after->members.count; i++)
 		if (!unmoved[i])
 			LIST_ADD(arena, &steps,

@@ -93,6 +93,12 @@ static uint32_t find_substitute(struct unload *unload, const struct user *user, 
 	return MAP_NONE;
 }
 
+/* Not if an edit has taken the rule away. */
+static bool is_binding(const struct member *member, const struct need *need)
+{
+	return !member->pack || need_rule(member, need);
+}
+
 static void cut_users(struct unload *unload, uint32_t lost, bool may_reorder)
 {
 	const user_list users = unload->users[lost];
@@ -106,7 +112,8 @@ static void cut_users(struct unload *unload, uint32_t lost, bool may_reorder)
 			LIST_ADD(unload->arena, &unload->users[substitute], *user);
 			if (is_hard && substitute > user->member)
 				unload->draft.placings[user->member].was[HOME_BASE] = MAP_NONE;
-		} else if (is_hard) {
+		} else if (is_hard &&
+		           is_binding(&unload->draft.state.members.at[user->member], user->need)) {
 			unload->gone[user->member] = true;
 			unload->fates[user->member] = (struct trail){ lost, user->need };
 			LIST_ADD(unload->arena, &unload->falling, user->member);

@@ -273,6 +273,28 @@ static void check_rules(const struct state *state)
 	EXPECT(!memchr(reached, false, state->members.count));
 }
 
+/* A lock gives its order from nothing, and changes nothing where it was made. */
+static void check_lock(const struct world *world)
+{
+	struct list_file lock = { .name = "lock", .is_lock = true };
+	pack_array pinned = { 0 };
+	LIST_EACH (member, &world->saved.members) {
+		LIST_ADD(&test_arena, &pinned, member->pack);
+		LIST_ADD(&test_arena, &lock.lines,
+		         (struct list_line){ .want.spec = member->id.text,
+		                             .line = (unsigned)pinned.count,
+		                             .dependency = !member->wants.count });
+	}
+	struct state locked;
+	EXPECT(resolve_list(world->catalog, &world->order, &lock, &pinned, &locked, &test_report));
+	EXPECT(state_same(&locked, &world->saved));
+	EXPECT(resolve_list(world->catalog, &(struct state){ 0 }, &lock, &pinned, &locked,
+	                    &test_report));
+	EXPECT(!state_steps(&test_arena, &world->saved, &locked).count);
+	for (size_t i = 0; i < locked.members.count; i++)
+		EXPECT(lock.lines.at[i].dependency || locked.members.at[i].wants.count);
+}
+
 static void check_stability(const struct world *world, const char *command)
 {
 	struct world again = *world;
@@ -320,6 +342,7 @@ static bool run(struct world *world, struct world *shuffled, const char *command
 	LIST_EACH (step, &steps)
 		EXPECT(step->kind == STEP_ADDED && step->member->held);
 	check_stability(world, command);
+	check_lock(world);
 	return true;
 }
 
@@ -412,8 +435,49 @@ START_TEST(every_command_keeps_every_rule)
 }
 END_TEST
 
+static void edit_at_random(struct world *world)
+{
+	const int id = roll(IDS);
+	const char *name = arena_printf(&test_arena, "%c_%d", 'a' + id, 1 + roll(VERSIONS));
+	const struct model_pack pack = random_pack(id, true);
+	buffer_printf(story, "$ == %s\n%s", name, pack.exists ? info_of(&pack) : "gone\n");
+	if (pack.exists)
+		world_put(world, name, info_of(&pack));
+	else
+		world_remove(world, name);
+	world_scan(world);
+}
+
+START_TEST(no_edit_blocks_an_unrelated_change)
+{
+	static const char *const unrelated[] = { "load n", "load n --replace",
+		                                 "load n --without m" };
+	seed = 2000 + (uint64_t)_i;
+	for (int i = 0; i < CATALOGS_A_BATCH / 2; i++) {
+		struct world world = { 0 }, shuffled = { 0 };
+		make_worlds(&world, &shuffled, false);
+		world_put(&world, "n", "");
+		for (int step = 0; step < 12; step++) {
+			const char *command = random_command();
+			world_run(&world, command);
+			buffer_printf(story, "$ %s\n%s\n", command, order_text(&world.order));
+			edit_at_random(&world);
+			const struct state before = world.saved;
+			command = unrelated[roll(COUNT_OF(unrelated))];
+			const bool done = world_run(&world, command);
+			buffer_printf(story, "$ %s\n%s\n", command,
+			              done ? order_text(&world.order) : test_report.message);
+			EXPECT(done && world_run(&world, "unload n"));
+			EXPECT(!state_steps(&test_arena, &before, &world.saved).count);
+		}
+		arena_reset(&test_arena);
+	}
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, no_edit_blocks_an_unrelated_change, 0, BATCHES);
 	tcase_add_loop_test(tests, it_refuses_only_the_unsolvable_and_takes_what_is_preferred, 0,
 	                    BATCHES);
 	tcase_add_loop_test(tests, every_command_keeps_every_rule, 0, BATCHES);

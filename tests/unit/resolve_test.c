@@ -100,6 +100,9 @@ static const struct {
 	{ "a:; b:", "load a b / put a: loadAfter <b> / load a", "b a" },
 	{ "a:; d:", "load a / put a: requires <d> / load a", "d a" },
 	{ "a:; d:", "load d a / put a: requires <d> / unload d", "!a requires it" },
+	{ "a: requires <d>; d:; n:", "load a / put a: / load n --replace", "d a n" },
+	{ "a: requires <d>; d:", "load a / put a: / unload d", "a" },
+	{ "a: requires <d>; d:", "load a / put a: / load a", "a" },
 	{ "a:; b:", "load a b / rm a / apply b", "b" },
 
 	/* Lists */
