@@ -156,7 +156,8 @@ static void print_message(enum style style, const char *label, const char *messa
 	write_whole(STDERR_FILENO, text->data, text->length);
 }
 
-static const char *format_message(const char *format, va_list arguments)
+__attribute__((format(printf, 1, 0))) static const char *format_message(const char *format,
+                                                                        va_list arguments)
 {
 	char *message;
 	return keep(vasprintf(&message, format, arguments) < 0 ? NULL : message, free);
@@ -186,10 +187,10 @@ void remark(const char *line)
 		print_message(PLAIN, "", line);
 }
 
-enum status status_of(int code)
+int status_of(int code)
 {
 	if (code >= PACK_ERROR_NOT_FOUND && code <= PACK_ERROR_IO)
-		return (enum status)code;
+		return code;
 	return code == PACK_ERROR_NO_WORKSPACE || code == INVALID_PARAMS ? STATUS_USAGE
 	                                                                 : STATUS_FAILED;
 }

@@ -37,7 +37,7 @@ void remark(const char *line);
 /* Tells of a failure without ending. `data`, which may be NULL, goes into the JSON form. */
 void print_failure(int code, const char *message, const cJSON *data);
 /* The exit status for an enum pack_code, or for one of JSON-RPC's own codes. */
-enum status status_of(int code);
+int status_of(int code);
 PRINTF_LIKE(2) _Noreturn void fail(int code, const char *format, ...);
 _Noreturn void fail_with(const pack_error *error);
 _Noreturn void fail_for_memory(void);
