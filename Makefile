@@ -12,7 +12,7 @@ SONAME := libpack.so.1
 
 # WERROR=-Werror is for CI: a newer compiler's new warning must not stop a user's build.
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	-Wformat=2 -Wno-format-truncation $(WERROR)
+	-Wformat=2 -Wno-format-truncation -Wno-unknown-warning-option $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -MMD -MP $(CPPFLAGS) $(CFLAGS)

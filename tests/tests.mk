@@ -18,7 +18,7 @@ $(BUILD)/obj/tests/unit.a: $(UNIT_SUPPORT)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra -Wno-format-truncation $(WERROR)
+$(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra -Wno-format-truncation -Wno-unknown-warning-option $(WERROR)
 
 $(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(BUILD)/obj/tests/unit.a $(INTERNALS)
 	@mkdir -p $(@D)
