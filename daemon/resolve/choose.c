@@ -78,8 +78,10 @@ static void forget_choices(struct walk *walk)
 	struct puzzle *puzzle = walk->puzzle;
 	walk->visited->count = walk->stack.count = 0;
 	puzzle->skipped.count = puzzle->guessed.count = 0;
-	LIST_EACH (group, &puzzle->groups)
-		(*group)->best.node = NULL;
+	LIST_EACH (group, &puzzle->groups) {
+		(*group)->best.node = (*group)->listed = NULL;
+		(*group)->dependencies.count = (*group)->explained = 0;
+	}
 	LIST_EACH (node, &puzzle->nodes) {
 		(*node)->visit = (*node)->depth = 0;
 		(*node)->needed = false;

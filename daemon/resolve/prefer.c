@@ -4,11 +4,10 @@
 enum drawback {
 	NOT_LOADED_BEFORE = 1 << 0,
 	NOT_FORMER = 1 << 1,
-	NOT_UNEXPLAINED = 1 << 2,
-	NOT_LISTED = 1 << 3,
-	NOT_CHOSEN = 1 << 4,
-	NOT_PICKED = 1 << 5,
-	MAKES_CYCLE = 1 << 6,
+	NOT_LISTED = 1 << 2,
+	NOT_CHOSEN = 1 << 3,
+	NOT_PICKED = 1 << 4,
+	MAKES_CYCLE = 1 << 5,
 	PLAIN = MAKES_CYCLE - 1
 };
 
@@ -54,6 +53,8 @@ void prefer_loaded(struct puzzle *puzzle, struct node *node)
 		struct option *best = &membership->group->best;
 		if (!best->node || serves_better(puzzle, &option, best))
 			*best = option;
+		if (node->family->line && node->family->line->dependency)
+			LIST_ADD(puzzle->arena, &membership->group->dependencies, node);
 	}
 }
 
@@ -99,10 +100,14 @@ static bool is_picked(struct puzzle *puzzle, const struct clause *clause)
 	const struct spec *spec = &clause->rule->spec;
 	for (size_t i = 0; i < spec->count; i++)
 		picked |= note_picked(puzzle, term_name(&puzzle->with, &spec->terms[i]));
-	if (clause->group)
-		LIST_EACH (option, &clause->group->options)
-			picked |= note_picked(puzzle, option->node->family->id);
-	return picked;
+	struct group *group = clause->group;
+	if (!group)
+		return picked;
+	if (!group->with_checked)
+		LIST_EACH (option, &group->options)
+			group->is_picked |= note_picked(puzzle, option->node->family->id);
+	group->with_checked = true;
+	return picked || group->is_picked;
 }
 
 /* Whether --without leaves none of the rule's alternatives. To decline the provider that an alias
@@ -126,30 +131,48 @@ static bool is_declined(struct puzzle *puzzle, const struct map *without,
 	return true;
 }
 
+static struct node *loaded_copy(const struct family *family)
+{
+	struct node *node = family->first;
+	while (node && node->truth != IN)
+		node = node->sibling;
+	return node;
+}
+
 /* Whether a lock has the node as a dependency, and nothing needs it yet. */
 static bool is_unexplained(const struct node *node)
 {
 	return node->family->line && node->family->line->dependency && !node->needed;
 }
 
-/* A lock loads nothing by recommendation; it only tells why its own packs are there. */
-static struct node *locked_option(const struct clause *clause)
+/* A lock loads nothing by recommendation; such rules only tell why its own packs are there. */
+static struct node *locked_option(const struct puzzle *puzzle, const struct clause *clause)
 {
+	struct group *group = clause->group;
+	const struct goal *former = clause->former ? clause->former->line : NULL;
+	if (former && spec_allows(puzzle->catalog, group->spec, former->pinned))
+		return loaded_copy(clause->former);
 	const bool is_new = !node_is_seated(clause->owner);
-	struct node *found = NULL;
-	LIST_EACH (option, &clause->group->options) {
-		const struct family *family = option->node->family;
-		if (!family->line || option->node->truth != IN)
+	for (; group->explained < group->options.count; group->explained++) {
+		struct node *node = group->options.at[group->explained].node;
+		if (node->truth != IN || !node->family->line)
 			continue;
-		if (family == clause->former)
-			return option->node;
-		const bool was_dependency = family->member && !family->member->wants.count;
-		if ((!found || (is_unexplained(option->node) && !is_unexplained(found))) &&
-		    (family->line->dependency ? is_new || !was_dependency
-		                              : is_new && clause->kind == RULE_RECOMMENDS))
-			found = option->node;
+		const struct member *member = node->family->member;
+		if (is_unexplained(node))
+			return is_new || !member || member->wants.count ? node : NULL;
+		group->listed = group->listed ? group->listed : node;
 	}
-	return found;
+	return is_new && clause->kind == RULE_RECOMMENDS ? group->listed : NULL;
+}
+
+/* An earlier pack of a lock that this requirement can explain, or NULL. */
+static struct node *unexplained_option(const struct clause *clause)
+{
+	node_list *nodes = &clause->group->dependencies;
+	while (nodes->count && nodes->at[nodes->count - 1]->needed)
+		nodes->count--;
+	struct node *node = nodes->count ? nodes->at[nodes->count - 1] : NULL;
+	return node == clause->owner ? NULL : node;
 }
 
 static bool is_taken(struct puzzle *puzzle, const struct frame *frame, const struct clause *clause)
@@ -204,8 +227,6 @@ static struct candidate weigh(struct puzzle *puzzle, const struct frame *frame,
 		drawbacks -= NOT_LOADED_BEFORE;
 	if (family == clause->former)
 		drawbacks -= NOT_FORMER;
-	if (is_unexplained(node))
-		drawbacks -= NOT_UNEXPLAINED;
 	if (family->line)
 		drawbacks -= NOT_LISTED;
 	if (family->chosen == node)
@@ -267,12 +288,20 @@ static bool meets_itself(const struct clause *clause)
 
 static struct node *take_former(struct logic *logic, const struct family *former)
 {
-	if (former && former->seated)
+	if (former->seated)
 		logic_assume(logic, former->seated);
-	for (struct node *node = former ? former->first : NULL; node; node = node->sibling)
-		if (node->truth == IN)
-			return node;
-	return NULL;
+	return loaded_copy(former);
+}
+
+/* A loaded pack that will do without weighing every option, or NULL. */
+static struct node *loaded_option(const struct frame *frame, const struct clause *clause,
+                                  const struct map *without)
+{
+	const struct option *best = &clause->group->best;
+	struct node *node = unexplained_option(clause);
+	if (!node && best->node && !names_option(without, clause->group, best))
+		node = best->node;
+	return node && !makes_cycle(frame, clause, node) ? node : NULL;
 }
 
 struct node *prefer_option(struct logic *logic, const struct frame *frame, struct clause *clause)
@@ -283,11 +312,11 @@ struct node *prefer_option(struct logic *logic, const struct frame *frame, struc
 	if (is_soft && meets_itself(clause))
 		return NULL;
 	if (is_soft && puzzle->purpose == PURPOSE_LOCK)
-		return locked_option(clause);
+		return locked_option(puzzle, clause);
 	if (is_soft && !is_taken(puzzle, frame, clause))
 		return NULL;
 	if (clause->excused)
-		return take_former(logic, clause->former);
+		return clause->former ? take_former(logic, clause->former) : NULL;
 	struct node *former = clause->former ? clause->former->seated : NULL;
 	const bool picked = is_soft && is_picked(puzzle, clause);
 	const struct map *without = is_soft ? &frame->choices->without : &no_names;
@@ -297,10 +326,9 @@ struct node *prefer_option(struct logic *logic, const struct frame *frame, struc
 	    (node_company(clause->owner) || !makes_cycle(frame, clause, former)) &&
 	    logic_assume(logic, former))
 		return former;
-	struct node *node = clause->group->best.node;
-	if (!node || without->count || makes_cycle(frame, clause, node) || picked ||
-	    puzzle->purpose == PURPOSE_LOCK)
-		node = clause->group->open ? take_best(logic, frame, clause, without) : NULL;
+	struct node *node = picked ? NULL : loaded_option(frame, clause, without);
+	if (!node && clause->group->open)
+		node = take_best(logic, frame, clause, without);
 	if (!node && is_soft && !clause->group->open)
 		LIST_ADD(puzzle->arena, &puzzle->skipped, clause);
 	return node;

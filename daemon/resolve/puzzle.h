@@ -114,7 +114,12 @@ struct group {
 	uint32_t number, stamp;
 	bool queued;
 	uint32_t open, open_sum; /* the options that are not OUT, and the sum of their numbers */
-	struct option best;      /* the best of those that are chosen */
+	bool with_checked, is_picked; /* whether a --with names one of its options */
+	struct option best;           /* the best of those that are chosen */
+	/* For a lock: its dependencies among the chosen, and how far the options are explained. */
+	node_list dependencies;
+	uint32_t explained;
+	struct node *listed;
 };
 
 struct clause {
