@@ -230,7 +230,7 @@ def answers(ws, *flags):
     tree = ws.json(*flags, "tree")["packs"]
     ids = sorted({pack["id"] for pack in tree if pack["state"] != "invalid"})
     script = "packctl links; packctl find '*' | while read -r id path; do echo $id; packctl cat /packs/$id/$path; done"
-    return tree, ws.run(*flags, "run", *ids, "--", "sh", "-c", script).stdout if ids else ""
+    return tree, ws.run(*flags, "run", *ids, "--", "sh", "-c", script, text=False).stdout if ids else ""
 
 
 @pytest.mark.parametrize("seed, restarts", [(1, False), (2, False), (3, True)])

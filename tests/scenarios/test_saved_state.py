@@ -17,7 +17,7 @@ def saved(ws):
 
 
 @pytest.mark.parametrize("damage", [
-    lambda text: b"", lambda text: text[:-30], lambda text: text.replace(b'"t.c"', b'"t.x"'), lambda text: b"\0" * 99,
+    lambda text: b"", lambda text: text[:-30], lambda text: text.replace(b"t.b", b"t.x"), lambda text: b"\0" * 99,
 ], ids=["empty", "cut", "edited", "zeroed"])
 def test_a_damaged_state_is_kept_and_reported(saved, damage):
     bytes = damage((saved.home / "state").read_bytes())
