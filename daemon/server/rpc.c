@@ -230,6 +230,14 @@ static bool is_ready(struct call *call, cJSON *json)
 	return call->succeeded;
 }
 
+/* The present order is an answer from memory, and must not wait behind long jobs. */
+static bool is_quick(const struct request *request)
+{
+	return request->method->lane == LANE_LOOP ||
+	       (request->method == &method_order && !param_given(request, "list") &&
+	        !param_given(request, "specs"));
+}
+
 /* Takes over `json`. */
 static void begin_call(struct connection *connection, cJSON *json)
 {
@@ -247,7 +255,7 @@ static void begin_call(struct connection *connection, cJSON *json)
 	call->id = "null";
 	if (!is_ready(call, json)) {
 		finish(call);
-	} else if (call->request.method->lane == LANE_LOOP) {
+	} else if (is_quick(&call->request)) {
 		call_begin(call);
 		call_run(call);
 		finish(call);
