@@ -5,15 +5,17 @@
 const char *cycle_summary(struct arena *arena, const struct state *draft, const edge_list *cycle)
 {
 	text_list ids = { 0 };
-	LIST_EACH (edge, cycle)
-		LIST_ADD(arena, &ids, draft->members.at[edge->later].id.text);
+	const char *first = "";
+	LIST_EACH (edge, cycle) {
+		const char *id = draft->members.at[edge->later].id.text;
+		first = ids.count ? first : id;
+		LIST_ADD(arena, &ids, id);
+	}
 	if (ids.count > MOST_NAMED)
 		return arena_printf(arena, "%zu packs form a cycle, from %s back to itself",
-		                    ids.count, ids.at[0]);
-	const char *first = ids.at[0];
-	LIST_ADD(arena, &ids, first);
-	return arena_printf(arena, "the rules form a cycle: %s",
-	                    texts_join(arena, &ids, " -> ", ids.count));
+		                    ids.count, first);
+	return arena_printf(arena, "the rules form a cycle: %s -> %s",
+	                    texts_join(arena, &ids, " -> ", ids.count), first);
 }
 
 /* The rule behind an edge, and whose it is; NULL if no pack has one. */
@@ -108,16 +110,17 @@ static const char *remedy_of(const struct plan *plan, const struct goal *goal,
 	if (goal->standing)
 		return hold_remedy(arena, goal->hold);
 	const struct pack *owner = NULL;
-	const struct edge *weakest = cycle->at;
+	struct edge weakest = { .kind = EDGE_ASKED };
 	LIST_EACH (edge, cycle)
-		weakest = edge->kind >= weakest->kind ? edge : weakest;
-	const struct rule *rule = edge_rule(draft, weakest, &owner);
-	const char *later = shell_word(arena, draft->members.at[weakest->later].id.text);
-	if (weakest->kind == EDGE_ASKED)
+		if (edge == cycle->at || edge->kind >= weakest.kind)
+			weakest = *edge;
+	const struct rule *rule = edge_rule(draft, &weakest, &owner);
+	const char *later = shell_word(arena, draft->members.at[weakest.later].id.text);
+	if (weakest.kind == EDGE_ASKED)
 		return "another place, or leave out --before and --after";
-	if (weakest->kind == EDGE_SAVED)
+	if (weakest.kind == EDGE_SAVED)
 		return arena_printf(arena, "packctl move %s --before %s", later,
-		                    shell_word(arena, draft->members.at[weakest->earlier].id.text));
+		                    shell_word(arena, draft->members.at[weakest.earlier].id.text));
 	if (!rule)
 		return arena_printf(arena, "packctl unload %s", later);
 	return arena_printf(arena, "remove one of these rules, such as that at %s",

@@ -257,11 +257,10 @@ static struct node *take_best(struct logic *logic, const struct frame *frame, st
 	struct puzzle *puzzle = logic->puzzle;
 	const struct group *group = clause->group;
 	LIST(struct candidate) candidates = { 0 };
-	const struct family *last = NULL;
 	uint32_t run = 0;
 	LIST_EACH (option, &group->options) {
-		run += option->node->family != last;
-		last = option->node->family;
+		run += option == group->options.at ||
+		       option->node->family != option[-1].node->family;
 		if (option->node->truth == OUT || names_option(without, group, option))
 			continue;
 		LIST_ADD(puzzle->arena, &candidates, weigh(puzzle, frame, clause, option));

@@ -246,9 +246,9 @@ static bool is_excused(struct puzzle *puzzle, const struct node *node, const str
 }
 
 /* Keeps the needs that no rule stands behind, because the pack is missing or has been edited. */
-static void keep_needs(struct puzzle *puzzle, struct node *node, const bool *has_rule)
+static void keep_needs(struct puzzle *puzzle, struct node *node, const need_list *needs,
+                       const bool *has_rule)
 {
-	const need_list *needs = &node->family->member->needs;
 	LIST_EACH (need, needs)
 		if (!has_rule || !has_rule[need - needs->at])
 			add_clause(puzzle, (struct clause){ .kind = need->kind,
@@ -298,8 +298,8 @@ static void add_rules(struct puzzle *puzzle, struct node *node)
 		if (!is_repeat(&clause))
 			add_clause(puzzle, clause);
 	}
-	if (needs->count && node_company(node))
-		keep_needs(puzzle, node, has_rule);
+	if (node_company(node))
+		keep_needs(puzzle, node, needs, has_rule);
 }
 
 static void expand(struct puzzle *puzzle, struct node *node)
@@ -307,9 +307,10 @@ static void expand(struct puzzle *puzzle, struct node *node)
 	node->expanded = true;
 	if (node->pack) {
 		add_rules(puzzle, node);
-	} else {
-		reserve_clauses(puzzle, node, node->family->member->needs.count);
-		keep_needs(puzzle, node, NULL);
+	} else if (node->family->member) {
+		const need_list *needs = &node->family->member->needs;
+		reserve_clauses(puzzle, node, needs->count);
+		keep_needs(puzzle, node, needs, NULL);
 	}
 }
 

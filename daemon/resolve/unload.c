@@ -152,7 +152,8 @@ static bool refuse_required(const struct unload *unload, const index_list *block
 		LIST_ADD(arena, &ids, state->members.at[*index].id.text);
 	const char *id = state->members.at[named].id.text;
 	struct buffer *out = arena_buffer(arena);
-	buffer_printf(out, "cannot unload %s: %s requires it", id, ids.at[0]);
+	buffer_printf(out, "cannot unload %s: %s requires it", id,
+	              state->members.at[blocker].id.text);
 	trail_write(arena, out, "\n  ", state, state_trails(arena, state, named), blocker);
 	for (size_t i = 0; i < fall.count; i = next_shown(out, "\n  ", i, fall.count))
 		buffer_printf(out, "\n  %s",

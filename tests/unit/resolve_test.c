@@ -144,7 +144,7 @@ static char *cut(char **rest, const char *separator)
 static void put(struct world *world, char *text)
 {
 	const char *name = cut(&text, ":");
-	for (char *end = text; (end = strchr(end, '&'));)
+	for (char *end = text; end && (end = strchr(end, '&'));)
 		*end = '\n';
 	world_put(world, name, text);
 }
