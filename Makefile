@@ -21,6 +21,12 @@ LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 LIBPACK_LIBS := -lcjson -ldeflate -lz -lutf8proc -ldl
 PACKD_LIBS := -lsolv -lnettle $(LIBPACK_LIBS)
 
+# Loading shared libraries is most of a short command's time, so the programs take these in whole
+# where they come as archives. Packagers can turn that off with BUILT_IN=.
+BUILT_IN ?= deflate z utf8proc
+archive_of = $(filter /%,$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(1:-l%=%).a))
+built_in = $(foreach flag,$(1),$(or $(if $(filter $(BUILT_IN:%=-l%),$(flag)),$(call archive_of,$(flag))),$(flag)))
+
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
@@ -60,7 +66,7 @@ $(BUILD)/obj/packd.a: $(DAEMON_OBJECTS) $(COMMON_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/packd: $(BUILD)/obj/daemon/main.o $(BUILD)/obj/packd.a
-	$(LINK) -o $@ $^ $(PACKD_LIBS) $(LDLIBS)
+	$(LINK) -o $@ $^ $(call built_in,$(PACKD_LIBS)) $(LDLIBS)
 
 $(BUILD)/$(SONAME): $(LIBPACK_OBJECTS) libpack/libpack.map
 	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=libpack/libpack.map -o $@ \
@@ -78,7 +84,7 @@ $(BUILD)/libpack.a: $(LIBPACK_OBJECTS) libpack/libpack.map
 	$(AR) qcs $@ $(BUILD)/obj/libpack.o
 
 $(BUILD)/packctl: $(CLI_OBJECTS) $(BUILD)/libpack.a
-	$(LINK) -o $@ $^ $(LIBPACK_LIBS) $(LDLIBS)
+	$(LINK) -o $@ $^ $(call built_in,$(LIBPACK_LIBS)) $(LDLIBS)
 
 clean:
 	rm -rf $(BUILD)
