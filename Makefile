@@ -47,12 +47,15 @@ $(BUILD)/obj/%.o: %.c
 
 $(BUILD)/obj/libpack/%.o: OBJECT_FLAGS = -fPIC -fno-semantic-interposition
 
-# libpack looks for packd in BINDIR, so it is compiled again when that changes.
+# What depends on a setting is made again when that changes. libpack looks for packd in BINDIR.
 $(BUILD)/obj/libpack/client/start.o: OBJECT_FLAGS += -DPACKD_FOLDER='"$(BINDIR)"'
 $(BUILD)/obj/libpack/client/start.o: $(BUILD)/bindir
-$(BUILD)/bindir: FORCE
+$(BUILD)/packd $(BUILD)/packctl: $(BUILD)/built-in
+$(BUILD)/bindir: SETTING = $(BINDIR)
+$(BUILD)/built-in: SETTING = $(BUILT_IN)
+$(BUILD)/bindir $(BUILD)/built-in: FORCE
 	@mkdir -p $(@D)
-	@echo '$(BINDIR)' | cmp -s - $@ || echo '$(BINDIR)' > $@
+	@echo '$(SETTING)' | cmp -s - $@ || echo '$(SETTING)' > $@
 .PHONY: FORCE
 
 # packd loads libarchive only when it needs it, by the name that linking it would have recorded.
@@ -66,7 +69,7 @@ $(BUILD)/obj/packd.a: $(DAEMON_OBJECTS) $(COMMON_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/packd: $(BUILD)/obj/daemon/main.o $(BUILD)/obj/packd.a
-	$(LINK) -o $@ $^ $(call built_in,$(PACKD_LIBS)) $(LDLIBS)
+	$(LINK) -o $@ $(filter %.o %.a,$^) $(call built_in,$(PACKD_LIBS)) $(LDLIBS)
 
 $(BUILD)/$(SONAME): $(LIBPACK_OBJECTS) libpack/libpack.map
 	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=libpack/libpack.map -o $@ \
@@ -84,7 +87,7 @@ $(BUILD)/libpack.a: $(LIBPACK_OBJECTS) libpack/libpack.map
 	$(AR) qcs $@ $(BUILD)/obj/libpack.o
 
 $(BUILD)/packctl: $(CLI_OBJECTS) $(BUILD)/libpack.a
-	$(LINK) -o $@ $^ $(call built_in,$(LIBPACK_LIBS)) $(LDLIBS)
+	$(LINK) -o $@ $(filter %.o %.a,$^) $(call built_in,$(LIBPACK_LIBS)) $(LDLIBS)
 
 clean:
 	rm -rf $(BUILD)

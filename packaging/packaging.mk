@@ -42,7 +42,7 @@ dist:
 
 deb:
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/debian/packd PREFIX=/usr \
+	$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/debian/packd PREFIX=/usr BUILT_IN= \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) \
 		ZSHDIR=/usr/share/zsh/vendor-completions
 	@CC='$(CC)' SONAME=$(SONAME) packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)

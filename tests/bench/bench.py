@@ -15,6 +15,7 @@ from watchman import private_watchman
 from workload import workload
 
 Figures = dict[str, float]
+DOOMSDAY_BOOT_PACK = Path("/usr/share/doomsday/net.dengine.stdlib.pack")
 
 
 class Home:
@@ -22,14 +23,15 @@ class Home:
 
     def __init__(self, build: Path, folder: Path, home: Path):
         self.build, self.folder, self.path = build, folder, home
-        self.env = {"PATH": os.environ["PATH"], "PACK_PATH": str(folder / "packs"), "PACK_HOME": str(home)}
+        self.env = {"PATH": os.environ["PATH"], "PACK_PATH": str(folder / "packs"), "PACK_HOME": str(home),
+                    "HOME": str(home)}
 
     def output(self, *command: object) -> str:
         return subprocess.run([str(word) for word in command], cwd=self.folder, env=self.env, check=True,
                               stdout=subprocess.PIPE, encoding="utf-8").stdout
 
-    def measure(self, *arguments: object) -> Figures:
-        lines = self.output(self.build / "bench/measure", *arguments).splitlines()
+    def measure(self, *arguments: object, program: str = "measure") -> Figures:
+        lines = self.output(self.build / "bench" / program, *arguments).splitlines()
         return {name: float(value) for name, value in map(str.split, lines)}
 
     def packctl(self, *arguments: str) -> str:
@@ -98,6 +100,7 @@ class Bench:
             ours, physfs = self.medians(lambda: self.cold_start(folder, "lookup"), lambda: home.measure("physfs-mount"))
             self.row(f"{name}: cold start to a lookup", "ms", ours["ms"], "PhysicsFS", physfs["ms"], start,
                      times_faster=True)
+            self.beside_doomsday(home, f"{name}: cold start to a lookup", ours)
             home.start("lookup")
             physfs = home.measure("physfs-files")
             ours, floor = self.medians(lambda: home.measure("packd-files"), lambda: home.measure("floor-files"))
@@ -110,6 +113,15 @@ class Bench:
             self.row(work, "MB/s", ours["read_mb_s"], "pread and libdeflate", floor["read_mb_s"], 0.7)
             home.packctl("unload", "--keep-deps", "org.bench.all")
             self.load_one(home, name, "org.bench.all")
+
+    def beside_doomsday(self, home: Home, work: str, ours: Figures) -> None:
+        if not (self.build / "bench/doomsday").exists():
+            return
+        with tempfile.TemporaryDirectory() as base:
+            Path(base, DOOMSDAY_BOOT_PACK.name).symlink_to(DOOMSDAY_BOOT_PACK)
+            theirs = home.measure(base, program="doomsday")
+        check(theirs["loaded"] == len((home.folder / "ids.txt").read_text().split()) + 1, "what Doomsday loaded")
+        self.row(work, "ms", ours["ms"], "Doomsday", theirs["ms"], times_faster=True)
 
     def load_one(self, home: Home, name: str, pack: str) -> None:
         ours, floor = self.medians(lambda: home.measure("packd-load-one", pack),
@@ -134,6 +146,7 @@ class Bench:
             self.row(f"{name}: restart with the cache", "ms", cached["ms"], "bare walk", walk["ms"], at_most=1)
             self.row(f"{name}: restart with the cache", "ms", cached["ms"], "`--no-cache`", uncached["ms"], at_most=0.8)
             self.row(f"{name}: peak memory", "MiB", max(cold["mib"], cached["mib"]), "budget", 50, at_most=1)
+            self.beside_doomsday(home, f"{name}: cold start to all loaded", cold)
             self.questions(home, name)
             self.beside_watchman(home, name, cold)
             self.load_one(home, name, "org.bench.p00000.ui")

@@ -14,7 +14,8 @@ HEADER = struct.Struct("=8sIII")
 
 def everything(ws, *flags):
     return [ws.run(*flags, *command, status=None).stdout for command in (
-        ["--json", "tree"], ["meta", "t.a"], ["meta", "t.z.in"], ["--json", "info", "t.a"], ["--json", "info", "t.bad"])]
+        ["--json", "tree"], ["meta", "t.a"], ["meta", "t.z.in"],
+        ["--json", "info", "t.a"], ["--json", "info", "t.bad"])]
 
 
 @pytest.fixture

@@ -218,7 +218,8 @@ class Vandal:
         os.rename(self.outside / str(self.random.randrange(4)), self.place())
 
     def act(self):
-        actions = [self.create, self.edit] * 4 + [self.rename, self.move_in] * 2 + [self.delete, self.zip, self.move_out]
+        actions = [self.create, self.edit] * 4 + [self.rename, self.move_in] * 2
+        actions += [self.delete, self.zip, self.move_out]
         for action in self.random.choices(actions, k=self.random.choice([1, 1, 4])):
             with contextlib.suppress(OSError):
                 action()
