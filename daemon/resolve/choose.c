@@ -29,6 +29,16 @@ static enum manner manner_of(const struct puzzle *puzzle, const struct node *nod
 	                                                                    : MANNER_KEEP;
 }
 
+static const struct choices *choices_of(const struct puzzle *puzzle, const struct node *node,
+                                        const struct frame *above)
+{
+	const struct choices *own = node->family->choices;
+	/* A list's line that would keep a pack as it is says nothing about another version. */
+	const bool is_void = own && own->manner == MANNER_KEEP && puzzle_is_list(puzzle) &&
+	                     !node_is_seated(node);
+	return own && !is_void ? own : above->choices;
+}
+
 static void enter(struct walk *walk, struct node *node, const struct frame *above, bool is_soft)
 {
 	struct puzzle *puzzle = walk->puzzle;
@@ -43,7 +53,7 @@ static void enter(struct walk *walk, struct node *node, const struct frame *abov
 	node->depth = (uint32_t)walk->stack.count + 1;
 	const struct frame frame = {
 		.node = node,
-		.choices = node->family->choices ? node->family->choices : above->choices,
+		.choices = choices_of(puzzle, node, above),
 		.manner = manner_of(puzzle, node, above),
 		.chain = is_soft ? node->depth : above->chain,
 	};

@@ -67,7 +67,7 @@ static struct state with_stand_ins(struct arena *arena, const struct state *save
 	struct roster roster = { 0 };
 	for (size_t i = 0; previous && i < saved->members.count; i++) {
 		const struct member *member = &saved->members.at[i];
-		if (!member->pack || strcmp(member->pack->site.path, member->source) == 0)
+		if (member->pack && strcmp(member->pack->site.path, member->source) == 0)
 			continue;
 		if (!roster.state) {
 			roster = roster_of(arena, NULL, previous);
