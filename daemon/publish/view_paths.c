@@ -5,6 +5,8 @@
 
 enum { CROWD = 4 }; /* owners from which remembering the winner beats finding it */
 
+enum { LOOK_AHEAD = 16, BYTES_AHEAD = 2048 };
+
 /* A path that several packs have. While building, its slot's target is an index of these. */
 struct shared_path {
 	view_ref first;
@@ -65,15 +67,30 @@ static void add_path(struct path_builder *builder, view_ref ref)
 	         (struct later_owner){ path, { ref, file->pack } });
 }
 
-static void add_part(struct path_builder *builder, const struct part_place *place)
+/* Slots are all over memory, so each is fetched while the paths before it are added. */
+static void add_parts(struct path_builder *builder, const struct file_table *table)
 {
-	const struct view_pack *part = (const void *)((const char *)builder->image + place->offset);
-	view_ref ref = (view_ref)((place->offset + part->files.at) / VIEW_UNIT);
-	for (uint32_t i = 0; i < place->file_count; i++) {
-		const view_ref next = ref + file_at(builder, ref)->units;
-		add_path(builder, ref);
-		ref = next;
+	view_ref waiting[LOOK_AHEAD];
+	size_t seen = 0;
+	for (size_t number = 0; number < table->count; number++) {
+		const struct part_place *place = &table->parts[number];
+		const struct view_pack *part =
+			(const void *)((const char *)builder->image + place->offset);
+		view_ref ref = (view_ref)((place->offset + part->files.at) / VIEW_UNIT);
+		for (uint32_t i = 0; i < place->file_count; i++, seen++) {
+			const struct pack_entry *file = file_at(builder, ref);
+			__builtin_prefetch((const char *)file + BYTES_AHEAD);
+			__builtin_prefetch(
+				&builder->slots[view_first_slot(file->hash, builder->slot_count)],
+				1);
+			if (seen >= LOOK_AHEAD)
+				add_path(builder, waiting[seen % LOOK_AHEAD]);
+			waiting[seen % LOOK_AHEAD] = ref;
+			ref += file->units;
+		}
 	}
+	for (size_t i = seen > LOOK_AHEAD ? seen - LOOK_AHEAD : 0; i < seen; i++)
+		add_path(builder, waiting[i % LOOK_AHEAD]);
 }
 
 static bool append_owners(struct path_builder *builder, int fd, struct view_table *header)
@@ -124,8 +141,7 @@ bool paths_append(const struct file_table *table, struct view_table *header, str
 		files += table->parts[i].file_count;
 	builder->slot_count = header->slots.count = (uint32_t)(files * 2 + 1);
 	builder->slots = NEW_ARRAY(arena, struct view_slot, builder->slot_count);
-	for (size_t i = 0; i < table->count; i++)
-		add_part(builder, &table->parts[i]);
+	add_parts(builder, table);
 	const bool ok =
 		(append_owners(builder, table->fd, header) &&
 	         image_append(table->fd, &header->header, builder->slots,
