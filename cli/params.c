@@ -80,7 +80,8 @@ static void put_value(cJSON *params, const struct value *value, const char *word
 	if (!value->param || (!value->many && member(params, value->param)))
 		return;
 	if (value->type == VALUE_PATH || value->type == VALUE_FOLDER ||
-	    (value->type == VALUE_TARGET && looks_like_path(word)))
+	    (value->type == VALUE_TARGET && looks_like_path(word)) ||
+	    (value->type == VALUE_PACK && strchr(word, '/')))
 		word = absolute_path(word);
 	if (value->type == VALUE_NONE)
 		put(params, value->param, cJSON_CreateTrue());

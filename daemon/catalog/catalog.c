@@ -192,12 +192,24 @@ struct pack_run catalog_offers(const struct catalog *catalog, const struct name 
 	return run == MAP_NONE ? (struct pack_run){ 0 } : catalog->offer_runs[run];
 }
 
+/* Whether `name` would be the pack's id, but for the ID in its Info. */
+static bool was_renamed_from(struct arena *arena, const struct pack *pack, const struct name *name)
+{
+	if (!info_find(&pack->info, "ID"))
+		return false;
+	const char *file = strrchr(pack->site.path, '/') + 1;
+	const struct name given = name_of(arena, name_prefix(arena, pack->site.prefix, file));
+	return name_same(&given, name);
+}
+
 static const char *nearest_names(struct arena *arena, const struct catalog *catalog,
                                  const struct name *name)
 {
 	struct suggestions near = { .key = name->key };
 	for (size_t i = 0; i < catalog->packs.count; i++) {
 		const struct pack *pack = catalog->packs.at[i];
+		if (was_renamed_from(arena, pack, name))
+			return pack->id.text;
 		suggestions_offer(&near, pack->id.text, pack->id.key);
 		LIST_EACH (offer, &pack->offers)
 			suggestions_offer(&near, offer->name.text, offer->name.key);

@@ -53,6 +53,10 @@ static const char *why_unmet(struct inquiry *inquiry, const struct spec *spec)
 		if (!known.packs.count && reading.packs.count)
 			known = reading;
 	}
+	const struct spec *misnamed =
+		spec_of_misnamed(scratch, inquiry->checker->catalog, spec->text);
+	if (misnamed)
+		known = term_read(inquiry->checker->catalog, misnamed->terms);
 	if (!known.packs.count)
 		return arena_printf(scratch, "no pack has %s%s",
 		                    spec->count > 1 ? "any of these names" : "that name",

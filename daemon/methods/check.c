@@ -70,7 +70,7 @@ static bool add_spec(struct targets *targets, const char *text)
 	if (named.count || glob_has_wildcard(text))
 		return named.count || add_glob(targets, text);
 	struct spec spec;
-	if (!spec_read(text, &spec, report) ||
+	if (!spec_read(snapshot->catalog, text, &spec, report) ||
 	    !resolve_one(snapshot->catalog, &snapshot->order, text, report))
 		return false;
 	for (size_t i = 0; i < spec.count; i++) {

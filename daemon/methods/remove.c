@@ -29,11 +29,12 @@ static bool match_path(const struct catalog *catalog, const char *text, pack_arr
 	                   "no pack of this workspace is at %s\n  try: packctl list", path);
 }
 
-static bool match_spec(const struct catalog *catalog, const char *text, pack_array *found,
+static bool match_spec(const struct snapshot *snapshot, const char *text, pack_array *found,
                        struct report *report)
 {
+	const struct catalog *catalog = snapshot->catalog;
 	struct spec spec;
-	if (!spec_read(text, &spec, report))
+	if (!spec_read(catalog, text, &spec, report))
 		return false;
 	for (size_t i = 0; i < spec.count; i++) {
 		const struct reading reading = term_read(catalog, &spec.terms[i]);
@@ -48,8 +49,9 @@ static bool match_spec(const struct catalog *catalog, const char *text, pack_arr
 	if (found->count)
 		return true;
 	if (!first.packs.count)
-		return report_fail(report, PACK_ERROR_REFUSED, "%s",
-		                   catalog_unknown(report->arena, catalog, first.name));
+		return report_fail(
+			report, PACK_ERROR_REFUSED, "%s",
+			why_absent(report->arena, catalog, &snapshot->order, first.name));
 	return report_fail(report, PACK_ERROR_REFUSED,
 	                   "no pack matches %s\n  there is %s\n  try: packctl list %s", text,
 	                   reading_versions(report->arena, &first), first.name->text);
@@ -65,7 +67,7 @@ static bool refuse_ambiguous(const char *text, const pack_array *found, struct r
 	const struct pack *last = found->at[found->count - 1];
 	return report_fail(report, PACK_ERROR_REFUSED,
 	                   "%s is ambiguous: it matches %zu packs\n  %s\n"
-	                   "  try: name one by its version, as in %s=%s, or by its full path",
+	                   "  try: name one by its version, as in %s=%s, or by its path",
 	                   text, found->count,
 	                   texts_join(report->arena, &lines, "\n  ", MOST_NAMED), last->id.text,
 	                   last->version_text);
@@ -108,7 +110,8 @@ static bool choose(const struct snapshot *snapshot, const char *text, pack_array
                    struct report *report)
 {
 	pack_array found = { 0 };
-	if (!(*text == '/' ? match_path : match_spec)(snapshot->catalog, text, &found, report))
+	if (!(*text == '/' ? match_path(snapshot->catalog, text, &found, report)
+	                   : match_spec(snapshot, text, &found, report)))
 		return false;
 	if (found.count != 1)
 		return found.count && refuse_ambiguous(text, &found, report);

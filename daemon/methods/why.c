@@ -28,7 +28,7 @@ static bool run_why(struct request *request)
 	struct arena *arena = request->arena;
 	const char *id = param_text(request, "id");
 	struct spec spec;
-	if (!spec_read(id, &spec, &request->report))
+	if (!spec_read(snapshot->catalog, id, &spec, &request->report))
 		return false;
 	const struct roster roster = roster_of(arena, snapshot->catalog, &snapshot->order);
 	const uint32_t place = roster_meant(&roster, &spec);

@@ -94,7 +94,7 @@ bool resolve_holds(const struct catalog *catalog, const struct state *saved, con
 	const struct map earlier = index_holds(puzzle.arena, previous);
 	LIST_EACH (hold, holds) {
 		struct goal goal = { .want = hold->want, .hold = hold };
-		if (!spec_read(hold->want.spec, &goal.spec, report))
+		if (!spec_read(puzzle.catalog, hold->want.spec, &goal.spec, report))
 			return false;
 		const char *key = hold_key(puzzle.arena, hold);
 		const uint32_t index = map_get(&earlier, key, hash_text(key));

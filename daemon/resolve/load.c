@@ -31,12 +31,10 @@ static bool add_glob(struct puzzle *puzzle, const struct want *choices, const ch
 	for (size_t i = 0; i < packs.count; i++) {
 		const struct pack *pack = packs.at[i];
 		if ((i && name_same(&packs.at[i - 1]->id, &pack->id)) ||
-		    !glob_match(pattern, pack->id.key))
+		    !(glob_match(pattern, pack->id.key) || strcmp(pattern, pack->id.key) == 0))
 			continue;
 		if (!pack->invalid) {
-			struct term *term = NEW(puzzle->arena, struct term);
-			term->word = pack->id;
-			add_goal(puzzle, choices, (struct spec){ pack->id.text, term, 1 });
+			add_goal(puzzle, choices, spec_of_id(puzzle->arena, &pack->id));
 		} else if (tally_admits(&tally)) {
 			report_notice(puzzle->report, "left out %s, which is invalid: %s",
 			              pack->id.text,
@@ -59,7 +57,7 @@ static bool add_goals(struct load *load)
 		if (glob_has_wildcard(*text)) {
 			if (!add_glob(puzzle, choices, *text))
 				return false;
-		} else if (spec_read(*text, &spec, puzzle->report)) {
+		} else if (spec_read(puzzle->catalog, *text, &spec, puzzle->report)) {
 			add_goal(puzzle, choices, spec);
 		} else {
 			return false;

@@ -2,6 +2,7 @@
 
 #include "daemon/resolve/resolve.h"
 #include "daemon/resolve/roster.h"
+#include "daemon/resolve/wording.h"
 
 struct reading term_read(const struct catalog *catalog, const struct term *term)
 {
@@ -61,9 +62,51 @@ bool spec_is_id(const struct spec *spec, const struct name *id)
 	return spec->count == 1 && !spec->terms->bound_count && name_same(&spec->terms->word, id);
 }
 
-bool spec_read(const char *text, struct spec *spec, struct report *report)
+struct spec spec_of_id(struct arena *arena, const struct name *id)
 {
+	struct term *term = NEW(arena, struct term);
+	term->word = *id;
+	return (struct spec){ id->text, term, 1 };
+}
+
+const struct spec *spec_of_misnamed(struct arena *arena, const struct catalog *catalog,
+                                    const char *text)
+{
+	if (!catalog->invalid_count || !name_fault(text))
+		return NULL;
+	const struct name name = name_of(arena, text);
+	if (!catalog_copies(catalog, &name).count)
+		return NULL;
+	struct spec *spec = NEW(arena, struct spec);
+	*spec = spec_of_id(arena, &name);
+	return spec;
+}
+
+static bool refuse_path(const struct catalog *catalog, const char *path, struct report *report)
+{
+	const char *fix = "an id from packctl list; packctl install adds a file or folder to those";
+	const size_t length = strlen(path) - (path[strlen(path) - 1] == '/');
+	for (size_t i = 0; i < catalog->packs.count; i++) {
+		const struct pack *pack = catalog->packs.at[i];
+		if (strncmp(pack->site.path, path, length) == 0 && !pack->site.path[length])
+			fix = arena_printf(report->arena, "its id, %s",
+			                   shell_word(report->arena, pack->id.text));
+	}
+	return report_fail(report, PACK_ERROR_USAGE, "%s is a path, not a pack's name\n  try: %s",
+	                   path, fix);
+}
+
+bool spec_read(const struct catalog *catalog, const char *text, struct spec *spec,
+               struct report *report)
+{
+	const struct spec *misnamed = spec_of_misnamed(report->arena, catalog, text);
+	if (misnamed) {
+		*spec = *misnamed;
+		return true;
+	}
 	const char *fault = spec_parse(report->arena, text, spec);
+	if (fault && *text == '/')
+		return refuse_path(catalog, text, report);
 	return !fault || report_fail(report, PACK_ERROR_USAGE, "%s", fault);
 }
 
@@ -109,11 +152,23 @@ const char *pack_label(struct arena *arena, const struct pack *pack)
 	               : arena_printf(arena, "%s %s", pack->id.text, pack->version_text);
 }
 
+const char *why_absent(struct arena *arena, const struct catalog *catalog,
+                       const struct state *order, const struct name *name)
+{
+	LIST_EACH (member, &order->members)
+		if (!member->pack && name_same(&member->id, name))
+			return arena_printf(arena, "%s\n  try: put it back, or packctl unload %s",
+			                    missing_text(arena, catalog, member),
+			                    shell_word(arena, member->id.text));
+	return arena_printf(arena, "%s\n  try: packctl list",
+	                    catalog_unknown(arena, catalog, name));
+}
+
 const struct pack *resolve_one(const struct catalog *catalog, const struct state *order,
                                const char *spec, struct report *report)
 {
 	struct spec parsed;
-	if (!spec_read(spec, &parsed, report))
+	if (!spec_read(catalog, spec, &parsed, report))
 		return NULL;
 	struct roster roster = roster_of(report->arena, catalog, order);
 	const uint32_t loaded = roster_provider(&roster, &parsed);
@@ -137,6 +192,6 @@ const struct pack *resolve_one(const struct catalog *catalog, const struct state
 		              parsed.text, reading_versions(report->arena, &first));
 	else
 		report_format(report, PACK_ERROR_NOT_FOUND, "%s",
-		              catalog_unknown(report->arena, catalog, first.name));
+		              why_absent(report->arena, catalog, order, first.name));
 	return NULL;
 }

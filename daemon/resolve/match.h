@@ -29,8 +29,19 @@ bool text_allows(struct arena *arena, const struct catalog *catalog, const char 
                  const struct pack *pack);
 /* Whether `spec` is the id and no more. */
 bool spec_is_id(const struct spec *spec, const struct name *id);
+/* The spec of just this id, whatever its characters. */
+struct spec spec_of_id(struct arena *arena, const struct name *id);
+/* "My Mod" is no spec of the pack of that name, yet whoever writes it must learn why the pack is
+ * invalid. Returns a spec that does name it, or NULL if `text` is no such id. */
+const struct spec *spec_of_misnamed(struct arena *arena, const struct catalog *catalog,
+                                    const char *text);
 /* Parses a spec that came with a request; a fault is one of usage. */
-bool spec_read(const char *text, struct spec *spec, struct report *report);
+bool spec_read(const struct catalog *catalog, const char *text, struct spec *spec,
+               struct report *report);
+
+/* What to say of a name that no pack on disk has: it is missing from `order`, or unknown. */
+const char *why_absent(struct arena *arena, const struct catalog *catalog,
+                       const struct state *order, const struct name *name);
 
 /* "ID VERSION", or the id of a pack that has no version. */
 const char *pack_label(struct arena *arena, const struct pack *pack);

@@ -189,6 +189,11 @@ static struct group *group_of(struct puzzle *puzzle, const struct spec *spec)
 				add_option(puzzle, group, reading.packs.at[i], term,
 				           reading.is_alias);
 	}
+	const struct spec *misnamed =
+		group->options.count ? NULL
+				     : spec_of_misnamed(puzzle->arena, puzzle->catalog, spec->text);
+	if (misnamed)
+		group->spec = misnamed;
 	return group;
 }
 

@@ -17,7 +17,7 @@ bool situation_find(const struct situation *now, const char *text, uint32_t *pla
 {
 	struct arena *arena = report->arena;
 	struct spec spec;
-	if (!spec_read(text, &spec, report))
+	if (!spec_read(now->catalog, text, &spec, report))
 		return false;
 	const struct roster saved = roster_of(arena, now->catalog, now->saved);
 	*place = roster_meant(&saved, &spec);

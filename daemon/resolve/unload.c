@@ -54,7 +54,7 @@ static bool name_member(struct unload *unload, const char *text, struct tally *a
 		name_matches(unload, text);
 		return true;
 	}
-	if (!spec_read(text, &spec, unload->report))
+	if (!spec_read(unload->now->catalog, text, &spec, unload->report))
 		return false;
 	const uint32_t place = roster_meant(&unload->saved, &spec);
 	if (place != MAP_NONE) {
