@@ -46,11 +46,13 @@ static bool add_override(void *context, const char *name, const char *const *ids
 	if (!wanted)
 		return true;
 	cJSON *row = need(cJSON_CreateObject());
-	put_text(row, "name", name);
+	const bool is_file = !starts_with(name, "/packs/");
+	put_text(row, "name", is_file ? name : name + strlen("/packs/"));
+	put_text(row, "kind", is_file ? "file" : "name");
 	put_text(row, "winner", ids[count - 1]);
 	for (size_t i = 0; i + 1 < count; i++) {
 		put_text(member_array(row, "hidden"), NULL, ids[i]);
-		if (!starts_with(name, "/packs/"))
+		if (is_file)
 			standing_of(survey, ids[i])->loses = true;
 	}
 	const bool more = table_add(survey->table, row);

@@ -47,7 +47,7 @@ def overlay(ws):
     ("find *.png --winners", "t.b\tgfx/x.png"),
     ("module gui", "/packs/t.a/mods/gui.ds"),
     ("module", "gui\t/packs/t.a/mods/gui.ds"),
-    ("overrides", "/packs/feature.x\tt.b\tt.a|gfx/x.png\tt.b\tt.a,t.hidden"),
+    ("overrides", "feature.x\tt.b\tt.a|gfx/x.png\tt.b\tt.a,t.hidden"),
     ("overrides T.Hidden", "gfx/x.png\tt.b\tt.a,t.hidden"),
 ])
 def test_piped_output_is_bare_columns(overlay, line, expected):
@@ -199,3 +199,8 @@ def test_packctl_alone_fits_one_screen(ws):
     with bash(ws) as terminal:
         screen = terminal.run("packctl")
     assert screen[0].endswith("packctl") and screen[1:] == ws.lines()
+
+
+def test_overrides_tells_names_from_files_in_json(overlay):
+    assert [(row["name"], row["kind"]) for row in overlay.json("overrides")["overrides"]] == [
+        ("feature.x", "name"), ("gfx/x.png", "file")]
