@@ -178,6 +178,18 @@ static const struct param links_params[] = {
 };
 const struct method method_links = { "links", LANE_LOOP, links_params, run_links };
 
+/* From the top of the pack: nothing else tells which included file declares the asset. */
+static const char *asset_path(struct arena *arena, const struct provided *asset)
+{
+	const struct info_value *path =
+		info_find(&asset->pack->info, asset_key(arena, asset->name, "path"));
+	if (!path || !path->count)
+		return "";
+	const char *from = path->origin.file, *written = path->items[0];
+	const char *resolved = strchr(from, '/') ? info_path(arena, from, written) : NULL;
+	return resolved ? resolved : written;
+}
+
 static bool run_assets(struct request *request)
 {
 	const provided_list names = sorted_names(request);
@@ -185,10 +197,8 @@ static bool run_assets(struct request *request)
 	LIST_EACH (provided, &names) {
 		if (provided->kind != NAME_ASSET)
 			continue;
-		const struct info_value *path = info_find(
-			&provided->pack->info, asset_key(request->arena, provided->name, "path"));
 		begin_name(request->result, provided);
-		json_text(request->result, "path", path && path->count ? path->items[0] : "");
+		json_text(request->result, "path", asset_path(request->arena, provided));
 		json_end_object(request->result);
 	}
 	json_end_array(request->result);

@@ -204,3 +204,13 @@ def test_packctl_alone_fits_one_screen(ws):
 def test_overrides_tells_names_from_files_in_json(overlay):
     assert [(row["name"], row["kind"]) for row in overlay.json("overrides")["overrides"]] == [
         ("feature.x", "name"), ("gfx/x.png", "file")]
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_the_path_of_an_asset_from_an_included_file_can_be_read(ws, zipped):
+    ws.pack("t.a", "@include <defs/models.dei>",
+            {"defs/models.dei": 'asset model.a { path = "a.obj" }\nasset model.b { path = "../b.obj" }',
+             "defs/a.obj": "a", "b.obj": "b"}, zipped)
+    ws.run("load", "t.a")
+    assert [ws.run("cat", f"/packs/{name}/{path}").stdout for name, _, path in ws.rows("assets")] == ["a", "b"]
+    assert ws.lines("meta", "asset.model.a", "path") == ["a.obj"]
