@@ -128,6 +128,29 @@ static const struct param list_params[] = {
 };
 const struct method method_list = { "list", LANE_LOOP, list_params, run_list };
 
+/* One segment of a path, which ends at a '/' or with the text, less any ".pack". */
+static size_t stem_length(const char *segment)
+{
+	const size_t length = strcspn(segment, "/");
+	return is_pack_name(segment, length) ? length - strlen(".pack") : length;
+}
+
+static int folded_byte(const char *text, size_t length, size_t at)
+{
+	const int byte = at < length ? (unsigned char)text[at] : 0;
+	return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
+/* As ids are sorted: "a.pack" comes before "a.b.pack", and that before "B.pack". */
+static int compare_stems(const char *x, const char *y)
+{
+	const size_t x_length = stem_length(x), y_length = stem_length(y);
+	int order = 0;
+	for (size_t at = 0; !order && (at < x_length || at < y_length); at++)
+		order = folded_byte(x, x_length, at) - folded_byte(y, y_length, at);
+	return order;
+}
+
 /* By root and path, with whatever is inside a pack right after it. */
 static int compare_nesting(const void *a, const void *b)
 {
@@ -135,9 +158,13 @@ static int compare_nesting(const void *a, const void *b)
 	const struct pack_site *y = &(*(const struct pack *const *)b)->site;
 	if (x->root != y->root)
 		return x->root < y->root ? -1 : 1;
-	size_t at = 0;
+	size_t at = 0, segment = 0;
 	while (x->path[at] && x->path[at] == y->path[at])
-		at++;
+		if (x->path[at++] == '/')
+			segment = at;
+	const int by_stem = compare_stems(x->path + segment, y->path + segment);
+	if (by_stem)
+		return by_stem;
 	const int left = x->path[at] == '/' ? 1 : 2 * (unsigned char)x->path[at];
 	const int right = y->path[at] == '/' ? 1 : 2 * (unsigned char)y->path[at];
 	return left - right;

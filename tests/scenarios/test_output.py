@@ -214,3 +214,9 @@ def test_the_path_of_an_asset_from_an_included_file_can_be_read(ws, zipped):
     ws.run("load", "t.a")
     assert [ws.run("cat", f"/packs/{name}/{path}").stdout for name, _, path in ws.rows("assets")] == ["a", "b"]
     assert ws.lines("meta", "asset.model.a", "path") == ["a.obj"]
+
+
+def test_tree_sorts_as_list_does(ws):
+    for name in ("t.B", "t.a.z", "t.a", "t.a.pack/Y", "t.a.pack/x", "t.c"):
+        ws.pack(name)
+    assert [row[0] for row in ws.rows("tree")] == ["t.a", "  t.a.x", "  t.a.Y", "t.a.z", "t.B", "t.c"]
