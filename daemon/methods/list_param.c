@@ -34,13 +34,18 @@ static bool find_pinned(struct request *request, const struct list_file *lock,
 	                   texts_join(request->arena, &differences, "\n  ", MOST_NAMED));
 }
 
+bool list_state(struct request *request, const struct list_file *list, const struct state *current,
+                struct state *result)
+{
+	pack_array pinned = { 0 };
+	return (!list->is_lock || find_pinned(request, list, current, &pinned)) &&
+	       resolve_list(request->snapshot->catalog, current, list,
+	                    list->is_lock ? &pinned : NULL, result, &request->report);
+}
+
 bool param_list_state(struct request *request, const char *name, const struct state *current,
                       struct state *result)
 {
 	struct list_file list;
-	pack_array pinned = { 0 };
-	return param_list(request, name, &list) &&
-	       (!list.is_lock || find_pinned(request, &list, current, &pinned)) &&
-	       resolve_list(request->snapshot->catalog, current, &list,
-	                    list.is_lock ? &pinned : NULL, result, &request->report);
+	return param_list(request, name, &list) && list_state(request, &list, current, result);
 }

@@ -11,5 +11,8 @@ bool param_list(struct request *request, const char *name, struct list_file *lis
  * it hashes the packs to find exactly those copies, or refuses. Not for LANE_LOOP. */
 bool param_list_state(struct request *request, const char *name, const struct state *current,
                       struct state *result);
+/* The same for a list that has been read. */
+bool list_state(struct request *request, const struct list_file *list, const struct state *current,
+                struct state *result);
 
 #endif

@@ -129,16 +129,22 @@ static bool run_apply(struct request *request)
 {
 	const struct snapshot *snapshot = request->snapshot;
 	struct state next;
-	if (!param_list_state(request, "list", &snapshot->order, &next))
+	struct list_file list;
+	const bool only_checks = param_flag(request, "check");
+	if (!param_list(request, "list", &list))
 		return false;
-	if (param_flag(request, "check")) {
+	if (!list_state(request, &list, &snapshot->order, &next)) {
+		/* What cannot be loaded is not what is loaded, and that was the question. */
+		if (only_checks && request->report.code == PACK_ERROR_REFUSED)
+			request->report.code = PACK_ERROR_NOT_FOUND;
+		return false;
+	}
+	if (only_checks) {
 		const size_t changes = change_describe(request, &snapshot->saved, &next);
 		json_bool(request->result, "ok", changes == 0);
 		return true;
 	}
-	struct client_file file;
-	return param_file(request, "list", &file) &&
-	       change_commit(request, &next, arena_printf(request->arena, "apply %s", file.name));
+	return change_commit(request, &next, arena_printf(request->arena, "apply %s", list.name));
 }
 
 static const struct param apply_params[] = {

@@ -179,3 +179,15 @@ def test_running_out_of_memory_never_gives_a_wrong_answer(ws, paths, method):
             packd.process.wait(HUNG)
             packd.start()
     assert nth > 10 and reply["result"] == right
+
+
+def test_apply_check_answers_no_when_the_packs_have_drifted(ws):
+    pack = ws.pack("t.a", files={"x": "1"})
+    ws.run("load", "t.a")
+    ws.run("lock")
+    (pack / "x").write_text("2")
+    assert "t.a: the contents" in ws.run("apply", "--check", "packs.lock", status=1).stderr
+    ws.run("apply", "packs.lock", status=3)
+    pack.rename(ws.top / "away")
+    assert "t.a is missing" in ws.run("apply", "--check", "-", input="t.a", status=1).stderr
+    assert "<stdin>:1" in ws.run("apply", "--check", "-", input="t.a --junk", status=3).stderr
