@@ -219,19 +219,43 @@ static void tell_overridden(struct roster *roster, const struct pack *pack, stru
 	}
 }
 
+/* Whoever has installed a newer version and loads it again expects to get it. */
+static void tell_newer(struct arena *arena, const struct clause *clause, struct tally *tally)
+{
+	const struct node *kept = clause->met;
+	LIST_EACH (option, &clause->group->options) {
+		const struct pack *pack = option->node->pack;
+		if (option->node->family != kept->family ||
+		    version_compare(&pack->version, &kept->pack->version) <= 0)
+			continue;
+		const char *spec = arena_printf(arena, "%s=%s", pack->id.text, pack->version_text);
+		if (tally_admits(tally))
+			report_notice(tally->report,
+			              "%s stays loaded, though there is a version %s\n"
+			              "  try: packctl load --replace %s",
+			              pack_label(arena, kept->pack), pack->version_text,
+			              shell_word(arena, spec));
+		return;
+	}
+}
+
 void notices_of_load(const struct plan *plan, const struct state *result)
 {
 	const struct puzzle *puzzle = plan->puzzle;
 	struct roster roster = roster_of(puzzle->arena, puzzle->catalog, result);
 	struct tally nested = { puzzle->report, "packs have nested ones that are not loaded", 0 };
 	struct tally overridden = { puzzle->report, "packs are overridden", 0 };
+	struct tally older = { puzzle->report, "packs have newer versions", 0 };
 	LIST_EACH (clause, &puzzle->root->clauses) {
 		const struct node *node = clause->met;
-		if (node_is_seated(node))
+		if (node_is_seated(node)) {
 			tell_overridden(&roster, node->pack, &overridden);
-		else
+			tell_newer(puzzle->arena, clause, &older);
+		} else {
 			tell_nested(&roster, node->pack, &nested);
+		}
 	}
+	tally_finish(&older);
 	tally_finish(&nested);
 	tally_finish(&overridden);
 }

@@ -226,3 +226,14 @@ def test_a_rule_that_an_edit_broke_is_shown_and_blocks_nothing_else(game):
         game.json("status")["problems"]
     game.run("load", "day")
     assert (game.order(), game.json("status")["problems"]) == (["lib", "day", "night"], [])
+
+
+def test_loading_a_pack_again_mentions_a_newer_version_that_it_leaves(ws):
+    ws.pack("t.a_1.0")
+    ws.run("load", "t.a")
+    ws.pack("t.a_2.0")
+    done = ws.run("load", "t.a")
+    assert done.stdout == "" and "try: packctl load --replace t.a=2.0" in done.stderr.replace("'", "")
+    assert ws.run("load", "t.a<2").stderr == ""
+    assert ws.rows("load", "--replace", "t.a=2.0") == [["-", "t.a", "1.0"], ["+", "t.a", "2.0"]]
+    assert ws.run("load", "t.a").stderr == ""
