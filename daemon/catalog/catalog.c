@@ -181,8 +181,14 @@ struct pack_run catalog_copies(const struct catalog *catalog, const struct name 
 	if (first == MAP_NONE)
 		return (struct pack_run){ 0 };
 	struct pack_run run = { catalog->packs.at + first, 1 };
-	while (first + run.count < catalog->packs.count && name_same(&run.at[run.count]->id, name))
-		run.count++;
+	/* Most ids have one copy, but some have thousands: the step doubles until it overshoots. */
+	for (size_t step = 1; step;) {
+		const size_t last = first + run.count + step - 1;
+		const bool fits = last < catalog->packs.count &&
+		                  name_same(&catalog->packs.at[last]->id, name);
+		run.count += fits ? step : 0;
+		step = fits ? 2 * step : step / 2;
+	}
 	return run;
 }
 

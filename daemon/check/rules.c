@@ -174,11 +174,20 @@ static void reach(struct inquiry *inquiry, index_list *queue, uint32_t vertex, u
 	inquiry->seen_by[vertex] = subject + 1;
 }
 
+/* The resolver weighs every copy of an id, even if a spec allows only one. */
+static void charge_copies(struct inquiry *inquiry, uint32_t vertex)
+{
+	const struct name *id = &inquiry->graph.vertices.at[vertex].pack->id;
+	const size_t others = catalog_copies(inquiry->checker->catalog, id).count - 1;
+	inquiry->budget -= others < inquiry->budget ? others : inquiry->budget;
+}
+
 /* Takes the size of a subject's requirements off the budget; false if that runs out. */
 static bool can_afford(struct inquiry *inquiry, uint32_t subject)
 {
 	index_list queue = { 0 };
 	reach(inquiry, &queue, subject, subject);
+	charge_copies(inquiry, subject);
 	for (size_t next = 0; next < queue.count && inquiry->budget; next++) {
 		const struct vertex *vertex = &inquiry->graph.vertices.at[queue.at[next]];
 		LIST_EACH (link, &vertex->links)
@@ -186,6 +195,8 @@ static bool can_afford(struct inquiry *inquiry, uint32_t subject)
 				reach(inquiry, &queue, link->spec, subject);
 		LIST_EACH (candidate, &vertex->candidates)
 			reach(inquiry, &queue, *candidate, subject);
+		if (vertex->candidates.count)
+			charge_copies(inquiry, vertex->candidates.at[0]);
 	}
 	return inquiry->budget > 0;
 }

@@ -174,3 +174,13 @@ def test_a_long_chain_needs_no_stack_and_no_solving_for_each_link(ws, last, erro
     ws.pack("t", zipped=True, files={f"p{n}.pack/Info": HEAD + info for n, info in enumerate(infos)})
     result = ws.json("check", status=errors)
     assert (result["packs"], result["errors"], result.get("notices", [])) == (count + 1, errors, [])
+
+
+def test_many_copies_of_one_id_are_all_found_and_solving_for_them_is_bounded(ws):
+    counts = {"t.a": 1, "t.b": 2, "t.c": 7, "t.d": 8, "t.many": 1600}
+    for name, count in counts.items():
+        for version in range(count):
+            ws.pack(f"{name}_{version}", "requires <t.b_1>" if name == "t.many" else None)
+    assert {name: len(ws.json("info", name)["copies"]) for name in counts} == counts
+    assert "check fewer packs at a time" in ws.run("check").stderr
+    assert ws.run("check", "t.many=7").stderr == ""
