@@ -16,7 +16,7 @@
 enum {
 	/* A save is often several writes: observers hear of it once the disk has been quiet this
 	 * long, or at the latest after the second time. */
-	SETTLE_MS = 4,
+	SETTLE_MS = 3,
 	LONGEST_SETTLE_MS = 100,
 	BUSY_TICK_MS = 250,
 	IDLE_TICK_MS = 2000,
