@@ -2,13 +2,13 @@
 
 #include "daemon/catalog/cache.h"
 #include "daemon/catalog/folder.h"
+#include "daemon/catalog/place.h"
 #include "daemon/catalog/watcher.h"
 #include "daemon/files/archive.h"
 #include "libpack/common/hash.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,10 +20,8 @@ struct visitor {
 	const struct node *node;
 	struct visit *visit;
 	struct arena *scratch;
-	const char *path;
+	struct place place;
 	unsigned dirt;
-	unsigned folder_depth, link_depth;
-	struct pack_site site;
 	int64_t began_ns;
 };
 
@@ -40,7 +38,7 @@ static void set_packs(struct visitor *visitor, const pack_array *packs)
 static void set_pack(struct visitor *visitor, const struct info *info)
 {
 	const struct pack *pack = arena_own_pack(
-		visitor->scratch, pack_create(visitor->scratch, &visitor->site, info));
+		visitor->scratch, pack_create(visitor->scratch, &visitor->place.site, info));
 	set_packs(visitor, &(pack_array){ &pack, 1, 1 });
 }
 
@@ -54,7 +52,7 @@ static void set_skipped(struct visitor *visitor, const char *why)
 {
 	set_empty(visitor);
 	visitor->visit->warning =
-		strdup(arena_printf(visitor->scratch, "%s: %s", visitor->path, why));
+		strdup(arena_printf(visitor->scratch, "%s: %s", visitor->place.site.path, why));
 	if (!visitor->visit->warning)
 		out_of_memory();
 }
@@ -109,7 +107,7 @@ static void watch(struct visitor *visitor)
 	const bool may_be_new = visitor->dirt & (DIRT_INHERITED | DIRT_POLL);
 	if (!visitor->tree->watcher || !may_be_new)
 		return;
-	visitor->visit->watch = watcher_add(visitor->tree->watcher, visitor->path);
+	visitor->visit->watch = watcher_add(visitor->tree->watcher, visitor->place.site.path);
 	visitor->visit->unwatched = visitor->visit->watch < 0;
 }
 
@@ -117,13 +115,14 @@ static bool take_from_cache(struct visitor *visitor)
 {
 	pack_array packs = { 0 };
 	if (visitor->node->is_pack) {
-		if (!cache_read_packs(visitor->tree->cache, visitor->node->cached, &visitor->site,
-		                      visitor->scratch, &packs))
+		if (!cache_read_packs(visitor->tree->cache, visitor->node->cached,
+		                      &visitor->place.site, visitor->scratch, &packs))
 			return false;
 		const char *info = packs.at[0]->info.file;
 		struct stat status;
-		if (info && !visitor->site.archived) {
-			if (lstat(arena_path(visitor->scratch, visitor->path, info), &status) != 0)
+		if (info && !visitor->place.site.archived) {
+			if (lstat(arena_path(visitor->scratch, visitor->place.site.path, info),
+			          &status) != 0)
 				return false;
 			const struct stamp stamp = stamp_of(&status);
 			if (!stamp_same(&stamp, &visitor->node->info_stamp))
@@ -139,7 +138,7 @@ static bool is_as_cached(struct visitor *visitor)
 {
 	struct stat status;
 	if ((visitor->dirt & ~(unsigned)DIRT_BELOW) != DIRT_CACHED || !visitor->tree->cache ||
-	    !visitor->node->trusted || stat(visitor->path, &status) != 0)
+	    !visitor->node->trusted || stat(visitor->place.site.path, &status) != 0)
 		return false;
 	const struct stamp stamp = stamp_of(&status);
 	return stamp_same(&stamp, &visitor->node->stamp) && take_from_cache(visitor);
@@ -239,8 +238,8 @@ static void visit_folder(struct visitor *visitor)
 	watch(visitor);
 	if (is_as_cached(visitor))
 		return;
-	const int fd = *arena_own_fd(visitor->scratch,
-	                             open(visitor->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	const int fd = *arena_own_fd(visitor->scratch, open(visitor->place.site.path,
+	                                                    O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 	struct stat status;
 	entry_list entries = { 0 };
 	if (fd < 0 || fstat(fd, &status) != 0 || !folder_list(visitor->scratch, fd, &entries)) {
@@ -271,7 +270,7 @@ static void visit_folder(struct visitor *visitor)
 static void visit_archive(struct visitor *visitor)
 {
 	struct visit *visit = visitor->visit;
-	visitor->site.archived = true;
+	visitor->place.site.archived = true;
 	/* Its folder's watch covers any other ZIP, and failing that, the folder's polls. */
 	if (visitor->node->type == ENTRY_LINK)
 		watch(visitor);
@@ -280,8 +279,8 @@ static void visit_archive(struct visitor *visitor)
 	if (is_as_cached(visitor))
 		return;
 	const int fd =
-		*arena_own_fd(visitor->scratch,
-	                      open(visitor->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+		*arena_own_fd(visitor->scratch, open(visitor->place.site.path,
+	                                             O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 	struct stat status;
 	if (fd < 0 || fstat(fd, &status) != 0) {
 		set_unreadable(visitor, errno);
@@ -292,79 +291,22 @@ static void visit_archive(struct visitor *visitor)
 	    stamp_same(&visit->stamp, &visitor->node->stamp))
 		return;
 	pack_array packs = { 0 };
-	const bool lasting =
-		archive_read_packs(visitor->scratch, &visitor->site, fd, visit->stamp.size, &packs);
+	const bool lasting = archive_read_packs(visitor->scratch, &visitor->place.site, fd,
+	                                        visit->stamp.size, &packs);
 	visit->trusted = lasting && is_settled(visitor, &visit->stamp);
 	visit->unwatched |= !lasting;
 	visit->new_children = true;
 	set_packs(visitor, &packs);
 }
 
-/* ---- Where a node is ---- */
-
-static void find_site(struct visitor *visitor)
-{
-	const struct node *root = visitor->node, *owner = NULL;
-	for (; root->parent; root = root->parent) {
-		visitor->folder_depth++;
-		visitor->link_depth += root->type == ENTRY_LINK;
-		if (!owner && root->parent->is_pack && root->parent->packs)
-			owner = root->parent;
-	}
-	struct pack_site *site = &visitor->site;
-	if (root == visitor->node)
-		*site = visitor->tree->top;
-	site->path = visitor->path;
-	site->disk_length = strlen(visitor->path);
-	while (visitor->tree->roots[site->root] != root)
-		site->root++;
-	if (!owner || !visitor->node->is_pack)
-		return;
-	const struct pack_site *around = &owner->packs->packs[0]->site;
-	site->parent_length = around->disk_length;
-	site->depth = around->depth + 1;
-	if (owner == visitor->node->parent) {
-		const char *name = around->name ? around->name : strrchr(around->path, '/') + 1;
-		site->prefix = name_prefix(visitor->scratch, around->prefix, name);
-	}
-}
-
-static bool is_left_out(const struct visitor *visitor)
-{
-	const struct tree *tree = visitor->tree;
-	if (!visitor->node->parent)
-		return false;
-	LIST_EACH (skipped, &tree->skipped)
-		if (strcmp(*skipped, visitor->path) == 0)
-			return true;
-	if (!tree->config || !tree->config->exclude.count)
-		return false;
-	const char *within = visitor->path + strlen(tree->roots[visitor->site.root]->name);
-	return config_excludes(tree->config, visitor->scratch, within + (*within == '/'));
-}
-
-static bool leads_back(const struct visitor *visitor)
-{
-	const struct stamp *target = &visitor->visit->stamp;
-	for (const struct node *above = visitor->node->parent; above; above = above->parent)
-		if (above->stamp.device == target->device && above->stamp.inode == target->inode)
-			return true;
-	/* It may also lead to a folder above the root. */
-	char real_target[PATH_MAX], real_folder[PATH_MAX];
-	if (!realpath(visitor->path, real_target) ||
-	    !realpath(node_path(visitor->scratch, visitor->node->parent), real_folder))
-		return false;
-	const size_t length = strlen(real_target);
-	return length == 1 ||
-	       (strncmp(real_target, real_folder, length) == 0 && real_folder[length] == '/');
-}
+/* ---- Any node ---- */
 
 static void visit_as(struct visitor *visitor, enum entry_type type)
 {
 	const bool is_pack = visitor->node->is_pack;
-	if (is_pack && visitor->site.depth >= PACK_DEPTH_LIMIT)
+	if (is_pack && visitor->place.site.depth >= PACK_DEPTH_LIMIT)
 		set_invalid(visitor, "packs nest past the limit of 16; move this one further out");
-	else if (type == ENTRY_FOLDER && visitor->folder_depth > FOLDER_DEPTH_LIMIT)
+	else if (type == ENTRY_FOLDER && visitor->place.folder_depth > FOLDER_DEPTH_LIMIT)
 		set_skipped(visitor, "skipped: folders nest past the limit of 128");
 	else if (type == ENTRY_FOLDER)
 		visit_folder(visitor);
@@ -381,7 +323,7 @@ static void visit_as(struct visitor *visitor, enum entry_type type)
 static void visit_link(struct visitor *visitor)
 {
 	struct stat status;
-	if (stat(visitor->path, &status) != 0) {
+	if (stat(visitor->place.site.path, &status) != 0) {
 		visitor->visit->stamp = (struct stamp){ 0 };
 		set_unreadable(visitor, errno);
 		return;
@@ -389,10 +331,11 @@ static void visit_link(struct visitor *visitor)
 	visitor->visit->stamp = stamp_of(&status);
 	if (!S_ISDIR(status.st_mode))
 		visit_as(visitor, S_ISREG(status.st_mode) ? ENTRY_FILE : ENTRY_OTHER);
-	else if (visitor->node->parent && leads_back(visitor))
+	else if (visitor->node->parent &&
+	         link_leads_back(visitor->node, &visitor->visit->stamp, visitor->scratch))
 		set_skipped(visitor,
 		            "skipped: this link leads to a folder that holds it; remove it");
-	else if (visitor->link_depth > LINK_DEPTH_LIMIT)
+	else if (visitor->place.link_depth > LINK_DEPTH_LIMIT)
 		set_skipped(visitor, "skipped: links on one path are past the limit of 4");
 	else
 		visit_as(visitor, ENTRY_FOLDER);
@@ -405,11 +348,10 @@ void visit_node(const struct tree *tree, struct visit *visit, struct arena *scra
 		                   .node = node,
 		                   .visit = visit,
 		                   .scratch = scratch,
-		                   .path = node_path(scratch, node),
+		                   .place = place_of(tree, node, scratch),
 		                   .dirt = node->dirt,
 		                   .began_ns = file_clock_ns() };
-	find_site(&visitor);
-	if (is_left_out(&visitor)) {
+	if (place_is_left_out(tree, node, &visitor.place, scratch)) {
 		set_empty(&visitor);
 		visit->unwatched = false;
 	} else if (node->type == ENTRY_LINK) {
