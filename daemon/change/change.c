@@ -122,6 +122,10 @@ static bool commit(struct request *request, const struct state *next, const char
 	request->report.notices = notices;
 	struct history_entry entry = describe(request, &before->saved, &after->saved);
 	tell_handovers(request, after);
+	if (undone && !entry.added && !entry.dropped && !entry.moved)
+		report_notice(&request->report,
+		              "the order stays: that change only altered what is wanted, or where "
+		              "a pack is\n  try: packctl undo again, or packctl history");
 	if (param_flag(request, "dry_run") ||
 	    (!undone && state_same(&before->saved, &after->saved)))
 		return true;

@@ -237,3 +237,13 @@ def test_loading_a_pack_again_mentions_a_newer_version_that_it_leaves(ws):
     assert ws.run("load", "t.a<2").stderr == ""
     assert ws.rows("load", "--replace", "t.a=2.0") == [["-", "t.a", "1.0"], ["+", "t.a", "2.0"]]
     assert ws.run("load", "t.a").stderr == ""
+
+
+def test_an_undo_that_leaves_the_order_says_why(ws):
+    ws.pack("t.lib")
+    ws.pack("t.a", "requires <t.lib>")
+    ws.run("load", "t.a")
+    ws.run("load", "t.lib")
+    done = ws.run("undo")
+    assert done.stdout == "" and "only altered what is wanted" in done.stderr
+    assert ws.run("undo").stderr == "" and ws.order() == []
