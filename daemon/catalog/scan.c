@@ -91,7 +91,8 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 	node->unwatched = visit->unwatched;
 	if (tree->watcher)
 		watcher_assign(tree->watcher, node, visit->watch);
-	const uint8_t inherited = node->dirt & DIRT_INHERITED;
+	const uint8_t inherited =
+		(node->dirt & DIRT_INHERITED) | (visit->replaced ? DIRT_FRESH : 0);
 	node->dirt = DIRT_BELOW;
 	for (uint32_t i = 0; inherited && i < node->child_count; i++)
 		node->children[i]->dirt |= inherited;

@@ -25,6 +25,7 @@ enum dirt {
 struct pack_set {
 	struct pack_set *next; /* among the retired */
 	bool published;        /* a catalog generation has them */
+	bool has_includes;     /* so they depend on files in subfolders too */
 	int64_t made_ns;       /* on the clock of file times, just before they were read */
 	size_t count;
 	const struct pack *packs[];

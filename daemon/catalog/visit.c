@@ -226,10 +226,18 @@ static void read_folder_pack(struct visitor *visitor, int fd, const entry_list *
 	struct folder_info found;
 	folder_read_info(visitor->scratch, fd, entries, &found);
 	set_pack(visitor, &found.info);
+	visitor->visit->packs->has_includes = !found.self_contained;
 	visitor->visit->info_stamp = found.stamp;
 	visitor->visit->trusted &=
 		found.self_contained && (!found.info.file || is_settled(visitor, &found.stamp));
 	visitor->visit->unwatched |= is_passing(found.trouble);
+}
+
+/* A pack is read before its new subfolders are watched, and an include may arrive in between. */
+static bool may_hold_includes(const struct visitor *visitor)
+{
+	const struct node *owner = node_owner(visitor->visit->node);
+	return owner && owner != visitor->node && owner->packs && owner->packs->has_includes;
 }
 
 static void visit_folder(struct visitor *visitor)
@@ -249,9 +257,15 @@ static void visit_folder(struct visitor *visitor)
 	visit->stamp = stamp_of(&status);
 	visit->trusted = is_settled(visitor, &visit->stamp);
 	set_children(visitor, &entries);
-	const bool is_new = visitor->dirt & (DIRT_FRESH | DIRT_CACHED);
+	/* File times cannot tell this: whatever is deeper in a renamed folder keeps its own. */
+	visit->replaced = !(visitor->dirt & DIRT_CACHED) &&
+	                  (visit->stamp.device != visitor->node->stamp.device ||
+	                   visit->stamp.inode != visitor->node->stamp.inode);
+	const bool is_new = visit->replaced || (visitor->dirt & (DIRT_FRESH | DIRT_CACHED));
 	visit->signature = 0;
-	if (visit->unwatched || (visitor->dirt & (DIRT_POLL | DIRT_AUDIT)))
+	if (is_new && may_hold_includes(visitor))
+		visit->files_changed = files_have_changed(visitor, fd, &entries);
+	else if (visit->unwatched || (visitor->dirt & (DIRT_POLL | DIRT_AUDIT)))
 		visit->files_changed = files_have_changed(visitor, fd, &entries) && !is_new;
 	if (!visitor->node->is_pack)
 		return;

@@ -11,6 +11,7 @@ struct visit {
 	bool finished;
 	bool new_children, new_packs; /* otherwise the node keeps its own */
 	bool files_changed;           /* so the pack that owns this folder needs a new record */
+	bool replaced;                /* another folder has taken the place of the node's */
 	bool from_cache;
 	bool trusted, unwatched;
 	int watch;

@@ -1,7 +1,9 @@
 """A private workspace in which scenarios drive the real binaries over a real socket."""
+import contextlib
 import io
 import json
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -44,6 +46,17 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
     except (FileNotFoundError, ProcessLookupError):
         return False
+
+
+@contextlib.contextmanager
+def paused(pid):
+    """So that packd finds all that happens in the block at once."""
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "T", "packd to pause")
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 class Connection:

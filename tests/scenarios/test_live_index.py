@@ -4,12 +4,13 @@ import os
 import random
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
-from faults import FAIL_FROM, WATCH, FaultyPackd
-from harness import SANITIZED, wait_until, write_files, zip_bytes
+from faults import FAIL_FROM, HOLD, WATCH, FaultyPackd
+from harness import SANITIZED, paused, wait_until, write_files, zip_bytes
 from observing import Subscriber
 
 
@@ -138,6 +139,32 @@ def test_more_events_than_the_queue_holds_lose_nothing_and_give_a_resync(ws):
     assert ws.run("cat", "data/x").stdout == "new" and ws.lines("meta", "t.b", "title") == ["remade"]
     ws.pack("t.b", "title: still watched")
     assert ws.lines("meta", "t.b", "title") == ["still watched"]
+
+
+def test_a_folder_that_is_swapped_for_an_older_one_while_events_are_lost_is_read_anew(ws):
+    write_files(ws.top, {"other/t.a.pack/Info": "title: other", "root/0": "", "root/1": ""})
+    ws.pack("mods/t.a", "title: first")
+    time.sleep(0.05)  # so that no file is as new as what packd reads
+    with paused(ws.pid()):
+        for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 100):
+            os.utime(ws.root / str(number % 2))
+        os.rename(ws.root / "mods", ws.top / "first")
+        os.rename(ws.top / "other", ws.root / "mods")
+    assert ws.lines("meta", "t.a", "title") == ["other"]
+
+
+def test_an_include_that_arrives_before_its_folder_is_watched_is_read(ws):
+    packd = FaultyPackd(ws)
+    client = packd.start()
+    client.call("order")
+    write_files(ws.top, {"t.a.pack/Info": "@include <parts/more.dei>", "t.a.pack/parts/other": ""})
+    packd.arm(WATCH, 2, HOLD)  # the pack's, then that of parts
+    os.rename(ws.top / "t.a.pack", ws.root / "t.a.pack")
+    client.send("order")
+    packd.wait_until_held()
+    write_files(ws.root, {"t.a.pack/parts/more.dei": "title: whole"})
+    packd.disarm()
+    assert ws.rows("list") == [["t.a", "0", "available", "whole"]]
 
 
 @pytest.mark.parametrize("count", [3, 100])
