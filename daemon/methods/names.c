@@ -1,6 +1,7 @@
 /* The names under /packs: who provides one, and which there are. */
 #include "daemon/methods/describe.h"
 #include "daemon/methods/methods.h"
+#include "daemon/resolve/match.h"
 #include "libpack/common/glob.h"
 
 enum { CANDIDATES_TOLD = 8 };
@@ -32,7 +33,8 @@ static const char *why_none(struct request *request, const struct name *name)
 		return arena_printf(arena, "%s is invalid\n  %s", name->text,
 		                    invalid_text(arena, copies.at[0]));
 	if (!candidates.count) {
-		const char *hints = strchr(catalog_unknown(arena, catalog, name), '\n');
+		const char *why = why_absent(arena, catalog, &request->snapshot->order, name);
+		const char *hints = strchr(why, '\n');
 		return arena_printf(arena, "no pack provides %s%s", name->text, hints ? hints : "");
 	}
 	text_list ids = { 0 };

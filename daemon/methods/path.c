@@ -3,6 +3,7 @@
 #include "daemon/methods/methods.h"
 #include "daemon/publish/links.h"
 #include "daemon/publish/unpack.h"
+#include "daemon/resolve/match.h"
 
 #include <errno.h>
 #include <string.h>
@@ -27,8 +28,9 @@ static bool fail_for_name(struct request *request, const struct name *name)
 {
 	const struct catalog *catalog = request->snapshot->catalog;
 	if (!catalog_copies(catalog, name).count && !catalog_offers(catalog, name).count)
-		return report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s",
-		                   catalog_unknown(request->arena, catalog, name));
+		return report_fail(
+			&request->report, PACK_ERROR_NOT_FOUND, "%s",
+			why_absent(request->arena, catalog, &request->snapshot->order, name));
 	return report_fail(&request->report, PACK_ERROR_NOT_FOUND,
 	                   "no loaded pack provides %s\n  try: packctl %s %s", name->text,
 	                   catalog_copies(catalog, name).count ? "load" : "provides --all",

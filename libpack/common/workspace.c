@@ -122,8 +122,11 @@ static bool use_config(struct workspace *workspace, const char *path, pack_error
 {
 	struct stat status;
 	if (stat(path, &status) != 0)
-		return error_set(error, PACK_ERROR_USAGE, "cannot read %s: %s", path,
-		                 strerror(errno));
+		return error_set(
+			error, PACK_ERROR_USAGE,
+			"cannot read %s: %s\n  try: correcting the name of the packd.conf, "
+			"or --root for a folder of packs",
+			path, strerror(errno));
 	if (!S_ISREG(status.st_mode))
 		return error_set(error, PACK_ERROR_USAGE,
 		                 "%s is not a file\n  try: naming a packd.conf, or --root for a "

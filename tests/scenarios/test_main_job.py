@@ -50,8 +50,8 @@ def test_bare_nested_folders_list_under_their_prefixed_ids(ws):
     assert [row[:3] for row in ws.rows("list")] == [[name, "0", "available"] for name in (
         "net.dengine.client", "net.dengine.client.renderer", "net.dengine.client.renderer.lensflares", "other")]
     assert [(pack["id"], pack["depth"]) for pack in ws.json("tree")["packs"]] == [
-        ("net.dengine.client", 0), ("other", 1), ("net.dengine.client.renderer", 1),
-        ("net.dengine.client.renderer.lensflares", 2)]
+        ("net.dengine.client", 0), ("net.dengine.client.renderer", 1), ("net.dengine.client.renderer.lensflares", 2),
+        ("other", 1)]
 
 
 @pytest.mark.parametrize("spec, words", [
@@ -96,3 +96,21 @@ def test_meta_and_assets_answer_for_packs_aliases_and_assets(ws):
     ws.run("load", "t.a")
     assert ws.rows("assets", "model.*") == [["asset.Model.Box", "t.a", "box.obj"]]
     assert ws.rows("links") == [["asset.Model.Box", "t.a"], ["feature.x", "t.a"], ["t.a", "t.a"]]
+
+
+def test_tree_has_siblings_in_the_order_of_list_wherever_they_lie(ws):
+    for name in ("a/t.z", "b/T.m_1", "c/t.m_2", "t.b.pack/y", "t.b.pack/z/x", "t.b.pack/y.pack/k", "t.b-c"):
+        ws.pack(name)
+
+    def tree(*glob):
+        return [(pack["depth"], pack["id"], pack["version"]) for pack in ws.json("tree", *glob)["packs"]]
+
+    assert tree() == [(0, "t.b", "0"), (1, "t.b.y", "0"), (2, "t.b.y.k", "0"), (1, "x", "0"), (0, "t.b-c", "0"),
+                      (0, "t.m", "2"), (0, "T.m", "1"), (0, "t.z", "0")]
+    assert tree("*.y") == [(0, "t.b.y", "0"), (1, "t.b.y.k", "0")]
+
+
+@pytest.mark.parametrize("command", ["info", "meta", "why", "provides", "path", "remove", "load", "list --config"])
+def test_a_name_that_is_like_no_other_still_gets_one_thing_to_try(ws, command):
+    done = ws.run(*command.split(), "nope", status=None)
+    assert done.returncode and done.stderr.count("\n  try: ") == 1
