@@ -79,12 +79,14 @@ static const struct snapshot *overlay(struct request *request, const struct stat
 static void update_links(void *context)
 {
 	struct request *request = context;
-	struct report report = { .arena = request->arena };
+	/* Not the request's own, which a client that hangs up would cancel. */
+	struct report report = { .arena = request->arena, .notices = request->report.notices };
 	if (links_publish(request->change->links, request->change->outcome, &report))
 		request->change->links_behind = false;
 	else
-		report_notice(&request->report, "the change was made, but the links are behind: %s",
+		report_notice(&report, "the change was made, but the links are behind: %s",
 		              report.message);
+	request->report.notices = report.notices;
 }
 
 /* Also makes room for publish() to say that memory ran out. */

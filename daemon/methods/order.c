@@ -38,7 +38,18 @@ static const struct param order_params[] = {
 	{ 0 },
 };
 
-const struct method method_order = { "order", LANE_JOB, order_params, run_order };
+static const struct method solved_order = { "order", LANE_JOB, order_params, run_order };
+
+/* The order as it is must not wait for a worker, since long jobs may have them all. */
+static bool begin_order(struct request *request)
+{
+	if (!param_given(request, "list") && !param_texts(request, "specs").count)
+		return run_order(request);
+	request->sequel = &solved_order;
+	return true;
+}
+
+const struct method method_order = { "order", LANE_LOOP, order_params, begin_order };
 
 /* Adds text for the inside of a DOT string. A control character would reach the terminal. */
 static void dot_add(struct buffer *dot, const char *text)

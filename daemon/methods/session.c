@@ -1,5 +1,6 @@
 /* The methods that concern a connection itself, and packd's life. */
 #include "daemon/methods/methods.h"
+#include "daemon/publish/links.h"
 #include "daemon/server/observers.h"
 #include "daemon/support/log.h"
 #include "libpack/common/protocol.h"
@@ -45,6 +46,16 @@ static const struct param hello_params[] = {
 };
 const struct method method_hello = { "hello", LANE_LOOP, hello_params, run_hello };
 
+/* The holds have gone whatever becomes of the links, and packd's own relinking reports on those. */
+static bool run_farewell(struct request *request)
+{
+	links_publish(request->change->links, request->snapshot, &request->report);
+	return true;
+}
+
+/* In its turn, since holds are not let go of while a change is under way. */
+static const struct method farewell = { "bye", LANE_CHANGE, NULL, run_farewell };
+
 static bool run_bye(struct request *request)
 {
 	struct daemon *daemon = request->call->daemon;
@@ -52,10 +63,13 @@ static bool run_bye(struct request *request)
 	bool is_last = true;
 	for (const struct connection *each = daemon->connections; each; each = each->next)
 		is_last &= each == leaving || each->closed || each->hung_up || each->leaving;
+	const bool has_held = leaving->may_hold;
 	leaving->leaving = true;
 	connection_drop_holds(leaving);
 	daemon_refresh(daemon);
 	daemon->stopping |= is_last && daemon->lifetime >= LIFETIME_TRANSIENT;
+	if (has_held && !daemon->stopping && (daemon->holds_are_stale || daemon->links_path[0]))
+		request->sequel = &farewell;
 	json_bool(request->result, "ending", daemon->stopping);
 	return true;
 }

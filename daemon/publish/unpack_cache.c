@@ -173,6 +173,9 @@ bool unpack_cache_fill(const struct unpack_order *order, struct arena *arena,
 		const struct unpacked copy = stays ? *known : obtain(&filling, pack);
 		if (!stays && !copy.folder && order->demand != UNPACK_WHAT_CAN_BE)
 			return report_fail(report, PACK_ERROR_REFUSED, "%s", copy.fault);
+		/* Being cancelled is no fault of the pack, and must not cost it its links. */
+		if (!stays && !copy.folder && !report_progress(report, "unpacking", 0, 0))
+			return false;
 		const char *source = arena_text(arena, pack->site.path);
 		*map_slot(arena, &set->by_source, source, hash_text(source)) =
 			(uint32_t)set->copies.count;

@@ -26,6 +26,7 @@ struct call *call_create(struct daemon *daemon, void (*finish)(struct call *call
 void call_begin(struct call *call)
 {
 	struct daemon *daemon = call->daemon;
+	snapshot_release(call->request.snapshot);
 	call->request.snapshot = snapshot_retain(daemon->snapshot);
 	if (call->request.method->lane != LANE_CHANGE)
 		return;
@@ -36,7 +37,8 @@ void call_begin(struct call *call)
 static void run(void *context)
 {
 	struct call *call = context;
-	json_object(&call->result, NULL);
+	if (!call->result.length)
+		json_object(&call->result, NULL);
 	call->succeeded = call->request.method->run(&call->request);
 	buffer_text(&call->result);
 }

@@ -4,6 +4,8 @@
 
 #include "daemon/change/change.h"
 
+#define STOPPING_MESSAGE "packd is stopping; nothing was changed"
+
 enum { CALL_FD_LIMIT = 2 };
 
 struct call {

@@ -122,7 +122,7 @@ void connection_flush(struct connection *connection)
 	}
 	if (connection->hung_up || !connection_unsent(connection)) {
 		drop_fds(connection);
-		connection->sent = connection->replay_bytes = 0;
+		connection->sent = 0;
 		if (out->room > KEPT_ROOM)
 			buffer_free(out);
 		buffer_truncate(out, 0);
@@ -130,6 +130,8 @@ void connection_flush(struct connection *connection)
 		buffer_drop_front(out, connection->sent);
 		connection->sent = 0;
 	}
+	if (connection->replay_bytes > connection_unsent(connection))
+		connection->replay_bytes = connection_unsent(connection);
 }
 
 /* ---- Input ---- */
@@ -249,7 +251,7 @@ void connection_advance(struct connection *connection)
 	}
 	/* An observer may have ended its side, and still listen. */
 	if (!has_work && connection->input_ended && !connection_unsent(connection) &&
-	    !connection->subscriptions && !connection->closed) {
+	    (!connection->subscriptions || connection->hung_up) && !connection->closed) {
 		connection->closed = connection->daemon->connections_need_care = true;
 		connection_drop_holds(connection);
 	}

@@ -38,12 +38,19 @@ static void finish_relink(struct call *call)
 	const struct report *report = &call->request.report;
 	daemon->relinking = NULL;
 	daemon->links_problem.code = PACK_OK;
-	if (!call->succeeded && !daemon->stopping) {
+	LIST_EACH (notice, &report->notices)
+		log_message(LOG_LEVEL_WARNING, "%s", *notice);
+	if (!call->succeeded && daemon->stopping) {
+		daemon->links_are_stale = true;
+	} else if (!call->succeeded) {
 		error_format(&daemon->links_problem, report->code, "the links are behind: %s",
 		             report->message);
 		log_message(LOG_LEVEL_WARNING, "%s", daemon->links_problem.message);
 	}
 	call_free(call);
+	/* The disk or the holders have changed again meanwhile. */
+	if (daemon->links_are_stale && !daemon->stopping)
+		daemon_refresh(daemon);
 }
 
 static struct call *relink_call(struct daemon *daemon)
@@ -97,11 +104,8 @@ static bool holder_is_there(void *context, uint64_t number)
 	return false;
 }
 
-static void catch_up(struct daemon *daemon)
+static void settle_holds(struct daemon *daemon)
 {
-	const struct catalog *catalog = indexer_catalog(daemon->indexer);
-	if (catalog != daemon->snapshot->catalog)
-		rebind(daemon, catalog);
 	/* A change that is under way would bring the old holds back. */
 	if (daemon->holds_are_stale && !daemon->lanes.running[LANE_CHANGE]) {
 		set_snapshot(daemon, holds_settle(&daemon->scratch, daemon->snapshot,
@@ -109,6 +113,14 @@ static void catch_up(struct daemon *daemon)
 		daemon->holds_are_stale = false;
 		daemon->links_are_stale = true;
 	}
+}
+
+static void catch_up(struct daemon *daemon)
+{
+	const struct catalog *catalog = indexer_catalog(daemon->indexer);
+	if (catalog != daemon->snapshot->catalog)
+		rebind(daemon, catalog);
+	settle_holds(daemon);
 }
 
 static void refresh(void *context)
@@ -202,10 +214,11 @@ struct opening {
 	bool opened;
 };
 
-/* Repairs whatever a crash left between the save and the links. */
-static void repair_links(struct daemon *daemon)
+/* At the start, this repairs whatever a crash left between the save and the links. */
+static void relink_at_once(struct daemon *daemon)
 {
 	struct call *call = relink_call(daemon);
+	call->cancelled = daemon->stopping;
 	call_begin(call);
 	call_run(call);
 	finish_relink(call);
@@ -233,7 +246,7 @@ static void open_parts(void *context)
 	daemon->holds_are_stale = catalog->config.init.count > 0;
 	catch_up(daemon);
 	daemon->announced = snapshot_retain(daemon->snapshot);
-	repair_links(daemon);
+	relink_at_once(daemon);
 	opening->opened = true;
 }
 
@@ -257,6 +270,22 @@ bool daemon_open(struct daemon *daemon, pack_error *error)
 	arena_free(&daemon->scratch);
 	daemon->cache_due_ms = clock_ms() + FIRST_CACHE_WRITE_MS;
 	return opening.opened;
+}
+
+static void leave_links(void *context)
+{
+	struct daemon *daemon = context;
+	settle_holds(daemon);
+	if (daemon->links_are_stale)
+		relink_at_once(daemon);
+}
+
+void daemon_leave_links(struct daemon *daemon)
+{
+	if (!daemon->links_path[0] || !claim_holds(&daemon->claim, &daemon->workspace))
+		return;
+	attempt(leave_links, daemon);
+	arena_free(&daemon->scratch);
 }
 
 void daemon_close(struct daemon *daemon)

@@ -57,6 +57,9 @@ void daemon_close(struct daemon *daemon);
 bool daemon_refresh(struct daemon *daemon);
 /* Takes up what a call on LANE_CHANGE has done. */
 void daemon_adopt(struct daemon *daemon, const struct change *change);
+/* For a packd that is ending, with its lanes closed: brings the links up to the last change, less
+ * the holds of clients that have gone. It unpacks nothing. */
+void daemon_leave_links(struct daemon *daemon);
 /* Adds what is wrong with the settings or the state, which every answer should mention. */
 void daemon_standing_notices(const struct daemon *daemon, struct arena *arena, text_list *notices);
 

@@ -126,7 +126,7 @@ void lanes_close(struct lanes *lanes)
 	lanes_collect(lanes);
 	for (int lane = 0; lane < LANE_COUNT; lane++) {
 		for (struct call *call; (call = pop(&lanes->waiting[lane]));) {
-			call_fail(call, PACK_ERROR_IO, "packd is stopping; nothing was changed");
+			call_fail(call, PACK_ERROR_IO, STOPPING_MESSAGE);
 			call->finish(call);
 		}
 	}

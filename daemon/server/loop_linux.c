@@ -331,8 +331,12 @@ static void close_loop(struct loop *loop)
 	if (daemon->relinking)
 		daemon->relinking->cancelled = true;
 	lanes_close(&daemon->lanes);
+	daemon_leave_links(daemon);
 	daemon_tend_cache(daemon);
 	for (struct connection *each; (each = daemon->connections);) {
+		/* What a batch has done must be told, even if the rest of it can only fail. */
+		while (each->batch.requests)
+			rpc_continue_batch(each);
 		rpc_end_notification(each, rpc_begin_notification(each, "stopping"));
 		connection_flush(each);
 		daemon->connections = each->next;

@@ -142,6 +142,11 @@ bool observers_catch_up(struct connection *connection)
 	bool sent = attempt(gather, &gathering);
 	for (struct subscription *each = connection->subscriptions; sent && each;
 	     each = each->next) {
+		/* Each replay is whole, but those of many observers must not pile up. */
+		if (connection_unsent(connection) > UNREAD_LIMIT) {
+			connection_schedule(connection);
+			break;
+		}
 		if (each->owed == OWED_RESYNC)
 			sent = send_event(connection, each, "resync", "", "");
 		if (sent && each->owed != OWED_NOTHING)

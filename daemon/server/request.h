@@ -18,6 +18,9 @@ struct request {
 	struct change *change; /* on LANE_CHANGE only */
 	bool committed;        /* it has made its change, so a reply cut short is no failure */
 	struct call *call;     /* the server's own */
+	/* A method on the loop that has succeeded so far may go on as this one, in that one's lane,
+	 * with the same params and result. */
+	const struct method *sequel;
 };
 
 /* Where a method runs. Off the loop it may use only its request. */

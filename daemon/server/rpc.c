@@ -215,7 +215,9 @@ static bool is_ready(struct call *call, cJSON *json)
 		call_fail(call, PACK_ERROR_MEMORY, "packd ran out of memory; nothing was changed");
 	if (!call->succeeded)
 		return false;
-	if (call->connection->batch.replies.length > BATCH_REPLY_LIMIT) {
+	if (daemon->stopping) {
+		call_fail(call, PACK_ERROR_IO, STOPPING_MESSAGE);
+	} else if (call->connection->batch.replies.length > BATCH_REPLY_LIMIT) {
 		call_fail(call, PACK_ERROR_REFUSED,
 		          "the batch's replies are past the limit of 64 MiB");
 	} else if (call->connection->batch.requests && call->request.method->lane == LANE_VIEW) {
@@ -230,12 +232,17 @@ static bool is_ready(struct call *call, cJSON *json)
 	return call->succeeded;
 }
 
-/* The present order is an answer from memory, and must not wait behind long jobs. */
-static bool is_quick(const struct request *request)
+/* Returns whether the call has more to do, off the loop. */
+static bool run_on_loop(struct call *call)
 {
-	return request->method->lane == LANE_LOOP ||
-	       (request->method == &method_order && !param_given(request, "list") &&
-	        !param_given(request, "specs"));
+	if (call->request.method->lane != LANE_LOOP)
+		return true;
+	call_begin(call);
+	call_run(call);
+	if (!call->succeeded || !call->request.sequel)
+		return false;
+	call->request.method = call->request.sequel;
+	return true;
 }
 
 /* Takes over `json`. */
@@ -253,17 +260,13 @@ static void begin_call(struct connection *connection, cJSON *json)
 	call->caller_pid = connection->pid;
 	call->wants_progress = connection->wants_progress;
 	call->id = "null";
-	if (!is_ready(call, json)) {
+	if (!is_ready(call, json) || !run_on_loop(call)) {
 		finish(call);
-	} else if (is_quick(&call->request)) {
-		call_begin(call);
-		call_run(call);
-		finish(call);
-	} else {
-		connection->may_hold |= call->request.method == &method_hold;
-		connection->call = call;
-		lanes_submit(&connection->daemon->lanes, call);
+		return;
 	}
+	connection->may_hold |= call->request.method == &method_hold;
+	connection->call = call;
+	lanes_submit(&connection->daemon->lanes, call);
 }
 
 void rpc_continue_batch(struct connection *connection)

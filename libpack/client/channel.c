@@ -187,7 +187,8 @@ enum call_outcome channel_call(struct channel *channel, const char *method, cons
 		shutdown(channel->fd, SHUT_WR);
 	/* A packd that has hung up may have said why. */
 	enum call_outcome outcome = await_reply(channel, answer, error);
-	if (outcome == CALL_LOST && !sent)
+	/* One that ends cleanly has answered every request that it began. */
+	if (outcome == CALL_LOST && (!sent || channel->told_of_stop))
 		outcome = CALL_UNSENT;
 	if (outcome != CALL_DONE && outcome != CALL_REFUSED)
 		channel_close(channel);

@@ -22,7 +22,7 @@ struct channel {
 enum call_outcome {
 	CALL_DONE,
 	CALL_REFUSED, /* packd answered with an error */
-	CALL_UNSENT,  /* packd was gone already, and never saw the request */
+	CALL_UNSENT,  /* packd has gone without beginning on the request */
 	CALL_LOST,    /* packd went away without an answer */
 	CALL_FAILED   /* for a reason on this side */
 };

@@ -6,6 +6,7 @@
 #include "libpack/client/start.h"
 #include "libpack/common/io.h"
 #include "libpack/common/protocol.h"
+#include "libpack/common/sized.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -53,7 +54,8 @@ static void see_off(pack_client *client)
 {
 	const char *line;
 	size_t length;
-	while (channel_receive(&client->calls, true, &line, &length) == RECEIVED_LINE)
+	while (client->calls.fd >= 0 &&
+	       channel_receive(&client->calls, true, &line, &length) == RECEIVED_LINE)
 		continue;
 	channel_close(&client->calls);
 	if (client->packd.pid > 0)
@@ -76,6 +78,8 @@ enum call_outcome client_call(pack_client *client, const char *method, const cha
 		if (!is_stop && !events_are_observed(client) && !holds_are_intact(client, error))
 			return CALL_FAILED;
 		outcome = channel_call(&client->calls, method, params, answer, error);
+		if (is_stop && outcome == CALL_UNSENT && client->calls.told_of_stop)
+			outcome = CALL_DONE; /* another client was first */
 	}
 	if (outcome == CALL_LOST)
 		error_format(
@@ -149,13 +153,11 @@ static bool set_up(pack_client *client, const pack_options *options, pack_error 
 pack_client *pack_connect(const pack_options *options, pack_error *error)
 {
 	pack_options own = { 0 };
-	if (options && options->size < sizeof options->size) {
+	if (options && !copy_sized(&own, sizeof own, options, sizeof options->size)) {
 		error_format(error, PACK_ERROR_USAGE,
 		             "set pack_options.size to sizeof(pack_options)");
 		return NULL;
 	}
-	if (options)
-		memcpy(&own, options, options->size < sizeof own ? options->size : sizeof own);
 	pack_client *client = calloc(1, sizeof *client);
 	if (!client || pthread_mutex_init(&client->lock, NULL) != 0) {
 		free(client);

@@ -1,10 +1,13 @@
 """What observers are told, on the socket and through libpack."""
 import os
 import signal
+import time
 
 import pytest
 
+from faults import HOLD, UNLINK, FaultyPackd
 from harness import is_running, wait_until, write_files
+from hosts import Dialogue
 from observing import Host, Subscriber
 
 MODEL = "asset model.box {\n path: box.obj\n}\nasset sound.bell {\n path: bell.wav\n}"
@@ -108,3 +111,38 @@ def test_an_observer_that_stops_reading_holds_nobody_up_and_gets_one_resync(ws):
     assert stalled.events() == [("loaded", "t.b", "t.b"), ("linked", "t.b", "t.b")]
     busy.call("unload", ids=["t.b"])
     assert stalled.events() == [("unlinked", "t.b", "t.b"), ("unloaded", "t.b", "t.b")]
+
+
+def test_the_replays_of_many_observers_on_one_connection_do_not_pile_up(ws):
+    name, observers, packs = "t." + "long" * 50, 200, 50
+    for number in range(packs):
+        ws.pack(f"{name}{number}")
+    ws.run("load", "t.*")
+    connection = ws.connect()
+    for _ in range(observers):
+        connection.call("watch")
+    ws.run("rescan")
+    ws.run("unload", f"{name}0")
+    # All the replays come to 10 MB. Those that had to wait are made later, so they lack that pack.
+    replays = {}
+    while len(replays) < observers:
+        event = connection.receive()["params"]
+        replays.setdefault(event["watch"], []).append(event["id"])
+    assert f"{name}0" in replays[observers] and event["event"] == "resync"
+    assert f"{name}0" not in [connection.receive()["params"]["id"] for _ in range(2 * (packs - 1))]
+
+
+def test_a_call_that_an_ending_packd_never_began_goes_to_the_next(ws):
+    ws.pack("t.a")
+    packd = FaultyPackd(ws)
+    packd.start()
+    host = Dialogue(ws, "holder")
+    assert host("order") == []
+    packd.arm(UNLINK, 1, HOLD)  # of its socket, as it ends
+    packd.process.terminate()
+    packd.wait_until_held()
+    host.send("hold t.a")
+    time.sleep(0.1)  # a call that is sent later than this has it easier, and passes too
+    packd.disarm()
+    assert host.answer() == [] and ws.order() == ["t.a"]
+    host.end()

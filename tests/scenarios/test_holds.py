@@ -1,7 +1,11 @@
 """Held packs and init packs, as an engine uses them through tests/drivers/holder.c."""
+import os
+import select
+
 import pytest
 
-from harness import BUILD, wait_until
+from faults import HOLD, SYNC, FaultyPackd
+from harness import BUILD, is_running, wait_until
 from hosts import Dialogue, copy_samples
 
 DEFAULT_FLARES = "net.dengine.client.renderer.lensflares"
@@ -115,3 +119,45 @@ def test_packd_holds_the_init_packs_of_packd_conf(packs):
     assert packs.order() == ["t.base", "t.video"]
     config.write_text("roots <root>\ninit <t.sound>\n")
     assert packs.order() == ["t.base", "t.sound"]
+
+
+@pytest.mark.threads
+def test_bye_is_answered_once_the_holds_and_their_links_have_gone(packs):
+    packd = FaultyPackd(packs)
+    folder = packd.start().call("path")["path"]
+    holder = packs.connect()
+    holder.call("hold", specs=["t.sound"])
+    packd.arm(SYNC, 1, HOLD)
+    packd.connection.send("load", specs=["t.mod"])
+    packd.wait_until_held()
+    holder.send("bye")
+    assert packs.order() == ["t.base", "t.sound"]
+    assert not select.select([holder.socket], [], [], 0)[0]
+    packd.disarm()
+    assert holder.receive()["result"] == {"ending": False}
+    assert os.listdir(folder) == ["t.mod"]
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_packd_that_ends_with_its_client_leaves_no_links_of_its_holds(packs, killed):
+    packs.env["PACK_NO_DAEMON"] = "1"
+    packs.run("load", "t.mod")
+    folder, = packs.lines("path")
+    client = engine(packs, "t.sound")
+    assert client("order") == ["t.base", "t.sound", "t.mod"] and len(os.listdir(folder)) == 3
+    if killed:
+        pid = packs.pid()
+        client.process.kill()
+        wait_until(lambda: not is_running(pid), "packd to end")
+    else:
+        client.end()
+    assert os.listdir(folder) == ["t.mod"]
+
+
+def test_the_links_of_a_holder_that_still_runs_outlast_a_stop(packs):
+    folder, = packs.lines("path")
+    client = engine(packs, "t.mod")
+    client("order")
+    packs.run("stop")
+    assert os.listdir(folder) == ["t.mod"]
+    client.end()

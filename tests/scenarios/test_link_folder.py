@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from faults import ALLOCATE, DISK, FAIL_ONCE, HOLD, KILL, WRITE, FaultyPackd
-from harness import SOURCE, wait_until, write_files, zip_bytes
+from faults import ALLOCATE, CREATE, DISK, FAIL_ONCE, HOLD, KILL, SYNC, WRITE, FaultyPackd
+from harness import HUNG, SOURCE, wait_until, write_files, zip_bytes
 from terminal import PROMPT, bash
 
 pytestmark = pytest.mark.threads
@@ -304,3 +304,34 @@ def test_the_record_of_format_1_is_still_read(flares):
     (flares.home / "links.record").write_bytes(record)
     flares.run("load", "t.zip.in")
     assert names(folder) == ["freed", "t.zip.in", "torn"]
+
+
+def test_a_stop_while_a_changed_zip_is_unpacked_leaves_its_link(ws):
+    ws.pack("t.zip", files={"a": "old"}, zipped=True)
+    packd = FaultyPackd(ws)
+    client = packd.start()
+    client.call("load", specs=["t.zip"])
+    folder = path(ws)
+    packd.arm(CREATE, 1, HOLD)
+    replace_zip(ws, "t.zip", zip_bytes({"a": "new"}))
+    packd.wait_until_held()
+    client.call("stop")
+    wait_until(lambda: not (ws.home / "socket").exists(), "packd to begin its end")
+    packd.disarm()
+    assert packd.process.wait(HUNG) == 0
+    assert (folder / "t.zip/a").read_text() in ("old", "new")
+    assert (path(ws) / "t.zip/a").read_text() == "new"
+
+
+def test_a_change_tells_of_a_link_that_it_turns_out_unable_to_make(ws):
+    ws.pack("t.a")
+    packd = FaultyPackd(ws)
+    client = packd.start()
+    folder = path(ws)
+    packd.arm(SYNC, 1, HOLD)
+    client.send("load", specs=["t.a"])
+    packd.wait_until_held()
+    (folder / "t.a").write_text("in the way, since the change was prepared")
+    packd.disarm()
+    notice, = client.receive()["result"]["notices"]
+    assert notice.startswith(f"{folder}/t.a is in the way")

@@ -7,7 +7,7 @@ import sys
 import jsonrpclib
 import pytest
 
-from harness import wait_until
+from harness import paused, wait_until
 
 
 @pytest.fixture
@@ -161,3 +161,26 @@ def test_another_user_is_refused_even_where_permissions_let_them_in(served):
               "print(s.makefile().read(), end='')")
     done = served.execute(sys.executable, "-c", script, served.home / "socket", user=65534, group=65534)
     assert json.loads(done.stdout)["error"]["message"] == "this packd serves only its own user and root"
+
+
+def test_a_client_that_asks_to_observe_as_it_hangs_up_leaves_nothing_behind(served):
+    connection, pid = served.connect(), served.pid()
+    connection.call("hold", specs=["t.b"])
+    with paused(pid):
+        connection.send("watch")
+        connection.close()
+    assert served.order() == ["t.a"]
+    wait_until(lambda: served.json("status")["clients"] == 1, "the connection to be dropped")
+
+
+def test_a_batch_that_packd_s_end_cuts_short_is_still_answered(served):
+    connection = served.connect()
+    calls = [("load", ["t.b"]), ("stop", []), ("unload", ["t.a"])]
+    batch = [{"jsonrpc": "2.0", "id": id, "method": method, "params": params}
+             for id, (method, params) in enumerate(calls)]
+    connection.socket.sendall(json.dumps(batch).encode() + b"\n")
+    loaded, stopped, unloaded = connection.receive()
+    assert loaded["result"]["changes"][0]["id"] == "t.b" and stopped["result"] == {}
+    assert unloaded["error"]["message"] == "packd is stopping; nothing was changed"
+    assert connection.receive()["method"] == "stopping"
+    assert served.order() == ["t.a", "t.b"]
