@@ -148,5 +148,6 @@ void folder_read_info(struct arena *arena, int fd, const entry_list *entries,
 		info_read(arena, &(struct info_reader){ read_for_info, &reading }, file,
 		          &result->info);
 	result->info.file = file;
-	result->self_contained = reading.files_read <= 1 && !result->trouble;
+	result->self_contained =
+		reading.files_read <= 1 && !result->trouble && !result->info.lacked_memory;
 }

@@ -166,7 +166,8 @@ static void poll_nodes(struct indexer *indexer, bool due)
 	LIST_EACH (link, &census->links)
 		if (due || census->links.count <= FEW_ENOUGH || !(*link)->stamp.inode)
 			check_target(indexer, *link);
-	if (due || census->unwatched.count <= FEW_ENOUGH)
+	/* With watches to spare, these could not be read, and trying again may be dear. */
+	if (due || (census->unwatched.count <= FEW_ENOUGH && watcher_limit(indexer->tree.watcher)))
 		LIST_EACH (node, &census->unwatched)
 			node_mark(*node, DIRT_POLL);
 }

@@ -105,6 +105,7 @@ static void add_node(struct archive_scan *scan, const struct pack_site *site,
 		struct info_source source = { .scan = scan, .index = index, .node = node };
 		const struct info_reader reader = { read_info_file, &source };
 		info_read(scan->scratch, &reader, node->info->path, &info);
+		scan->lasting &= !info.lacked_memory;
 	}
 	add_pack(scan, site, &info);
 }

@@ -15,11 +15,14 @@ struct source {
 	bool open; /* it is being included now */
 };
 
+enum { GREEDY_BYTES = 16 << 20 };
+
 struct evaluation {
 	struct session session;
 	struct tree tree;
 	const struct info_reader *reader;
 	const char *main_file;
+	struct info *result;
 	LIST(struct source *) sources;
 	struct map source_index; /* by folded path */
 	size_t bytes_left;
@@ -304,18 +307,37 @@ static bool take_statements(struct evaluation *evaluation, struct scope *scope,
 	return true;
 }
 
+static void evaluate_main_file(void *context)
+{
+	struct evaluation *evaluation = context;
+	tree_start(&evaluation->tree, &evaluation->session);
+	struct scope top = { .node = evaluation->tree.root };
+	const char *file = evaluation->main_file;
+	if (take_file(evaluation, &top, file, (struct origin){ file, 0 }))
+		tree_flatten(&evaluation->tree, evaluation->result);
+}
+
 void info_read(struct arena *arena, const struct info_reader *reader, const char *file,
                struct info *info)
 {
-	info->file = arena_text(arena, file);
-	info->values = NULL;
-	info->count = 0;
+	*info = (struct info){ .file = arena_text(arena, file), .problems = info->problems };
+	const struct info before = *info;
+	const struct arena mark = *arena;
 	struct evaluation evaluation = { .session = { arena, &info->problems, 0 },
 		                         .reader = reader,
 		                         .main_file = info->file,
+		                         .result = info,
 		                         .bytes_left = INFO_BYTE_LIMIT };
-	tree_start(&evaluation.tree, &evaluation.session);
-	struct scope top = { .node = evaluation.tree.root };
-	if (take_file(&evaluation, &top, info->file, (struct origin){ info->file, 0 }))
-		tree_flatten(&evaluation.tree, info);
+	if (attempt(evaluate_main_file, &evaluation))
+		return;
+	/* One Info that wants more than there is must not stop the scan of the others. */
+	const size_t taken = arena->size - mark.size;
+	arena_rewind(arena, &mark);
+	*info = before;
+	if (taken < GREEDY_BYTES)
+		out_of_memory();
+	info->lacked_memory = true;
+	problem_add(arena, &info->problems, SEVERITY_ERROR, (struct origin){ info->file, 0 },
+	            "packd ran out of memory on the way to the limit of 1,000,000 values; make the "
+	            "Info, and what 'inherits' and '@include' repeat, smaller");
 }

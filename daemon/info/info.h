@@ -34,6 +34,7 @@ struct info {
 	const struct info_value *values; /* in byte order of the keys; none after an error */
 	size_t count;
 	problem_list problems;
+	bool lacked_memory; /* so another try may give another result */
 };
 
 struct info_reader {

@@ -86,7 +86,9 @@ struct info info_copy(struct arena *arena, struct arena *scratch, const struct i
 {
 	struct info_value *values = arena_copy(arena, info->values, info->count, sizeof *values);
 	const char **items = NEW_ARRAY(arena, const char *, count_items(info));
-	struct info copy = { arena_text(arena, info->file), values, info->count, { 0 } };
+	struct info copy = { .file = arena_text(arena, info->file),
+		             .values = values,
+		             .count = info->count };
 	struct file_names names = { .arena = arena, .scratch = scratch, .main = copy.file };
 	for (struct info_value *value = values; value < values + info->count; value++) {
 		value->key = arena_text(arena, value->key);

@@ -263,6 +263,19 @@ static void release_all(struct arena *arena, size_t keep_up_to)
 	}
 }
 
+void arena_rewind(struct arena *arena, const struct arena *mark)
+{
+	for (const struct arena_cleanup *step = arena->cleanups; step != mark->cleanups;
+	     step = step->older)
+		step->release(step->resource);
+	for (struct arena_chunk *chunk = arena->chunks, *older; chunk != mark->chunks;
+	     chunk = older) {
+		older = chunk->older;
+		free(chunk);
+	}
+	*arena = *mark;
+}
+
 void arena_reset(struct arena *arena)
 {
 	release_all(arena, KEPT_CHUNK);

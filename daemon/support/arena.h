@@ -45,6 +45,8 @@ struct arena *arena_child(struct arena *arena);
 struct buffer *arena_buffer(struct arena *arena);
 const char *buffer_text(struct buffer *buffer);
 
+/* Gives back all that was taken since `mark` was copied from the arena. */
+void arena_rewind(struct arena *arena, const struct arena *mark);
 /* Empties the arena, but keeps some memory for its next use. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

@@ -99,12 +99,12 @@ def test_an_include_stays_in_its_pack(ws, zipped):
     assert "Info:1: cannot include '../outside.dei'" in ws.run("load", "t.out", status=3).stderr
 
 
-def start_capped(ws):
+def start_capped(ws, mebibytes=300):
     """Starts packd with little memory and processor time, so that a blow-up ends it."""
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (60 if SANITIZED else 10,) * 2)
         if not SANITIZED:
-            resource.setrlimit(resource.RLIMIT_DATA, (300 << 20,) * 2)
+            resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20,) * 2)
     ws.run("order", preexec_fn=cap)
     return ws.pid()
 
@@ -144,6 +144,16 @@ def test_an_info_past_a_limit_is_refused_and_harms_no_other(ws, limit, files, zi
     assert f"limit of {limit}" in ws.run("load", "t.huge", status=3).stderr
     ws.run("load", "t.good")
     assert ws.pid() == pid
+
+
+@pytest.mark.skipif(SANITIZED, reason="sanitizers do not run under a cap on memory")
+@pytest.mark.parametrize("zipped", [False, True], ids=["folder", "zip"])
+def test_an_info_that_runs_out_of_memory_before_its_limit_harms_no_other(ws, zipped):
+    ws.pack("t.good")
+    ws.pack("t.huge", doubling("a=1"), zipped=zipped)
+    start_capped(ws, 64)
+    assert "ran out of memory" in ws.run("load", "t.huge", status=3).stderr
+    ws.run("load", "t.good")
 
 
 def test_a_large_info_costs_no_more_than_its_size(ws):
