@@ -6,8 +6,10 @@
 
 #include <fcntl.h>
 #include <getopt.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2, EXIT_FAILED = 4, IDLE_SECONDS = 600 };
@@ -143,11 +145,22 @@ static bool leave_starter(pack_error *error)
 	return child == 0 || error_errno(error, "cannot start packd");
 }
 
+/* Each thread would reserve a heap of its own, which a limit on address space has no room for. */
+static void suit_memory_limit(void)
+{
+#ifdef M_ARENA_MAX
+	struct rlimit space;
+	if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 static bool start(struct daemon *daemon, const struct settings *settings, pack_error *error)
 {
 	const bool in_background = daemon->lifetime != LIFETIME_FOREGROUND;
 	const struct workspace *workspace = &daemon->workspace;
 	char log_path[PATH_MAX];
+	suit_memory_limit();
 	loop_block_signals();
 	if ((in_background && !leave_starter(error)) ||
 	    !workspace_find(&daemon->workspace, &settings->options, error) ||

@@ -100,9 +100,32 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 		node_mark(node_owner(node), DIRT_CONTENT);
 }
 
+static struct visit visit_of(struct node *node)
+{
+	return (struct visit){ .node = node,
+		               .trusted = node->trusted,
+		               .unwatched = node->unwatched,
+		               .watch = node->watch,
+		               .signature = node->signature,
+		               .stamp = node->stamp,
+		               .info_stamp = node->info_stamp };
+}
+
+/* A visit may have lacked memory only because another one had it all just then. */
+static bool run_again_alone(const struct scan *scan, struct visit *visit)
+{
+	discard(visit);
+	*visit = visit_of(visit->node);
+	return parallel_for(1, run_visit, &(struct scan){ .tree = scan->tree, .visits = visit });
+}
+
 static void run_visits(struct scan *scan)
 {
-	const bool all_finished = parallel_for(scan->visit_count, run_visit, scan);
+	bool all_finished = true;
+	if (!parallel_for(scan->visit_count, run_visit, scan))
+		for (size_t i = 0; all_finished && i < scan->visit_count; i++)
+			all_finished =
+				scan->visits[i].finished || run_again_alone(scan, &scan->visits[i]);
 	for (size_t i = 0; i < scan->visit_count; i++) {
 		if (scan->visits[i].finished)
 			take_visit(scan->tree, &scan->visits[i]);
@@ -120,14 +143,7 @@ static void visit_level(struct scan *scan, const node_list *level)
 		struct node *node = *marked;
 		if (node->dirt == DIRT_BELOW)
 			continue;
-		scan->visits[scan->visit_count++] =
-			(struct visit){ .node = node,
-			                .trusted = node->trusted,
-			                .unwatched = node->unwatched,
-			                .watch = node->watch,
-			                .signature = node->signature,
-			                .stamp = node->stamp,
-			                .info_stamp = node->info_stamp };
+		scan->visits[scan->visit_count++] = visit_of(node);
 		if (scan->visit_count == VISITS_AT_ONCE)
 			run_visits(scan);
 	}

@@ -154,8 +154,10 @@ enum replace_outcome store_save(struct store *store, const struct state *state,
 	const char *bytes = buffer_text(text);
 	const char *current = arena_path(arena, store->folder, STATE_NAME);
 	const char *kept = history_path(arena, store->folder, store->number);
-	const char *outdated = entry->number < store->number ? kept : NULL;
-	if (!outdated && entry->number > HISTORY_LIMIT)
+	const char *outdated = NULL;
+	if (entry->number < store->number)
+		outdated = kept;
+	else if (entry->number > HISTORY_LIMIT)
 		outdated = history_path(arena, store->folder, entry->number - HISTORY_LIMIT - 1);
 	pack_error *error = NEW(arena, pack_error);
 	if (!keep_in_history(store, current, kept, report))

@@ -151,6 +151,8 @@ def test_an_info_past_a_limit_is_refused_and_harms_no_other(ws, limit, files, zi
 def test_an_info_that_runs_out_of_memory_before_its_limit_harms_no_other(ws, zipped):
     ws.pack("t.good")
     ws.pack("t.huge", doubling("a=1"), zipped=zipped)
+    for number in range(500):
+        ws.pack(f"t.other{number}", "title: Scanned beside it")
     start_capped(ws, 64)
     assert "ran out of memory" in ws.run("load", "t.huge", status=3).stderr
     ws.run("load", "t.good")
