@@ -135,11 +135,12 @@ static bool read_arguments(int argc, char **argv, struct settings *settings, str
 	return true;
 }
 
-/* The starter waits for this process, not for the daemon, and so is left with no child. */
-static bool leave_starter(pack_error *error)
+/* A packd that lasts must not be its starter's child. One that ends with its starter stays so, and
+ * is reaped by it: a container may have no init that would. */
+static bool leave_starter(enum lifetime lifetime, pack_error *error)
 {
 	closefrom(STARTER_FD + 1);
-	const pid_t child = fork();
+	const pid_t child = lifetime == LIFETIME_LASTING ? fork() : 0;
 	if (child > 0)
 		_exit(EXIT_SUCCESS);
 	return child == 0 || error_errno(error, "cannot start packd");
@@ -162,7 +163,7 @@ static bool start(struct daemon *daemon, const struct settings *settings, pack_e
 	char log_path[PATH_MAX];
 	suit_memory_limit();
 	loop_block_signals();
-	if ((in_background && !leave_starter(error)) ||
+	if ((in_background && !leave_starter(daemon->lifetime, error)) ||
 	    !workspace_find(&daemon->workspace, &settings->options, error) ||
 	    !claim_take(&daemon->claim, workspace, error))
 		return false;

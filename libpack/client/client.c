@@ -58,7 +58,9 @@ static void see_off(pack_client *client)
 	       channel_receive(&client->calls, true, &line, &length) == RECEIVED_LINE)
 		continue;
 	channel_close(&client->calls);
-	if (client->packd.pid > 0)
+	if (client->packd.pid > 0 && client->packd.pid == client->child)
+		reap(atomic_exchange(&client->child, 0), true);
+	else if (client->packd.pid > 0)
 		await_exit(client->packd.pid);
 }
 
@@ -192,6 +194,7 @@ void pack_close(pack_client *client)
 		return;
 	events_free(client);
 	take_leave(client);
+	reap(client->child, false);
 	const bool packd_is_gone = client->calls.fd < 0;
 	channel_close(&client->calls);
 	/* packd removes a temporary home itself, unless it crashed or never started. */

@@ -6,6 +6,7 @@
 #include "libpack/common/workspace.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/types.h>
 
 /* What packd said of itself in answer to "hello". */
@@ -22,6 +23,8 @@ struct pack_client {
 	void (*progress)(void *context, const char *task, uint64_t done, uint64_t total);
 	void *context;
 
+	_Atomic pid_t child; /* a packd that was started to end with its clients; else 0 */
+
 	/* Guards what follows. It is taken after the lock of `events`, never before. */
 	pthread_mutex_t lock;
 	struct channel calls;
@@ -36,7 +39,7 @@ struct pack_client {
 
 /* Opens `channel` to the workspace's packd and greets it. Needs no lock. If `error` has
  * PACK_ERROR_VERSION, the channel is open all the same. */
-bool client_reach(const pack_client *client, struct channel *channel, bool may_start,
+bool client_reach(pack_client *client, struct channel *channel, bool may_start,
                   struct greeting *greeting, pack_error *error);
 
 /* These need the lock. */

@@ -44,7 +44,7 @@ static enum call_outcome greet(const pack_client *client, struct channel *channe
 	return CALL_REFUSED;
 }
 
-/* Opens the channel; launch->parent is set if packd had to be started for that. */
+/* Opens the channel; launch->child is set if packd had to be started for that. */
 static bool open_channel(const pack_client *client, struct channel *channel, bool may_start,
                          struct launch *launch, pack_error *error)
 {
@@ -63,7 +63,7 @@ static bool open_channel(const pack_client *client, struct channel *channel, boo
 	return true;
 }
 
-bool client_reach(const pack_client *client, struct channel *channel, bool may_start,
+bool client_reach(pack_client *client, struct channel *channel, bool may_start,
                   struct greeting *greeting, pack_error *error)
 {
 	const int64_t deadline = clock_ms() + PATIENCE_MS;
@@ -73,16 +73,19 @@ bool client_reach(const pack_client *client, struct channel *channel, bool may_s
 		if (!open_channel(client, channel, may_start, &launch, error))
 			return false;
 		const enum call_outcome outcome = greet(client, channel, greeting, &last);
-		if (launch.parent)
-			launch_reap(&launch);
+		if (outcome == CALL_DONE && launch.child && greeting->transient)
+			reap(atomic_exchange(&client->child, launch.child), false);
+		else if (outcome == CALL_DONE)
+			reap(launch.child, true);
 		if (outcome == CALL_DONE)
 			return true;
 		const bool went_away = outcome == CALL_LOST || outcome == CALL_UNSENT;
-		if (went_away || last.code != PACK_ERROR_VERSION || launch.parent)
+		if (went_away || last.code != PACK_ERROR_VERSION || launch.child)
 			channel_close(channel);
+		reap(launch.child, true);
 		if (!went_away && last.code != RPC_ALREADY_RUNNING)
 			return error_set(error, last.code, "%s", last.message);
-		crashes += went_away && launch.parent;
+		crashes += went_away && launch.child;
 		poll(NULL, 0, 1);
 	}
 	return error_set(error, PACK_ERROR_IO,

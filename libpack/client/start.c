@@ -133,7 +133,7 @@ bool launch_packd(const char *program, const struct workspace *workspace, unsign
 	if (!program)
 		program = find_packd(found);
 	const char **arguments = make_arguments(program, workspace, flags);
-	const int cause = arguments ? spawn(arguments, ends[1], &launch->parent) : ENOMEM;
+	const int cause = arguments ? spawn(arguments, ends[1], &launch->child) : ENOMEM;
 	free(arguments);
 	close_quietly(ends[1]);
 	launch->fd = ends[0];
@@ -146,10 +146,10 @@ bool launch_packd(const char *program, const struct workspace *workspace, unsign
 	                 program, strerror(cause));
 }
 
-void launch_reap(const struct launch *launch)
+void reap(pid_t child, bool wait)
 {
 	/* The host may have reaped it already, which is as good. */
-	while (waitpid(launch->parent, NULL, 0) < 0 && errno == EINTR)
+	while (child > 0 && waitpid(child, NULL, wait ? 0 : WNOHANG) < 0 && errno == EINTR)
 		continue;
 }
 

@@ -7,14 +7,15 @@
 #include <sys/types.h>
 
 struct launch {
-	int fd;       /* the new packd's first connection */
-	pid_t parent; /* packd's short-lived parent, for launch_reap() */
+	int fd;      /* the new packd's first connection */
+	pid_t child; /* packd if it is transient, else its short-lived parent */
 };
 
 /* `program` is NULL to search for it. `flags` are of enum pack_connect_flag. */
 bool launch_packd(const char *program, const struct workspace *workspace, unsigned flags,
                   struct launch *launch, pack_error *error);
-void launch_reap(const struct launch *launch);
+/* Collects a child that has ended or, with `wait`, is ending. 0 is none. */
+void reap(pid_t child, bool wait);
 /* Waits, briefly, for a process that has closed its descriptors to be wholly gone. */
 void await_exit(pid_t pid);
 

@@ -98,6 +98,11 @@ def test_clients_that_each_want_no_daemon_can_overlap(ws):
     assert sorted(ws.order()) == names
 
 
+@pytest.mark.parametrize("flag", ["--no-daemon", "--fresh"])
+def test_a_packd_that_ends_with_its_command_leaves_not_even_a_zombie(ws, flag):
+    assert not Path(f"/proc/{ws.json(flag, 'status')['pid']}").exists()
+
+
 def test_a_home_too_long_for_a_socket_address_works(ws):
     ws.pack("t.a")
     ws.home = ws.top / ("h" * 150)
