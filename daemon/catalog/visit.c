@@ -77,7 +77,8 @@ static void set_unreadable(struct visitor *visitor, int cause)
 {
 	if (cause == ENOMEM)
 		out_of_memory();
-	visitor->visit->unwatched = is_passing(cause);
+	const struct node *folder = visitor->node->parent;
+	visitor->visit->unwatched = is_passing(cause) || (folder && folder->unwatched);
 	const bool is_gone = cause == ENOENT || cause == ENOTDIR;
 	const char *why = arena_printf(visitor->scratch, "cannot be read: %s", strerror(cause));
 	if (is_gone && visitor->node->type != ENTRY_LINK)

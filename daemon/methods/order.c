@@ -38,7 +38,7 @@ static const struct param order_params[] = {
 	{ 0 },
 };
 
-static const struct method solved_order = { "order", LANE_JOB, order_params, run_order };
+static const struct method solved_order = { "order", LANE_SOLVE, order_params, run_order };
 
 /* The order as it is must not wait for a worker, since long jobs may have them all. */
 static bool begin_order(struct request *request)
@@ -143,4 +143,4 @@ static bool run_graph(struct request *request)
 
 static const struct param graph_params[] = { { "specs", PARAM_TEXTS, false }, { 0 } };
 
-const struct method method_graph = { "graph", LANE_JOB, graph_params, run_graph };
+const struct method method_graph = { "graph", LANE_SOLVE, graph_params, run_graph };

@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-enum { JOBS_AT_ONCE = 4, MOST_WORKERS = JOBS_AT_ONCE + 2 };
+enum { JOBS_AT_ONCE = 4, MOST_WORKERS = JOBS_AT_ONCE + LANE_COUNT };
 
 struct call_queue {
 	struct call *first, *last;

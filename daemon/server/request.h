@@ -26,6 +26,8 @@ struct request {
 /* Where a method runs. Off the loop it may use only its request. */
 enum lane {
 	LANE_LOOP,   /* at once, on the loop thread: for quick answers from memory */
+	LANE_SOLVE,  /* on a worker that long jobs cannot occupy: for answers that take some thought
+	              */
 	LANE_JOB,    /* on a worker, beside other jobs */
 	LANE_CHANGE, /* on a worker, one at a time, each seeing the outcome of the one before */
 	LANE_VIEW,   /* on the worker that builds the view's images */

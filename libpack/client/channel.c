@@ -15,7 +15,7 @@ enum { READ_SIZE = 4000, KEPT_ROOM = 1 << 20 };
 void channel_open(struct channel *channel, int fd)
 {
 	channel->fd = fd;
-	channel->told_of_stop = false;
+	channel->told_of_stop = channel->left_unread = false;
 }
 
 static void drop_fds(struct channel *channel)
@@ -63,6 +63,7 @@ static enum receipt read_more(struct channel *channel, bool wait)
 	do
 		size = recvmsg(channel->fd, &message, MSG_CMSG_CLOEXEC | (wait ? 0 : MSG_DONTWAIT));
 	while (size < 0 && errno == EINTR);
+	channel->left_unread |= size < 0 && errno == ECONNRESET;
 	if (size <= 0)
 		return size < 0 && errno == EAGAIN ? RECEIVED_NOTHING : RECEIVED_END;
 	keep_fds(channel, &message);
@@ -188,7 +189,7 @@ enum call_outcome channel_call(struct channel *channel, const char *method, cons
 	/* A packd that has hung up may have said why. */
 	enum call_outcome outcome = await_reply(channel, answer, error);
 	/* One that ends cleanly has answered every request that it began. */
-	if (outcome == CALL_LOST && (!sent || channel->told_of_stop))
+	if (outcome == CALL_LOST && (!sent || channel->told_of_stop || channel->left_unread))
 		outcome = CALL_UNSENT;
 	if (outcome != CALL_DONE && outcome != CALL_REFUSED)
 		channel_close(channel);

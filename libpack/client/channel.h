@@ -14,6 +14,7 @@ struct channel {
 	size_t fd_count;
 	uint64_t last_id;
 	bool told_of_stop; /* packd has said that it is stopping, so it did not crash */
+	bool left_unread;  /* packd ended without having read all that it was sent */
 	/* Gets the notifications that come while a call waits. May be NULL. */
 	void (*notify)(void *context, const char *line, size_t length);
 	void *context;

@@ -4,7 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-enum { DEPTH_LIMIT = 64 };
+/* A parsed value takes 40 times the memory of the shortest text for one. */
+enum { DEPTH_LIMIT = 64, VALUE_LIMIT = 2000000 };
 
 /* cJSON checks the structure; this checks the tokens that it takes on trust. */
 struct tokens {
@@ -65,7 +66,7 @@ static const char *check_string(struct tokens *tokens)
 
 static const char *check_tokens(struct tokens *tokens)
 {
-	int depth = 0;
+	int depth = 0, commas = 0;
 	while (tokens->at < tokens->end) {
 		const char c = *tokens->at;
 		const char *fault = NULL;
@@ -77,7 +78,10 @@ static const char *check_tokens(struct tokens *tokens)
 			fault = ++depth > DEPTH_LIMIT ? "nesting deeper than 64" : NULL;
 		else if (take(tokens, "}]"))
 			fault = --depth < 0 ? "an unexpected bracket" : NULL;
-		else if (!take(tokens, ",: \t\r\ntruefalsn"))
+		else if (take(tokens, ","))
+			fault = ++commas >= VALUE_LIMIT ? "more values than the limit of 2,000,000"
+			                                : NULL;
+		else if (!take(tokens, ": \t\r\ntruefalsn"))
 			fault = "an unexpected character";
 		if (fault)
 			return fault;

@@ -40,7 +40,7 @@ struct file_source {
 /* The number in a text such as "packs/org.bench.z00012.pack". */
 unsigned long number_in_id(const char *text);
 /* Prints lookup_ns and read_mb_s, and a digest of the answers for comparing sources. */
-void measure_files(const struct file_source *source);
+void measure_files(const struct file_source *measured);
 
 /* Each takes the arguments after its name. */
 void floor_walk(char **arguments), floor_files(char **arguments), floor_ping(char **arguments);

@@ -1,16 +1,24 @@
 """What observers are told, on the socket and through libpack."""
+import fcntl
 import os
 import signal
+import sys
+import termios
+from pathlib import Path
 import time
 
 import pytest
 
 from faults import HOLD, UNLINK, FaultyPackd
-from harness import is_running, wait_until, write_files
+from harness import HUNG, is_running, wait_until, write_files
 from hosts import Dialogue
 from observing import Host, Subscriber
 
 MODEL = "asset model.box {\n path: box.obj\n}\nasset sound.bell {\n path: bell.wav\n}"
+
+
+def unread_bytes(pipe):
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def test_each_change_gives_its_events_before_its_reply(ws):
@@ -118,6 +126,8 @@ def test_the_replays_of_many_observers_on_one_connection_do_not_pile_up(ws):
     for number in range(packs):
         ws.pack(f"{name}{number}")
     ws.run("load", "t.*")
+    # The first rescan has only file times to go by, and takes packs this new for changed.
+    ws.run("rescan")
     connection = ws.connect()
     for _ in range(observers):
         connection.call("watch")
@@ -130,6 +140,19 @@ def test_the_replays_of_many_observers_on_one_connection_do_not_pile_up(ws):
         replays.setdefault(event["watch"], []).append(event["id"])
     assert f"{name}0" in replays[observers] and event["event"] == "resync"
     assert f"{name}0" not in [connection.receive()["params"]["id"] for _ in range(2 * (packs - 1))]
+
+
+def test_a_call_that_a_killed_packd_never_read_goes_to_the_next(ws):
+    ws.pack("t.a")
+    host = Host(ws)
+    host.tell("hold t.a")
+    pid = ws.pid()
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "T")
+    print("load t.a", file=host.process.stdin, flush=True)
+    wait_until(lambda: not unread_bytes(host.process.stdin), "the host to begin its call")
+    os.kill(pid, signal.SIGKILL)
+    assert host.answers.get(timeout=HUNG) == "ok"
 
 
 def test_a_call_that_an_ending_packd_never_began_goes_to_the_next(ws):

@@ -75,6 +75,7 @@ def request(method="load", params='["t.b"]', id="7"):
     (request(params='["t.b\\uZZZZ"]'), -32700, None),
     (request(id="01"), -32700, None),
     (b"[" * 100_000, -32700, None),
+    (b"[" + b"0," * 2_000_000 + b"0]", -32700, None),
     (b"[]", -32600, None),
     (b"12", -32600, None),
     (request(id="{}"), -32600, None),
