@@ -34,22 +34,32 @@ int compare_packs(const void *a, const void *b)
 	return order ? order : compare_numbers(x->serial, y->serial);
 }
 
-static struct pack_run sorted_copy(struct arena *arena, const pack_array *packs)
+static int compare_paths(const void *a, const void *b)
+{
+	const struct pack *x = *(const struct pack *const *)a, *y = *(const struct pack *const *)b;
+	const int order = strcmp(x->site.path, y->site.path);
+	return order ? order : compare_numbers(x->serial, y->serial);
+}
+
+typedef int comparison(const void *a, const void *b);
+
+static struct pack_run sorted_copy(struct arena *arena, const pack_array *packs,
+                                   comparison *compare)
 {
 	if (!packs)
 		return (struct pack_run){ 0 };
 	const struct pack **copy = arena_copy(arena, packs->at, packs->count, sizeof *copy);
-	list_sort(copy, packs->count, sizeof *copy, compare_packs);
+	list_sort(copy, packs->count, sizeof *copy, compare);
 	return (struct pack_run){ copy, packs->count };
 }
 
 /* How many of `run` come before `pack`. */
-static size_t place_in(struct pack_run run, const struct pack *pack)
+static size_t place_in(struct pack_run run, const struct pack *pack, comparison *compare)
 {
 	size_t low = 0, high = run.count;
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
-		if (compare_packs(&run.at[middle], &pack) < 0)
+		if (compare(&run.at[middle], &pack) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -58,15 +68,15 @@ static size_t place_in(struct pack_run run, const struct pack *pack)
 }
 
 /* Searches for the few that differ, instead of comparing its way through the many that stay. */
-static struct pack_run merge(struct making *making)
+static struct pack_run merge(struct making *making, struct pack_run old, const pack_array *unsorted,
+                             comparison *compare)
 {
-	const struct pack_run added = sorted_copy(&making->arena, making->added);
-	if (!making->base)
+	const struct pack_run added = sorted_copy(&making->arena, unsorted, compare);
+	if (!old.count)
 		return added;
-	const struct pack_run old = making->base->packs;
 	bool *gone = NEW_ARRAY(&making->arena, bool, old.count);
 	for (size_t i = 0; making->dropped && i < making->dropped->count; i++) {
-		const size_t place = place_in(old, making->dropped->at[i]);
+		const size_t place = place_in(old, making->dropped->at[i], compare);
 		if (place < old.count && old.at[place] == making->dropped->at[i])
 			gone[place] = true;
 	}
@@ -74,7 +84,8 @@ static struct pack_run merge(struct making *making)
 		NEW_ARRAY(&making->arena, const struct pack *, old.count + added.count);
 	size_t count = 0, next_old = 0;
 	for (size_t i = 0; i <= added.count; i++) {
-		const size_t until = i < added.count ? place_in(old, added.at[i]) : old.count;
+		const size_t until =
+			i < added.count ? place_in(old, added.at[i], compare) : old.count;
 		for (; next_old < until; next_old++)
 			if (!gone[next_old])
 				packs[count++] = old.at[next_old];
@@ -82,6 +93,34 @@ static struct pack_run merge(struct making *making)
 			packs[count++] = added.at[i];
 	}
 	return (struct pack_run){ packs, count };
+}
+
+/* Whether the pack's id may lack the prefix of a pack around it. */
+static bool is_stray(const struct pack *pack)
+{
+	const struct pack_site *site = &pack->site;
+	if (!site->depth)
+		return false;
+	const char *end = strrchr(site->path, '/');
+	for (unsigned level = 0; level < site->depth; level++) {
+		const char *slash = memrchr(site->path, '/', (size_t)(end - site->path));
+		if (!slash || !is_pack_name(slash + 1, (size_t)(end - slash) - 1))
+			return true;
+		end = slash;
+	}
+	return info_find(&pack->info, "ID");
+}
+
+static void list_packs(struct making *making, struct catalog *catalog)
+{
+	static const struct catalog empty;
+	const struct catalog *base = making->base ? making->base : &empty;
+	pack_array strays = { 0 };
+	for (size_t i = 0; making->added && i < making->added->count; i++)
+		if (is_stray(making->added->at[i]))
+			LIST_ADD(&making->arena, &strays, making->added->at[i]);
+	catalog->packs = merge(making, base->packs, making->added, compare_packs);
+	catalog->strays = merge(making, base->strays, &strays, compare_paths);
 }
 
 /* Returns how many offers the valid packs have. */
@@ -135,7 +174,7 @@ static void make(void *context)
 	struct catalog *catalog = NEW(&making->arena, struct catalog);
 	if (making->config)
 		catalog->config = config_copy(&making->arena, making->config);
-	catalog->packs = merge(making);
+	list_packs(making, catalog);
 	index_offers(&making->arena, catalog, index_ids(&making->arena, catalog));
 	making->catalog = catalog;
 }
@@ -196,6 +235,56 @@ struct pack_run catalog_offers(const struct catalog *catalog, const struct name 
 {
 	const uint32_t run = map_get(&catalog->offers, name->key, name->hash);
 	return run == MAP_NONE ? (struct pack_run){ 0 } : catalog->offer_runs[run];
+}
+
+static const char *key_of(const struct pack *pack)
+{
+	return pack->id.key;
+}
+
+static const char *path_of(const struct pack *pack)
+{
+	return pack->site.path;
+}
+
+/* Those of `run`, which is sorted by `text`, whose text starts with `start`. */
+static struct pack_run starting_with(struct pack_run run, const char *(*text)(const struct pack *),
+                                     const char *start)
+{
+	if (!run.count)
+		return run;
+	size_t low = 0;
+	for (size_t high = run.count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+		if (strcmp(text(run.at[middle]), start) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	size_t end = low;
+	while (end < run.count && strncmp(text(run.at[end]), start, strlen(start)) == 0)
+		end++;
+	return (struct pack_run){ run.at + low, end - low };
+}
+
+pack_array catalog_nested(struct arena *arena, const struct catalog *catalog,
+                          const struct pack *pack)
+{
+	const char *inside = arena_path(arena, pack->site.path, "");
+	const char *own = name_prefix(arena, pack->site.prefix, site_name(&pack->site));
+	const char *prefix = name_of(arena, arena_printf(arena, "%s.", own)).key;
+	const struct pack_run by_id = starting_with(catalog->packs, key_of, prefix);
+	const struct pack_run strays = starting_with(catalog->strays, path_of, inside);
+	pack_array nested = { 0 };
+	for (size_t i = 0; i < by_id.count; i++)
+		if (strncmp(by_id.at[i]->site.path, inside, strlen(inside)) == 0 &&
+		    !is_stray(by_id.at[i]))
+			LIST_ADD(arena, &nested, by_id.at[i]);
+	for (size_t i = 0; i < strays.count; i++)
+		LIST_ADD(arena, &nested, strays.at[i]);
+	if (strays.count)
+		LIST_SORT(&nested, compare_packs);
+	return nested;
 }
 
 /* Whether `name` would be the pack's id, but for the ID in its Info. */

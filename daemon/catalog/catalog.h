@@ -28,6 +28,7 @@ struct catalog {
 
 	struct map ids, offers; /* for the functions below */
 	struct pack_run *offer_runs;
+	struct pack_run strays; /* by path: nested packs under a plain folder, or with an ID */
 };
 
 /* The order of catalog->packs, for sorting an array of pointers to packs. */
@@ -44,6 +45,9 @@ void catalog_release(const struct catalog *catalog); /* accepts NULL */
 struct pack_run catalog_copies(const struct catalog *catalog, const struct name *name);
 /* The valid packs that offer the alias or asset `name`, in the catalog's order. */
 struct pack_run catalog_offers(const struct catalog *catalog, const struct name *name);
+/* The packs inside `pack`, at any depth, in the catalog's order. */
+pack_array catalog_nested(struct arena *arena, const struct catalog *catalog,
+                          const struct pack *pack);
 /* "no pack is named X", with its nearest matches and the roots searched on further lines. */
 const char *catalog_unknown(struct arena *arena, const struct catalog *catalog,
                             const struct name *name);

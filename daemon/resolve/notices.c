@@ -158,34 +158,14 @@ bool notices_of_plan(const struct plan *plan, const struct state *result)
 	return true;
 }
 
-/* The ids of nested packs start with their parent's prefix, so they lie together in the catalog. */
 static text_list unloaded_nested(const struct roster *roster, const struct pack *pack)
 {
-	struct arena *arena = roster->arena;
-	const struct pack_run packs = roster->catalog->packs;
-	const char *path = pack->site.path;
-	const char *own = name_prefix(arena, pack->site.prefix, strrchr(path, '/') + 1);
-	const char *prefix = name_of(arena, arena_printf(arena, "%s.", own)).key;
-	size_t low = 0;
-	for (size_t high = packs.count; low < high;) {
-		const size_t middle = (low + high) / 2;
-		if (strcmp(packs.at[middle]->id.key, prefix) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	const pack_array nested = catalog_nested(roster->arena, roster->catalog, pack);
 	text_list ids = { 0 };
-	const size_t length = strlen(path), prefix_length = strlen(prefix);
-	for (; low < packs.count && strncmp(packs.at[low]->id.key, prefix, prefix_length) == 0;
-	     low++) {
-		const struct pack *inner = packs.at[low];
-		if (inner->site.parent_length >= length &&
-		    strncmp(inner->site.path, path, length) == 0 &&
-		    inner->site.path[length] == '/' &&
-		    roster_find(roster, &inner->id) == MAP_NONE &&
-		    (!ids.count || strcmp(ids.at[ids.count - 1], inner->id.text) != 0))
-			LIST_ADD(arena, &ids, inner->id.text);
-	}
+	LIST_EACH (inner, &nested)
+		if (roster_find(roster, &(*inner)->id) == MAP_NONE &&
+		    (inner == nested.at || !name_same(&inner[-1]->id, &(*inner)->id)))
+			LIST_ADD(roster->arena, &ids, (*inner)->id.text);
 	return ids;
 }
 

@@ -35,6 +35,20 @@ def test_a_load_says_what_it_chose_and_what_it_left(game):
                                            ["-", "lib", "2.0"]]
 
 
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_load_mentions_nested_packs_whatever_their_ids(ws, zipped):
+    ws.pack("game", zipped=zipped, files={"hd.pack/Info": "", "own.pack/Info": "ID: zoo", "own.pack/in.pack/Info": "",
+                                          "mods/far.pack/Info": "", "mods/far.pack/deep.pack/Info": ""})
+    ws.pack("game.beside", files={"mods/other.pack/Info": ""})
+    told = "game has nested packs that are not loaded: "
+    assert told + "far, far.deep, game.hd, game.own.in, zoo\n" in ws.run("load", "--dry-run", "game").stderr
+    ws.pack("game.beside", files={"mods/more.pack/Info": ""})
+    shutil.rmtree(ws.root / "game.beside.pack/mods/other.pack")
+    done = ws.run("load", "game", "zoo", "far.*", "game.beside")
+    assert told + "far, game.hd, game.own.in\n" in done.stderr
+    assert "game.beside has nested packs that are not loaded: more\n" in done.stderr
+
+
 def test_a_skipped_recommendation_and_a_misspelt_key_are_told_with_their_lines(ws):
     path = ws.pack("mod", "recommends <absent>\nrequire <lib>\n")
     notices = ws.json("load", "mod")["notices"]
