@@ -2,30 +2,7 @@
 
 #include "daemon/lock/survey.h"
 #include "daemon/resolve/roster.h"
-
-static void add_choices(struct arena *arena, text_list *all, struct map *seen,
-                        const text_list *choices)
-{
-	LIST_EACH (choice, choices) {
-		uint32_t *slot = map_slot(arena, seen, *choice, hash_text(*choice));
-		if (*slot == MAP_NONE)
-			LIST_ADD(arena, all, *choice);
-		*slot = 0;
-	}
-}
-
-/* A member may be wanted under several specs, but has one line. */
-static struct want merged_want(struct arena *arena, const struct member *member)
-{
-	struct want merged = { .spec = member->pack->id.text };
-	struct map with = { 0 }, without = { 0 };
-	LIST_EACH (want, &member->wants) {
-		add_choices(arena, &merged.with, &with, &want->with);
-		add_choices(arena, &merged.without, &without, &want->without);
-		merged.no_recommends = merged.no_recommends || want->no_recommends;
-	}
-	return merged;
-}
+#include "daemon/resolve/wants.h"
 
 bool lock_make(const struct state *state, struct list_file *lock, struct report *report)
 {
@@ -42,7 +19,7 @@ bool lock_make(const struct state *state, struct list_file *lock, struct report 
 		if (!hash)
 			return survey_fail(&survey);
 		LIST_ADD(report->arena, &lock->lines,
-		         (struct list_line){ .want = merged_want(report->arena, member),
+		         (struct list_line){ .want = wants_line(report->arena, &member->wants, &member->pack->id),
 		                             .version = member->pack->version_text,
 		                             .sha256 = hash,
 		                             .dependency = member->wants.count == 0 });

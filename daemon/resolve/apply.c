@@ -101,16 +101,19 @@ static void add_wants(const struct puzzle *puzzle, const struct goal *goal, cons
 	                            spec_is_id(&goal->spec, family->id);
 	if (goal->dependency)
 		return;
+	struct want want = goal->want;
+	want.spec = spec_is_id(&goal->spec, &member->id) ? member->id.text : want.spec;
 	if (stays_as_it_is || (goal->pinned && family->member)) {
 		const want_list kept = wants_met(puzzle->arena, puzzle->catalog,
 		                                 &family->member->wants, node->pack);
-		LIST_EACH (want, &kept)
-			wants_add(puzzle->arena, &member->wants, *want);
-		if (kept.count || (stays_as_it_is && !family->member->wants.count))
+		const struct want line = wants_line(puzzle->arena, &kept, &member->id);
+		if (stays_as_it_is ? kept.count || !family->member->wants.count
+		                   : kept.count && want_same(&line, &want)) {
+			LIST_EACH (old, &kept)
+				wants_add(puzzle->arena, &member->wants, *old);
 			return;
+		}
 	}
-	struct want want = goal->want;
-	want.spec = spec_is_id(&goal->spec, &member->id) ? member->id.text : want.spec;
 	wants_add(puzzle->arena, &member->wants, want);
 }
 

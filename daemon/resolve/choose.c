@@ -75,7 +75,6 @@ static void descend(struct walk *walk, struct node *node, const struct frame *st
 			clause->met = prefer_option(walk->logic, frame, clause);
 		if (!clause->met)
 			continue;
-		clause->met->needed = true;
 		/* A recommended pack with a line of its own makes its choices when that comes. */
 		const bool is_soft = clause->kind != RULE_REQUIRES;
 		if (!is_soft || !clause->met->family->line)
@@ -89,12 +88,11 @@ static void forget_choices(struct walk *walk)
 	walk->visited->count = walk->stack.count = 0;
 	puzzle->skipped.count = puzzle->guessed.count = 0;
 	LIST_EACH (group, &puzzle->groups) {
-		(*group)->best.node = (*group)->listed = NULL;
-		(*group)->dependencies.count = (*group)->explained = 0;
+		(*group)->best.node = NULL;
+		(*group)->unlocked = 0;
 	}
 	LIST_EACH (node, &puzzle->nodes) {
 		(*node)->visit = (*node)->depth = 0;
-		(*node)->needed = false;
 		(*node)->family->chosen = NULL;
 		LIST_EACH (clause, &(*node)->clauses)
 			clause->met = NULL;

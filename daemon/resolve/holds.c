@@ -15,6 +15,20 @@ static void restore_needs(const struct plan *plan, struct member *member,
 			LIST_ADD(plan->puzzle->arena, &member->needs, *need);
 }
 
+/* A rule between a saved pack and a held one can only have been broken in the earlier order, so
+ * saved packs need their places there, whether or not a hold leads to them. */
+static void recall_places(struct plan *plan)
+{
+	const struct puzzle *puzzle = plan->puzzle;
+	const struct roster *previous = &puzzle->homes[HOME_PREVIOUS];
+	for (size_t i = 0; i < puzzle->homes[HOME_BASE].state->members.count; i++) {
+		const struct member *member = &plan->draft.state.members.at[i];
+		const uint32_t place = roster_find(previous, &member->id);
+		if (place != MAP_NONE && previous->state->members.at[place].pack == member->pack)
+			plan->draft.placings[i].was[HOME_PREVIOUS] = place;
+	}
+}
+
 static void shape_holds(struct plan *plan)
 {
 	const struct puzzle *puzzle = plan->puzzle;
@@ -36,6 +50,7 @@ static void shape_holds(struct plan *plan)
 			LIST_ADD(puzzle->arena, &draft->state.members.at[index].holds,
 			         *puzzle->goals.at[i].hold);
 	}
+	recall_places(plan);
 	for (uint32_t i = 1; i < saved->members.count; i++)
 		LIST_ADD(puzzle->arena, &draft->edges,
 		         (struct edge){ .earlier = i - 1, .later = i, .kind = EDGE_SAVED });

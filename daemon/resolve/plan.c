@@ -2,6 +2,7 @@
 
 #include "daemon/resolve/choose.h"
 #include "daemon/resolve/explain.h"
+#include "daemon/resolve/keepers.h"
 #include "daemon/resolve/notices.h"
 
 /* Each round bars a pack of every cycle in sight, and costs a whole walk. */
@@ -130,6 +131,8 @@ bool plan_solve(struct plan *plan, struct state *result)
 			refusal = refusal ? refusal : explain_refusal(puzzle, proof);
 			break;
 		}
+		if (puzzle->purpose == PURPOSE_LOCK)
+			keepers_find(puzzle);
 		make_draft(plan);
 		plan->shape(plan);
 		if (puzzle->purpose != PURPOSE_HOLD)

@@ -53,8 +53,6 @@ void prefer_loaded(struct puzzle *puzzle, struct node *node)
 		struct option *best = &membership->group->best;
 		if (!best->node || serves_better(puzzle, &option, best))
 			*best = option;
-		if (node->family->line && node->family->line->dependency)
-			LIST_ADD(puzzle->arena, &membership->group->dependencies, node);
 	}
 }
 
@@ -139,12 +137,6 @@ static struct node *loaded_copy(const struct family *family)
 	return node;
 }
 
-/* Whether a lock has the node as a dependency, and nothing needs it yet. */
-static bool is_unexplained(const struct node *node)
-{
-	return node->family->line && node->family->line->dependency && !node->needed;
-}
-
 /* A lock loads nothing by recommendation; such rules only tell why its own packs are there. */
 static struct node *locked_option(const struct puzzle *puzzle, const struct clause *clause)
 {
@@ -152,27 +144,14 @@ static struct node *locked_option(const struct puzzle *puzzle, const struct clau
 	const struct goal *former = clause->former ? clause->former->line : NULL;
 	if (former && spec_allows(puzzle->catalog, group->spec, former->pinned))
 		return loaded_copy(clause->former);
-	const bool is_new = !node_is_seated(clause->owner);
-	for (; group->explained < group->options.count; group->explained++) {
-		struct node *node = group->options.at[group->explained].node;
-		if (node->truth != IN || !node->family->line)
-			continue;
-		const struct member *member = node->family->member;
-		if (is_unexplained(node))
-			return is_new || !member || member->wants.count ? node : NULL;
-		group->listed = group->listed ? group->listed : node;
+	if (node_is_seated(clause->owner) || clause->kind != RULE_RECOMMENDS)
+		return NULL;
+	for (; group->unlocked < group->options.count; group->unlocked++) {
+		struct node *node = group->options.at[group->unlocked].node;
+		if (node->truth == IN && node->family->line)
+			return node;
 	}
-	return is_new && clause->kind == RULE_RECOMMENDS ? group->listed : NULL;
-}
-
-/* An earlier pack of a lock that this requirement can explain, or NULL. */
-static struct node *unexplained_option(const struct clause *clause)
-{
-	node_list *nodes = &clause->group->dependencies;
-	while (nodes->count && nodes->at[nodes->count - 1]->needed)
-		nodes->count--;
-	struct node *node = nodes->count ? nodes->at[nodes->count - 1] : NULL;
-	return node == clause->owner ? NULL : node;
+	return NULL;
 }
 
 static bool is_taken(struct puzzle *puzzle, const struct frame *frame, const struct clause *clause)
@@ -277,7 +256,7 @@ static struct node *take_best(struct logic *logic, const struct frame *frame, st
 	return NULL;
 }
 
-static bool meets_itself(const struct clause *clause)
+bool prefer_meets_itself(const struct clause *clause)
 {
 	LIST_EACH (membership, &clause->owner->memberships)
 		if (membership->group == clause->group)
@@ -297,10 +276,10 @@ static struct node *loaded_option(const struct frame *frame, const struct clause
                                   const struct map *without)
 {
 	const struct option *best = &clause->group->best;
-	struct node *node = unexplained_option(clause);
-	if (!node && best->node && !names_option(without, clause->group, best))
-		node = best->node;
-	return node && !makes_cycle(frame, clause, node) ? node : NULL;
+	return best->node && !names_option(without, clause->group, best) &&
+	                       !makes_cycle(frame, clause, best->node)
+	               ? best->node
+	               : NULL;
 }
 
 struct node *prefer_option(struct logic *logic, const struct frame *frame, struct clause *clause)
@@ -308,7 +287,7 @@ struct node *prefer_option(struct logic *logic, const struct frame *frame, struc
 	static const struct map no_names;
 	struct puzzle *puzzle = logic->puzzle;
 	const bool is_soft = clause->kind != RULE_REQUIRES;
-	if (is_soft && meets_itself(clause))
+	if (is_soft && prefer_meets_itself(clause))
 		return NULL;
 	if (is_soft && puzzle->purpose == PURPOSE_LOCK)
 		return locked_option(puzzle, clause);

@@ -17,6 +17,8 @@ struct frame {
 void prefer_loaded(struct puzzle *puzzle, struct node *node);
 /* Whether the node is inside a loaded copy of its parent that is on its way out. */
 bool prefer_is_stranded(struct puzzle *puzzle, const struct node *node);
+/* Whether the clause's own pack satisfies it. Such a recommendation is no need. */
+bool prefer_meets_itself(const struct clause *clause);
 /* The option that meets the clause, now IN; NULL if it is declined or skipped, or logic is stuck.
  */
 struct node *prefer_option(struct logic *logic, const struct frame *frame, struct clause *clause);

@@ -90,7 +90,6 @@ struct node {
 	uint32_t stamp;
 	struct reason reason;
 
-	bool needed;                /* a pack's rule has been met by it */
 	const struct goal *visitor; /* the goal under which the walk came here */
 	uint32_t visit;             /* from 1, in the walk's order; 0 if it has not come */
 	uint32_t depth;             /* from 1, while it is on the walk's stack */
@@ -116,10 +115,7 @@ struct group {
 	uint32_t open, open_sum; /* the options that are not OUT, and the sum of their numbers */
 	bool with_checked, is_picked; /* whether a --with names one of its options */
 	struct option best;           /* the best of those that are chosen */
-	/* For a lock: its dependencies among the chosen, and how far the options are explained. */
-	node_list dependencies;
-	uint32_t explained;
-	struct node *listed;
+	uint32_t unlocked;            /* so many of the first options are known to be in no lock's line */
 };
 
 struct clause {

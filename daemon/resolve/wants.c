@@ -58,6 +58,18 @@ want_list wants_met(struct arena *arena, const struct catalog *catalog, const wa
 	return met;
 }
 
+struct want wants_line(struct arena *arena, const want_list *wants, const struct name *id)
+{
+	struct want line = { .spec = id->text };
+	struct map with = { 0 }, without = { 0 };
+	LIST_EACH (want, wants) {
+		add_unseen(arena, &with, &want->with, &line.with);
+		add_unseen(arena, &without, &want->without, &line.without);
+		line.no_recommends |= want->no_recommends;
+	}
+	return line;
+}
+
 want_list wants_of_id(struct arena *arena, const struct name *id)
 {
 	struct want *want = NEW(arena, struct want);

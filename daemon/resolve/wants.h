@@ -14,6 +14,8 @@ want_list wants_merge(struct arena *arena, const want_list *wants, const struct 
 /* Those of `wants` that `pack` satisfies. */
 want_list wants_met(struct arena *arena, const struct catalog *catalog, const want_list *wants,
                     const struct pack *pack);
+/* One want for the id, with the choices of them all: a member has one line in a lock. */
+struct want wants_line(struct arena *arena, const want_list *wants, const struct name *id);
 /* A list of one want, for the id alone. */
 want_list wants_of_id(struct arena *arena, const struct name *id);
 

@@ -112,6 +112,20 @@ static bool run_move(const struct situation *now, const struct command *command,
 	return resolve_move(now, &move, next, &test_report);
 }
 
+/* As in packd, to hold a spec again replaces its hold. */
+static void put_hold(hold_list *holds, struct hold hold)
+{
+	holds->at = arena_copy(&test_arena, holds->at, holds->count, sizeof hold);
+	holds->room = holds->count;
+	LIST_EACH (old, holds) {
+		if (strcmp(old->want.spec, hold.want.spec) == 0) {
+			*old = hold;
+			return;
+		}
+	}
+	LIST_ADD(&test_arena, holds, hold);
+}
+
 static bool next_state(const struct world *world, const char *text, struct state *next,
                        hold_list *holds)
 {
@@ -130,7 +144,7 @@ static bool next_state(const struct world *world, const char *text, struct state
 	LIST_EACH (spec, &command.load.specs) {
 		struct hold hold = { command.load.choices, command.last, "process 7" };
 		hold.want.spec = *spec;
-		LIST_ADD(&test_arena, holds, hold);
+		put_hold(holds, hold);
 	}
 	return true;
 }
