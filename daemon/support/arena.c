@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
 #define ARENA_CHECKED
@@ -238,6 +242,19 @@ const char *buffer_text(struct buffer *buffer)
 	return buffer->data;
 }
 
+/* glibc keeps freed memory for the thread that took it, so each worker would go on holding as much
+ * as its largest request needed. Smaller amounts are left, as they are soon used again. */
+static void give_back(size_t freed)
+{
+#ifdef __GLIBC__
+	enum { WORTH_GIVING_BACK = 64 << 20 };
+	if (freed >= WORTH_GIVING_BACK)
+		malloc_trim(0);
+#else
+	(void)freed;
+#endif
+}
+
 static void release_all(struct arena *arena, size_t keep_up_to)
 {
 	/* The arena may live inside its own memory. */
@@ -261,6 +278,7 @@ static void release_all(struct arena *arena, size_t keep_up_to)
 		free(chunk);
 		chunk = older;
 	}
+	give_back(old.size);
 }
 
 void arena_rewind(struct arena *arena, const struct arena *mark)
