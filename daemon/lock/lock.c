@@ -19,7 +19,8 @@ bool lock_make(const struct state *state, struct list_file *lock, struct report 
 		if (!hash)
 			return survey_fail(&survey);
 		LIST_ADD(report->arena, &lock->lines,
-		         (struct list_line){ .want = wants_line(report->arena, &member->wants, &member->pack->id),
+		         (struct list_line){ .want = wants_line(report->arena, &member->wants,
+		                                                &member->pack->id),
 		                             .version = member->pack->version_text,
 		                             .sha256 = hash,
 		                             .dependency = member->wants.count == 0 });

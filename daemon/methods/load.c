@@ -9,7 +9,8 @@ enum { MOST_IN_HISTORY = 20 };
 static struct situation situation_of(const struct request *request)
 {
 	const struct snapshot *snapshot = request->snapshot;
-	return (struct situation){ snapshot->catalog, &snapshot->saved, &snapshot->order };
+	return (struct situation){ snapshot->catalog, &snapshot->saved, &snapshot->order,
+		                   snapshot->holdings.holds };
 }
 
 static void add_param(struct buffer *command, const struct request *request,

@@ -2,8 +2,16 @@
 #include "daemon/resolve/list_file.h"
 
 #include "daemon/resolve/notices.h"
+#include "daemon/resolve/repeat.h"
 #include "daemon/resolve/wants.h"
 #include "daemon/resolve/wording.h"
+
+struct apply {
+	const struct catalog *catalog;
+	const struct state *current;
+	const struct list_file *list;
+	const pack_array *pinned;
+};
 
 /* Whether the list is what `order` prints now. Its held packs are then not the user's to save. */
 static bool repeats_order(struct arena *arena, const struct list_file *list,
@@ -25,6 +33,11 @@ static bool repeats_order(struct arena *arena, const struct list_file *list,
 
 static struct state saved_part(struct arena *arena, const struct state *order)
 {
+	bool has_holds = false;
+	LIST_EACH (member, &order->members)
+		has_holds |= member->held || member->holds.count;
+	if (!has_holds)
+		return *order;
 	const struct draft copy = draft_of(arena, order, 0);
 	bool *saved = NEW_ARRAY(arena, bool, order->members.count);
 	for (size_t i = 0; i < order->members.count; i++) {
@@ -34,11 +47,14 @@ static struct state saved_part(struct arena *arena, const struct state *order)
 	return state_keep(arena, &copy.state, saved);
 }
 
-static bool add_goals(struct puzzle *puzzle, const struct state *current,
-                      const struct list_file *list, const pack_array *pinned)
+static bool add_goals(struct puzzle *puzzle, const struct apply *apply)
 {
+	const struct state *current = apply->current;
+	const struct list_file *list = apply->list;
+	const pack_array *pinned = apply->pinned;
 	const bool skips_held = repeats_order(puzzle->arena, list, current);
 	const struct member *member = current->members.at;
+	puzzle_expect(puzzle, list->lines.count);
 	for (size_t i = 0; i < list->lines.count; i++) {
 		const struct list_line *line = &list->lines.at[i];
 		while (skips_held && !member->pack)
@@ -156,7 +172,7 @@ static bool check_lock_is_whole(const struct plan *plan)
 /* Tells of each line whose pack went ahead of an earlier line's; for a lock, that is a refusal. */
 static bool check_lines_kept_order(const struct plan *plan, const struct state *result)
 {
-	const struct puzzle *puzzle = plan->puzzle;
+	struct puzzle *puzzle = plan->puzzle;
 	const struct roster roster = roster_of(puzzle->arena, NULL, result);
 	struct tally tally = { puzzle->report, "packs were moved up", 0 };
 	bool *seen = NEW_ARRAY(puzzle->arena, bool, result->members.count);
@@ -182,8 +198,73 @@ static bool check_lines_kept_order(const struct plan *plan, const struct state *
 			                   "%s\n  try: make the lock again with packctl lock",
 			                   what);
 		report_notice(puzzle->report, "%s, and was moved up", what);
+		notices_doubt_last(puzzle, (struct doubt){ 0 });
 	}
 	tally_finish(&tally);
+	return true;
+}
+
+static bool solve(const struct apply *apply, const struct state *saved, bool clings,
+                  struct pass *pass)
+{
+	struct puzzle *puzzle = &pass->puzzle;
+	*puzzle = (struct puzzle){ .report = pass->report,
+		                   .catalog = apply->catalog,
+		                   .purpose = apply->pinned ? PURPOSE_LOCK : PURPOSE_LIST,
+		                   .file = apply->list->name,
+		                   .clings = clings };
+	puzzle_start(puzzle, saved, NULL);
+	if (!add_goals(puzzle, apply))
+		return false;
+	LIST_EACH (goal, &puzzle->goals)
+		mark_listed(puzzle, goal);
+	for (size_t i = 0; i < puzzle->families.count; i++) {
+		struct family *family = puzzle->families.at[i];
+		if (says_nothing_new(puzzle, family))
+			family->choices = &as_it_is;
+	}
+	for (size_t i = 0; clings && i < saved->members.count; i++) {
+		struct node *node = puzzle_family(puzzle, &saved->members.at[i].id)->seated;
+		if (node)
+			puzzle_wish(puzzle, node, false);
+	}
+	struct plan plan = { .puzzle = puzzle, .shape = shape_list };
+	return plan_solve(&plan, &pass->result) && (!apply->pinned || check_lock_is_whole(&plan)) &&
+	       check_lines_kept_order(&plan, &pass->result);
+}
+
+/* The way out of a cycle is a guess, and may miss the one that the loaded packs have found. */
+static bool solve_or_cling(const struct apply *apply, const struct state *saved, struct pass *pass)
+{
+	if (solve(apply, saved, false, pass))
+		return true;
+	if (apply->pinned || !pass->puzzle.met_cycle || !saved->members.count)
+		return false;
+	const struct report refusal = *pass->report;
+	*pass->report = (struct report){ .arena = refusal.arena };
+	if (solve(apply, saved, true, pass))
+		return true;
+	*pass->report = refusal;
+	return false;
+}
+
+static bool had_choice(const struct puzzle *puzzle)
+{
+	LIST_EACH (group, &puzzle->groups)
+		if ((*group)->options.count > 1)
+			return true;
+	return puzzle->met_cycle;
+}
+
+static bool run_list(void *request, struct pass *pass)
+{
+	const struct apply *apply = request;
+	struct state *saved = NEW(pass->report->arena, struct state);
+	*saved = pass->from ? *pass->from : saved_part(pass->report->arena, apply->current);
+	if (!solve_or_cling(apply, saved, pass))
+		return false;
+	pass->is_final = apply->pinned || (saved->members.count ? state_same(saved, &pass->result)
+	                                                        : !had_choice(&pass->puzzle));
 	return true;
 }
 
@@ -191,22 +272,6 @@ bool resolve_list(const struct catalog *catalog, const struct state *current,
                   const struct list_file *list, const pack_array *pinned, struct state *result,
                   struct report *report)
 {
-	struct puzzle puzzle = { .report = report,
-		                 .catalog = catalog,
-		                 .purpose = pinned ? PURPOSE_LOCK : PURPOSE_LIST,
-		                 .file = list->name };
-	const struct state saved = saved_part(report->arena, current);
-	puzzle_start(&puzzle, &saved, NULL);
-	if (!add_goals(&puzzle, current, list, pinned))
-		return false;
-	LIST_EACH (goal, &puzzle.goals)
-		mark_listed(&puzzle, goal);
-	for (size_t i = 0; i < puzzle.families.count; i++) {
-		struct family *family = puzzle.families.at[i];
-		if (says_nothing_new(&puzzle, family))
-			family->choices = &as_it_is;
-	}
-	struct plan plan = { .puzzle = &puzzle, .shape = shape_list };
-	return plan_solve(&plan, result) && (!pinned || check_lock_is_whole(&plan)) &&
-	       check_lines_kept_order(&plan, result);
+	struct apply apply = { catalog, current, list, pinned };
+	return repeat_until_settled(run_list, &apply, result, report);
 }

@@ -29,6 +29,14 @@ static void recall_places(struct plan *plan)
 	}
 }
 
+/* The hold of a missing pack passes to whatever copy another hold has brought in its place. */
+static uint32_t holding_member(const struct plan *plan, size_t goal)
+{
+	const struct clause *clause = &plan->puzzle->root->clauses.at[goal];
+	const struct node *node = clause->met ? clause->met : clause->former->chosen;
+	return node && node->visit ? plan->indexes[node->number] : MAP_NONE;
+}
+
 static void shape_holds(struct plan *plan)
 {
 	const struct puzzle *puzzle = plan->puzzle;
@@ -45,7 +53,7 @@ static void shape_holds(struct plan *plan)
 			draft->placings[index].slot = 0;
 	}
 	for (size_t i = 0; i < puzzle->goals.count; i++) {
-		const uint32_t index = plan_goal_member(plan, i);
+		const uint32_t index = holding_member(plan, i);
 		if (index != MAP_NONE)
 			LIST_ADD(puzzle->arena, &draft->state.members.at[index].holds,
 			         *puzzle->goals.at[i].hold);

@@ -42,7 +42,8 @@ static bool is_locked(const struct node *node)
 
 static bool is_loose(const struct search *search, const struct node *node)
 {
-	return is_locked(node) && node->family->line->dependency && !search->ties[node->number].keeper;
+	return is_locked(node) && node->family->line->dependency &&
+	       !search->ties[node->number].keeper;
 }
 
 static struct node **holder_of(const struct search *search, const struct clause *clause)
@@ -68,7 +69,8 @@ static void set_keeper(struct search *search, struct node *node, struct clause *
 static void change_keeper(struct search *search, struct node *node, struct clause *keeper)
 {
 	struct arena *arena = search->puzzle->arena;
-	LIST_ADD(arena, &search->changes, (struct change){ node, search->ties[node->number].keeper });
+	LIST_ADD(arena, &search->changes,
+	         (struct change){ node, search->ties[node->number].keeper });
 	set_keeper(search, node, keeper);
 	if (!keeper)
 		LIST_ADD(arena, &search->pending, node);
@@ -148,6 +150,7 @@ static void take(struct search *search, struct node *node, struct clause *clause
  * may use half of the steps that are left, so that a hopeless pack leaves some to the others. */
 static void tie_up(struct search *search, struct node *node)
 {
+	search->most_steps += STEPS_A_CLAUSE;
 	const size_t limit = search->steps / 2 + search->most_steps / 2;
 	search->changes.count = search->pending.count = 0;
 	LIST_ADD(search->puzzle->arena, &search->pending, node);
@@ -202,8 +205,8 @@ static void index_users(struct search *search)
 			                             : clause->kind != RULE_CONFLICTS &&
 			                                       !prefer_meets_itself(clause);
 			if (is_need)
-				LIST_ADD(puzzle->arena, &search->users[clause->group->number].clauses,
-				         clause);
+				LIST_ADD(puzzle->arena,
+				         &search->users[clause->group->number].clauses, clause);
 		}
 	}
 }

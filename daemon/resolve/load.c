@@ -1,6 +1,7 @@
 #include "daemon/resolve/resolve.h"
 
 #include "daemon/resolve/notices.h"
+#include "daemon/resolve/repeat.h"
 #include "daemon/resolve/situation.h"
 #include "daemon/resolve/wants.h"
 #include "daemon/resolve/wording.h"
@@ -9,7 +10,7 @@
 struct load {
 	const struct situation *now;
 	const struct load_request *request;
-	struct puzzle puzzle;
+	struct puzzle *puzzle;
 	struct plan plan;
 	uint32_t landmark; /* the place of --before or --after, or MAP_NONE */
 };
@@ -50,7 +51,7 @@ static bool add_glob(struct puzzle *puzzle, const struct want *choices, const ch
 
 static bool add_goals(struct load *load)
 {
-	struct puzzle *puzzle = &load->puzzle;
+	struct puzzle *puzzle = load->puzzle;
 	const struct want *choices = &load->request->choices;
 	LIST_EACH (text, &load->request->specs) {
 		struct spec spec;
@@ -73,7 +74,7 @@ static bool add_goals(struct load *load)
 static void name_member(struct load *load, uint32_t place)
 {
 	static const struct want no_choices = { .spec = "" };
-	struct puzzle *puzzle = &load->puzzle;
+	struct puzzle *puzzle = load->puzzle;
 	const struct member *member = &load->now->saved->members.at[place];
 	struct family *family = puzzle_family(puzzle, &member->id);
 	if (family->choices)
@@ -100,7 +101,7 @@ static uint32_t member_meant(struct puzzle *puzzle, struct goal *goal)
 
 static void name_members(struct load *load)
 {
-	struct puzzle *puzzle = &load->puzzle;
+	struct puzzle *puzzle = load->puzzle;
 	const struct state *saved = load->now->saved;
 	bool *mended = NEW_ARRAY(puzzle->arena, bool, saved->members.count);
 	bool mends = false;
@@ -143,7 +144,7 @@ static void wish_other_versions(struct puzzle *puzzle, const struct member *memb
  * another version, and then the dependencies. */
 static void wish_to_keep(struct load *load)
 {
-	struct puzzle *puzzle = &load->puzzle;
+	struct puzzle *puzzle = load->puzzle;
 	const struct state *saved = load->now->saved;
 	LIST_EACH (member, &saved->members) {
 		struct node *node = puzzle_family(puzzle, &member->id)->seated;
@@ -163,12 +164,10 @@ static void wish_to_keep(struct load *load)
 /* Held packs are in no saved state, but a choice that goes along with them is the better one. */
 static void wish_held(struct load *load)
 {
-	struct puzzle *puzzle = &load->puzzle;
-	const struct state *order = load->now->order;
-	if (order->members.count == load->now->saved->members.count)
+	struct puzzle *puzzle = load->puzzle;
+	if (!load->now->holds.count)
 		return;
-
-	LIST_EACH (member, &order->members)
+	LIST_EACH (member, &load->now->order->members)
 		if (member->held && member->pack)
 			puzzle_wish(puzzle, puzzle_node(puzzle, member->pack), false);
 }
@@ -203,7 +202,7 @@ static void place_by_landmark(struct load *load)
 			draft->state.members.at[*root].moves++;
 			placing->slot = slot;
 		}
-		LIST_ADD(load->puzzle.arena, &draft->edges,
+		LIST_ADD(load->puzzle->arena, &draft->edges,
 		         (struct edge){ .earlier = is_before ? *root : landmark,
 		                        .later = is_before ? landmark : *root,
 		                        .kind = EDGE_ASKED });
@@ -239,7 +238,7 @@ static bool solve(struct load *load, enum purpose purpose, struct state *result,
                   struct report *report)
 {
 	const struct load_request *request = load->request;
-	struct puzzle *puzzle = &load->puzzle;
+	struct puzzle *puzzle = load->puzzle;
 	*puzzle = (struct puzzle){ .report = report,
 		                   .catalog = load->now->catalog,
 		                   .purpose = purpose,
@@ -261,29 +260,42 @@ static bool solve(struct load *load, enum purpose purpose, struct state *result,
 	return plan_solve(&load->plan, result);
 }
 
+/* Flags the named packs and what they require, by rules that edits have added too. */
+static const bool *find_spared(const struct puzzle *puzzle, const struct state *result)
+{
+	struct arena *arena = puzzle->arena;
+	struct roster roster = roster_of(arena, puzzle->catalog, result);
+	const struct state linked = state_relink(&roster, false);
+	bool *spared = NEW_ARRAY(arena, bool, result->members.count);
+	index_list pending = { 0 };
+	LIST_EACH (clause, &puzzle->root->clauses)
+		LIST_ADD(arena, &pending, roster_find(&roster, clause->met->family->id));
+	while (pending.count) {
+		const uint32_t index = pending.at[--pending.count];
+		LIST_EACH (need, &linked.members.at[index].needs)
+			if (!spared[index] && need->kind == RULE_REQUIRES)
+				LIST_ADD(arena, &pending, need->member);
+		spared[index] = true;
+	}
+	return spared;
+}
+
 /* Flags the other providers of the named packs' aliases. What a named pack requires is no rival. */
 static bool *find_rivals(const struct puzzle *puzzle, const struct state *result)
 {
 	struct arena *arena = puzzle->arena;
-	const struct roster roster = roster_of(arena, puzzle->catalog, result);
-	bool *spared = NEW_ARRAY(arena, bool, result->members.count);
+	const bool *spared = find_spared(puzzle, result);
 	bool *rivals = NEW_ARRAY(arena, bool, result->members.count);
 	struct map aliases = { 0 };
-	LIST_EACH (clause, &puzzle->root->clauses) {
-		spared[roster_find(&roster, clause->met->family->id)] = true;
+	LIST_EACH (clause, &puzzle->root->clauses)
 		LIST_EACH (offer, &clause->met->pack->offers)
 			if (offer->kind == NAME_ALIAS)
 				*map_slot(arena, &aliases, offer->name.key, offer->name.hash) = 0;
-	}
-	for (size_t i = result->members.count; i-- > 0;) {
-		const struct member *member = &result->members.at[i];
-		LIST_EACH (need, &member->needs)
-			spared[need->member] |= spared[i] && need->kind == RULE_REQUIRES;
-		if (!spared[i] && member->pack)
-			LIST_EACH (offer, &member->pack->offers)
+	for (size_t i = 0; i < result->members.count; i++)
+		if (!spared[i] && result->members.at[i].pack)
+			LIST_EACH (offer, &result->members.at[i].pack->offers)
 				rivals[i] |= map_get(&aliases, offer->name.key, offer->name.hash) !=
 				             MAP_NONE;
-	}
 	return rivals;
 }
 
@@ -305,23 +317,81 @@ static bool check_choices(const struct load_request *request, struct report *rep
 	       report_fail(report, PACK_ERROR_USAGE, "no pack was named\n  try: packctl list");
 }
 
+/* What outlasts the runs of a load. */
+struct series {
+	const struct situation *now;
+	const struct load_request *request;
+	struct arena *arena;
+	named_list named;
+};
+
+/* A repeat tries skipped recommendations again, and what stood against one may be gone by then if
+ * it was a cycle or a held pack. It also sees anew what a load has mended, or has found missing. */
+static bool may_do_more(const struct puzzle *puzzle)
+{
+	LIST_EACH (each, &puzzle->families) {
+		const struct family *family = *each;
+		if (family->member && (!family->member->pack || family->seated->named))
+			return true;
+	}
+	return puzzle->retries && puzzle->skipped.count &&
+	       (puzzle->met_cycle || puzzle->wishes.count);
+}
+
+static bool run_once(const struct situation *now, const struct load_request *request,
+                     struct pass *pass)
+{
+	struct load load = { .now = now, .request = request, .puzzle = &pass->puzzle };
+	struct report *report = pass->report;
+	if (!solve(&load, PURPOSE_LOAD, &pass->result, report)) {
+		if (!request->replace)
+			return false;
+		*report = (struct report){ .arena = report->arena };
+		if (!solve(&load, PURPOSE_REPLACE, &pass->result, report))
+			return false;
+	}
+	const struct state loaded = pass->result;
+	if (request->replace)
+		pass->result = state_evict(now, &loaded, find_rivals(load.puzzle, &loaded), report);
+	const bool has_evicted = pass->result.members.at != loaded.members.at;
+	pass->is_final =
+		!(has_evicted || may_do_more(load.puzzle)) || state_same(now->saved, &pass->result);
+	return true;
+}
+
+static bool lay_holds(const struct situation *now, const struct state *saved, struct state *order,
+                      struct arena *arena)
+{
+	return resolve_holds(now->catalog, saved, &now->holds, now->order, order,
+	                     &(struct report){ .arena = arena });
+}
+
+static bool run_load(void *context, struct pass *pass)
+{
+	struct series *series = context;
+	const struct situation *start = series->now;
+	if (pass->from) {
+		struct state order;
+		const struct situation now = { start->catalog, pass->from, &order, start->holds };
+		return lay_holds(start, pass->from, &order, pass->report->arena) &&
+		       run_once(&now, series->request, pass) &&
+		       lay_holds(start, &pass->result, &order, pass->report->arena);
+	}
+	if (!run_once(start, series->request, pass))
+		return false;
+	LIST_EACH (goal, &pass->puzzle.root->clauses)
+		LIST_ADD(series->arena, &series->named, named_by(goal));
+	return true;
+}
+
 bool resolve_load(const struct situation *now, const struct load_request *request,
                   struct state *result, struct report *report)
 {
-	struct load load = { .now = now, .request = request };
-	const struct report untouched = *report;
-	if (!check_choices(request, report))
+	struct series series = { .now = now, .request = request, .arena = report->arena };
+	if (!check_choices(request, report) ||
+	    !repeat_until_settled(run_load, &series, result, report))
 		return false;
-	if (!solve(&load, PURPOSE_LOAD, result, report)) {
-		if (!request->replace)
-			return false;
-		*report = untouched;
-		if (!solve(&load, PURPOSE_REPLACE, result, report))
-			return false;
-	}
-	if (request->replace)
-		*result = state_evict(now, result, find_rivals(&load.puzzle, result), report);
-	notices_of_load(&load.plan, result);
+	notices_of_load(now->catalog, &series.named, result, report);
 	return true;
 }
 
@@ -329,8 +399,8 @@ bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct
                    struct report *report)
 {
 	static const struct state nothing;
-	const struct situation now = { catalog, &nothing, &nothing };
+	const struct situation now = { .catalog = catalog, .saved = &nothing, .order = &nothing };
 	const struct load_request request = { .specs = *specs };
-	struct load load = { .now = &now, .request = &request };
-	return solve(&load, PURPOSE_LOAD, result, report);
+	struct series series = { .now = &now, .request = &request, .arena = report->arena };
+	return repeat_until_settled(run_load, &series, result, report);
 }

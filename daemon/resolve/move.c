@@ -103,7 +103,7 @@ bool resolve_move(const struct situation *now, const struct move_request *reques
 		if (!check_member(&move, picks.at[place], place))
 			return false;
 	}
-	*result = state_relink(&move.after);
+	*result = state_relink(&move.after, true);
 	result->members.at[move.to].moves++;
 	/* A move unloads nothing, though another pack may now do a dependency's job. */
 	const bool *reached = state_reach(arena, result, NULL);

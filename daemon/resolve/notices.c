@@ -18,6 +18,13 @@ void tally_finish(const struct tally *tally)
 		              tally->rest);
 }
 
+void notices_doubt_last(struct puzzle *puzzle, struct doubt doubt)
+{
+	const text_list *notices = &puzzle->report->notices;
+	doubt.notice = notices->at[notices->count - 1];
+	LIST_ADD(puzzle->arena, &puzzle->doubts, doubt);
+}
+
 /* Holds are laid again at every change; only a new one has news. */
 static bool is_news(const struct node *node)
 {
@@ -31,13 +38,14 @@ static void tell_skipped(struct puzzle *puzzle)
 	LIST_EACH (each, &puzzle->skipped) {
 		struct clause *clause = *each;
 		const struct pack *pack = clause->owner->pack;
-		if (is_news(clause->owner) && tally_admits(&tally))
-			report_notice(puzzle->report, "skipped %s, which %s %s (%s): %s",
-			              clause->text, pack_label(puzzle->arena, pack),
-			              clause->kind == RULE_EXTRAS ? "has as an extra"
-			                                          : "recommends",
-			              rule_place(puzzle->arena, pack, clause->rule),
-			              explain_cause(puzzle, logic_why_unmet(puzzle, clause)));
+		if (!is_news(clause->owner) || !tally_admits(&tally))
+			continue;
+		report_notice(puzzle->report, "skipped %s, which %s %s (%s): %s", clause->text,
+		              pack_label(puzzle->arena, pack),
+		              clause->kind == RULE_EXTRAS ? "has as an extra" : "recommends",
+		              rule_place(puzzle->arena, pack, clause->rule),
+		              explain_cause(puzzle, logic_why_unmet(puzzle, clause)));
+		notices_doubt_last(puzzle, (struct doubt){ .spec = &clause->rule->spec });
 	}
 	tally_finish(&tally);
 }
@@ -63,14 +71,18 @@ static void tell_guessed(const struct puzzle *puzzle)
 	tally_finish(&tally);
 }
 
-static void tell_barred(const struct puzzle *puzzle)
+static void tell_barred(struct puzzle *puzzle)
 {
 	struct tally tally = { puzzle->report, "packs were passed over for cycles", 0 };
-	LIST_EACH (node, &puzzle->nodes)
-		if ((*node)->cycle && !puzzle->skipped.count && is_news(*node) &&
-		    tally_admits(&tally))
-			report_notice(puzzle->report, "passed over %s: %s",
-			              pack_label(puzzle->arena, (*node)->pack), (*node)->cycle);
+	LIST_EACH (each, &puzzle->nodes) {
+		const struct node *node = *each;
+		if (!node->cycle || !node->pack || puzzle->skipped.count || !is_news(node) ||
+		    !tally_admits(&tally))
+			continue;
+		report_notice(puzzle->report, "passed over %s: %s",
+		              pack_label(puzzle->arena, node->pack), node->cycle);
+		notices_doubt_last(puzzle, (struct doubt){ .pack = node->pack });
+	}
 	tally_finish(&tally);
 }
 
@@ -200,40 +212,46 @@ static void tell_overridden(struct roster *roster, const struct pack *pack, stru
 }
 
 /* Whoever has installed a newer version and loads it again expects to get it. */
-static void tell_newer(struct arena *arena, const struct clause *clause, struct tally *tally)
+static void tell_newer(const struct named *named, struct tally *tally)
 {
-	const struct node *kept = clause->met;
-	LIST_EACH (option, &clause->group->options) {
-		const struct pack *pack = option->node->pack;
-		if (option->node->family != kept->family ||
-		    version_compare(&pack->version, &kept->pack->version) <= 0)
-			continue;
-		const char *spec = arena_printf(arena, "%s=%s", pack->id.text, pack->version_text);
-		if (tally_admits(tally))
-			report_notice(tally->report,
-			              "%s stays loaded, though there is a version %s\n"
-			              "  try: packctl load --replace %s",
-			              pack_label(arena, kept->pack), pack->version_text,
-			              shell_word(arena, spec));
-		return;
-	}
+	struct arena *arena = tally->report->arena;
+	const struct pack *newer = named->newer;
+	if (newer && tally_admits(tally))
+		report_notice(tally->report,
+		              "%s stays loaded, though there is a version %s\n"
+		              "  try: packctl load --replace %s",
+		              pack_label(arena, named->pack), newer->version_text,
+		              shell_word(arena, arena_printf(arena, "%s=%s", newer->id.text,
+		                                             newer->version_text)));
 }
 
-void notices_of_load(const struct plan *plan, const struct state *result)
+struct named named_by(const struct clause *goal)
 {
-	const struct puzzle *puzzle = plan->puzzle;
-	struct roster roster = roster_of(puzzle->arena, puzzle->catalog, result);
-	struct tally nested = { puzzle->report, "packs have nested ones that are not loaded", 0 };
-	struct tally overridden = { puzzle->report, "packs are overridden", 0 };
-	struct tally older = { puzzle->report, "packs have newer versions", 0 };
-	LIST_EACH (clause, &puzzle->root->clauses) {
-		const struct node *node = clause->met;
-		if (node_is_seated(node)) {
-			tell_overridden(&roster, node->pack, &overridden);
-			tell_newer(puzzle->arena, clause, &older);
-		} else {
-			tell_nested(&roster, node->pack, &nested);
-		}
+	const struct node *node = goal->met;
+	struct named named = { .pack = node->pack, .was_loaded = node_is_seated(node) };
+	for (size_t i = 0; named.was_loaded && !named.newer && i < goal->group->options.count;
+	     i++) {
+		const struct node *other = goal->group->options.at[i].node;
+		if (other->family == node->family &&
+		    version_compare(&other->pack->version, &node->pack->version) > 0)
+			named.newer = other->pack;
+	}
+	return named;
+}
+
+void notices_of_load(const struct catalog *catalog, const named_list *named,
+                     const struct state *result, struct report *report)
+{
+	struct roster roster = roster_of(report->arena, catalog, result);
+	struct tally nested = { report, "packs have nested ones that are not loaded", 0 };
+	struct tally overridden = { report, "packs are overridden", 0 };
+	struct tally older = { report, "packs have newer versions", 0 };
+	LIST_EACH (each, named) {
+		if (each->was_loaded)
+			tell_overridden(&roster, each->pack, &overridden);
+		else
+			tell_nested(&roster, each->pack, &nested);
+		tell_newer(each, &older);
 	}
 	tally_finish(&older);
 	tally_finish(&nested);

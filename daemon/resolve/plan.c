@@ -54,7 +54,10 @@ static void make_draft(struct plan *plan)
 	const struct puzzle *puzzle = plan->puzzle;
 	const struct state *base = puzzle->homes[HOME_BASE].state;
 	struct draft *draft = &plan->draft;
-	*draft = draft_of(puzzle->arena, base, plan->visited.count);
+	size_t added = 0;
+	LIST_EACH (node, &plan->visited)
+		added += (*node)->family->place == MAP_NONE;
+	*draft = draft_of(puzzle->arena, base, added);
 	for (size_t i = 0; puzzle_is_list(puzzle) && i < base->members.count; i++)
 		draft->placings[i] = (struct placing){ .absent = true };
 	LIST_EACH (each, &puzzle->families) {
@@ -140,6 +143,7 @@ bool plan_solve(struct plan *plan, struct state *result)
 		cycle_list cycles;
 		if (arrange(puzzle->arena, puzzle->catalog, &plan->draft, result, &cycles))
 			return notices_of_plan(plan, result);
+		puzzle->met_cycle = true;
 		const edge_list *binding = bar_cycles(plan, &cycles);
 		if (binding || !refusal)
 			refusal = explain_cycle(plan, binding ? binding : cycles.at);

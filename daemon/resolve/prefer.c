@@ -29,11 +29,14 @@ static bool is_only_held(const struct node *node)
 }
 
 /* Of two loaded options. The latest is the one that provides an alias; but a list's line and a held
- * pack go by the earliest, so as to force nothing to a later place. */
+ * pack go by the earliest, so as to force nothing to a later place. A lock's packs are
+ * in order already, and a dependency is most often just before its user. */
 static bool serves_better(const struct puzzle *puzzle, const struct option *option,
                           const struct option *best)
 {
 	const uint32_t place = option->node->family->place, best_place = best->node->family->place;
+	if (puzzle->purpose == PURPOSE_LOCK)
+		return line_of(option->node) > line_of(best->node);
 	if (puzzle_is_list(puzzle))
 		return line_of(option->node) < line_of(best->node);
 	if (puzzle->purpose == PURPOSE_HOLD)
@@ -186,7 +189,7 @@ static bool keeps_former(struct puzzle *puzzle, const struct clause *clause, str
 	if (former->truth == OUT || !former->pack ||
 	    !spec_allows(puzzle->catalog, clause->group->spec, former->pack))
 		return false;
-	if (!puzzle_is_list(puzzle))
+	if (!puzzle_is_list(puzzle) || puzzle->clings)
 		return former->family->chosen || puzzle->purpose == PURPOSE_HOLD;
 	if (clause->owner == puzzle->root)
 		return former->family->chosen || !clause->group->best.node;

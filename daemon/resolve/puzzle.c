@@ -30,6 +30,14 @@ void puzzle_start(struct puzzle *puzzle, const struct state *base, const struct 
 	puzzle->root = add_node(puzzle, request, NULL);
 }
 
+void puzzle_expect(struct puzzle *puzzle, size_t goals)
+{
+	puzzle->goals.at = NEW_ARRAY(puzzle->arena, struct goal, goals);
+	puzzle->goals.room = goals;
+	map_reserve(puzzle->arena, &puzzle->family_index, goals);
+	map_reserve(puzzle->arena, &puzzle->path_index, goals);
+}
+
 static bool is_mended(const struct puzzle *puzzle, const struct family *family)
 {
 	return puzzle->mended && family->place != MAP_NONE && puzzle->mended[family->place];
@@ -104,6 +112,9 @@ static void add_names(struct arena *arena, struct map *set, const text_list *tex
 const struct choices *puzzle_choices(struct puzzle *puzzle, const struct want *want,
                                      enum manner manner)
 {
+	static const struct choices plain = { .manner = MANNER_FRESH };
+	if (manner == MANNER_FRESH && !want_has_choices(want))
+		return &plain;
 	struct choices *choices = NEW(puzzle->arena, struct choices);
 	choices->no_recommends = want->no_recommends;
 	choices->manner = manner;

@@ -2,7 +2,8 @@
  * rule of those. Only the part of the catalog that the request can reach is built.
  *
  * load.c, holds.c and apply.c pose one; logic.c and sat.c tell what is possible; choose.c picks
- * what is preferred; plan.c and arrange.c make an order of that; explain.c words a refusal. */
+ * what is preferred; plan.c and arrange.c make an order of that; explain.c words a refusal.
+ * repeat.c runs a load or a list again, where its own outcome may change its choices. */
 #ifndef RESOLVE_PUZZLE_H
 #define RESOLVE_PUZZLE_H
 
@@ -115,7 +116,7 @@ struct group {
 	uint32_t open, open_sum; /* the options that are not OUT, and the sum of their numbers */
 	bool with_checked, is_picked; /* whether a --with names one of its options */
 	struct option best;           /* the best of those that are chosen */
-	uint32_t unlocked;            /* so many of the first options are known to be in no lock's line */
+	uint32_t unlocked; /* so many of the first options are known to be in no lock's line */
 };
 
 struct clause {
@@ -150,6 +151,14 @@ struct wish {
 	bool follows_parent; /* not if its parent is switched */
 };
 
+/* A notice that is untrue of a later result if that has `pack`, or a pack for `spec`. With neither,
+ * it holds only for the result that it came with. */
+struct doubt {
+	const char *notice;
+	const struct spec *spec;
+	const struct pack *pack;
+};
+
 enum purpose { PURPOSE_LOAD, PURPOSE_REPLACE, PURPOSE_HOLD, PURPOSE_LIST, PURPOSE_LOCK };
 
 struct puzzle {
@@ -160,7 +169,8 @@ struct puzzle {
 	const char *file;   /* of a list */
 	const bool *mended; /* flags the missing members of the base to find another copy for */
 	bool retries;       /* named packs try again for the recommendations that they lack */
-	bool deep;          /* choices reach into what fixed packs depend on */
+	bool clings; /* a list keeps each loaded choice that it can, ahead of what is listed */
+	bool deep;   /* choices reach into what fixed packs depend on */
 
 	struct arena *arena;
 	struct roster homes[HOME_COUNT];
@@ -177,10 +187,14 @@ struct puzzle {
 
 	clause_list skipped; /* recommendations and extras that cannot be loaded */
 	clause_list guessed; /* rules for an alias that took the lowest id */
+	bool met_cycle;
+	LIST(struct doubt) doubts;
 };
 
 /* `previous` may be NULL. */
 void puzzle_start(struct puzzle *puzzle, const struct state *base, const struct state *previous);
+/* Makes room, before the first goal: an arena keeps every array that a list has outgrown. */
+void puzzle_expect(struct puzzle *puzzle, size_t goals);
 struct family *puzzle_family(struct puzzle *puzzle, const struct name *id);
 struct node *puzzle_node(struct puzzle *puzzle, const struct pack *pack);
 /* The node of the pack around this one, if the puzzle has it. */

@@ -31,6 +31,7 @@ struct situation {
 	const struct catalog *catalog;
 	const struct state *saved;
 	const struct state *order; /* that, with the holds laid over it */
+	hold_list holds;
 };
 
 /* Each gives the next saved state. */

@@ -54,7 +54,7 @@ static uint32_t meet(struct roster *roster, uint32_t member, const struct rule *
 	return matches.at[matches.count - 1];
 }
 
-static need_list relink_member(struct roster *roster, uint32_t index)
+static need_list relink_member(struct roster *roster, uint32_t index, bool after_move)
 {
 	const struct member *member = &roster->state->members.at[index];
 	need_list needs = { 0 };
@@ -73,7 +73,7 @@ static need_list relink_member(struct roster *roster, uint32_t index)
 		if (had && !roster->state->members.at[had->member].pack)
 			continue;
 		if (had && still_meets(roster, rule, had->member)) {
-			if (had->member > index)
+			if (after_move && had->member > index)
 				had->member = meet(roster, index, rule, had->member);
 			continue;
 		}
@@ -87,14 +87,14 @@ static need_list relink_member(struct roster *roster, uint32_t index)
 	return needs;
 }
 
-struct state state_relink(struct roster *roster)
+struct state state_relink(struct roster *roster, bool after_move)
 {
 	const size_t count = roster->state->members.count;
 	struct member *members =
 		arena_copy(roster->arena, roster->state->members.at, count, sizeof *members);
 	for (uint32_t i = 0; i < count; i++) {
 		if (members[i].pack)
-			members[i].needs = relink_member(roster, i);
+			members[i].needs = relink_member(roster, i, after_move);
 		else
 			members[i].needs.at =
 				arena_copy(roster->arena, members[i].needs.at,

@@ -124,7 +124,7 @@ static void cut_users(struct unload *unload, uint32_t lost, bool may_reorder)
 static void cascade(struct unload *unload, bool may_reorder)
 {
 	const size_t count = unload->now->saved->members.count;
-	const struct state linked = state_relink(&unload->saved);
+	const struct state linked = state_relink(&unload->saved, false);
 	unload->draft = draft_of(unload->arena, &linked, 0);
 	unload->users = state_users(unload->arena, &linked);
 	unload->gone = arena_copy(unload->arena, unload->named, count, sizeof(bool));
@@ -282,7 +282,8 @@ struct state state_evict(const struct situation *now, const struct state *loaded
 {
 	struct arena *arena = report->arena;
 	const struct roster before = roster_of(arena, now->catalog, now->saved);
-	struct unload unload = { .now = &(struct situation){ now->catalog, loaded, now->order },
+	struct unload unload = { .now = &(struct situation){ now->catalog, loaded, now->order,
+		                                             now->holds },
 		                 .request = &(struct unload_request){ .cascade = true },
 		                 .report = report,
 		                 .arena = arena,

@@ -37,7 +37,10 @@ void wants_add(struct arena *arena, want_list *wants, struct want want)
 	LIST_EACH (old, wants)
 		if (want_same(old, &want))
 			return;
-	LIST_ADD(arena, wants, want);
+	if (wants->count)
+		LIST_ADD(arena, wants, want);
+	else
+		*wants = (want_list){ arena_copy(arena, &want, 1, sizeof want), 1, 1 };
 }
 
 want_list wants_merge(struct arena *arena, const want_list *wants, const struct want *new)

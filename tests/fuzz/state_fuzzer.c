@@ -105,7 +105,9 @@ static void try_state(void *context)
 	if (state.members.count)
 		state_why(arena, &state, 0);
 	for (size_t i = 0; i < COUNT_OF(ids); i++)
-		try_changes(&(struct situation){ catalog, &state, &state }, ids[i], &report);
+		try_changes(
+			&(struct situation){ .catalog = catalog, .saved = &state, .order = &state },
+			ids[i], &report);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -33,7 +33,6 @@ static struct model_pack packs[IDS][VERSIONS + 1];
 static struct selection solutions[SELECTIONS];
 static int solution_count;
 static uint64_t seed;
-static bool has_cycles;
 static struct buffer *story;
 
 static const struct {
@@ -153,7 +152,6 @@ static bool is_solution(const struct selection *selection)
 static void make_worlds(struct world *world, struct world *shuffled, bool cycles)
 {
 	story = arena_buffer(&test_arena);
-	has_cycles = cycles;
 	for (int id = 0; id < IDS; id++) {
 		for (int version = 1; version <= VERSIONS; version++) {
 			packs[id][version] = random_pack(id, cycles);
@@ -273,41 +271,31 @@ static void check_rules(const struct state *state)
 	EXPECT(!memchr(reached, false, state->members.count));
 }
 
-/* A lock gives its order from nothing, and changes nothing where it was made. */
-static void check_lock(const struct world *world)
+/* Wherever it is applied, a lock gives a state that has the same lock. */
+static void check_lock(const struct world *world, const struct world *elsewhere)
 {
-	struct list_file lock = { .name = "lock", .is_lock = true };
-	pack_array pinned = { 0 };
-	LIST_EACH (member, &world->saved.members) {
-		LIST_ADD(&test_arena, &pinned, member->pack);
-		LIST_ADD(&test_arena, &lock.lines,
-		         (struct list_line){ .want.spec = member->id.text,
-		                             .line = (unsigned)pinned.count,
-		                             .dependency = !member->wants.count });
+	const struct world nothing = { .catalog = world->catalog };
+	const struct world *const starts[] = { world, &nothing, elsewhere };
+	for (size_t i = 0; i < COUNT_OF(starts); i++) {
+		struct world locked = *starts[i];
+		EXPECT(world_apply_lock(&locked, &world->saved));
+		EXPECT(starts[i] != world || state_same(&locked.saved, &world->saved));
+		EXPECT(strcmp(lock_text(&locked.saved), lock_text(&world->saved)) == 0);
+		const struct state first = locked.saved;
+		EXPECT(world_apply_lock(&locked, &world->saved) &&
+		       state_same(&locked.saved, &first));
 	}
-	struct state locked;
-	EXPECT(resolve_list(world->catalog, &world->order, &lock, &pinned, &locked, &test_report));
-	EXPECT(state_same(&locked, &world->saved));
-	EXPECT(resolve_list(world->catalog, &(struct state){ 0 }, &lock, &pinned, &locked,
-	                    &test_report));
-	EXPECT(!state_steps(&test_arena, &world->saved, &locked).count);
-	for (size_t i = 0; i < locked.members.count; i++)
-		EXPECT(lock.lines.at[i].dependency || locked.members.at[i].wants.count);
 }
 
 static void check_stability(const struct world *world, const char *command)
 {
 	struct world again = *world;
-	/* Once a pack is only held, to unload it again is refused. Which pack of a cycle is passed
-	 * over depends on what is loaded. */
-	if (!has_cycles &&
-	    (!world->holds.count || !(strstr(command, "hold") || strstr(command, "unload")))) {
-		const bool done = world_run(&again, command);
-		buffer_printf(story, "again: %s\n",
-		              done ? order_text(&again.order) : test_report.message);
-		EXPECT(done);
-		EXPECT(state_same(&again.order, &world->order));
-	}
+	const bool done = world_run(&again, command);
+	buffer_printf(story, "again: %s\n", done ? order_text(&again.order) : test_report.message);
+	/* To unload a pack that a hold has kept is refused, which changes nothing either. */
+	EXPECT(done || (strstr(command, "unload") && strstr(test_report.message, "is only held")));
+	EXPECT(state_same(&again.saved, &world->saved) && state_same(&again.order, &world->order));
+
 	again = *world;
 	EXPECT(world_run(&again, arena_printf(&test_arena, "apply %s", order_list(&world->order))));
 	EXPECT(state_same(&again.order, &world->order) && !test_report.notices.count);
@@ -322,6 +310,7 @@ static void check_stability(const struct world *world, const char *command)
 /* Runs a command in both worlds, and checks all that holds for any command. */
 static bool run(struct world *world, struct world *shuffled, const char *command)
 {
+	const struct world before = *world;
 	const bool other_done = world_run(shuffled, command);
 	const char *other_message = test_report.message;
 	const bool done = world_run(world, command);
@@ -342,7 +331,7 @@ static bool run(struct world *world, struct world *shuffled, const char *command
 	LIST_EACH (step, &steps)
 		EXPECT(step->kind == STEP_ADDED && step->member->held);
 	check_stability(world, command);
-	check_lock(world);
+	check_lock(world, &before);
 	return true;
 }
 

@@ -1,13 +1,17 @@
 /* The rules of the load order, a row each. */
 #include "tests/unit/world.h"
 
+#include <sys/resource.h>
+
 /* `packs` is "NAME: INFO" for each, with "; " between them and " & " for a line end.
  * `steps` has " / " between commands. Besides those of world_run(), "put NAME: INFO" and "rm NAME"
  * change the disk. All but the last succeed. `outcome` is the order, or "!" and part of a refusal.
  */
-static const struct {
+struct story {
 	const char *packs, *steps, *outcome;
-} rows[] = {
+};
+
+static const struct story rows[] = {
 	/* Choosing */
 	{ "a: requires <b, c>; b_1:; b_2:; c: requires <b_1>", "load a", "b_1 c a" },
 	{ "a_1:; a_2: requires <nothing>", "load a", "a_1" },
@@ -104,6 +108,11 @@ static const struct {
 	{ "a: requires <d>; d:", "load a / put a: / unload d", "a" },
 	{ "a: requires <d>; d:", "load a / put a: / load a", "a" },
 	{ "a:; b:", "load a b / rm a / apply b", "b" },
+	{ "b: alias: y; c: requires <y>; f:; n:",
+	  "load f c n / put b: / move b --last / put b: alias: y / put f: alias: y / unload n",
+	  "f c b" },
+	{ "p: alias: x; q: alias: x & requires <d>; d:",
+	  "load p d / put d: requires <p> / load q --replace", "p d q" },
 
 	/* Lists */
 	{ "a: requires <d>; b:; d:", "apply b;a;d", "b d a" },
@@ -161,17 +170,24 @@ static bool take_step(struct world *world, char *step)
 	return true;
 }
 
+/* Whether the last step succeeded. */
+static bool play(struct world *world, const char *packs, const char *steps)
+{
+	for (char *rest = arena_text(&test_arena, packs); rest;)
+		put(world, cut(&rest, "; "));
+	world_scan(world);
+	bool done = true;
+	for (char *rest = arena_text(&test_arena, steps); rest;) {
+		ck_assert_msg(done, "%s", test_report.message);
+		done = take_step(world, cut(&rest, " / "));
+	}
+	return done;
+}
+
 START_TEST(the_order_is_as_the_rules_say)
 {
 	struct world world = { 0 };
-	for (char *rest = arena_text(&test_arena, rows[_i].packs); rest;)
-		put(&world, cut(&rest, "; "));
-	world_scan(&world);
-	bool done = true;
-	for (char *rest = arena_text(&test_arena, rows[_i].steps); rest;) {
-		ck_assert_msg(done, "%s", test_report.message);
-		done = take_step(&world, cut(&rest, " / "));
-	}
+	const bool done = play(&world, rows[_i].packs, rows[_i].steps);
 	const char *outcome = rows[_i].outcome;
 	const char *found = done ? order_text(&world.order) : test_report.message;
 	ck_assert_msg(*outcome == '!' ? !done && strstr(found, outcome + 1)
@@ -180,7 +196,123 @@ START_TEST(the_order_is_as_the_rules_say)
 }
 END_TEST
 
+static struct world played(const struct story *story)
+{
+	struct world world = { 0 };
+	ck_assert_msg(play(&world, story->packs, story->steps), "%s", test_report.message);
+	ck_assert_str_eq(order_text(&world.order), story->outcome);
+	return world;
+}
+
+static const struct story edits_under_holds[] = {
+	{ "a:; e:; h: requires <e>; n:", "load a e / hold h / put a: loadAfter <h>", "a e h" },
+	{ "a:; b:; h: requires <a>; n:", "load b a / hold h / put h: loadBefore <b>", "b a h" },
+	{ "a:; h: alias: x; n:", "hold h / load a / put a: loadAfter <x> & loadBefore <x>", "h a" },
+	{ "a:; h: loadAfter <x> & loadBefore <a>; n:", "hold h / load a / put a: alias: x", "h a" },
+	{ "h_1:; h_2:; h_3:; n:", "hold h=1 / rm h_1 / hold h", "h_3" },
+};
+
+START_TEST(an_edit_that_touches_a_held_pack_blocks_no_unrelated_change)
+{
+	struct world world = played(&edits_under_holds[_i]);
+	ck_assert_msg(world_run(&world, "load n") && world_run(&world, "unload n"), "%s",
+	              test_report.message);
+	ck_assert_str_eq(order_text(&world.order), edits_under_holds[_i].outcome);
+}
+END_TEST
+
+static const struct story repeats[] = {
+	/* A bare id ends up with a dependency that is not listed. */
+	{ "c: requires <\"e|f\">; d: requires <e>; e:; f:",
+	  "load f / load c --no-recommends / apply d;c;f", "e d c f" },
+	/* A held pack stood against a recommendation, and has gone. */
+	{ "a: conflicts <f>; e_1: recommends <a>; e_2: requires <f>; f:", "hold e / load e_1",
+	  "e_1 a" },
+	/* So has the cycle that a pack was passed over for. */
+	{ "d_1: recommends <f>; d_3: requires <e> & loadBefore <f>; e: requires <f>; f:", "load d",
+	  "d_1 f" },
+	{ "c: requires <\"e|f\"> & recommends <e> & loadBefore <e>; e:; f:", "load c", "f c e" },
+	{ "a_1: requires <e>; a_2: requires <d> & loadBefore <f>; d: requires <f>; "
+	  "e: recommends <f>; f:",
+	  "apply a", "f e a_1" },
+	/* From its own outcome, the list is led into a cycle. */
+	{ "a_3: requires <y> & loadBefore <y>; b: requires <a> & loadBefore <a>; c: alias: y; "
+	  "d_2:; "
+	  "d_3: alias: y & requires <a>; e_1: requires <y>; e_2: requires <b>",
+	  "apply e;d", "c e_1 d_2" },
+	/* The recommendation is a missing pack. */
+	{ "b:; d:; e: recommends <d>", "load d b / rm d / load e", "[d] b e" },
+};
+
+START_TEST(a_repeated_change_does_nothing)
+{
+	struct world world = played(&repeats[_i]);
+	const struct state before = world.order;
+	const char *last = strrchr(repeats[_i].steps, '/');
+	ck_assert_msg(world_run(&world, last ? last + 2 : repeats[_i].steps), "%s",
+	              test_report.message);
+	ck_assert(state_same(&world.order, &before));
+}
+END_TEST
+
+START_TEST(a_recommendation_that_is_loaded_in_the_end_is_not_told_as_skipped)
+{
+	played(&(struct story){
+		"c: requires <\"e|f\"> & recommends <e, gone> & loadBefore <e>; e:; f:", "load c",
+		"f c e" });
+	ck_assert_uint_eq(test_report.notices.count, 1);
+	ck_assert_ptr_nonnull(strstr(test_report.notices.at[0], "skipped gone"));
+}
+END_TEST
+
+/* The lock of the outcome is applied from nothing, and over what `elsewhere` gives. */
+static const struct {
+	struct story story;
+	const char *elsewhere;
+} locks[] = {
+	{ { "b: requires <y, x>; d: alias: y; f: alias <x, y>", "load b", "d f b" }, "load f b" },
+	{ { "a: requires <\"p|q\">; c: recommends <q>; p:; q:", "load a c", "p a q c" },
+	  "load c a" },
+	{ { "a: recommends <\"p|q\">; p:; q:", "load a --without p", "q a" }, "load a" },
+	{ { "a: alias: x & recommends <c>; c: recommends <x>; d: requires <x>; e: alias: x",
+	    "load d / load e --before c", "e c a d" },
+	  "load e d" },
+	{ { "a: alias: x & requires <e>; b: requires <x>; e: alias: x", "load b", "e a b" },
+	  "load e b" },
+	{ { "a: extras <e>; e:", "load a --with e", "e a" }, "load a --no-recommends" },
+};
+
+START_TEST(a_lock_that_is_applied_gives_the_same_lock)
+{
+	const struct world world = played(&locks[_i].story);
+	for (int from_nothing = 0; from_nothing < 2; from_nothing++) {
+		struct world other = { .catalog = world.catalog };
+		ck_assert(from_nothing || world_run(&other, locks[_i].elsewhere));
+		ck_assert(world_apply_lock(&other, &world.saved));
+		ck_assert_str_eq(lock_text(&other.saved), lock_text(&world.saved));
+	}
+}
+END_TEST
+
+START_TEST(a_locked_dependency_that_no_rule_is_left_for_becomes_wanted)
+{
+	const struct world world = played(&(struct story){
+		"a: requires <p, q>; p:; q:", "load a / put a: requires <\"p|q\">", "p q a" });
+	struct world other = { .catalog = world.catalog };
+	ck_assert(world_apply_lock(&other, &world.saved) && world_run(&other, "unload a"));
+	ck_assert_str_eq(order_text(&other.order), "p");
+}
+END_TEST
+
 enum { MANY = 100000, MOST_BYTES_A_PACK = 4096 };
+
+/* Of the process, as the resolver frees its puzzles before it returns. */
+static size_t peak_bytes(void)
+{
+	struct rusage usage;
+	ck_assert_int_eq(getrusage(RUSAGE_SELF, &usage), 0);
+	return (size_t)usage.ru_maxrss * 1024;
+}
 
 static const char *many_names(int first)
 {
@@ -219,14 +351,33 @@ START_TEST(a_hundred_thousand_packs_take_memory_in_proportion)
 		world_put(&world, arena_printf(&test_arena, "p%d", i), info);
 	}
 	world_scan(&world);
-	const size_t before = test_arena.size;
+	const size_t before = peak_bytes();
 	ck_assert_int_eq(world_run(&world, shapes[_i].command), shapes[_i].loaded > 0);
 	ck_assert_uint_eq(world.order.members.count, shapes[_i].loaded);
-	ck_assert_uint_lt(test_arena.size - before, (size_t)MANY * MOST_BYTES_A_PACK);
+	ck_assert_uint_lt(peak_bytes() - before, (size_t)MANY * MOST_BYTES_A_PACK);
 	ck_assert_uint_lt(test_report.notices.count, 100);
 	if (!shapes[_i].loaded)
 		ck_assert_uint_lt(strlen(test_report.message), 4096);
 	ck_assert(world_run(&world, "unload p0 --cascade"));
+}
+END_TEST
+
+/* Either of the next two packs satisfies each requirement, but only one choice keeps them all. */
+START_TEST(a_long_lock_with_a_choice_at_every_pack_is_applied_as_it_is)
+{
+	enum { COUNT = 20000 };
+	struct world world = { 0 };
+	for (int i = 0; i < COUNT; i++)
+		world_put(&world, arena_printf(&test_arena, "p%d", i),
+		          i < COUNT - 1 ? arena_printf(&test_arena, "requires <\"p%d|p%d\">", i + 1,
+		                                       i + 2)
+		                        : "");
+	world_scan(&world);
+	struct world other = world;
+	ck_assert(world_run(&world, "load p0"));
+	ck_assert_uint_eq(world.saved.members.count, COUNT);
+	ck_assert(world_apply_lock(&other, &world.saved));
+	ck_assert(state_same(&other.saved, &world.saved));
 }
 END_TEST
 
@@ -268,6 +419,13 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, the_order_is_as_the_rules_say, 0, COUNT_OF(rows));
+	tcase_add_loop_test(tests, an_edit_that_touches_a_held_pack_blocks_no_unrelated_change, 0,
+	                    COUNT_OF(edits_under_holds));
+	tcase_add_loop_test(tests, a_repeated_change_does_nothing, 0, COUNT_OF(repeats));
+	tcase_add_test(tests, a_recommendation_that_is_loaded_in_the_end_is_not_told_as_skipped);
+	tcase_add_loop_test(tests, a_lock_that_is_applied_gives_the_same_lock, 0, COUNT_OF(locks));
+	tcase_add_test(tests, a_locked_dependency_that_no_rule_is_left_for_becomes_wanted);
+	tcase_add_test(tests, a_long_lock_with_a_choice_at_every_pack_is_applied_as_it_is);
 	tcase_add_loop_test(tests, a_hundred_thousand_packs_take_memory_in_proportion, 0,
 	                    COUNT_OF(shapes));
 	tcase_add_loop_test(tests, a_damaged_state_is_refused, 0, COUNT_OF(damaged));

@@ -1,5 +1,6 @@
 #include "tests/unit/world.h"
 
+#include "daemon/resolve/wants.h"
 #include "tests/unit/info_files.h"
 
 static const char *path_of(const char *name)
@@ -129,7 +130,7 @@ static void put_hold(hold_list *holds, struct hold hold)
 static bool next_state(const struct world *world, const char *text, struct state *next,
                        hold_list *holds)
 {
-	const struct situation now = { world->catalog, &world->saved, &world->order };
+	const struct situation now = { world->catalog, &world->saved, &world->order, world->holds };
 	if (strncmp(text, "apply", strlen("apply")) == 0)
 		return run_apply(world, text + strlen("apply"), next);
 	const struct command command = parse_command(text);
@@ -161,6 +162,42 @@ bool world_run(struct world *world, const char *command)
 	world->saved = state_bind(&test_arena, &next, world->catalog);
 	world->order = state_bind(&test_arena, &order, world->catalog);
 	return true;
+}
+
+static struct list_file lock_of(const struct state *state)
+{
+	struct list_file lock = { .name = "lock", .is_lock = true };
+	LIST_EACH (member, &state->members)
+		LIST_ADD(&test_arena, &lock.lines,
+		         (struct list_line){
+				 .want = wants_line(&test_arena, &member->wants, &member->id),
+				 .line = (unsigned)lock.lines.count + 1,
+				 .version = member->version,
+				 .sha256 = "",
+				 .dependency = !member->wants.count });
+	return lock;
+}
+
+bool world_apply_lock(struct world *world, const struct state *locked)
+{
+	const struct list_file lock = lock_of(locked);
+	pack_array pinned = { 0 };
+	LIST_EACH (member, &locked->members)
+		LIST_ADD(&test_arena, &pinned, member->pack);
+	struct state next;
+	if (!resolve_list(world->catalog, &world->order, &lock, &pinned, &next, &test_report))
+		return false;
+	world->holds = (hold_list){ 0 };
+	world->order = world->saved = state_bind(&test_arena, &next, world->catalog);
+	return true;
+}
+
+const char *lock_text(const struct state *state)
+{
+	const struct list_file lock = lock_of(state);
+	struct buffer *text = arena_buffer(&test_arena);
+	lock_write(&lock, text);
+	return buffer_text(text);
 }
 
 const char *order_text(const struct state *state)

@@ -23,6 +23,10 @@ void world_scan(struct world *world);
 /* Runs words as packctl would take them: "load a --with b", "unload a", "move a --last", and also
  * "hold a", "release" and "apply a;b --without c". On success the world has the new state. */
 bool world_run(struct world *world, const char *command);
+/* Applies the lock of a state of the same catalog, and ends all holds. */
+bool world_apply_lock(struct world *world, const struct state *locked);
+/* The state's lock, less its hashes. */
+const char *lock_text(const struct state *state);
 /* "a b_2 c": the ids, with versions other than 0; a missing pack is in brackets. */
 const char *order_text(const struct state *state);
 /* The ids that `order` prints, with ';' between them. */
