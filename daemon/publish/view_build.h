@@ -60,6 +60,8 @@ static inline uint64_t image_round_up(uint64_t size)
 	return (size + VIEW_UNIT - 1) / VIEW_UNIT * VIEW_UNIT;
 }
 
+/* Zeroed memory for writing all over: in huge pages, if it is large and the kernel has them. */
+void *scattered_memory(struct arena *arena, size_t size);
 /* An empty image, or -1. */
 int image_create(const char *name);
 bool image_write(int fd, const void *bytes, size_t size, uint64_t offset);

@@ -4,8 +4,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+void *scattered_memory(struct arena *arena, size_t size)
+{
+	if (size < HUGE_PAGE)
+		return arena_alloc(arena, size, 1);
+	const size_t whole_pages = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+	void *memory = aligned_alloc(HUGE_PAGE, whole_pages);
+	if (!memory)
+		out_of_memory();
+	arena_defer(arena, free, memory);
+	madvise(memory, whole_pages, MADV_HUGEPAGE); /* only advice */
+	return memset(memory, 0, size);
+}
 
 int image_create(const char *name)
 {

@@ -140,7 +140,7 @@ bool paths_append(const struct file_table *table, struct view_table *header, str
 	for (size_t i = 0; i < table->count; i++)
 		files += table->parts[i].file_count;
 	builder->slot_count = header->slots.count = (uint32_t)(files * 2 + 1);
-	builder->slots = NEW_ARRAY(arena, struct view_slot, builder->slot_count);
+	builder->slots = scattered_memory(arena, builder->slot_count * sizeof *builder->slots);
 	add_parts(builder, table);
 	const bool ok =
 		(append_owners(builder, table->fd, header) &&

@@ -154,8 +154,11 @@ static const char *id_text(struct arena *arena, const cJSON *id)
 	const double number = id->valuedouble;
 	if (!cJSON_IsNumber(id) || !(number > -0x1p53 && number < 0x1p53))
 		return NULL;
-	if ((double)(int64_t)number == number)
-		return arena_printf(arena, "%lld", (long long)number);
+	if ((double)(int64_t)number == number) {
+		struct buffer *text = arena_buffer(arena);
+		json_integer(text, NULL, (int64_t)number);
+		return buffer_text(text);
+	}
 	const char *shorter = arena_printf(arena, "%.15g", number);
 	return strtod(shorter, NULL) == number ? shorter : arena_printf(arena, "%.17g", number);
 }

@@ -4,9 +4,9 @@
 #include "libpack/common/protocol.h"
 
 #include <errno.h>
-#include <inttypes.h>
+#include <poll.h>
 #include <stdalign.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -59,6 +59,10 @@ static enum receipt read_more(struct channel *channel, bool wait)
 		                  .msg_iovlen = 1,
 		                  .msg_control = control,
 		                  .msg_controllen = sizeof control };
+	/* Asleep in recvmsg(), we would also be woken, for nothing, when packd takes the request.
+	 * If this fails, that is all that happens. */
+	if (wait)
+		poll(&(struct pollfd){ channel->fd, POLLIN, 0 }, 1, -1);
 	ssize_t size;
 	do
 		size = recvmsg(channel->fd, &message, MSG_CMSG_CLOEXEC | (wait ? 0 : MSG_DONTWAIT));
@@ -130,8 +134,6 @@ static void read_refusal(const struct answer *answer, pack_error *error)
 static enum call_outcome await_reply(struct channel *channel, struct answer *answer,
                                      pack_error *error)
 {
-	char id[32];
-	snprintf(id, sizeof id, "%" PRIu64 ",", channel->last_id);
 	const char *line;
 	size_t length;
 	enum receipt receipt;
@@ -142,7 +144,9 @@ static enum call_outcome await_reply(struct channel *channel, struct answer *ans
 				channel->notify(channel->context, line, length);
 			continue;
 		}
-		const char *body = after(head, id) ? after(head, id) : after(head, "null,");
+		char *id_end;
+		const bool is_ours = strtoull(head, &id_end, 10) == channel->last_id;
+		const char *body = is_ours ? after(id_end, ",") : after(head, "null,");
 		const char *result = after(body, "\"result\":"),
 			   *refusal = after(body, "\"error\":");
 		if ((!result && !refusal) || line[length - 1] != '}') {

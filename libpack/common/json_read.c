@@ -12,12 +12,15 @@ struct tokens {
 	const char *at, *end;
 };
 
-static bool take(struct tokens *tokens, const char *any_of)
+static inline bool take(struct tokens *tokens, const char *any_of)
 {
-	if (tokens->at == tokens->end || !*tokens->at || !strchr(any_of, *tokens->at))
-		return false;
-	tokens->at++;
-	return true;
+	for (; *any_of && tokens->at < tokens->end; any_of++) {
+		if (*tokens->at == *any_of) {
+			tokens->at++;
+			return true;
+		}
+	}
+	return false;
 }
 
 static size_t take_digits(struct tokens *tokens)

@@ -1,7 +1,6 @@
 #include "libpack/common/json.h"
 #include "libpack/common/unicode.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static bool is_plain(unsigned char byte)
@@ -27,13 +26,26 @@ static size_t add_special(struct buffer *out, const char *text)
 	return length ? length : 1;
 }
 
+static size_t plain_length(const char *text)
+{
+	size_t length = 0;
+	while (is_plain((unsigned char)text[length]))
+		length++;
+	return length;
+}
+
 static void add_string(struct buffer *out, const char *text)
 {
+	size_t run = plain_length(text);
+	if (!text[run] && buffer_reserve(out, run + 2)) {
+		char *at = out->data + out->length;
+		*at = '"';
+		memcpy((char *)memcpy(at + 1, text, run) + run, "\"", 2);
+		out->length += run + 2;
+		return;
+	}
 	buffer_add(out, "\"", 1);
-	while (*text) {
-		size_t run = 0;
-		while (is_plain((unsigned char)text[run]))
-			run++;
+	for (; *text; run = plain_length(text)) {
 		buffer_add(out, text, run);
 		text += run;
 		if (*text)
@@ -98,8 +110,15 @@ void json_texts(struct buffer *out, const char *key, const char *const *texts, s
 
 void json_integer(struct buffer *out, const char *key, int64_t number)
 {
+	char digits[24], *start = digits + sizeof digits;
+	uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+	do
+		*--start = (char)('0' + rest % 10);
+	while (rest /= 10);
+	if (number < 0)
+		*--start = '-';
 	begin_value(out, key);
-	buffer_printf(out, "%" PRId64, number);
+	buffer_add(out, start, (size_t)(digits + sizeof digits - start));
 }
 
 void json_bool(struct buffer *out, const char *key, bool value)
