@@ -30,7 +30,7 @@ void *arena_copy(struct arena *arena, const void *items, size_t count, size_t si
 char *arena_text(struct arena *arena, const char *text); /* NULL stays NULL */
 char *arena_slice(struct arena *arena, const char *text, size_t length);
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
-char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
+VPRINTF_LIKE(2) char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
 char *arena_path(struct arena *arena, const char *folder, const char *name); /* folder/name */
 /* Makes the next `size` bytes come from one allocation, for an owner that knows its needs. */
 void arena_reserve(struct arena *arena, size_t size);

@@ -13,6 +13,7 @@ static void mark_cut(pack_error *error)
 	memcpy(error->message + end, "...", sizeof "...");
 }
 
+VPRINTF_LIKE(4)
 static void fill(pack_error *error, int code, const char *cause, const char *format,
                  va_list arguments)
 {

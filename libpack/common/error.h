@@ -5,6 +5,7 @@
 #include "libpack/pack.h"
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define VPRINTF_LIKE(format_index) __attribute__((format(printf, format_index, 0)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* `error` may be NULL. A message that is too long is cut at a character, and ends in "...". */
