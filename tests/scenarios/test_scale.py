@@ -59,6 +59,18 @@ def test_a_change_that_takes_long_holds_up_no_query(ws):
     assert "result" in connection.receive() and ws.order() == ["t.a", "t.b"] and len(ws.rows("list")) == 3
 
 
+@pytest.mark.threads
+def test_a_file_table_built_on_all_cores_has_every_owner_of_a_path(ws):
+    ids = [f"t.p{number:02}" for number in range(40)]
+    for id in ids:
+        ws.pack(id, files={f"shared/{number}": id for number in range(1100)}, zipped=True)
+    ws.run("load", *reversed(ids))
+    assert ws.lines("which", "--all", "shared/7") == ids[::-1]
+    assert ws.run("cat", *(f"/packs/{id}/shared/{n}" for id in ids for n in range(0, 1100, 50))).stdout == "".join(
+        id * 22 for id in ids)
+    assert [row[0] for row in ws.rows("find", "--winners", "*")] == [ids[0]] * 1100
+
+
 @pytest.fixture
 def in_memory(ws):
     """Moves the root and the home to where syncing and creating cost nothing, if there is such a place."""
