@@ -52,7 +52,8 @@ void text_add_spaces(struct text *text, size_t count)
 		text_add(text, " ");
 }
 
-void text_set_style(struct text *text, enum style style)
+/* Starts a style, which lasts until PLAIN. */
+static void text_set_style(struct text *text, enum style style)
 {
 	static const char *const codes[] = {
 		[PLAIN] = "\033[0m", [BOLD] = "\033[1m",   [DIM] = "\033[2m",

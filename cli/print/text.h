@@ -27,8 +27,6 @@ void text_clear(struct text *text);
 void text_add_bytes(struct text *text, const void *bytes, size_t size);
 void text_add(struct text *text, const char *string);
 void text_add_spaces(struct text *text, size_t count);
-/* Starts a style, which lasts until PLAIN. */
-void text_set_style(struct text *text, enum style style);
 void text_add_styled(struct text *text, enum style style, const char *string);
 void text_add_escaped(struct text *text, const char *string, enum escaping escaping);
 /* On one line, with no spaces, as valid UTF-8 that holds no control character. */

@@ -76,7 +76,5 @@ bool archive_index_assign(struct arena *arena, struct archive_index *index,
 /* Warns that the entry `name` is left out, `why` being such as "it is a symbolic link". */
 void archive_leave_out(struct arena *arena, struct archive_node *node, const char *name,
                        const char *why);
-/* Which of two paths with the same key is used: the first in byte order, else the later entry. */
-bool archive_entry_beats(const struct archive_entry *later, const struct archive_entry *earlier);
 
 #endif

@@ -39,7 +39,9 @@ void archive_leave_out(struct arena *arena, struct archive_node *node, const cha
 	warn(arena, node, name, why);
 }
 
-bool archive_entry_beats(const struct archive_entry *later, const struct archive_entry *earlier)
+/* Which of two paths with the same key is used: the first in byte order, else the later entry. */
+static bool archive_entry_beats(const struct archive_entry *later,
+                                const struct archive_entry *earlier)
 {
 	return strcmp(later->path, earlier->path) <= 0;
 }
