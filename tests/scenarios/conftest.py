@@ -7,11 +7,24 @@ from pathlib import Path
 
 import pytest
 
-from harness import Workspace, is_running, wait_until
+from harness import HUNG, Workspace, is_running, wait_until
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "threads: also run under ThreadSanitizer")
+    # A background job inherits these as ignored, and would pass that on to the programs that tests interrupt.
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
+@pytest.fixture(autouse=True)
+def fail_if_hung():
+    """One test that waits for ever must not take the whole run with it."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hangs"))
+    signal.alarm(5 * HUNG)
+    yield
+    signal.alarm(0)
 
 
 def end_processes(workspace):
