@@ -95,11 +95,6 @@ static void adopt_config(struct indexer *indexer, struct arena *arena, const str
 	tree->differs = true;
 }
 
-static void free_arena(void *arena)
-{
-	arena_free(arena);
-}
-
 static struct stamp stamp_at(const char *path)
 {
 	struct stat status;
@@ -109,8 +104,7 @@ static struct stamp stamp_at(const char *path)
 static bool read_config(struct indexer *indexer, struct report *report)
 {
 	const struct workspace *workspace = indexer->workspace;
-	struct arena *arena = NEW(report->arena, struct arena);
-	arena_defer(report->arena, free_arena, arena);
+	struct arena *arena = arena_child(report->arena);
 	struct config config = { 0 };
 	if (workspace->config && !config_read(workspace->config, &config, report))
 		return false;

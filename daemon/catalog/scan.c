@@ -61,11 +61,6 @@ static bool take_children(struct tree *tree, struct node *node, const struct vis
 	return differs;
 }
 
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 /* Allocates nothing, so that a node is either wholly up to date or still marked. */
 static void take_visit(struct tree *tree, const struct visit *visit)
 {

@@ -34,11 +34,6 @@ struct link_folder {
 	bool may_have_unused; /* in the cache */
 };
 
-static bool same_text(const char *a, const char *b)
-{
-	return a == b || (a && b && strcmp(a, b) == 0);
-}
-
 /* ---- Settings ---- */
 
 static void adopt_settings(struct link_folder *links, const struct link_record *record)

@@ -22,6 +22,11 @@ int compare_texts(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+bool same_text(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
 bool texts_same(const text_list *a, const text_list *b)
 {
 	for (size_t i = 0; a->count == b->count && i < a->count; i++)

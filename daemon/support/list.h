@@ -35,6 +35,7 @@ void *list_grow(struct arena *arena, const void *items, size_t count, size_t *ro
 void list_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 int compare_texts(const void *a, const void *b); /* for a text_list, in byte order */
+bool same_text(const char *a, const char *b);    /* either may be NULL */
 bool texts_same(const text_list *a, const text_list *b);
 text_list texts_copy(struct arena *arena, const text_list *texts);
 /* The first `most` texts, then "and N more". */
