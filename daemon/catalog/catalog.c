@@ -214,6 +214,16 @@ void catalog_release(const struct catalog *catalog)
 	arena_free(&owned->arena);
 }
 
+static void release_owned(void *catalog)
+{
+	catalog_release(catalog);
+}
+
+void arena_own_catalog(struct arena *arena, const struct catalog *catalog)
+{
+	arena_defer(arena, release_owned, (void *)catalog);
+}
+
 struct pack_run catalog_copies(const struct catalog *catalog, const struct name *name)
 {
 	const uint32_t first = map_get(&catalog->ids, name->key, name->hash);

@@ -40,6 +40,8 @@ struct catalog *catalog_create(const struct catalog *base, const pack_array *dro
                                const pack_array *added, const struct config *config);
 const struct catalog *catalog_retain(const struct catalog *catalog);
 void catalog_release(const struct catalog *catalog); /* accepts NULL */
+/* Hands one reference to `arena`, which releases it when freed. */
+void arena_own_catalog(struct arena *arena, const struct catalog *catalog);
 
 /* The copies whose id is `name`, invalid ones last. It is a slice of catalog->packs. */
 struct pack_run catalog_copies(const struct catalog *catalog, const struct name *name);

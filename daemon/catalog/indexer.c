@@ -95,12 +95,6 @@ static void adopt_config(struct indexer *indexer, struct arena *arena, const str
 	tree->differs = true;
 }
 
-static struct stamp stamp_at(const char *path)
-{
-	struct stat status;
-	return stat(path, &status) == 0 ? stamp_of(&status) : (struct stamp){ 0 };
-}
-
 static bool read_config(struct indexer *indexer, struct report *report)
 {
 	const struct workspace *workspace = indexer->workspace;
@@ -188,11 +182,6 @@ static void mark_published(void *context, struct node *node)
 		node->packs->published = true;
 }
 
-static void release_catalog(void *catalog)
-{
-	catalog_release(catalog);
-}
-
 static void make_generation(struct indexer *indexer)
 {
 	struct tree *tree = &indexer->tree;
@@ -207,7 +196,7 @@ static void make_generation(struct indexer *indexer)
 			LIST_ADD(&indexer->scratch, &dropped, set->packs[i]);
 	struct catalog *catalog =
 		catalog_create(indexer->catalog, &dropped, &census->added, &indexer->config);
-	arena_defer(&indexer->scratch, release_catalog, catalog);
+	arena_own_catalog(&indexer->scratch, catalog);
 	catalog->warnings = texts_copy(&catalog->arena, &census->warnings);
 	catalog->epoch = indexer->epoch;
 

@@ -1,10 +1,5 @@
 #include "daemon/check/checker.h"
 
-static void release_catalog(void *catalog)
-{
-	catalog_release(catalog);
-}
-
 /* The catalog's own record of a pack, which may have been read again from its path. */
 static const struct pack *twin_in(const struct catalog *catalog, const struct pack *pack)
 {
@@ -54,7 +49,7 @@ static void gather_subjects(struct checker *checker, const struct catalog *catal
 		return;
 	struct catalog *larger =
 		catalog_create(catalog, &dropped, &added, catalog ? &catalog->config : NULL);
-	arena_defer(arena, release_catalog, larger);
+	arena_own_catalog(arena, larger);
 	checker->catalog = larger;
 }
 

@@ -129,11 +129,6 @@ static bool plan(struct install *install, struct report *report)
 	return true;
 }
 
-static void release_catalog(void *catalog)
-{
-	catalog_release(catalog);
-}
-
 /* The catalog as it will be. */
 static const struct catalog *foresee(const struct install *install, const pack_array *added)
 {
@@ -148,7 +143,7 @@ static const struct catalog *foresee(const struct install *install, const pack_a
 			LIST_ADD(arena, &dropped, now->packs.at[i]);
 	}
 	const struct catalog *next = catalog_create(now, &dropped, added, &now->config);
-	arena_defer(arena, release_catalog, (void *)next);
+	arena_own_catalog(arena, next);
 	return next;
 }
 

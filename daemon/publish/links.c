@@ -139,12 +139,6 @@ static bool save_choice(struct link_folder *links, bool asked, const char *decli
 
 /* ---- What is on disk ---- */
 
-static struct stamp stamp_at(const char *path)
-{
-	struct stat status;
-	return path && stat(path, &status) == 0 ? stamp_of(&status) : (struct stamp){ 0 };
-}
-
 static bool can_trust(struct link_folder *links, const char *place)
 {
 	const struct stamp folder = stamp_at(place), cache = stamp_at(links->cache);

@@ -21,6 +21,12 @@ struct stamp stamp_of(const struct stat *status)
 		               nanoseconds(status->st_mtim), nanoseconds(status->st_ctim) };
 }
 
+struct stamp stamp_at(const char *path)
+{
+	struct stat status;
+	return path && stat(path, &status) == 0 ? stamp_of(&status) : (struct stamp){ 0 };
+}
+
 bool stamp_same(const struct stamp *a, const struct stamp *b)
 {
 	return a->device == b->device && a->inode == b->inode && a->size == b->size &&

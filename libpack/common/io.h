@@ -13,6 +13,8 @@ struct stamp {
 };
 
 struct stamp stamp_of(const struct stat *status);
+/* All zero if `path` is NULL, or leads to nothing. */
+struct stamp stamp_at(const char *path);
 bool stamp_same(const struct stamp *a, const struct stamp *b);
 
 /* Reads `size` bytes at `offset`. Returns how many there were, or -1. */

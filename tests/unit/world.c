@@ -36,16 +36,11 @@ void world_put(struct world *world, const char *name, const char *info)
 	         arena_own_pack(&test_arena, pack_create(&test_arena, &site, &values)));
 }
 
-static void release_catalog(void *catalog)
-{
-	catalog_release(catalog);
-}
-
 void world_scan(struct world *world)
 {
 	struct catalog *catalog =
 		catalog_create(NULL, &(pack_array){ 0 }, &world->packs, &(struct config){ 0 });
-	arena_defer(&test_arena, release_catalog, catalog);
+	arena_own_catalog(&test_arena, catalog);
 	world->catalog = catalog;
 	world->saved = state_bind(&test_arena, &world->saved, catalog);
 	world->order = state_bind(&test_arena, &world->order, catalog);
