@@ -30,9 +30,9 @@ built_in = $(foreach flag,$(1),$(or $(if $(filter $(BUILT_IN:%=-l%),$(flag)),$(c
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
-COMMON_OBJECTS := $(call objects,libpack/common)
-LIBPACK_OBJECTS := $(call objects,$(addprefix libpack/,common client view plugin extension))
-DAEMON_OBJECTS := $(call objects,daemon/*)
+COMMON_OBJECTS := $(call objects,$(addprefix libpack/,common zip os))
+LIBPACK_OBJECTS := $(COMMON_OBJECTS) $(call objects,$(addprefix libpack/,client view plugin extension))
+DAEMON_OBJECTS := $(call objects,daemon/* daemon/*/*)
 CLI_OBJECTS := $(call objects,cli cli/*)
 
 .DELETE_ON_ERROR:
@@ -61,7 +61,7 @@ $(BUILD)/bindir $(BUILD)/built-in: FORCE
 # packd loads libarchive only when it needs it, by the name that linking it would have recorded.
 LIBARCHIVE_SONAME ?= $(shell objdump -p "$$($(CC) $(LDFLAGS) -print-file-name=libarchive.so)" \
 	2>/dev/null | sed -n 's/^ *SONAME *//p')
-$(BUILD)/obj/daemon/author/libarchive.o: OBJECT_FLAGS = $(LIBARCHIVE_SONAME:%=-DLIBARCHIVE_SONAME='"%"')
+$(BUILD)/obj/daemon/store/libarchive.o: OBJECT_FLAGS = $(LIBARCHIVE_SONAME:%=-DLIBARCHIVE_SONAME='"%"')
 
 # All of packd but main(), which tests and fuzzers link too.
 $(BUILD)/obj/packd.a: $(DAEMON_OBJECTS) $(COMMON_OBJECTS)

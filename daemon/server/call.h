@@ -2,7 +2,7 @@
 #ifndef SERVER_CALL_H
 #define SERVER_CALL_H
 
-#include "daemon/change/change.h"
+#include "daemon/engine/change.h"
 
 #define STOPPING_MESSAGE "packd is stopping; nothing was changed"
 

@@ -1,12 +1,12 @@
 #include "daemon/server/daemon.h"
 
-#include "daemon/author/moves.h"
-#include "daemon/catalog/indexer.h"
-#include "daemon/change/holds.h"
-#include "daemon/publish/links.h"
-#include "daemon/publish/view.h"
+#include "daemon/engine/holds.h"
+#include "daemon/index/catalog/indexer.h"
+#include "daemon/publish/links/links.h"
+#include "daemon/publish/view/publisher.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/observers.h"
+#include "daemon/store/moves.h"
 #include "daemon/support/log.h"
 #include "libpack/common/clock.h"
 

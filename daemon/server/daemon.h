@@ -2,7 +2,7 @@
 #ifndef SERVER_DAEMON_H
 #define SERVER_DAEMON_H
 
-#include "daemon/change/store.h"
+#include "daemon/engine/history.h"
 #include "daemon/server/claim.h"
 #include "daemon/server/lanes.h"
 

@@ -1,6 +1,6 @@
 #include "daemon/server/loop.h"
 
-#include "daemon/catalog/indexer.h"
+#include "daemon/index/catalog/indexer.h"
 #include "daemon/server/rpc.h"
 #include "daemon/support/log.h"
 #include "libpack/common/clock.h"

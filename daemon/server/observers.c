@@ -1,6 +1,6 @@
 #include "daemon/server/observers.h"
 
-#include "daemon/publish/events.h"
+#include "daemon/engine/events.h"
 #include "daemon/server/rpc.h"
 #include "libpack/common/glob.h"
 

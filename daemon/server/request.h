@@ -2,7 +2,7 @@
 #ifndef SERVER_REQUEST_H
 #define SERVER_REQUEST_H
 
-#include "daemon/change/snapshot.h"
+#include "daemon/order/state/snapshot.h"
 #include "libpack/common/json.h"
 #include "libpack/common/workspace.h"
 

@@ -1,6 +1,6 @@
 #include "daemon/server/rpc.h"
 
-#include "daemon/methods/methods.h"
+#include "daemon/server/methods/methods.h"
 #include "daemon/server/params.h"
 #include "daemon/support/log.h"
 #include "libpack/common/protocol.h"

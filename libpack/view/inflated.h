@@ -2,7 +2,7 @@
 #ifndef VIEW_INFLATED_H
 #define VIEW_INFLATED_H
 
-#include "libpack/common/pack_file.h"
+#include "libpack/zip/pack_file.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -3,7 +3,7 @@
 #ifndef VIEW_VIEW_H
 #define VIEW_VIEW_H
 
-#include "libpack/common/view_format.h"
+#include "libpack/view/format.h"
 #include "libpack/view/inflated.h"
 
 #include <stdatomic.h>

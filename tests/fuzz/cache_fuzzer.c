@@ -1,7 +1,7 @@
 /* The index cache, with its checksum put right: every node is restored and every record made. */
-#include "daemon/catalog/cache.h"
-#include "daemon/catalog/cache_format.h"
-#include "daemon/catalog/catalog.h"
+#include "daemon/index/catalog/cache.h"
+#include "daemon/index/catalog/cache_format.h"
+#include "daemon/index/catalog/catalog.h"
 
 #include <libdeflate.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* A ZIP as `install` takes it apart: nothing that it admits may lead outside. */
-#include "daemon/author/layout.h"
+#include "daemon/store/layout.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* An Info becomes a pack's record. Byte 0x01 ends a file: the first is Info, the others are a, b
  * and so on, for it to include. */
-#include "daemon/catalog/pack.h"
+#include "daemon/index/pack/pack.h"
 #include "libpack/common/unicode.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The journal of an install: whatever parses is written back as the same steps. */
-#include "daemon/author/journal.h"
+#include "daemon/store/journal.h"
 
 #include <stdlib.h>
 

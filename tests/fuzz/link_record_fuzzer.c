@@ -1,5 +1,5 @@
 /* No record, however damaged, claims anything but a plain name in its folder. */
-#include "daemon/publish/link_record.h"
+#include "daemon/publish/links/record.h"
 
 #include <stdlib.h>
 #include <string.h>

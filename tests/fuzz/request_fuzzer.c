@@ -1,8 +1,8 @@
 /* Bytes on a connection to a packd with a few packs. Whatever comes back must be lines of JSON.
  * Methods that would read or write at a path of the input's choosing have only their params bound.
  */
-#include "daemon/methods/methods.h"
 #include "daemon/server/connection.h"
+#include "daemon/server/methods/methods.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The file around a saved state: its header and its checksum. state_fuzzer.c has what is inside. */
-#include "daemon/change/state_file.h"
+#include "daemon/engine/state_file.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>

@@ -1,7 +1,7 @@
 /* Saved states. Whatever is accepted has to survive a save, and every kind of change. */
-#include "daemon/resolve/list_file.h"
-#include "daemon/resolve/resolve.h"
-#include "daemon/resolve/why.h"
+#include "daemon/order/resolve/list_file.h"
+#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/resolve/why.h"
 
 #include <stdlib.h>
 

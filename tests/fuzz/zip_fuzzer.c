@@ -1,7 +1,7 @@
 /* Any bytes as a ZIP pack: scanned, listed, and read both whole and as a stream. */
-#include "daemon/files/archive.h"
-#include "daemon/files/listing.h"
-#include "daemon/publish/view_build.h"
+#include "daemon/index/archive/archive.h"
+#include "daemon/index/archive/listing.h"
+#include "daemon/publish/view/build.h"
 #include "libpack/common/unicode.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_INFO_FILES_H
 #define TESTS_INFO_FILES_H
 
-#include "daemon/info/info.h"
+#include "daemon/index/info/info.h"
 
 struct memory_file {
 	const char *path, *bytes;

@@ -1,4 +1,4 @@
-#include "daemon/catalog/pack.h"
+#include "daemon/index/pack/pack.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/info_files.h"
 

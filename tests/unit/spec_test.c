@@ -1,5 +1,5 @@
 /* Names, versions and specs. */
-#include "daemon/catalog/spec.h"
+#include "daemon/index/pack/spec.h"
 #include "tests/unit/harness.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "tests/unit/view_sample.h"
 
-#include "daemon/catalog/scan.h"
-#include "daemon/publish/view_build.h"
+#include "daemon/index/catalog/scan.h"
+#include "daemon/publish/view/build.h"
 #include "libpack/view/create.h"
 #include "libpack/view/view.h"
 #include "tests/unit/zip_maker.h"

@@ -2,7 +2,7 @@
 #ifndef TESTS_VIEW_SAMPLE_H
 #define TESTS_VIEW_SAMPLE_H
 
-#include "daemon/publish/view.h"
+#include "daemon/publish/view/publisher.h"
 
 struct view_sample {
 	struct report report; /* its arena owns everything, the folder too */

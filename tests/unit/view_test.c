@@ -1,5 +1,5 @@
-#include "daemon/catalog/scan.h"
-#include "daemon/publish/view_build.h"
+#include "daemon/index/catalog/scan.h"
+#include "daemon/publish/view/build.h"
 #include "libpack/view/create.h"
 #include "tests/plugins/starve.h"
 #include "tests/unit/harness.h"

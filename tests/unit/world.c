@@ -1,6 +1,6 @@
 #include "tests/unit/world.h"
 
-#include "daemon/resolve/wants.h"
+#include "daemon/order/state/wants.h"
 #include "tests/unit/info_files.h"
 
 static const char *path_of(const char *name)

@@ -2,7 +2,7 @@
 #ifndef TESTS_ZIP_MAKER_H
 #define TESTS_ZIP_MAKER_H
 
-#include "libpack/common/zip.h"
+#include "libpack/zip/zip.h"
 
 /* Start with { 0 }. */
 struct zip_maker {

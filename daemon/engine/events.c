@@ -1,0 +1,117 @@
+#include "daemon/engine/events.h"
+
+#include "daemon/order/resolve/resolve.h"
+
+struct telling {
+	struct arena *arena;
+	event_list events;
+};
+
+static void tell(struct telling *telling, const char *kind, const struct name *name,
+                 const struct pack *pack)
+{
+	LIST_ADD(telling->arena, &telling->events, (struct event){ kind, name, pack->id.text });
+}
+
+static bool is_same_copy(const struct pack *a, const struct pack *b)
+{
+	return a == b || (name_same(&a->id, &b->id) && strcmp(a->site.path, b->site.path) == 0);
+}
+
+/* Tells of each of `packs` that has no record in `others`, not even a newer or an older one. */
+static void tell_unmatched(struct telling *telling, const char *kind, const pack_array *packs,
+                           const pack_array *others)
+{
+	struct map by_path = { 0 };
+	for (uint32_t i = 0; i < others->count; i++) {
+		const char *path = others->at[i]->site.path;
+		*map_slot(telling->arena, &by_path, path, hash_text(path)) = i;
+	}
+	LIST_EACH (pack, packs) {
+		const uint32_t other =
+			map_get(&by_path, (*pack)->site.path, hash_text((*pack)->site.path));
+		if (other >= others->count || !is_same_copy(*pack, others->at[other]))
+			tell(telling, kind, &(*pack)->id, *pack);
+	}
+}
+
+static void compare_catalogs(struct telling *telling, struct pack_run old, struct pack_run new)
+{
+	pack_array only_old = { 0 }, only_new = { 0 };
+	for (size_t i = 0, k = 0; i < old.count || k < new.count;) {
+		if (i < old.count && k < new.count &&old.at[i] == new.at[k]) {
+			i++;
+			k++;
+			continue;
+		}
+		const bool is_old = k == new.count ||
+		                    (i < old.count && compare_packs(&old.at[i], &new.at[k]) < 0);
+		const struct pack *pack = is_old ? old.at[i++] : new.at[k++];
+		pack_array *only = is_old ? &only_old : &only_new;
+		if (!pack->invalid)
+			LIST_ADD(telling->arena, only, pack);
+	}
+	tell_unmatched(telling, "removed", &only_old, &only_new);
+	tell_unmatched(telling, "added", &only_new, &only_old);
+}
+
+static struct state without_missing(struct arena *arena, const struct state *order)
+{
+	bool *present = NEW_ARRAY(arena, bool, order->members.count), all = true;
+	for (size_t i = 0; i < order->members.count; i++) {
+		present[i] = order->members.at[i].pack != NULL;
+		all &= present[i];
+	}
+	return all ? *order : state_keep(arena, order, present);
+}
+
+static void compare_orders(struct telling *telling, const struct snapshot *before,
+                           const struct snapshot *after)
+{
+	static const char *const kinds[] = {
+		[STEP_ADDED] = "loaded", [STEP_DROPPED] = "unloaded", [STEP_MOVED] = "moved"
+	};
+	const struct state old = without_missing(telling->arena, &before->order);
+	const struct state new = without_missing(telling->arena, &after->order);
+	const step_list steps = state_steps(telling->arena, &old, &new);
+	LIST_EACH (step, &steps) {
+		const struct pack *pack = step->member->pack;
+		const struct member *other =
+			snapshot_member(step->kind == STEP_DROPPED ? after : before, &pack->id);
+		/* A pack whose version was edited has only changed. */
+		if (step->kind == STEP_MOVED || !other || !other->pack ||
+		    !is_same_copy(pack, other->pack))
+			tell(telling, kinds[step->kind], &pack->id, pack);
+	}
+}
+
+event_list events_between(struct arena *arena, const struct snapshot *before,
+                          const struct snapshot *after)
+{
+	struct telling telling = { .arena = arena };
+	if (before->catalog != after->catalog)
+		compare_catalogs(&telling, before->catalog->packs, after->catalog->packs);
+	LIST_EACH (was, &before->names)
+		if (!snapshot_provider(after, was->name))
+			tell(&telling, "unlinked", was->name, was->pack);
+	compare_orders(&telling, before, after);
+	LIST_EACH (now, &after->names) {
+		const struct provided *was = snapshot_provider(before, now->name);
+		if (!was || !is_same_copy(was->pack, now->pack))
+			tell(&telling, "linked", now->name, now->pack);
+		else if (was->pack != now->pack)
+			tell(&telling, "changed", now->name, now->pack);
+	}
+	return telling.events;
+}
+
+event_list events_replay(struct arena *arena, const struct snapshot *snapshot)
+{
+	struct telling telling = { .arena = arena };
+	LIST_EACH (member, &snapshot->order.members)
+		if (member->pack)
+			tell(&telling, "loaded", &member->pack->id, member->pack);
+	LIST_EACH (provided, &snapshot->names)
+		tell(&telling, "linked", provided->name, provided->pack);
+	return telling.events;
+}

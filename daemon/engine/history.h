@@ -1,0 +1,47 @@
+/* The saved state and its history, in a workspace's state folder. See packd(8).
+ *
+ * Each change writes a whole new file and renames it into place. The one before lives on, by a
+ * hard link, as history/NUMBER: so history costs no second write, and undoing is reading it back.
+ */
+#ifndef ENGINE_HISTORY_H
+#define ENGINE_HISTORY_H
+
+#include "daemon/order/state/state.h"
+#include "daemon/support/durable.h"
+
+enum { HISTORY_LIMIT = 100 };
+
+/* The change that led to a state. */
+struct history_entry {
+	uint64_t number; /* from 1; 0 is the empty state at the beginning */
+	uint64_t time;   /* seconds since 1970 */
+	const char *command;
+	uint64_t added, dropped, moved;
+};
+
+typedef LIST(struct history_entry) history_list;
+
+struct store {
+	const char *folder;
+	uint64_t number; /* of the saved state */
+};
+
+/* Reads the saved state. A damaged one is set aside, with a notice, and the latest good one of the
+ * history takes its place. One in a newer format is a failure. */
+bool store_open(struct store *store, const char *folder, struct state *state,
+                struct report *report);
+/* After REPLACE_UNSYNCED the report has failed, but the new state is the saved one. */
+enum replace_outcome store_save(struct store *store, const struct state *state,
+                                const struct history_entry *entry, struct report *report);
+/* The state before the last change. */
+bool store_read_previous(const struct store *store, struct state *state,
+                         struct history_entry *entry, struct report *report);
+
+/* These only read, so any thread may call them. */
+
+/* The changes that can be undone, oldest first. */
+bool store_history(const char *folder, history_list *history, struct report *report);
+/* The paths of damaged states that were set aside. */
+text_list store_damaged_files(struct arena *arena, const char *folder);
+
+#endif

@@ -1,0 +1,183 @@
+#include "daemon/index/archive/archive.h"
+
+#include "daemon/index/archive/gather.h"
+
+#include <stdlib.h>
+
+struct archive_scan {
+	struct arena *owner; /* of the packs */
+	struct arena *scratch;
+	pack_array *packs;
+	struct archive_budget budget;
+	pack_error overspent;
+	bool lasting;
+};
+
+struct info_source {
+	struct archive_scan *scan;
+	const struct archive_index *index;
+	const struct archive_node *node;
+	struct listing files; /* made for the first include */
+};
+
+static const struct zip_entry *find_entry(struct info_source *source, const char *path)
+{
+	struct arena *scratch = source->scan->scratch;
+	if (strcmp(path, source->node->info->path) == 0)
+		return &source->node->info->zip;
+	if (!source->files.files.count) {
+		gather_archived(scratch, source->index, source->node, &source->files);
+		listing_sort(&source->files);
+	}
+	const struct listed_file *file = listing_find(&source->files, name_of(scratch, path).key);
+	return file ? &file->zip : NULL;
+}
+
+/* The first line: a problem has no room for more. */
+static const char *cause_of(struct archive_scan *scan, const pack_error *error)
+{
+	scan->lasting &= error->code == PACK_ERROR_DAMAGED;
+	return arena_slice(scan->scratch, error->message, strcspn(error->message, "\n"));
+}
+
+static const char *read_info_file(void *context, const char *path, size_t limit, struct buffer *out)
+{
+	struct info_source *source = context;
+	struct archive_scan *scan = source->scan;
+	const struct zip_entry *entry = find_entry(source, path);
+	if (!entry)
+		return "no such file";
+	if (entry->size > limit)
+		return info_too_large;
+	pack_error error;
+	if (!zip_check_entry(&source->index->source, entry, &error))
+		return cause_of(scan, &error);
+	if (!archive_spend_memory(&scan->budget, entry->size + entry->packed_size,
+	                          &scan->overspent))
+		return scan->overspent.message;
+	char *bytes = zip_read(&source->index->source, entry, &error);
+	if (!bytes && error.code != PACK_ERROR_MEMORY)
+		return cause_of(scan, &error);
+	if (bytes)
+		buffer_add(out, bytes, (size_t)entry->size);
+	const bool copied = bytes && !out->failed;
+	free(bytes);
+	if (!copied)
+		out_of_memory();
+	return NULL;
+}
+
+static void add_pack(struct archive_scan *scan, const struct pack_site *site,
+                     const struct info *info)
+{
+	const struct pack *pack =
+		arena_own_pack(scan->owner, pack_create(scan->scratch, site, info));
+	LIST_ADD(scan->owner, scan->packs, pack);
+	if (!scan->budget.spent)
+		archive_spend_memory(&scan->budget, pack->arena.size, &scan->overspent);
+	arena_reset(scan->scratch);
+}
+
+static void add_invalid(struct archive_scan *scan, const struct pack_site *site, const char *cause)
+{
+	struct info info = { 0 };
+	problem_add(scan->scratch, &info.problems, SEVERITY_ERROR, (struct origin){ "", 0 }, "%s",
+	            cause);
+	add_pack(scan, site, &info);
+}
+
+static void add_unreadable(struct archive_scan *scan, const struct pack_site *site,
+                           const pack_error *error)
+{
+	if (scan->budget.spent)
+		scan->overspent = *error;
+	else
+		add_invalid(scan, site, cause_of(scan, error));
+}
+
+static void add_node(struct archive_scan *scan, const struct pack_site *site,
+                     const struct archive_index *index, const struct archive_node *node)
+{
+	struct info info = { 0 };
+	LIST_EACH (problem, &node->problems)
+		LIST_ADD(scan->scratch, &info.problems, *problem);
+	if (node->info) {
+		struct info_source source = { .scan = scan, .index = index, .node = node };
+		const struct info_reader reader = { read_info_file, &source };
+		info_read(scan->scratch, &reader, node->info->path, &info);
+		scan->lasting &= !info.lacked_memory;
+	}
+	add_pack(scan, site, &info);
+}
+
+static struct pack_site nested_site(struct arena *arena, const struct pack_site *archive,
+                                    const struct pack_site *parent, const struct archive_node *node)
+{
+	return (struct pack_site){
+		.path = arena_path(arena, archive->path, node->path),
+		.disk_length = archive->disk_length,
+		.parent_length = strlen(parent->path),
+		.prefix = node->right_inside ? name_prefix(arena, parent->prefix, site_name(parent))
+		                             : NULL,
+		.root = archive->root,
+		.depth = node->depth,
+		.archived = true,
+	};
+}
+
+/* Recursion ends at PACK_DEPTH_LIMIT. */
+static void add_archive(struct archive_scan *scan, struct arena *arena,
+                        const struct pack_site *site, const struct archive_index *index)
+{
+	struct pack_site *sites = NEW_ARRAY(arena, struct pack_site, index->nodes.count);
+	struct arena *inner_arena = arena_child(arena);
+	sites[0] = *site;
+	add_node(scan, site, index, index->nodes.at);
+	for (size_t i = 1; i < index->nodes.count && !scan->budget.spent; i++) {
+		const struct archive_node *node = &index->nodes.at[i];
+		struct archive_index inner;
+		pack_error error;
+		sites[i] = nested_site(arena, site, &sites[node->parent], node);
+		if (node->depth >= PACK_DEPTH_LIMIT)
+			add_invalid(scan, &sites[i],
+			            "packs nest past the limit of 16; move this one further out");
+		else if (!node->zip)
+			add_node(scan, &sites[i], index, node);
+		else if (archive_index_nested(inner_arena, index, node, &scan->budget, &inner,
+		                              &error))
+			add_archive(scan, inner_arena, &sites[i], &inner);
+		else
+			add_unreadable(scan, &sites[i], &error);
+		arena_free(inner_arena);
+	}
+}
+
+bool archive_read_packs(struct arena *arena, const struct pack_site *site, int fd, uint64_t size,
+                        pack_array *packs)
+{
+	struct arena *work = arena_child(arena);
+	struct archive_scan scan = { .owner = arena,
+		                     .scratch = arena_child(work),
+		                     .packs = packs,
+		                     .budget = archive_budget_for(size),
+		                     .lasting = true };
+	const char *slash = strrchr(site->path, '/');
+	const struct archive_origin origin = {
+		{ fd, NULL, 0, size }, slash ? slash + 1 : site->path, site->name, site->depth
+	};
+	const size_t before = packs->count;
+	struct archive_index index;
+	pack_error error;
+	if (archive_index_read(work, &origin, &scan.budget, &index, &error))
+		add_archive(&scan, work, site, &index);
+	else
+		add_unreadable(&scan, site, &error);
+	/* One pack alone is held to the limits on an Info, and needs no other. */
+	const bool alone = packs->count == before + 1 && index.nodes.count == 1;
+	if (scan.budget.spent && !alone) {
+		packs->count = before;
+		add_invalid(&scan, site, scan.overspent.message);
+	}
+	arena_free(work);
+	return scan.lasting;
+}

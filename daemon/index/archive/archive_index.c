@@ -1,0 +1,274 @@
+/* From a ZIP's directory to clean paths: decoding, litter and unsafe names. */
+#include "daemon/index/archive/archive_index.h"
+
+#include "libpack/common/unicode.h"
+#include "libpack/common/words.h"
+
+#include <stdlib.h>
+
+enum {
+	MEMORY_ALLOWANCE = 64 << 20,
+	MEMORY_PER_BYTE = 128,
+	INFLATED_PER_BYTE = 32,
+	LARGE_REQUEST = 64 << 20
+};
+
+struct archive_budget archive_budget_for(uint64_t file_size)
+{
+	const uint64_t size = file_size < UINT64_MAX / 1024 ? file_size : UINT64_MAX / 1024;
+	return (struct archive_budget){ ZIP_NESTED_LIMIT + size * INFLATED_PER_BYTE,
+		                        MEMORY_ALLOWANCE + size * MEMORY_PER_BYTE, false };
+}
+
+static bool spend(struct archive_budget *budget, uint64_t *left, uint64_t bytes)
+{
+	budget->spent |= bytes > *left;
+	*left -= budget->spent ? 0 : bytes;
+	return !budget->spent;
+}
+
+bool archive_spend_memory(struct archive_budget *budget, uint64_t bytes, pack_error *error)
+{
+	return spend(budget, &budget->memory, bytes) ||
+	       error_set(error, PACK_ERROR_DAMAGED,
+	                 "the packs in this ZIP need more memory than its limit of 64 MiB plus 128 "
+	                 "times its size");
+}
+
+/* One archive that wants more than there is must not stop the scan of the others. */
+static bool fail_for_memory(uint64_t size, pack_error *error)
+{
+	if (size < LARGE_REQUEST)
+		out_of_memory();
+	return error_set(error, PACK_ERROR_MEMORY, "not enough memory for the %u MiB that it needs",
+	                 (unsigned)(size >> 20));
+}
+
+static void *allocate(struct arena *arena, size_t size, pack_error *error)
+{
+	void *memory = malloc(size ? size : 1);
+	if (memory)
+		arena_defer(arena, free, memory);
+	else
+		fail_for_memory(size, error);
+	return memory;
+}
+
+enum verdict { PATH_USABLE, PATH_LITTER, PATH_CLIMBS };
+
+/* Drops empty and "." segments in place. A folder's path ends in '/'. */
+static enum verdict clean_path(char *path, size_t length, struct archive_entry *entry)
+{
+	enum verdict verdict = PATH_USABLE;
+	const char *const end = path + length;
+	char *out = path;
+	for (const char *at = path; at < end;) {
+		const char *slash = memchr(at, '/', (size_t)(end - at));
+		const size_t size = (size_t)((slash ? slash : end) - at);
+		if (size == 2 && at[0] == '.' && at[1] == '.')
+			return PATH_CLIMBS;
+		if (size > 1 || (size == 1 && *at != '.')) {
+			if ((*at == '.' || *at == '_') && is_litter(at, size))
+				verdict = PATH_LITTER;
+			if (ascii_lower(at[size - 1]) == 'k' && is_pack_name(at, size))
+				entry->names_a_pack = true;
+			if (out != at)
+				memmove(out, at, size);
+			out += size;
+			*out++ = '/';
+		}
+		at += size + 1;
+	}
+	if (out == path)
+		return PATH_LITTER;
+	out -= entry->kind != ZIP_FOLDER;
+	*out = '\0';
+	entry->path = path;
+	entry->length = (uint16_t)(out - path);
+	return verdict;
+}
+
+static bool is_absolute(const char *name)
+{
+	const char drive = ascii_lower(name[0]);
+	return name[0] == '/' || (drive >= 'a' && drive <= 'z' && name[1] == ':' && name[2] == '/');
+}
+
+/* Marks, in the word at `at`, a '/' that follows a 'k' or comes before a '.', '/' or '_'. */
+static uint64_t telling_slashes(const char *at)
+{
+	const uint64_t word = word_at(at), next = word_at(at + 1);
+	const uint64_t slash = word ^ EVERY_BYTE('/');
+	const uint64_t dotted = slash | ((next | EVERY_BYTE(1)) ^ EVERY_BYTE('/'));
+	const uint64_t scored = slash | (next ^ EVERY_BYTE('_'));
+	const uint64_t pack =
+		((word | EVERY_BYTE(0x20)) ^ EVERY_BYTE('k')) | (next ^ EVERY_BYTE('/'));
+	return (dotted - EVERY_BYTE(1)) | (scored - EVERY_BYTE(1)) | (pack - EVERY_BYTE(1));
+}
+
+/* Nearly every entry is a file whose plain name needs no cleaning, is no litter and names no pack.
+ * A look at the ends of its segments shows that, at a third of the cost of taking it apart. */
+static bool is_ordinary(const struct zip_record *record)
+{
+	const char *name = record->name;
+	const size_t length = record->name_length;
+	if (record->kind != ZIP_FILE || length <= 8 || length > PATH_LENGTH_LIMIT || *name == '/' ||
+	    *name == '.' || *name == '_' || name[1] == ':' || ascii_lower(name[length - 1]) == 'k')
+		return false;
+	uint64_t seen = telling_slashes(name + length - 9);
+	for (size_t at = 0; at + 9 < length; at += 8)
+		seen |= telling_slashes(name + at);
+	return !(seen & EVERY_BYTE(0x80)) && zip_name_is_plain(name, length);
+}
+
+/* The name moves to the start of its record, which is parsed, and so needs no memory. */
+static void add_ordinary(struct archive_index *index, const struct zip_record *record,
+                         char *record_start)
+{
+	struct archive_entry *entry = &index->entries[index->count++];
+	memmove(record_start, record->name, record->name_length);
+	record_start[record->name_length] = '\0';
+	*entry = (struct archive_entry){ .zip = record->entry,
+		                         .path = record_start,
+		                         .length = (uint16_t)record->name_length,
+		                         .kind = ZIP_FILE };
+}
+
+struct reading {
+	struct arena *arena;
+	struct archive_index *index;
+	struct buffer *decoded;
+};
+
+static const char *decode(struct reading *reading, const struct zip_record *record)
+{
+	buffer_truncate(reading->decoded, 0);
+	zip_decode_name(reading->decoded, record->name, record->name_length);
+	return buffer_text(reading->decoded);
+}
+
+static void add_entry(struct reading *reading, const struct zip_record *record, char *record_start)
+{
+	struct archive_index *index = reading->index;
+	struct archive_entry entry = { .zip = record->entry, .kind = (uint8_t)record->kind };
+	size_t length = record->name_length;
+	const char *why = NULL;
+	char *path = record_start;
+	if (zip_name_is_plain(record->name, length)) {
+		memmove(path, record->name, length);
+	} else {
+		const char *decoded = decode(reading, record);
+		length = reading->decoded->length;
+		path = memcpy(NEW_ARRAY(reading->arena, char, length + 2), decoded, length);
+		if (strlen(path) != length)
+			why = "its name has a NUL in it";
+	}
+	path[length] = '\0';
+	if (length > PATH_LENGTH_LIMIT) {
+		why = "its name is longer than the limit of 16,384 bytes";
+	} else if (is_absolute(path)) {
+		if (length == 1)
+			return;
+		why = "its name is an absolute path";
+	} else if (!why) {
+		const enum verdict verdict = clean_path(path, length, &entry);
+		if (verdict == PATH_CLIMBS)
+			why = "its name has \"..\" in it";
+		else if (verdict == PATH_USABLE && (entry.kind != ZIP_FOLDER || entry.names_a_pack))
+			index->entries[index->count++] = entry;
+	}
+	if (why)
+		archive_leave_out(reading->arena, index->nodes.at, path, why);
+}
+
+static bool read_entries(struct arena *arena, struct archive_budget *budget,
+                         struct archive_index *index, pack_error *error)
+{
+	struct zip_directory directory;
+	if (!zip_find_directory(&index->source, &directory, error)) {
+		if (error->code == PACK_ERROR_MEMORY)
+			out_of_memory();
+		return false;
+	}
+	if (!archive_spend_memory(budget, directory.size * 2, error))
+		return false;
+	const size_t size = (size_t)directory.size;
+	const size_t fit = size / ZIP_RECORD_SIZE;
+	const size_t most = fit < ZIP_ENTRY_LIMIT ? fit : ZIP_ENTRY_LIMIT;
+	unsigned char *bytes = allocate(arena, size, error);
+	index->entries = bytes ? allocate(arena, most * sizeof *index->entries, error) : NULL;
+	if (!index->entries ||
+	    !zip_source_read(&index->source, bytes, size, directory.offset, error))
+		return false;
+	struct reading reading = { arena, index, arena_buffer(arena) };
+	size_t count = 0, at = 0;
+	for (size_t length; at < size; at += length) {
+		struct zip_record record;
+		length = zip_parse_record(bytes + at, size - at, &record);
+		if (!length)
+			break;
+		if (++count > ZIP_ENTRY_LIMIT)
+			return error_set(error, PACK_ERROR_DAMAGED,
+			                 "the ZIP has more entries than the limit of 2,000,000");
+		if (is_ordinary(&record))
+			add_ordinary(index, &record, (char *)bytes + at);
+		else
+			add_entry(&reading, &record, (char *)bytes + at);
+	}
+	/* Some writers let the count wrap around instead of turning to Zip64. */
+	if (at < size || (count != directory.count && (uint16_t)count != directory.count &&
+	                  (count < UINT16_MAX || directory.count != UINT16_MAX)))
+		return error_set(error, PACK_ERROR_DAMAGED, "the ZIP's directory is damaged");
+	index->source.size = directory.offset;
+	return true;
+}
+
+bool archive_index_read(struct arena *arena, const struct archive_origin *origin,
+                        struct archive_budget *budget, struct archive_index *index,
+                        pack_error *error)
+{
+	*index = (struct archive_index){ .source = origin->source };
+	LIST_ADD(arena, &index->nodes, (struct archive_node){ .path = "", .depth = origin->depth });
+	if (!read_entries(arena, budget, index, error))
+		return false;
+	archive_index_unwrap(arena, origin, index);
+	return archive_index_assign(arena, index, budget, error);
+}
+
+static bool inflate_nested(struct arena *arena, const struct zip_source *outer,
+                           const struct zip_entry *entry, struct archive_budget *budget,
+                           struct zip_source *inner, pack_error *error)
+{
+	if (entry->size > ZIP_NESTED_LIMIT)
+		return error_set(error, PACK_ERROR_DAMAGED,
+		                 "a compressed ZIP inside a ZIP has a limit of 1 GiB; store it "
+		                 "without compression, or as a folder");
+	if (!zip_check_entry(outer, entry, error))
+		return false;
+	const uint64_t cost = entry->size > entry->packed_size ? entry->size : entry->packed_size;
+	if (!spend(budget, &budget->inflated, cost))
+		return error_set(error, PACK_ERROR_DAMAGED,
+		                 "the ZIPs in this ZIP unpack to more than its limit of 1 GiB plus "
+		                 "32 times its size");
+	unsigned char *bytes = zip_read(outer, entry, error);
+	if (!bytes)
+		return error->code == PACK_ERROR_MEMORY && fail_for_memory(cost, error);
+	arena_defer(arena, free, bytes);
+	*inner = (struct zip_source){ -1, bytes, 0, entry->size };
+	return true;
+}
+
+bool archive_index_nested(struct arena *arena, const struct archive_index *outer,
+                          const struct archive_node *node, struct archive_budget *budget,
+                          struct archive_index *index, pack_error *error)
+{
+	const struct zip_entry *entry = &node->zip->zip;
+	const char *slash = strrchr(node->path, '/');
+	struct archive_origin origin = { .file_name = slash ? slash + 1 : node->path,
+		                         .depth = node->depth };
+	const bool opened = entry->method == ZIP_DEFLATED
+	                            ? inflate_nested(arena, &outer->source, entry, budget,
+	                                             &origin.source, error)
+	                            : zip_entry_data(&outer->source, entry, &origin.source, error);
+	return opened && archive_index_read(arena, &origin, budget, index, error);
+}

@@ -1,0 +1,65 @@
+/* The files of one pack, folder or archived alike, read from disk when asked for: the catalog keeps
+ * no list of files. Nested packs, litter and links are left out; the Info is there. */
+#ifndef ARCHIVE_LISTING_H
+#define ARCHIVE_LISTING_H
+
+#include "daemon/index/pack/pack.h"
+#include "daemon/support/report.h"
+#include "libpack/zip/pack_file.h"
+#include "libpack/zip/zip.h"
+
+struct listed_file {
+	const char *path; /* within the pack, valid UTF-8, as its author spelled it */
+	const char
+		*key; /* folded; no two files share one. It is `path` if that is folded already */
+	uint64_t size;
+	uint32_t key_length, hash;
+	const char *disk_path; /* instead of `path`, if the name on disk is not that; or NULL */
+	union {
+		struct zip_entry zip;     /* in an archived pack */
+		struct identity identity; /* in a folder */
+	};
+};
+
+/* The ZIP that has a pack's files, and the way to it. */
+struct listed_archive {
+	struct identity identity;                 /* of the outermost ZIP */
+	struct zip_entry steps[PACK_DEPTH_LIMIT]; /* each is a ZIP inside the one before */
+	size_t step_count;
+	struct zip_source source;
+	int fd;
+};
+
+struct listing {
+	const struct pack *pack;
+	LIST(struct listed_file) files; /* in byte order of the keys */
+	/* Files left out, and why. The pack's record may have some of the same problems. */
+	problem_list problems;
+	size_t unsafe; /* left out as links, special files, or names that leave the pack */
+	bool starved;  /* listing failed for want of descriptors or memory, not for the pack's sake
+	                */
+	struct listed_archive archive;
+};
+
+/* Lists into report->arena, which also owns whatever is kept open for listing_read(). */
+bool listing_open(const struct pack *pack, struct listing *listing, struct report *report);
+
+/* For listing many packs: it keeps the last pack's ZIP open, so that the packs nested in one ZIP do
+ * not each parse it again. For one thread; `arena` owns it. */
+struct archive_cursor *archive_cursor_create(struct arena *arena);
+/* The listing can be read until the cursor's next use. */
+bool listing_open_with(struct archive_cursor *cursor, const struct pack *pack,
+                       struct listing *listing, struct report *report);
+/* The same, in no particular order. A failure leaves the files that could be found. */
+bool listing_gather(struct archive_cursor *cursor, const struct pack *pack, struct listing *listing,
+                    struct report *report);
+
+/* The file at a folded path, or NULL. */
+const struct listed_file *listing_find(const struct listing *listing, const char *key);
+/* Gives a file's bytes to `sink` in blocks, with its checksum and identity checked. A sink that
+ * returns false has failed the report itself. A message names the pack, the file and the cause. */
+bool listing_read(const struct listing *listing, const struct listed_file *file,
+                  bool (*sink)(void *context, const void *bytes, size_t size), void *context,
+                  struct report *report);
+
+#endif

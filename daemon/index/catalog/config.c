@@ -1,0 +1,194 @@
+#include "daemon/index/catalog/config.h"
+
+#include "daemon/index/catalog/info_file.h"
+#include "daemon/index/info/spelling.h"
+#include "daemon/index/pack/spec.h"
+#include "daemon/support/map.h"
+#include "libpack/common/glob.h"
+
+#include <stdlib.h>
+
+struct reading {
+	struct arena *arena;
+	const char *folder;
+	struct config *config;
+	struct map roots;
+	problem_list problems;
+};
+
+#define NOTE(reading, ...) problem_add((reading)->arena, &(reading)->problems, __VA_ARGS__)
+
+/* Only a ".." at the start is resolved here: after a name, it may lead through a link. */
+static const char *absolute_path(struct arena *arena, const char *folder, const char *path)
+{
+	const char *home = getenv("HOME");
+	if (path[0] == '~' && (!path[1] || path[1] == '/') && home && home[0] == '/')
+		path = arena_printf(arena, "%s%s", home, path + 1);
+	char *out = NEW_ARRAY(arena, char, strlen(folder) + strlen(path) + 2);
+	char *end = *path == '/' ? out : stpcpy(out, folder);
+	bool climbing = true;
+	for (size_t step; *path; path += step + (path[step] != '\0')) {
+		step = strcspn(path, "/");
+		if (climbing && step == 2 && path[0] == '.' && path[1] == '.') {
+			while (end > out && *--end != '/')
+				continue;
+		} else if (step > 1 || (step == 1 && path[0] != '.')) {
+			*end++ = '/';
+			end = (char *)memcpy(end, path, step) + step;
+			climbing = false;
+		}
+	}
+	*end = '\0';
+	return *out ? out : "/";
+}
+
+static void add_root(struct reading *reading, const char *text, struct origin origin)
+{
+	const char *root = absolute_path(reading->arena, reading->folder, text);
+	uint32_t *seen = map_slot(reading->arena, &reading->roots, root, hash_text(root));
+	if (*seen == MAP_NONE)
+		LIST_ADD(reading->arena, &reading->config->roots, root);
+	else
+		NOTE(reading, SEVERITY_WARNING, origin, "the root '%s' is listed twice", text);
+	*seen = 0;
+}
+
+static void add_init(struct reading *reading, const char *text, struct origin origin)
+{
+	struct spec spec;
+	const char *fault = spec_parse(reading->arena, text, &spec);
+	if (fault)
+		NOTE(reading, SEVERITY_ERROR, origin, "init '%s' cannot be read: %s", text, fault);
+	else
+		LIST_ADD(reading->arena, &reading->config->init, spec.text);
+}
+
+static void add_links(struct reading *reading, const char *text, struct origin origin)
+{
+	if (reading->config->links)
+		NOTE(reading, SEVERITY_ERROR, origin, "'links' takes one folder");
+	reading->config->links = absolute_path(reading->arena, reading->folder,
+	                                       without_comment(reading->arena, text));
+}
+
+static void add_exclude(struct reading *reading, const char *text, struct origin origin)
+{
+	size_t length = strlen(text);
+	while (length > 0 && text[length - 1] == '/')
+		length--;
+	const size_t dot = length > 1 && text[0] == '.' && text[1] == '/';
+	const char *glob = arena_slice(reading->arena, text + dot, length - dot);
+	if (*glob)
+		LIST_ADD(reading->arena, &reading->config->exclude,
+		         name_of(reading->arena, glob).key);
+	else
+		NOTE(reading, SEVERITY_WARNING, origin, "exclude '%s' names nothing", text);
+}
+
+static const struct setting {
+	const char *key;
+	void (*add)(struct reading *reading, const char *text, struct origin origin);
+} settings[] = {
+	{ "roots", add_root },
+	{ "init", add_init },
+	{ "links", add_links },
+	{ "exclude", add_exclude },
+};
+
+static void take_items(struct reading *reading, const struct setting *setting,
+                       const struct info_value *value)
+{
+	if (value->flags & INFO_SCRIPT) {
+		NOTE(reading, SEVERITY_ERROR, value->origin,
+		     "'$' expressions are never evaluated; write '%s' out", value->key);
+		return;
+	}
+	if (value->flags & INFO_REPEATED)
+		NOTE(reading, SEVERITY_WARNING, value->origin,
+		     "'%s' is given more than once, and only this last one counts; merge them",
+		     value->key);
+	text_list items = { (const char **)value->items, value->count, value->count };
+	if (!(value->flags & INFO_LIST) && setting->add != add_links)
+		items = specs_split(reading->arena, value->items[0]);
+	for (size_t i = 0; i < items.count; i++)
+		if (*items.at[i])
+			setting->add(reading, items.at[i], info_item_origin(value, i));
+}
+
+static void take_value(struct reading *reading, const struct info_value *value)
+{
+	for (const struct setting *known = settings; known < settings + COUNT_OF(settings);
+	     known++) {
+		if (strcmp(value->key, known->key) == 0) {
+			take_items(reading, known, value);
+			return;
+		}
+		if (looks_like(value->key, known->key)) {
+			NOTE(reading, SEVERITY_WARNING, value->origin,
+			     "the key '%s' has no effect; did you mean '%s'?", value->key,
+			     known->key);
+			return;
+		}
+	}
+	NOTE(reading, SEVERITY_WARNING, value->origin,
+	     "the key '%s' has no effect; the keys are roots, init, links and exclude", value->key);
+}
+
+bool config_read(const char *path, struct config *config, struct report *report)
+{
+	struct arena *arena = report->arena;
+	const char *slash = strrchr(path, '/');
+	*config = (struct config){ .path = arena_text(arena, path) };
+	struct reading reading = { .arena = arena,
+		                   .folder = arena_slice(arena, path, (size_t)(slash - path)),
+		                   .config = config };
+	const struct info info = info_read_file(arena, path);
+	reading.problems = info.problems;
+	for (size_t i = 0; i < info.count; i++)
+		take_value(&reading, &info.values[i]);
+	if (!info_find(&info, "roots"))
+		add_root(&reading, "packs", (struct origin){ info.file, 0 });
+
+	const char *folder = *reading.folder ? reading.folder : "/";
+	const struct problem *error = problems_error(&reading.problems);
+	if (error)
+		return report_fail(report, PACK_ERROR_USAGE, "%s",
+		                   problem_text(arena, folder, error));
+	LIST_EACH (problem, &reading.problems)
+		if (problem->severity == SEVERITY_WARNING)
+			LIST_ADD(arena, &config->warnings, problem_text(arena, folder, problem));
+	return true;
+}
+
+struct config config_copy(struct arena *arena, const struct config *config)
+{
+	return (struct config){ .path = arena_text(arena, config->path),
+		                .roots = texts_copy(arena, &config->roots),
+		                .init = texts_copy(arena, &config->init),
+		                .exclude = texts_copy(arena, &config->exclude),
+		                .links = arena_text(arena, config->links),
+		                .warnings = texts_copy(arena, &config->warnings) };
+}
+
+/* A glob with a '/' is held against the whole path, and one without against the last name. */
+static bool matches_any(const text_list *globs, const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	LIST_EACH (glob, globs)
+		if (glob_match(*glob + (**glob == '/'), strchr(*glob, '/') ? path : name))
+			return true;
+	return false;
+}
+
+bool config_excludes(const struct config *config, struct arena *scratch, const char *path)
+{
+	if (config->exclude.count == 0 || !*path)
+		return false;
+	char *key = arena_text(scratch, name_of(scratch, path).key);
+	for (char *slash; !matches_any(&config->exclude, key); *slash = '\0') {
+		slash = strrchr(key, '/');
+		if (!slash)
+			return false;
+	}
+	return true;
+}

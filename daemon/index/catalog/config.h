@@ -1,0 +1,23 @@
+/* A workspace's settings. See packd.conf(5). */
+#ifndef CATALOG_CONFIG_H
+#define CATALOG_CONFIG_H
+
+#include "daemon/index/info/problem.h"
+#include "daemon/support/report.h"
+
+struct config {
+	const char *path;   /* of packd.conf; NULL if the workspace is just its roots */
+	text_list roots;    /* absolute, with no '/' at the end, each once; they need not exist */
+	text_list init;     /* specs */
+	text_list exclude;  /* folded globs */
+	const char *links;  /* absolute; NULL if none */
+	text_list warnings; /* each starts with its file and line */
+};
+
+/* Reads the packd.conf at the absolute `path` into report->arena. An error names file and line. */
+bool config_read(const char *path, struct config *config, struct report *report);
+struct config config_copy(struct arena *arena, const struct config *config);
+/* Whether `exclude` leaves out the file or folder at `path`, which is relative to its root. */
+bool config_excludes(const struct config *config, struct arena *scratch, const char *path);
+
+#endif

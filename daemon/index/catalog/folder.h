@@ -1,0 +1,31 @@
+/* What a scan needs from a folder on disk. */
+#ifndef CATALOG_FOLDER_H
+#define CATALOG_FOLDER_H
+
+#include "daemon/index/catalog/tree.h"
+
+struct entry {
+	const char *name;
+	size_t length;
+	enum entry_type type;
+};
+
+typedef LIST(struct entry) entry_list;
+
+/* Adds the entries of a newly opened folder, litter aside, in no order. False with errno set. */
+bool folder_list(struct arena *arena, int fd, entry_list *entries);
+/* The time that a file changed now would get, or an earlier one. */
+int64_t file_clock_ns(void);
+
+struct folder_info {
+	struct info info;
+	struct stamp stamp;  /* of the Info file */
+	bool self_contained; /* nothing but that file, read without trouble, went into `info` */
+	int trouble;         /* the errno of a read that failed, or 0 */
+};
+
+/* Reads the metadata of the folder pack `fd`, which has `entries`. */
+void folder_read_info(struct arena *arena, int fd, const entry_list *entries,
+                      struct folder_info *result);
+
+#endif

@@ -1,0 +1,93 @@
+/* Scans of one path, for checking, building and installing: the catalog's scan, without watches. */
+#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/tree.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct harvest {
+	struct arena *arena;
+	pack_array *packs;
+	text_list *warnings;
+};
+
+static void free_tree(void *tree)
+{
+	tree_clear(tree);
+	tree_forget_retired(tree);
+}
+
+static void gather(void *context, struct node *node)
+{
+	const struct harvest *harvest = context;
+	/* The tree, which the arena owns, keeps them alive. */
+	for (size_t i = 0; node->packs && i < node->packs->count; i++)
+		LIST_ADD(harvest->arena, harvest->packs, node->packs->packs[i]);
+	if (node->warning && harvest->warnings)
+		LIST_ADD(harvest->arena, harvest->warnings, node->warning);
+}
+
+/* Returns the tree's root. `top` is NULL for a plain folder. */
+static const struct node *scan_from(const char *path, const struct pack_site *top,
+                                    struct harvest *harvest)
+{
+	struct tree *tree = NEW(harvest->arena, struct tree);
+	arena_defer(harvest->arena, free_tree, tree);
+	tree->roots = malloc(sizeof *tree->roots);
+	if (!tree->roots || !(tree->roots[0] = node_create(NULL, path, ENTRY_LINK)))
+		out_of_memory();
+	tree->root_count = 1;
+	if (top) {
+		tree->top = *top;
+		tree->roots[0]->is_pack = true;
+	}
+	tree_scan(tree);
+	tree_walk(tree, gather, harvest);
+	return tree->roots[0];
+}
+
+struct pack_site site_from_names(struct arena *arena, const char *path)
+{
+	struct pack_site site = { 0 };
+	for (const char *name = path, *end; (end = strchr(name, '/')); name = end + 1) {
+		const size_t length = (size_t)(end - name);
+		if (!is_pack_name(name, length) || is_litter(name, length)) {
+			site.prefix = NULL;
+			continue;
+		}
+		site.prefix = name_prefix(arena, site.prefix, arena_slice(arena, name, length));
+		site.parent_length = (size_t)(end - path);
+		site.depth++;
+	}
+	return site;
+}
+
+static const char *without_last_slashes(struct arena *arena, const char *path)
+{
+	size_t length = strlen(path);
+	while (length > 1 && path[length - 1] == '/')
+		length--;
+	return arena_slice(arena, path, length);
+}
+
+bool scan_pack(const char *path, const char *as_name, pack_array *packs, struct report *report)
+{
+	struct stat status;
+	path = without_last_slashes(report->arena, path);
+	if (stat(path, &status) != 0)
+		return report_errno(report, "cannot read %s", path);
+	const struct pack_site site = as_name ? (struct pack_site){ .name = as_name }
+	                                      : site_from_names(report->arena, path);
+	return scan_from(path, &site, &(struct harvest){ report->arena, packs, NULL })->packs ||
+	       report_fail(report, PACK_ERROR_IO, "%s went away while it was read", path);
+}
+
+bool scan_folder(const char *path, pack_array *packs, text_list *warnings, struct report *report)
+{
+	struct stat status;
+	path = without_last_slashes(report->arena, path);
+	if (stat(path, &status) != 0)
+		return report_errno(report, "cannot read %s", path);
+	scan_from(path, NULL, &(struct harvest){ report->arena, packs, warnings });
+	return true;
+}

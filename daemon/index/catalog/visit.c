@@ -1,0 +1,378 @@
+#include "daemon/index/catalog/visit.h"
+
+#include "daemon/index/archive/archive.h"
+#include "daemon/index/catalog/cache.h"
+#include "daemon/index/catalog/folder.h"
+#include "daemon/index/catalog/place.h"
+#include "daemon/index/catalog/watcher.h"
+#include "libpack/common/hash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Links that each lead to many more would otherwise multiply without end. */
+enum { LINK_DEPTH_LIMIT = 4 };
+
+struct visitor {
+	const struct tree *tree;
+	const struct node *node;
+	struct visit *visit;
+	struct arena *scratch;
+	struct place place;
+	unsigned dirt;
+	int64_t began_ns;
+};
+
+/* ---- Results ---- */
+
+static void set_packs(struct visitor *visitor, const pack_array *packs)
+{
+	visitor->visit->new_packs = true;
+	visitor->visit->packs = pack_set_create(packs, visitor->began_ns);
+	if (!visitor->visit->packs)
+		out_of_memory();
+}
+
+static void set_pack(struct visitor *visitor, const struct info *info)
+{
+	const struct pack *pack = arena_own_pack(
+		visitor->scratch, pack_create(visitor->scratch, &visitor->place.site, info));
+	set_packs(visitor, &(pack_array){ &pack, 1, 1 });
+}
+
+static void set_empty(struct visitor *visitor)
+{
+	visitor->visit->new_children = visitor->visit->new_packs = true;
+	visitor->visit->trusted = false;
+}
+
+static void set_skipped(struct visitor *visitor, const char *why)
+{
+	set_empty(visitor);
+	visitor->visit->warning =
+		strdup(arena_printf(visitor->scratch, "%s: %s", visitor->place.site.path, why));
+	if (!visitor->visit->warning)
+		out_of_memory();
+}
+
+static void set_invalid(struct visitor *visitor, const char *why)
+{
+	struct info info = { 0 };
+	problem_add(visitor->scratch, &info.problems, SEVERITY_ERROR, (struct origin){ "", 0 },
+	            "%s", why);
+	set_empty(visitor);
+	set_pack(visitor, &info);
+}
+
+/* Whether the cause of a failure may go away without any change to the files. */
+static bool is_passing(int cause)
+{
+	return cause == EMFILE || cause == ENFILE || cause == EIO || cause == EINTR ||
+	       cause == ESTALE;
+}
+
+static void set_unreadable(struct visitor *visitor, int cause)
+{
+	if (cause == ENOMEM)
+		out_of_memory();
+	const struct node *folder = visitor->node->parent;
+	visitor->visit->unwatched = is_passing(cause) || (folder && folder->unwatched);
+	const bool is_gone = cause == ENOENT || cause == ENOTDIR;
+	const char *why = arena_printf(visitor->scratch, "cannot be read: %s", strerror(cause));
+	if (is_gone && visitor->node->type != ENTRY_LINK)
+		set_empty(visitor); /* its folder's watch has news of that */
+	else if (is_gone && !visitor->node->parent)
+		set_skipped(visitor, "this root does not exist; create it, or correct its name");
+	else if (is_gone || cause == ELOOP)
+		set_skipped(visitor, "skipped: this link leads nowhere; mend or remove it");
+	else if (visitor->node->is_pack)
+		set_invalid(visitor, why);
+	else
+		set_skipped(visitor, why);
+}
+
+/* ---- What has changed ---- */
+
+/* A file changed within one tick of its clock may change again and keep its stamp. */
+static bool is_settled(const struct visitor *visitor, const struct stamp *stamp)
+{
+	const int64_t second = 1000000000;
+	const int64_t tick = stamp->changed_ns % second ? second / 100 : 2 * second;
+	return stamp->changed_ns < visitor->began_ns - tick;
+}
+
+static void watch(struct visitor *visitor)
+{
+	const bool may_be_new = visitor->dirt & (DIRT_INHERITED | DIRT_POLL);
+	if (!visitor->tree->watcher || !may_be_new)
+		return;
+	visitor->visit->watch = watcher_add(visitor->tree->watcher, visitor->place.site.path);
+	visitor->visit->unwatched = visitor->visit->watch < 0;
+}
+
+static bool take_from_cache(struct visitor *visitor)
+{
+	pack_array packs = { 0 };
+	if (visitor->node->is_pack) {
+		if (!cache_read_packs(visitor->tree->cache, visitor->node->cached,
+		                      &visitor->place.site, visitor->scratch, &packs))
+			return false;
+		const char *info = packs.at[0]->info.file;
+		struct stat status;
+		if (info && !visitor->place.site.archived) {
+			if (lstat(arena_path(visitor->scratch, visitor->place.site.path, info),
+			          &status) != 0)
+				return false;
+			const struct stamp stamp = stamp_of(&status);
+			if (!stamp_same(&stamp, &visitor->node->info_stamp))
+				return false;
+		}
+		set_packs(visitor, &packs);
+	}
+	visitor->visit->from_cache = true;
+	return true;
+}
+
+static bool is_as_cached(struct visitor *visitor)
+{
+	struct stat status;
+	if ((visitor->dirt & ~(unsigned)DIRT_BELOW) != DIRT_CACHED || !visitor->tree->cache ||
+	    !visitor->node->trusted || stat(visitor->place.site.path, &status) != 0)
+		return false;
+	const struct stamp stamp = stamp_of(&status);
+	return stamp_same(&stamp, &visitor->node->stamp) && take_from_cache(visitor);
+}
+
+/* Compares a folder's files with the last poll or, if there was none, with the time at which
+ * their pack was read. */
+static bool files_have_changed(struct visitor *visitor, int fd, const entry_list *entries)
+{
+	const struct node *owner = node_owner(visitor->visit->node);
+	if (!owner)
+		return false;
+	uint32_t signature = 0;
+	int64_t newest = visitor->visit->stamp.changed_ns;
+	LIST_EACH (entry, entries) {
+		struct stat status;
+		struct stamp stamp = { 0 };
+		if (is_pack_name(entry->name, entry->length))
+			continue;
+		if (entry->type == ENTRY_FILE &&
+		    fstatat(fd, entry->name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+			stamp = stamp_of(&status);
+		signature += hash_bytes((const char *)&stamp, sizeof stamp) ^
+		             hash_bytes(entry->name, entry->length);
+		newest = stamp.changed_ns > newest ? stamp.changed_ns : newest;
+	}
+	visitor->visit->signature = signature ? signature : 1;
+	if (visitor->node->signature)
+		return visitor->node->signature != visitor->visit->signature;
+	return !owner->packs || newest >= owner->packs->made_ns;
+}
+
+/* ---- Folders ---- */
+
+static int compare_nodes(const void *a, const void *b)
+{
+	return strcmp((*(struct node *const *)a)->name, (*(struct node *const *)b)->name);
+}
+
+static bool needs_node(const struct entry *entry, bool in_pack)
+{
+	return entry->type == ENTRY_FOLDER || is_pack_name(entry->name, entry->length) ||
+	       (entry->type == ENTRY_LINK && !in_pack);
+}
+
+static void set_children(struct visitor *visitor, const entry_list *entries)
+{
+	struct visit *visit = visitor->visit;
+	const bool in_pack = node_owner(visit->node) != NULL;
+	size_t count = 0;
+	LIST_EACH (entry, entries)
+		count += needs_node(entry, in_pack);
+	visit->new_children = true;
+	if (!count)
+		return;
+	visit->children = calloc(count, sizeof *visit->children);
+	if (!visit->children)
+		out_of_memory();
+	LIST_EACH (entry, entries) {
+		if (!needs_node(entry, in_pack))
+			continue;
+		struct node *child = node_child(visitor->node, entry->name);
+		if (!child || child->type != entry->type) {
+			child = node_create(visit->node, entry->name, entry->type);
+			if (!child)
+				out_of_memory();
+			child->parent = NULL;
+		}
+		visit->children[visit->child_count++] = child;
+	}
+	list_sort(visit->children, count, sizeof *visit->children, compare_nodes);
+	/* A folder that changes while it is listed can give a name twice. */
+	visit->child_count = 1;
+	for (size_t i = 1; i < count; i++) {
+		struct node *child = visit->children[i];
+		if (compare_nodes(&child, &visit->children[visit->child_count - 1]) != 0)
+			visit->children[visit->child_count++] = child;
+		else if (!child->parent)
+			free(child);
+	}
+}
+
+static void read_folder_pack(struct visitor *visitor, int fd, const entry_list *entries)
+{
+	struct folder_info found;
+	folder_read_info(visitor->scratch, fd, entries, &found);
+	set_pack(visitor, &found.info);
+	visitor->visit->packs->has_includes = !found.self_contained;
+	visitor->visit->info_stamp = found.stamp;
+	visitor->visit->trusted &=
+		found.self_contained && (!found.info.file || is_settled(visitor, &found.stamp));
+	visitor->visit->unwatched |= is_passing(found.trouble);
+}
+
+/* A pack is read before its new subfolders are watched, and an include may arrive in between. */
+static bool may_hold_includes(const struct visitor *visitor)
+{
+	const struct node *owner = node_owner(visitor->visit->node);
+	return owner && owner != visitor->node && owner->packs && owner->packs->has_includes;
+}
+
+static void visit_folder(struct visitor *visitor)
+{
+	struct visit *visit = visitor->visit;
+	watch(visitor);
+	if (is_as_cached(visitor))
+		return;
+	const int fd = *arena_own_fd(visitor->scratch, open(visitor->place.site.path,
+	                                                    O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	struct stat status;
+	entry_list entries = { 0 };
+	if (fd < 0 || fstat(fd, &status) != 0 || !folder_list(visitor->scratch, fd, &entries)) {
+		set_unreadable(visitor, errno);
+		return;
+	}
+	visit->stamp = stamp_of(&status);
+	visit->trusted = is_settled(visitor, &visit->stamp);
+	set_children(visitor, &entries);
+	/* File times cannot tell this: whatever is deeper in a renamed folder keeps its own. */
+	visit->replaced = !(visitor->dirt & DIRT_CACHED) &&
+	                  (visit->stamp.device != visitor->node->stamp.device ||
+	                   visit->stamp.inode != visitor->node->stamp.inode);
+	const bool is_new = visit->replaced || (visitor->dirt & (DIRT_FRESH | DIRT_CACHED));
+	visit->signature = 0;
+	if (is_new && may_hold_includes(visitor))
+		visit->files_changed = files_have_changed(visitor, fd, &entries);
+	else if (visit->unwatched || (visitor->dirt & (DIRT_POLL | DIRT_AUDIT)))
+		visit->files_changed = files_have_changed(visitor, fd, &entries) && !is_new;
+	if (!visitor->node->is_pack)
+		return;
+	const struct pack_set *old = visitor->node->packs;
+	const bool was_in_trouble = visitor->node->unwatched && old && old->packs[0]->invalid;
+	if (is_new || visit->files_changed || (visitor->dirt & DIRT_CONTENT) || !old ||
+	    was_in_trouble || old->packs[0]->site.archived)
+		read_folder_pack(visitor, fd, &entries);
+	else
+		visit->trusted &= visitor->node->trusted;
+	visit->files_changed = false;
+}
+
+/* ---- ZIP files ---- */
+
+static void visit_archive(struct visitor *visitor)
+{
+	struct visit *visit = visitor->visit;
+	visitor->place.site.archived = true;
+	/* Its folder's watch covers any other ZIP, and failing that, the folder's polls. */
+	if (visitor->node->type == ENTRY_LINK)
+		watch(visitor);
+	else
+		visit->unwatched = visitor->node->parent->unwatched;
+	if (is_as_cached(visitor))
+		return;
+	const int fd =
+		*arena_own_fd(visitor->scratch, open(visitor->place.site.path,
+	                                             O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status) != 0) {
+		set_unreadable(visitor, errno);
+		return;
+	}
+	visit->stamp = stamp_of(&status);
+	if (visitor->node->packs && visitor->node->trusted &&
+	    stamp_same(&visit->stamp, &visitor->node->stamp))
+		return;
+	pack_array packs = { 0 };
+	const bool lasting = archive_read_packs(visitor->scratch, &visitor->place.site, fd,
+	                                        visit->stamp.size, &packs);
+	visit->trusted = lasting && is_settled(visitor, &visit->stamp);
+	visit->unwatched |= !lasting;
+	visit->new_children = true;
+	set_packs(visitor, &packs);
+}
+
+/* ---- Any node ---- */
+
+static void visit_as(struct visitor *visitor, enum entry_type type)
+{
+	const bool is_pack = visitor->node->is_pack;
+	if (is_pack && visitor->place.site.depth >= PACK_DEPTH_LIMIT)
+		set_invalid(visitor, "packs nest past the limit of 16; move this one further out");
+	else if (type == ENTRY_FOLDER && visitor->place.folder_depth > FOLDER_DEPTH_LIMIT)
+		set_skipped(visitor, "skipped: folders nest past the limit of 128");
+	else if (type == ENTRY_FOLDER)
+		visit_folder(visitor);
+	else if (type == ENTRY_FILE && is_pack)
+		visit_archive(visitor);
+	else if (is_pack)
+		set_invalid(visitor, "it is neither a folder nor a ZIP file; remove or rename it");
+	else if (!visitor->node->parent)
+		set_skipped(visitor, "this root is not a folder; name the folder that holds packs");
+	else
+		set_empty(visitor);
+}
+
+static void visit_link(struct visitor *visitor)
+{
+	struct stat status;
+	if (stat(visitor->place.site.path, &status) != 0) {
+		visitor->visit->stamp = (struct stamp){ 0 };
+		set_unreadable(visitor, errno);
+		return;
+	}
+	visitor->visit->stamp = stamp_of(&status);
+	if (!S_ISDIR(status.st_mode))
+		visit_as(visitor, S_ISREG(status.st_mode) ? ENTRY_FILE : ENTRY_OTHER);
+	else if (visitor->node->parent &&
+	         link_leads_back(visitor->node, &visitor->visit->stamp, visitor->scratch))
+		set_skipped(visitor,
+		            "skipped: this link leads to a folder that holds it; remove it");
+	else if (visitor->place.link_depth > LINK_DEPTH_LIMIT)
+		set_skipped(visitor, "skipped: links on one path are past the limit of 4");
+	else
+		visit_as(visitor, ENTRY_FOLDER);
+}
+
+void visit_node(const struct tree *tree, struct visit *visit, struct arena *scratch)
+{
+	const struct node *node = visit->node;
+	struct visitor visitor = { .tree = tree,
+		                   .node = node,
+		                   .visit = visit,
+		                   .scratch = scratch,
+		                   .place = place_of(tree, node, scratch),
+		                   .dirt = node->dirt,
+		                   .began_ns = file_clock_ns() };
+	if (place_is_left_out(tree, node, &visitor.place, scratch)) {
+		set_empty(&visitor);
+		visit->unwatched = false;
+	} else if (node->type == ENTRY_LINK) {
+		visit_link(&visitor);
+	} else {
+		visit_as(&visitor, node->type);
+	}
+	visit->finished = true;
+}

@@ -1,0 +1,382 @@
+#include "daemon/index/info/syntax.h"
+
+#include "daemon/index/info/lexer.h"
+#include "daemon/index/info/text.h"
+
+#include <string.h>
+
+#define QUOTE_HINT "; put a spec with versions in quotes, as in <\"a.b>=1.2\">"
+
+struct parser {
+	struct session *session;
+	struct arena *arena;
+	struct lexer lexer;
+	const char *file;
+	bool told_of_comma, told_of_semicolon;
+};
+
+void session_error(struct session *session, struct origin origin, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	const char *message = arena_vprintf(session->arena, format, arguments);
+	va_end(arguments);
+	problem_add(session->arena, session->problems, SEVERITY_ERROR, origin, "%s", message);
+}
+
+bool session_too_deep(struct session *session, struct origin origin)
+{
+	return session_fail(session, origin, "blocks are nested past the limit of %d levels",
+	                    INFO_BLOCK_LIMIT);
+}
+
+bool session_too_many(struct session *session, struct origin origin)
+{
+	return session_fail(
+		session, origin,
+		"the Info is past the limit of 1,000,000 values, counting list items and "
+		"what 'inherits' and '@include' repeat");
+}
+
+static struct origin at_line(const struct parser *parser, unsigned line)
+{
+	return (struct origin){ parser->file, line };
+}
+
+/* Where the next token is. */
+static struct origin here(struct parser *parser)
+{
+	lex_peek(&parser->lexer);
+	return at_line(parser, parser->lexer.line);
+}
+
+static void advise(struct parser *parser, unsigned line, const char *message)
+{
+	problem_add(parser->arena, parser->session->problems, SEVERITY_ADVICE,
+	            at_line(parser, line), "%s", message);
+}
+
+static void advise_once(struct parser *parser, bool *told, unsigned line, const char *message)
+{
+	if (!*told)
+		advise(parser, line, message);
+	*told = true;
+}
+
+static bool count_value(struct parser *parser, struct origin origin)
+{
+	return ++parser->session->parsed_values <= INFO_VALUE_LIMIT ||
+	       session_too_many(parser->session, origin);
+}
+
+static struct statement *new_statement(struct parser *parser, const char *key, struct origin origin)
+{
+	struct statement *statement = NEW(parser->arena, struct statement);
+	statement->value = (struct info_value){
+		.key = key, .items = &statement->only_item, .count = 1, .origin = origin
+	};
+	return statement;
+}
+
+static bool set_text(struct parser *parser, struct statement *statement, const char *text)
+{
+	statement->only_item = text;
+	statement->text_size = strlen(text);
+	return count_value(parser, statement->value.origin);
+}
+
+/* A word or strings, maybe after '$'. *text is NULL if something else comes next. */
+static bool parse_value(struct parser *parser, const char **text, uint32_t *flags)
+{
+	struct lexer *lexer = &parser->lexer;
+	if (lex_take(lexer, '$'))
+		*flags |= INFO_SCRIPT;
+	if (lex_peek(lexer) == '"') {
+		*text = lex_strings(lexer);
+		return *text || session_fail(parser->session, here(parser),
+		                             "this string is never closed; add a '\"', and write "
+		                             "any quote inside a string as ''");
+	}
+	*text = lex_word(lexer);
+	struct lexer ahead = *lexer;
+	if (*text && lex_take(&ahead, ';'))
+		*lexer = ahead;
+	return true;
+}
+
+static bool parse_assignment(struct parser *parser, struct statement *statement)
+{
+	struct info_value *value = &statement->value;
+	if (value->flags & INFO_SCRIPT)
+		return set_text(parser, statement, lex_expression(&parser->lexer));
+	const char *text;
+	if (!parse_value(parser, &text, &value->flags))
+		return false;
+	if (text)
+		return set_text(parser, statement, text);
+	return session_fail(parser->session, value->origin,
+	                    "expected a value after '%s =', but found %s; %s", value->key,
+	                    lex_describe(&parser->lexer),
+	                    lex_peek(&parser->lexer) == '<' ? "a list has no '=', as in key <a, b>"
+	                                                    : "write \"\" for an empty one");
+}
+
+/* Whether the next word starts a line of its own that reads as a new statement. */
+static bool statement_follows(const struct parser *parser, unsigned previous_line)
+{
+	struct lexer ahead = parser->lexer;
+	const char next = lex_peek(&ahead);
+	if (next == '\0' || next == '}')
+		return true;
+	return ahead.line > previous_line && lex_word(&ahead) && strchr(":=<{", lex_peek(&ahead));
+}
+
+static bool refuse_list(struct parser *parser, const struct info_value *list, const char *expected,
+                        unsigned previous_line)
+{
+	if (statement_follows(parser, previous_line))
+		return session_fail(parser->session, list->origin,
+		                    "the list '%s' is never closed; add a '>'", list->key);
+	const char next = lex_peek(&parser->lexer);
+	return session_fail(parser->session, here(parser),
+	                    "expected %s in the list '%s', but found %s%s", expected, list->key,
+	                    lex_describe(&parser->lexer),
+	                    next == '<' || next == '=' ? QUOTE_HINT
+	                    : next == ','              ? "; remove it"
+	                                               : "; put commas between items, and quotes "
+	                                                 "around one that has spaces or marks");
+}
+
+/* In `<a.b>=1.2>` and `<a.b>1.2>`, the operator has closed the list. */
+static bool closed_by_operator(const struct parser *parser)
+{
+	struct lexer ahead = parser->lexer;
+	const char next = lex_peek(&ahead);
+	return next == '=' || (next >= '0' && next <= '9' && ahead.line == parser->lexer.line &&
+	                       lex_word(&ahead) && strchr(">,", lex_peek(&ahead)));
+}
+
+static bool parse_list(struct parser *parser, struct statement *statement)
+{
+	struct info_value *list = &statement->value;
+	struct lexer *lexer = &parser->lexer;
+	text_list items = { 0 };
+	LIST(unsigned) lines = { 0 };
+	unsigned line = lexer->line;
+	for (bool more = !lex_take(lexer, '>'); more; more = !lex_take(lexer, '>')) {
+		if (items.count && !lex_take(lexer, ','))
+			return refuse_list(parser, list, "',' or '>'", line);
+		line = lexer->line;
+		if (items.count && lex_take(lexer, '>')) {
+			advise_once(parser, &parser->told_of_comma, line,
+			            "Doomsday refuses a ',' before '>'; remove it");
+			break;
+		}
+		const char *item;
+		uint32_t flags = 0;
+		const struct origin origin = here(parser);
+		if (!parse_value(parser, &item, &flags) || !count_value(parser, origin))
+			return false;
+		if (!item)
+			return refuse_list(parser, list, "an item", line);
+		line = origin.line;
+		list->flags |= flags;
+		statement->text_size += strlen(item) + 1;
+		LIST_ADD(parser->arena, &items,
+		         flags ? arena_printf(parser->arena, "$%s", item) : item);
+		LIST_ADD(parser->arena, &lines, line);
+	}
+	if (closed_by_operator(parser))
+		return session_fail(parser->session, here(parser),
+		                    "a '>' has closed the list '%s' too early" QUOTE_HINT,
+		                    list->key);
+	list->flags |= INFO_LIST;
+	list->items = items.at;
+	list->count = (uint32_t)items.count;
+	list->lines = line != list->origin.line ? lines.at : NULL;
+	if (items.count)
+		return true;
+	list->lines = NULL;
+	return count_value(parser, list->origin);
+}
+
+static bool refuse_header(struct parser *parser, const struct statement *block, const char *type)
+{
+	const unsigned line = here(parser).line;
+	return session_fail(parser->session, block->value.origin,
+	                    "'%s' starts no statement that can be read: found %s%s; write "
+	                    "'key: text', 'key = word', 'key <a, b>' or 'type name { ... }'",
+	                    type, lex_describe(&parser->lexer),
+	                    line != block->value.origin.line && *parser->lexer.at
+	                            ? arena_printf(parser->arena, " on line %u", line)
+	                            : "");
+}
+
+static bool at_body(struct parser *parser)
+{
+	const char next = lex_peek(&parser->lexer);
+	return next == '{' || next == '(';
+}
+
+/* Reads "KEY VALUE ..." up to the body. *tail follows the end of the block's statements. */
+static bool parse_attributes(struct parser *parser, struct statement *block, const char *type,
+                             struct statement ***tail)
+{
+	while (!at_body(parser)) {
+		const struct origin origin = here(parser);
+		const char *key = lex_word(&parser->lexer), *text;
+		if (!key)
+			return refuse_header(parser, block, type);
+		struct statement *attribute = new_statement(parser, key, origin);
+		if (!parse_value(parser, &text, &attribute->value.flags))
+			return false;
+		if (!text && at_body(parser))
+			return session_fail(
+				parser->session, origin,
+				"the attribute '%s' has no value; give it one, or put a "
+				"name that has spaces in quotes",
+				key);
+		if (!text)
+			return refuse_header(parser, block, type);
+		if (!set_text(parser, attribute, text))
+			return false;
+		**tail = attribute;
+		*tail = &attribute->next;
+	}
+	return true;
+}
+
+static bool parse_statements(struct parser *parser, struct statement **tail, unsigned depth);
+
+/* The usual cause of a block that never ends is "{ key: value }". */
+static bool swallowed_bracket(const struct statement *block, char closing)
+{
+	for (const struct statement *inner = block->body; inner; inner = inner->next)
+		if (inner->only_item && inner->text_size &&
+		    inner->only_item[inner->text_size - 1] == closing)
+			return true;
+	return false;
+}
+
+static bool close_block(struct parser *parser, const struct statement *block, char closing)
+{
+	if (lex_take(&parser->lexer, closing))
+		return true;
+	if (*parser->lexer.at)
+		return session_fail(parser->session, here(parser),
+		                    "expected '%c' to close the block of line %u, but found '%c'",
+		                    closing, block->value.origin.line, *parser->lexer.at);
+	return session_fail(
+		parser->session, block->value.origin, "this block is never closed; add a '%c'%s",
+		closing,
+		swallowed_bracket(block, closing)
+			? " on a line of its own, as 'key:' takes all the rest of its line"
+			: "");
+}
+
+static bool parse_block(struct parser *parser, struct statement *block, unsigned depth)
+{
+	const char *written = block->value.key, *type = lower_case(parser->arena, written);
+	const char *name = "";
+	const bool is_script = strcmp(type, "script") == 0;
+	uint32_t unused = 0;
+	if (!is_script && !at_body(parser) && !parse_value(parser, &name, &unused))
+		return false;
+	if (!name)
+		return refuse_header(parser, block, written);
+	if (!*name && !is_script && strcmp(written, "group") != 0) {
+		name = written;
+		type = "group";
+	}
+	block->is_block = true;
+	block->value.key = name;
+	struct statement **tail = &block->body;
+	if (!set_text(parser, block, type) || !parse_attributes(parser, block, written, &tail))
+		return false;
+	if (depth >= INFO_BLOCK_LIMIT)
+		return session_too_deep(parser->session, block->value.origin);
+	const char closing = *parser->lexer.at++ == '{' ? '}' : ')';
+	if (!is_script)
+		return parse_statements(parser, tail, depth + 1) &&
+		       close_block(parser, block, closing);
+	if (closing != '}')
+		return session_fail(parser->session, block->value.origin,
+		                    "a script goes between '{' and '}'");
+	*tail = new_statement(parser, "script", at_line(parser, parser->lexer.line));
+	(*tail)->value.flags = INFO_SCRIPT;
+	return set_text(parser, *tail, lex_script(&parser->lexer)) &&
+	       close_block(parser, block, closing);
+}
+
+/* Reads what follows a statement's first word. */
+static bool parse_rest(struct parser *parser, struct statement *statement, unsigned depth)
+{
+	struct lexer *lexer = &parser->lexer;
+	if (lex_take(lexer, '$'))
+		statement->value.flags = INFO_SCRIPT;
+	if (lex_take(lexer, ':'))
+		return set_text(parser, statement, lex_line(lexer));
+	if (lex_take(lexer, '='))
+		return parse_assignment(parser, statement);
+	if (statement->value.flags)
+		return session_fail(parser->session, statement->value.origin,
+		                    "expected '=' or ':' after '%s $', but found %s",
+		                    statement->value.key, lex_describe(lexer));
+	return lex_take(lexer, '<') ? parse_list(parser, statement)
+	                            : parse_block(parser, statement, depth);
+}
+
+/* Stops at the end of the text, or at a closing bracket. */
+static bool parse_statements(struct parser *parser, struct statement **tail, unsigned depth)
+{
+	for (char next; (next = lex_peek(&parser->lexer)) && next != '}' && next != ')';) {
+		const struct origin origin = here(parser);
+		if (lex_take(&parser->lexer, ';')) {
+			advise_once(parser, &parser->told_of_semicolon, origin.line,
+			            "Doomsday refuses a ';' anywhere but after an unquoted value; "
+			            "remove it");
+			continue;
+		}
+		const char *key = lex_word(&parser->lexer);
+		if (!key)
+			return session_fail(
+				parser->session, origin,
+				"expected a key, but found %s; a value that has spaces or "
+				"marks goes in quotes, or after 'key:'",
+				lex_describe(&parser->lexer));
+		*tail = new_statement(parser, key, origin);
+		if (!parse_rest(parser, *tail, depth))
+			return false;
+		tail = &(*tail)->next;
+	}
+	return true;
+}
+
+bool syntax_parse(struct session *session, const char *file, const char *bytes, size_t size,
+                  struct statement **first)
+{
+	const struct decoded decoded = text_decode(session->arena, bytes, size);
+	struct parser parser = { .session = session,
+		                 .arena = session->arena,
+		                 .lexer = { session->arena, decoded.text, 1 },
+		                 .file = file };
+	if (decoded.binary_line)
+		return session_fail(session, at_line(&parser, decoded.binary_line), NOT_TEXT);
+	if (decoded.encoding == ENCODING_UTF_16)
+		advise(&parser, 1, "Doomsday cannot read UTF-16; save the file as UTF-8");
+	if (decoded.encoding == ENCODING_WINDOWS_1252)
+		advise(&parser, 1,
+		       "the file is not UTF-8, so it is read as Windows-1252, which Doomsday "
+		       "garbles; save it as UTF-8");
+	if (decoded.lone_returns)
+		advise(&parser, 1,
+		       "Doomsday does not take a lone carriage return for a line end; save the "
+		       "file "
+		       "with LF or CRLF");
+	*first = NULL;
+	if (!parse_statements(&parser, first, 0))
+		return false;
+	return !*parser.lexer.at ||
+	       session_fail(session, here(&parser), "this '%c' closes no block; remove it",
+	                    *parser.lexer.at);
+}

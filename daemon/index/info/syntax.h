@@ -1,0 +1,34 @@
+/* The statements of one Info file, as written. */
+#ifndef INFO_SYNTAX_H
+#define INFO_SYNTAX_H
+
+#include "daemon/index/info/info.h"
+
+/* A key with its value, or a block. A block's attributes are its first statements. */
+struct statement {
+	struct statement *next;
+	struct info_value value; /* of a block: the key is its name, or ""; the item is its type */
+	size_t text_size;        /* of all its items */
+	bool is_block;
+	struct statement *body;
+	const char *only_item;
+};
+
+/* What one Info, with all that it includes, has used of the limits, and what is wrong with it. */
+struct session {
+	struct arena *arena;
+	problem_list *problems;
+	size_t parsed_values;
+};
+
+PRINTF_LIKE(3)
+void session_error(struct session *session, struct origin origin, const char *format, ...);
+#define session_fail(session, origin, ...) (session_error(session, origin, __VA_ARGS__), failure())
+bool session_too_deep(struct session *session, struct origin origin);
+bool session_too_many(struct session *session, struct origin origin);
+
+/* Decodes and parses the file named `file`. False after adding an error to the session. */
+bool syntax_parse(struct session *session, const char *file, const char *bytes, size_t size,
+                  struct statement **first);
+
+#endif

@@ -1,0 +1,122 @@
+/* Looking at the flat values of an Info, and copying them. */
+#include "daemon/index/info/info.h"
+
+#include "daemon/support/map.h"
+#include "libpack/common/unicode.h"
+
+/* The first value whose key, cut to `length`, is at least `key`; with `past`, more than it. */
+static size_t search(const struct info *info, const char *key, size_t length, bool past)
+{
+	size_t low = 0, high = info->count;
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+		const int order = strncmp(info->values[middle].key, key, length);
+		if (order < 0 || (past && order == 0))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct info_value *info_find(const struct info *info, const char *key)
+{
+	const size_t at = search(info, key, strlen(key) + 1, false);
+	return at < info->count && strcmp(info->values[at].key, key) == 0 ? &info->values[at]
+	                                                                  : NULL;
+}
+
+struct info_run info_under(const struct info *info, const char *prefix)
+{
+	const size_t length = strlen(prefix), first = search(info, prefix, length, false);
+	const size_t count = search(info, prefix, length, true) - first;
+	return (struct info_run){ count ? &info->values[first] : NULL, count };
+}
+
+size_t info_block_name(const struct info_value *value, const char *type)
+{
+	if (value->flags & INFO_LIST || strcmp(value->items[0], type) != 0)
+		return 0;
+	const char *dot = strrchr(value->key, '.');
+	return dot && strcmp(dot, ".__type__") == 0 ? (size_t)(dot - value->key) : 0;
+}
+
+struct origin info_item_origin(const struct info_value *value, size_t item)
+{
+	return (struct origin){ value->origin.file,
+		                value->lines ? value->lines[item] : value->origin.line };
+}
+
+int info_name_rank(const char *name, size_t length)
+{
+	if (length != strlen("Info") && length != strlen("Info.dei"))
+		return 0;
+	return !ascii_same(name, "Info.dei", length) ? 0 : length == strlen("Info") ? 1 : 2;
+}
+
+/* The names of files, each copied once however many values come from it. */
+struct file_names {
+	struct arena *arena, *scratch;
+	const char *main;
+	text_list copies;
+	struct map index;
+};
+
+static const char *shared_name(struct file_names *names, const char *file)
+{
+	if (names->main && strcmp(file, names->main) == 0)
+		return names->main;
+	uint32_t *slot = map_slot(names->scratch, &names->index, file, hash_text(file));
+	if (*slot == MAP_NONE) {
+		*slot = (uint32_t)names->copies.count;
+		LIST_ADD(names->scratch, &names->copies, arena_text(names->arena, file));
+	}
+	return names->copies.at[*slot];
+}
+
+static size_t count_items(const struct info *info)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < info->count; i++)
+		count += info->values[i].count;
+	return count;
+}
+
+struct info info_copy(struct arena *arena, struct arena *scratch, const struct info *info)
+{
+	struct info_value *values = arena_copy(arena, info->values, info->count, sizeof *values);
+	const char **items = NEW_ARRAY(arena, const char *, count_items(info));
+	struct info copy = { .file = arena_text(arena, info->file),
+		             .values = values,
+		             .count = info->count };
+	struct file_names names = { .arena = arena, .scratch = scratch, .main = copy.file };
+	for (struct info_value *value = values; value < values + info->count; value++) {
+		value->key = arena_text(arena, value->key);
+		for (size_t i = 0; i < value->count; i++)
+			items[i] = arena_text(arena, value->items[i]);
+		value->items = items;
+		items += value->count;
+		if (value->lines)
+			value->lines =
+				arena_copy(arena, value->lines, value->count, sizeof *value->lines);
+		value->origin.file = shared_name(&names, value->origin.file);
+	}
+	LIST_EACH (problem, &info->problems)
+		problem_add(arena, &copy.problems, problem->severity, problem->origin, "%s",
+		            problem->message);
+	return copy;
+}
+
+size_t info_size(const struct info *info)
+{
+	size_t size = info->file ? strlen(info->file) + 1 : 0;
+	for (size_t i = 0; i < info->count; i++) {
+		const struct info_value *value = &info->values[i];
+		size += sizeof *value + strlen(value->key) + 1;
+		for (size_t item = 0; item < value->count; item++)
+			size += sizeof *value->items + strlen(value->items[item]) + 1;
+		if (value->lines)
+			size += (value->count + 2) * sizeof *value->lines;
+	}
+	return size;
+}

@@ -1,0 +1,308 @@
+#include "daemon/index/pack/keys.h"
+
+#include "daemon/index/info/spelling.h"
+#include "daemon/support/map.h"
+
+#define BLANKS " \t\r\n"
+
+enum { NOTES_KEPT = 100 };
+
+/* The rules come first, in the order of enum rule_kind. Then come the other keys that decide what
+ * a pack does, and from KEY_TITLE on those that only describe it. */
+enum key {
+	KEY_ID = RULE_LOAD_BEFORE + 1,
+	KEY_VERSION,
+	KEY_ALIAS,
+	KEY_IMPORT_PATH,
+	KEY_ON_LOAD,
+	KEY_ON_UNLOAD,
+	KEY_TITLE,
+	KEY_TAGS,
+	KEY_COUNT = KEY_TAGS + 5
+};
+
+static const char *const key_names[KEY_COUNT] = {
+	"requires", "recommends", "extras",  "conflicts",  "loadAfter", "loadBefore",
+	"ID",       "version",    "alias",   "importPath", "onLoad",    "onUnload",
+	"title",    "tags",       "license", "author",     "contact",   "notes",
+};
+
+/* What other package formats call our keys. */
+static const struct {
+	const char *word;
+	unsigned key;
+} synonyms[] = {
+	{ "depends", RULE_REQUIRES },      { "dependencies", RULE_REQUIRES },
+	{ "requirements", RULE_REQUIRES }, { "dependsOn", RULE_REQUIRES },
+	{ "suggests", RULE_EXTRAS },       { "conflictsWith", RULE_CONFLICTS },
+	{ "provides", KEY_ALIAS },         { "aliases", KEY_ALIAS },
+};
+
+struct reading {
+	struct pack *pack;
+	struct arena *arena, *scratch;
+	const struct info_value *known[KEY_COUNT];
+	/* Gathered in `scratch`, so that the record holds no spare room. */
+	LIST(struct rule) rules;
+	LIST(struct offer) offers;
+	struct map offered;
+	size_t notes;
+	bool has_error;
+};
+
+/* A generated Info can repeat one slip without end. The first error is always kept. */
+PRINTF_LIKE(4)
+static void note(struct reading *reading, enum severity severity, struct origin origin,
+                 const char *format, ...)
+{
+	problem_list *problems = &reading->pack->problems;
+	const bool first_error = severity == SEVERITY_ERROR && !reading->has_error;
+	reading->has_error = reading->has_error || first_error;
+	if (!first_error && ++reading->notes > NOTES_KEPT) {
+		if (reading->notes == NOTES_KEPT + 1)
+			problem_add(reading->arena, problems, SEVERITY_WARNING, origin,
+			            "more problems follow; mend the first %d to see them",
+			            NOTES_KEPT);
+		return;
+	}
+	va_list arguments;
+	va_start(arguments, format);
+	const char *message = arena_vprintf(reading->scratch, format, arguments);
+	va_end(arguments);
+	problem_add(reading->arena, problems, severity, origin, "%s", message);
+}
+
+const char *rule_key(enum rule_kind kind)
+{
+	return key_names[kind];
+}
+
+static unsigned key_meant(const char *word)
+{
+	for (unsigned key = 0; key < KEY_COUNT; key++)
+		if (looks_like(word, key_names[key]))
+			return key;
+	for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+		if (looks_like(word, synonyms[i].word))
+			return synonyms[i].key;
+	return KEY_COUNT;
+}
+
+static void take_known_key(struct reading *reading, unsigned key, const struct info_value *value)
+{
+	const enum severity severity = key < KEY_TITLE ? SEVERITY_WARNING : SEVERITY_ADVICE;
+	if (value->flags & INFO_REPEATED)
+		note(reading, severity, value->origin,
+		     "'%s' is given more than once, and only this last one counts; merge them",
+		     value->key);
+	if (value->flags & INFO_SCRIPT && key < KEY_TITLE)
+		note(reading, severity, value->origin,
+		     "'%s' has no effect, because '$' expressions are never evaluated; write the "
+		     "value out",
+		     value->key);
+	else
+		reading->known[key] = value;
+}
+
+static void sort_out_key(struct reading *reading, const struct info_value *value)
+{
+	for (unsigned key = 0; key < KEY_COUNT; key++) {
+		if (value->key[0] == key_names[key][0] && strcmp(value->key, key_names[key]) == 0) {
+			take_known_key(reading, key, value);
+			return;
+		}
+	}
+	const unsigned meant = key_meant(value->key);
+	if (meant < KEY_COUNT)
+		note(reading, meant < KEY_TITLE ? SEVERITY_WARNING : SEVERITY_ADVICE, value->origin,
+		     "the key '%s' has no effect; did you mean '%s'?", value->key,
+		     key_names[meant]);
+}
+
+/* The text of a key that takes one; NULL if it is absent or empty. */
+static const char *single_text(struct reading *reading, unsigned key)
+{
+	const struct info_value *value = reading->known[key];
+	if (value && value->count > 1)
+		note(reading, SEVERITY_WARNING, value->origin,
+		     "'%s' takes one value, so only the first counts", value->key);
+	return value && value->count && *value->items[0] ? value->items[0] : NULL;
+}
+
+static void read_id(struct reading *reading)
+{
+	struct pack *pack = reading->pack;
+	const char *given = single_text(reading, KEY_ID);
+	const char *id =
+		given ? given
+		      : arena_text(reading->arena, name_prefix(reading->scratch, pack->site.prefix,
+	                                                       site_name(&pack->site)));
+	pack->id = name_of(reading->arena, id);
+	const char *fault = id_fault(id);
+	if (fault && given)
+		note(reading, SEVERITY_ERROR, reading->known[KEY_ID]->origin,
+		     "the id '%s' %s; choose another", id, fault);
+	else if (fault)
+		note(reading, SEVERITY_ERROR, (struct origin){ "", 0 },
+		     "the id '%s' %s; rename %s, or give it an 'ID' in its Info", id, fault,
+		     pack->site.prefix && id_fault(pack->site.prefix) ? "the pack around it"
+		                                                      : "the pack");
+}
+
+static void read_version(struct reading *reading)
+{
+	struct pack *pack = reading->pack;
+	const char *given = single_text(reading, KEY_VERSION);
+	pack->version_text = given;
+	if (given && version_parse(given, &pack->version))
+		return;
+	const char *named = file_name_version(reading->scratch, site_name(&pack->site));
+	named = named ? arena_text(reading->arena, named) : "0";
+	version_parse(named, &pack->version);
+	if (given)
+		note(reading, SEVERITY_WARNING, reading->known[KEY_VERSION]->origin,
+		     "the version '%s' cannot be read, and counts as %s; write up to four numbers "
+		     "and an optional label, as in 1.0 or 1.0-beta",
+		     given, named);
+	else
+		pack->version_text = named;
+}
+
+static text_list items_of(const struct info_value *value)
+{
+	return value ? (text_list){ (const char **)value->items, value->count, value->count }
+	             : (text_list){ 0 };
+}
+
+static text_list tags_of(struct reading *reading, const struct info_value *value)
+{
+	if (!value || value->flags & INFO_LIST)
+		return items_of(value);
+	text_list tags = { 0 };
+	for (const char *at = value->items[0]; *(at += strspn(at, BLANKS ","));) {
+		const size_t length = strcspn(at, BLANKS ",");
+		LIST_ADD(reading->scratch, &tags, arena_slice(reading->scratch, at, length));
+		at += length;
+	}
+	return texts_copy(reading->arena, &tags);
+}
+
+/* "a.b.pack" is nearly always a file's name for the pack a.b, but it is a possible id too, so it
+ * gets both readings. */
+static const char *with_plain_name(struct arena *scratch, const char *text)
+{
+	const size_t length = strcspn(text, BLANKS "<>=!");
+	if (!is_pack_name(text, length))
+		return text;
+	return arena_printf(scratch, "%s | %.*s%s", text, (int)(length - strlen(".pack")), text,
+	                    text + length);
+}
+
+static void add_rule(struct reading *reading, unsigned key, const char *text, struct origin origin)
+{
+	struct rule rule = { .kind = (enum rule_kind)key, .origin = origin };
+	const char *fault = spec_parse(reading->arena, text, &rule.spec);
+	const char *widened =
+		fault || rule.spec.count > 1 ? text : with_plain_name(reading->scratch, text);
+	struct spec both;
+	if (widened != text && !spec_parse(reading->arena, widened, &both))
+		rule.spec = both;
+	const char *doubt = fault ? NULL : spec_stray_version(reading->scratch, &rule.spec);
+	if (doubt)
+		note(reading, SEVERITY_WARNING, origin, "%s '%s': %s", key_names[key], text, doubt);
+	if (!fault)
+		LIST_ADD(reading->scratch, &reading->rules, rule);
+	else if (key == RULE_REQUIRES)
+		note(reading, SEVERITY_ERROR, origin, "requires '%s' cannot be read: %s", text,
+		     fault);
+	else
+		note(reading, SEVERITY_WARNING, origin, "%s '%s' is left out: %s", key_names[key],
+		     text, fault);
+}
+
+static void add_offer(struct reading *reading, enum name_kind kind, const char *text,
+                      struct origin origin)
+{
+	const char *noun = kind == NAME_ALIAS ? "alias" : "asset", *fault = name_fault(text);
+	if (fault) {
+		note(reading, SEVERITY_WARNING, origin,
+		     "the %s '%s' is left out, because its name %s; rename it", noun, text, fault);
+		return;
+	}
+	const struct offer offer = { kind,
+		                     name_of(reading->arena, arena_text(reading->arena, text)),
+		                     origin };
+	uint32_t *slot =
+		map_slot(reading->scratch, &reading->offered, offer.name.key, offer.name.hash);
+	if (*slot != MAP_NONE || name_same(&offer.name, &reading->pack->id)) {
+		note(reading, kind == NAME_ASSET ? SEVERITY_WARNING : SEVERITY_ADVICE, origin,
+		     "the %s '%s' is left out, because the pack has that name already; letter case "
+		     "does not count",
+		     noun, text);
+		return;
+	}
+	*slot = 0;
+	LIST_ADD(reading->scratch, &reading->offers, offer);
+}
+
+static void read_rules(struct reading *reading, unsigned key)
+{
+	const struct info_value *value = reading->known[key];
+	for (size_t i = 0; value && i < value->count; i++) {
+		const text_list specs = specs_split(reading->scratch, value->items[i]);
+		LIST_EACH (spec, &specs)
+			add_rule(reading, key, *spec, info_item_origin(value, i));
+	}
+}
+
+static void read_aliases(struct reading *reading)
+{
+	const struct info_value *value = reading->known[KEY_ALIAS];
+	if (!value)
+		return;
+	const text_list names = value->flags & INFO_LIST
+	                                ? items_of(value)
+	                                : specs_split(reading->scratch, value->items[0]);
+	for (size_t i = 0; i < names.count; i++)
+		add_offer(reading, NAME_ALIAS, names.at[i], info_item_origin(value, i));
+}
+
+static void read_asset(struct reading *reading, const struct info_value *value)
+{
+	const size_t length = info_block_name(value, "asset");
+	if (!length)
+		return;
+	char *name = NEW_ARRAY(reading->scratch, char, sizeof "asset." + length);
+	memcpy(stpcpy(name, "asset."), value->key, length);
+	add_offer(reading, NAME_ASSET, name, value->origin);
+}
+
+#define KEEP(arena, to, from)                                                         \
+	((to)->at = arena_copy(arena, (from)->at, (from)->count, sizeof *(from)->at), \
+	 (to)->count = (to)->room = (from)->count)
+
+void pack_interpret(struct pack *pack, struct arena *scratch)
+{
+	struct reading reading = { .pack = pack, .arena = &pack->arena, .scratch = scratch };
+	const struct info *info = &pack->info;
+	KEEP(reading.arena, &pack->problems, &info->problems);
+	for (size_t i = 0; i < info->count; i++)
+		if (!strchr(info->values[i].key, '.'))
+			sort_out_key(&reading, &info->values[i]);
+
+	read_id(&reading);
+	read_version(&reading);
+	const char *title = single_text(&reading, KEY_TITLE);
+	pack->title = title ? title : "";
+	pack->tags = tags_of(&reading, reading.known[KEY_TAGS]);
+	pack->import_paths = items_of(reading.known[KEY_IMPORT_PATH]);
+	for (unsigned key = RULE_REQUIRES; key <= RULE_LOAD_BEFORE; key++)
+		read_rules(&reading, key);
+	read_aliases(&reading);
+	for (size_t i = 0; i < info->count; i++)
+		read_asset(&reading, &info->values[i]);
+
+	KEEP(reading.arena, &pack->rules, &reading.rules);
+	KEEP(reading.arena, &pack->offers, &reading.offers);
+	pack->invalid = problems_error(&pack->problems);
+}

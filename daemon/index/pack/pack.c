@@ -1,0 +1,91 @@
+#include "daemon/index/pack/pack.h"
+
+#include "daemon/index/pack/keys.h"
+
+#include <string.h>
+
+enum { DERIVED_BYTES = 192 }; /* tags, a version, a name or two and their padding */
+
+static _Atomic uint64_t last_serial;
+
+struct creation {
+	struct arena *scratch;
+	const struct pack_site *site;
+	const struct info *info;
+	struct arena first;
+	struct pack *pack;
+};
+
+static size_t text_size(const char *text)
+{
+	return text ? strlen(text) + 1 : 0;
+}
+
+/* Enough for a usual pack to take one allocation. */
+static size_t record_size(const struct pack_site *site, const struct info *info)
+{
+	return sizeof(struct pack) + text_size(site->path) + 2 * text_size(site->prefix) +
+	       2 * text_size(site_name(site)) + info_size(info) + DERIVED_BYTES;
+}
+
+static void fill_record(void *context)
+{
+	struct creation *creation = context;
+	const struct pack_site *site = creation->site;
+	arena_reserve(&creation->first, record_size(site, creation->info));
+	struct pack *pack = NEW(&creation->first, struct pack);
+	pack->arena = creation->first;
+	creation->pack = pack;
+
+	pack->site = *site;
+	pack->site.path = arena_text(&pack->arena, site->path);
+	pack->site.prefix = arena_text(&pack->arena, site->prefix);
+	pack->site.name = arena_text(&pack->arena, site->name);
+	pack->info = info_copy(&pack->arena, creation->scratch, creation->info);
+	pack_interpret(pack, creation->scratch);
+}
+
+const struct pack *pack_create(struct arena *scratch, const struct pack_site *site,
+                               const struct info *info)
+{
+	struct creation creation = { .scratch = scratch, .site = site, .info = info };
+	if (!attempt(fill_record, &creation)) {
+		arena_free(creation.pack ? &creation.pack->arena : &creation.first);
+		out_of_memory();
+	}
+	atomic_init(&creation.pack->references, 1);
+	creation.pack->serial = atomic_fetch_add(&last_serial, 1) + 1;
+	return creation.pack;
+}
+
+const struct pack *pack_retain(const struct pack *pack)
+{
+	atomic_fetch_add_explicit(&((struct pack *)pack)->references, 1, memory_order_relaxed);
+	return pack;
+}
+
+void pack_release(const struct pack *pack)
+{
+	struct pack *record = (struct pack *)pack;
+	if (record && atomic_fetch_sub_explicit(&record->references, 1, memory_order_acq_rel) == 1)
+		arena_free(&record->arena);
+}
+
+static void release_owned(void *pack)
+{
+	pack_release(pack);
+}
+
+const struct pack *arena_own_pack(struct arena *arena, const struct pack *pack)
+{
+	arena_defer(arena, release_owned, (void *)pack);
+	return pack;
+}
+
+const char *site_name(const struct pack_site *site)
+{
+	if (site->name)
+		return site->name;
+	const char *slash = strrchr(site->path, '/');
+	return slash ? slash + 1 : site->path;
+}

@@ -1,0 +1,30 @@
+/* What the parts of the checker share. */
+#ifndef CHECK_CHECKER_H
+#define CHECK_CHECKER_H
+
+#include "daemon/inspect/check/check.h"
+#include "daemon/inspect/lock/survey.h"
+
+struct checker {
+	struct report *report;
+	struct arena *arena;
+	finding_list *findings;
+	const struct catalog *catalog; /* has every subject */
+	pack_array subjects;           /* the packs being checked, each once */
+};
+
+enum verdict { VERDICT_WARNING = 0, VERDICT_ERROR = 1 << 0, VERDICT_UNMET = 1 << 1 };
+
+/* `verdict` is a set of enum verdict. */
+PRINTF_LIKE(5)
+void checker_add(struct checker *checker, const struct pack *pack, struct origin origin,
+                 unsigned verdict, const char *format, ...);
+
+/* What the Info says, and the name. */
+void check_metadata(struct checker *checker, const struct pack *pack, struct arena *scratch);
+/* The files, and the paths that the Info gives. False if the survey has stopped. */
+bool check_files(struct checker *checker, const struct pack *pack, struct survey *survey);
+/* The rules of all subjects, against each other and the catalog. */
+bool check_rules(struct checker *checker);
+
+#endif

@@ -1,0 +1,115 @@
+/* Advice on an Info that no load depends on, and so is not worth keeping in every record. */
+#include "daemon/inspect/check/checker.h"
+
+#include "daemon/index/info/spelling.h"
+
+#define WARN(checker, pack, origin, ...) \
+	checker_add(checker, pack, origin, VERDICT_WARNING, __VA_ARGS__)
+
+static void check_required_keys(struct checker *checker, const struct pack *pack,
+                                struct arena *scratch)
+{
+	static const char *const required[] = { "title", "version", "license", "tags" };
+	if (!pack->info.file) {
+		WARN(checker, pack, ((struct origin){ "", 0 }),
+		     "Doomsday refuses a pack without an Info; add one with title, version, "
+		     "license "
+		     "and tags");
+		return;
+	}
+	text_list absent = { 0 };
+	for (size_t i = 0; i < COUNT_OF(required); i++)
+		if (!info_find(&pack->info, required[i]))
+			LIST_ADD(scratch, &absent, required[i]);
+	if (absent.count)
+		WARN(checker, pack, ((struct origin){ pack->info.file, 1 }),
+		     "Doomsday refuses a pack without %s; add %s",
+		     texts_join(scratch, &absent, ", ", absent.count),
+		     absent.count > 1 ? "these keys" : "this key");
+}
+
+static void check_for_doomsday(struct checker *checker, const struct pack *pack)
+{
+	const struct info_value *given = info_find(&pack->info, "ID");
+	const struct origin origin = given ? given->origin : (struct origin){ "", 0 };
+	if (!pack->invalid && !strchr(pack->id.text, '.'))
+		WARN(checker, pack, origin,
+		     "Doomsday refuses the id '%s', which has no domain; use one like "
+		     "org.example.%s",
+		     pack->id.text, pack->id.text);
+	if (!pack->invalid && strchr(pack->id.text, '_'))
+		WARN(checker, pack, origin,
+		     "Doomsday cuts the id '%s' at its '_', and cannot load it; use '-' instead",
+		     pack->id.text);
+	const struct info_value *tags = info_find(&pack->info, "tags");
+	LIST_EACH (tag, &pack->tags)
+		if (tags && strcmp(*tag, "loaded") == 0)
+			WARN(checker, pack, tags->origin,
+			     "Doomsday refuses the tag 'loaded', which it keeps for itself; remove "
+			     "it");
+}
+
+static void check_named_version(struct checker *checker, const struct pack *pack,
+                                struct arena *scratch)
+{
+	const char *named = file_name_version(scratch, site_name(&pack->site));
+	const struct info_value *given = info_find(&pack->info, "version");
+	struct version version;
+	if (named && given && version_parse(named, &version) &&
+	    version_compare(&version, &pack->version) != 0)
+		WARN(checker, pack, given->origin,
+		     "the version is %s, but the pack's name says %s; make them agree",
+		     pack->version_text, named);
+}
+
+/* Keys right inside a block that look like the ones it is known to have. */
+static void check_block_keys(struct checker *checker, const struct pack *pack, const char *prefix,
+                             const char *const *known)
+{
+	const struct info_run run = info_under(&pack->info, prefix);
+	const size_t length = strlen(prefix);
+	for (size_t i = 0; i < run.count; i++) {
+		const char *key = run.at[i].key + length;
+		for (const char *const *meant = known; *meant; meant++)
+			if (strcmp(key, *meant) != 0 && looks_like(key, *meant))
+				WARN(checker, pack, run.at[i].origin,
+				     "the key '%s' has no effect; did you mean '%s'?", key, *meant);
+	}
+}
+
+static void check_block(struct checker *checker, const struct pack *pack,
+                        const struct info_value *value, struct arena *scratch)
+{
+	static const char *const types[] = { "asset", "plugin" };
+	const char *type = value->count == 1 ? value->items[0] : "";
+	const size_t length = value->count == 1 ? info_block_name(value, type) : 0;
+	if (!length)
+		return;
+	const char *name = arena_slice(scratch, value->key, length);
+	for (size_t i = 0; i < COUNT_OF(types); i++) {
+		if (strcmp(type, types[i]) != 0 && looks_like(type, types[i]))
+			WARN(checker, pack, value->origin,
+			     "a block of type '%s' has no effect; did you mean '%s'?", type,
+			     types[i]);
+		if (strcmp(type, "group") == 0 && strcmp(name, types[i]) == 0)
+			WARN(checker, pack, value->origin,
+			     "this block is only a group; give it a name, as in '%s NAME { ... }'",
+			     name);
+	}
+	if (strcmp(type, "plugin") == 0)
+		check_block_keys(checker, pack, arena_printf(scratch, "%s.", name),
+		                 (const char *const[]){ "path", "classes", "preload", NULL });
+	else if (strcmp(type, "asset") == 0 &&
+	         !info_find(&pack->info, arena_printf(scratch, "%s.path", name)))
+		check_block_keys(checker, pack, arena_printf(scratch, "%s.", name),
+		                 (const char *const[]){ "path", NULL });
+}
+
+void check_metadata(struct checker *checker, const struct pack *pack, struct arena *scratch)
+{
+	check_required_keys(checker, pack, scratch);
+	check_for_doomsday(checker, pack);
+	check_named_version(checker, pack, scratch);
+	for (size_t i = 0; i < pack->info.count; i++)
+		check_block(checker, pack, &pack->info.values[i], scratch);
+}

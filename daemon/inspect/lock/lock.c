@@ -1,0 +1,109 @@
+#include "daemon/inspect/lock/lock.h"
+
+#include "daemon/inspect/lock/survey.h"
+#include "daemon/order/state/roster.h"
+#include "daemon/order/state/wants.h"
+
+bool lock_make(const struct state *state, struct list_file *lock, struct report *report)
+{
+	*lock = (struct list_file){ .is_lock = true };
+	LIST_EACH (member, &state->members)
+		if (!member->pack)
+			return report_fail(report, PACK_ERROR_REFUSED,
+			                   "cannot lock %s: it is missing\n  it was at %s\n"
+			                   "  try: put it back, or packctl unload %s",
+			                   member->id.text, member->source, member->id.text);
+	struct survey survey = survey_start(report, "hashing", state->members.count);
+	LIST_EACH (member, &state->members) {
+		const char *hash = survey_hash(&survey, member->pack);
+		if (!hash)
+			return survey_fail(&survey);
+		LIST_ADD(report->arena, &lock->lines,
+		         (struct list_line){ .want = wants_line(report->arena, &member->wants,
+		                                                &member->pack->id),
+		                             .version = member->pack->version_text,
+		                             .sha256 = hash,
+		                             .dependency = member->wants.count == 0 });
+	}
+	return true;
+}
+
+static bool has_version(const struct pack *pack, const char *text)
+{
+	struct version version;
+	return strcmp(pack->version_text, text) == 0 ||
+	       (version_parse(text, &version) && version_compare(&version, &pack->version) == 0);
+}
+
+/* Why there is no valid copy of the version. */
+static struct pin explain_absence(struct arena *arena, struct pack_run copies, const char *version)
+{
+	if (copies.count == 0)
+		return (struct pin){ PIN_MISSING, NULL,
+			             arena_printf(arena,
+			                          "version %s is locked, but no pack has this id",
+			                          version) };
+	/* A broken Info gives no version, so any invalid copy may be the locked one. */
+	const struct pack *last = copies.at[copies.count - 1];
+	if (last->invalid)
+		return (struct pin){ PIN_INVALID, NULL,
+			             problem_text(arena, last->site.path, last->invalid) };
+	const char *found = reading_versions(arena, &(struct reading){ .packs = copies });
+	return (struct pin){ PIN_VERSION, NULL,
+		             arena_printf(arena, "version %s is locked, but there is only %s",
+		                          version, found) };
+}
+
+static struct pin try_copy(struct survey *survey, const struct pack *pack, const char *locked)
+{
+	struct arena *arena = survey->report->arena;
+	const char *hash = survey_hash(survey, pack);
+	if (hash && strcmp(hash, locked) == 0)
+		return (struct pin){ PIN_FOUND, pack, NULL };
+	if (hash)
+		return (struct pin){ PIN_CONTENTS, pack,
+			             arena_printf(arena,
+			                          "the contents of %s are not the locked ones",
+			                          pack->site.path) };
+	if (survey->step.code != PACK_ERROR_DAMAGED)
+		survey_fail(survey);
+	return (struct pin){ PIN_INVALID, NULL, arena_text(arena, survey->step.message) };
+}
+
+static struct pin pin_line(struct survey *survey, struct pack_run copies, const struct pack *loaded,
+                           const struct list_line *line)
+{
+	struct pin first = { 0 };
+	for (size_t i = loaded ? 0 : 1; i <= copies.count && !survey->stopped; i++) {
+		const struct pack *pack = i == 0 ? loaded : copies.at[i - 1];
+		if ((loaded && i > 0 && pack == loaded) || pack->invalid ||
+		    !has_version(pack, line->version))
+			continue;
+		const struct pin pin = try_copy(survey, pack, line->sha256);
+		if (pin.outcome == PIN_FOUND && first.message)
+			report_notice(survey->report, "%s, but %s matches the lock", first.message,
+			              pack->site.path);
+		if (pin.outcome == PIN_FOUND)
+			return pin;
+		if (!first.message)
+			first = pin;
+	}
+	return first.message ? first
+	                     : explain_absence(survey->report->arena, copies, line->version);
+}
+
+const struct pin *lock_pin(const struct catalog *catalog, const struct state *current,
+                           const struct list_file *lock, struct report *report)
+{
+	struct pin *pins = NEW_ARRAY(report->arena, struct pin, lock->lines.count);
+	struct survey survey = survey_start(report, "hashing", lock->lines.count);
+	const struct roster roster = roster_of(report->arena, catalog, current);
+	for (size_t i = 0; i < lock->lines.count && !survey.stopped; i++) {
+		const struct name id = name_of(report->arena, lock->lines.at[i].want.spec);
+		const uint32_t member = roster_find(&roster, &id);
+		pins[i] = pin_line(&survey, catalog_copies(catalog, &id),
+		                   member == MAP_NONE ? NULL : current->members.at[member].pack,
+		                   &lock->lines.at[i]);
+	}
+	return survey.stopped ? NULL : pins;
+}

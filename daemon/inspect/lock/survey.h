@@ -1,0 +1,29 @@
+/* Going through the files of many packs, one pack at a time, in memory that does not add up. */
+#ifndef LOCK_SURVEY_H
+#define LOCK_SURVEY_H
+
+#include "daemon/index/archive/listing.h"
+
+struct survey {
+	struct report *report;
+	struct report step; /* of the present pack: its memory, and why it cannot be read */
+	struct listing listing;
+	struct archive_cursor *cursor;
+	const char *task;
+	uint64_t done, total;
+	bool stopped; /* `report` has failed: the work was cancelled, or a resource ran out */
+};
+
+/* `task` and `total`, a number of packs, are for progress. */
+struct survey survey_start(struct report *report, const char *task, size_t total);
+/* These leave why they failed in survey->step. Opening frees what the last pack took. */
+bool survey_open(struct survey *survey, const struct pack *pack);
+bool survey_read(struct survey *survey, const struct listed_file *file,
+                 void (*sink)(void *context, const void *bytes, size_t size), void *context);
+/* Makes that failure the whole report's. Returns false. */
+bool survey_fail(struct survey *survey);
+
+/* The SHA-256 of a pack's contents, in hexadecimal; see pack-list(5). NULL if it failed. */
+const char *survey_hash(struct survey *survey, const struct pack *pack);
+
+#endif

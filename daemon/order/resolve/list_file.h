@@ -1,0 +1,36 @@
+/* Lists and locks: a load order as text. See pack-list(5). */
+#ifndef RESOLVE_LIST_FILE_H
+#define RESOLVE_LIST_FILE_H
+
+#include "daemon/order/state/state.h"
+
+enum { HASH_DIGITS = 64 };
+
+struct list_line {
+	struct want want; /* in a lock, the spec is just the id */
+	unsigned line;
+	/* In a lock only: */
+	const char *version; /* as written in the pack, which need not be readable as a version */
+	const char *sha256;  /* 64 hexadecimal digits, in lower case */
+	bool dependency;
+};
+
+struct list_file {
+	const char *name; /* for messages */
+	bool is_lock;
+	LIST(struct list_line) lines;
+};
+
+/* Reads bytes in any encoding that an Info may have. An error starts with "NAME:LINE: ". */
+bool list_file_parse(const char *name, const char *bytes, size_t size, struct list_file *list,
+                     struct report *report);
+void lock_write(const struct list_file *lock, struct buffer *out);
+
+/* The state that a list gives. Packs of `current` that still fit stay as they are, so that applying
+ * the present order changes nothing. For a lock, `pinned` has the copy to load for each line;
+ * otherwise it is NULL. `current` may have holds laid over it; the result never has. */
+bool resolve_list(const struct catalog *catalog, const struct state *current,
+                  const struct list_file *list, const pack_array *pinned, struct state *result,
+                  struct report *report);
+
+#endif

@@ -1,0 +1,80 @@
+/* Catalog, loaded packs and a request in; a new order, or why there is none, out. Pure.
+ * States that come in are bound to `catalog`. Results live in report->arena, and may borrow from
+ * the inputs. */
+#ifndef RESOLVE_RESOLVE_H
+#define RESOLVE_RESOLVE_H
+
+#include "daemon/order/state/state.h"
+
+struct load_request {
+	text_list specs;     /* or globs */
+	struct want choices; /* its spec is not used */
+	bool replace;
+	const char *before, *after; /* at most one */
+};
+
+struct unload_request {
+	text_list ids; /* or specs, or globs */
+	bool all, cascade, keep_deps;
+};
+
+enum destination { MOVE_BEFORE, MOVE_AFTER, MOVE_FIRST, MOVE_LAST };
+
+struct move_request {
+	const char *id;
+	enum destination to;
+	const char *other; /* for MOVE_BEFORE and MOVE_AFTER */
+};
+
+/* What a change starts from. */
+struct situation {
+	const struct catalog *catalog;
+	const struct state *saved;
+	const struct state *order; /* that, with the holds laid over it */
+	hold_list holds;
+};
+
+/* Each gives the next saved state. */
+bool resolve_load(const struct situation *now, const struct load_request *request,
+                  struct state *result, struct report *report);
+bool resolve_unload(const struct situation *now, const struct unload_request *request,
+                    struct state *result, struct report *report);
+bool resolve_move(const struct situation *now, const struct move_request *request,
+                  struct state *result, struct report *report);
+
+/* Lays `holds` over `saved`, which keeps its order, or fails and says which hold cannot be kept.
+ * Packs held in `previous`, an earlier result that may be NULL, stay where that is possible, also
+ * when they are missing. */
+bool resolve_holds(const struct catalog *catalog, const struct state *saved, const hold_list *holds,
+                   const struct state *previous, struct state *result, struct report *report);
+
+/* The order that `specs` give from nothing. */
+bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct state *result,
+                   struct report *report);
+
+/* The valid copies that one alternative of a spec stands for, the preferred first. */
+pack_array term_candidates(struct arena *arena, const struct catalog *catalog,
+                           const struct term *term);
+/* The one pack that a person means by `spec`: the loaded one, else the preferred. If only an
+ * invalid copy has the name, gives that. NULL, with the report failed as not found, if none. */
+const struct pack *resolve_one(const struct catalog *catalog, const struct state *order,
+                               const char *spec, struct report *report);
+
+/* Missing packs, and rules that an edit has broken: a sentence each, with file and line. */
+text_list state_audit(struct arena *arena, const struct catalog *catalog,
+                      const struct state *order);
+
+enum step_kind { STEP_ADDED, STEP_DROPPED, STEP_MOVED };
+
+struct step {
+	enum step_kind kind;
+	const struct member *member; /* of `before` if dropped, else of `after` */
+};
+
+typedef LIST(struct step) step_list;
+
+/* From one order to another: drops, latest first, and then the rest in the new order. Another
+ * version is a drop and an addition. As few packs as possible count as moved. */
+step_list state_steps(struct arena *arena, const struct state *before, const struct state *after);
+
+#endif

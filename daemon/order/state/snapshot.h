@@ -1,0 +1,51 @@
+/* Everything that packd serves, at one moment. Immutable and reference-counted. */
+#ifndef STATE_SNAPSHOT_H
+#define STATE_SNAPSHOT_H
+
+#include "daemon/order/state/state.h"
+
+/* An entry of /packs. */
+struct provided {
+	enum name_kind kind;
+	const struct name *name;
+	const struct pack *pack;
+	uint32_t member; /* an index into the order */
+};
+
+/* The holds that lie over the saved state. */
+struct holdings {
+	hold_list holds;       /* in the order asked */
+	LIST(uint64_t) owners; /* of each hold: a connection's number, or 0 for packd.conf */
+	text_list problems;    /* why init packs are not among them */
+};
+
+struct snapshot {
+	atomic_uint references;
+	struct arena arena;
+	uint64_t serial;
+	const struct catalog *catalog;
+	struct state saved; /* what the user wants */
+	struct state order; /* that, with the holds laid over it; missing packs keep their places */
+	struct holdings holdings;
+	LIST(struct provided) names; /* each with its one provider, in no particular order */
+	struct map name_index, member_index;
+};
+
+/* Makes a snapshot with one reference, binding copies of the states to `catalog`. */
+const struct snapshot *snapshot_create(const struct catalog *catalog, const struct state *saved,
+                                       const struct state *order);
+const struct snapshot *snapshot_create_held(const struct catalog *catalog,
+                                            const struct state *saved, const struct state *order,
+                                            const struct holdings *holdings);
+const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
+void snapshot_release(const struct snapshot *snapshot); /* accepts NULL */
+/* Hands one reference to `arena`, which releases it when freed. Returns `snapshot`. */
+const struct snapshot *arena_own_snapshot(struct arena *arena, const struct snapshot *snapshot);
+
+/* Who provides an id, alias or asset name; NULL if no loaded pack does. */
+const struct provided *snapshot_provider(const struct snapshot *snapshot, const struct name *name);
+/* The member of the order with this id, missing or not; or NULL. */
+const struct member *snapshot_member(const struct snapshot *snapshot, const struct name *id);
+bool snapshot_has_loaded(const struct snapshot *snapshot, const struct pack *pack);
+
+#endif

@@ -1,0 +1,126 @@
+#include "daemon/order/state/state.h"
+
+bool want_same(const struct want *a, const struct want *b)
+{
+	return strcmp(a->spec, b->spec) == 0 && a->no_recommends == b->no_recommends &&
+	       texts_same(&a->with, &b->with) && texts_same(&a->without, &b->without);
+}
+
+bool want_has_choices(const struct want *want)
+{
+	return want->with.count || want->without.count || want->no_recommends;
+}
+
+static bool need_same(const struct need *a, const struct need *b)
+{
+	return a->kind == b->kind && a->member == b->member && strcmp(a->spec, b->spec) == 0;
+}
+
+static bool hold_same(const struct hold *a, const struct hold *b)
+{
+	return a->last == b->last && strcmp(a->holder, b->holder) == 0 &&
+	       want_same(&a->want, &b->want);
+}
+
+static bool member_same(const struct member *a, const struct member *b)
+{
+	bool same = a->wants.count == b->wants.count && a->needs.count == b->needs.count &&
+	            a->holds.count == b->holds.count && a->held == b->held &&
+	            strcmp(a->id.text, b->id.text) == 0 && strcmp(a->version, b->version) == 0 &&
+	            strcmp(a->source, b->source) == 0;
+	for (size_t i = 0; same && i < a->wants.count; i++)
+		same = want_same(&a->wants.at[i], &b->wants.at[i]);
+	for (size_t i = 0; same && i < a->needs.count; i++)
+		same = need_same(&a->needs.at[i], &b->needs.at[i]);
+	for (size_t i = 0; same && i < a->holds.count; i++)
+		same = hold_same(&a->holds.at[i], &b->holds.at[i]);
+	return same;
+}
+
+bool state_same(const struct state *a, const struct state *b)
+{
+	bool same = a->members.count == b->members.count;
+	for (size_t i = 0; same && i < a->members.count; i++)
+		same = member_same(&a->members.at[i], &b->members.at[i]);
+	return same;
+}
+
+const char *member_version(const struct member *member)
+{
+	return member->pack ? member->pack->version_text : member->version;
+}
+
+static need_list renumber(struct arena *arena, const need_list *needs, const uint32_t *places)
+{
+	size_t same = 0;
+	while (same < needs->count && places[needs->at[same].member] == needs->at[same].member)
+		same++;
+	if (same == needs->count)
+		return (need_list){ needs->at, same, same };
+	need_list kept = { NEW_ARRAY(arena, struct need, needs->count), 0, needs->count };
+	LIST_EACH (need, needs)
+		if (places[need->member] != MAP_NONE)
+			kept.at[kept.count++] =
+				(struct need){ need->kind, need->spec, places[need->member] };
+	return kept;
+}
+
+struct state state_pick(struct arena *arena, const struct state *state, const index_list *picks)
+{
+	uint32_t *places = NEW_ARRAY(arena, uint32_t, state->members.count);
+	memset(places, 0xff, state->members.count * sizeof *places);
+	bool unchanged = picks->count == state->members.count;
+	for (uint32_t i = 0; i < picks->count; i++) {
+		places[picks->at[i]] = i;
+		unchanged &= picks->at[i] == i;
+	}
+	if (unchanged)
+		return *state;
+	struct member *members = NEW_ARRAY(arena, struct member, picks->count);
+	for (size_t i = 0; i < picks->count; i++) {
+		members[i] = state->members.at[picks->at[i]];
+		members[i].needs = renumber(arena, &members[i].needs, places);
+	}
+	return (struct state){ { members, picks->count, picks->count } };
+}
+
+struct state state_keep(struct arena *arena, const struct state *state, const bool *kept)
+{
+	index_list picks = { 0 };
+	for (uint32_t i = 0; i < state->members.count; i++)
+		if (kept[i])
+			LIST_ADD(arena, &picks, i);
+	return state_pick(arena, state, &picks);
+}
+
+bool *state_reach(struct arena *arena, const struct state *state, const bool *gone)
+{
+	bool *reached = NEW_ARRAY(arena, bool, state->members.count);
+	uint32_t *pending = NEW_ARRAY(arena, uint32_t, state->members.count);
+	size_t count = 0;
+	for (uint32_t i = 0; i < state->members.count; i++) {
+		const struct member *member = &state->members.at[i];
+		reached[i] = (member->wants.count || member->holds.count) && !(gone && gone[i]);
+		if (reached[i])
+			pending[count++] = i;
+	}
+	while (count) {
+		const struct member *member = &state->members.at[pending[--count]];
+		LIST_EACH (need, &member->needs) {
+			if (reached[need->member] || (gone && gone[need->member]))
+				continue;
+			reached[need->member] = true;
+			pending[count++] = need->member;
+		}
+	}
+	return reached;
+}
+
+user_list *state_users(struct arena *arena, const struct state *state)
+{
+	user_list *users = NEW_ARRAY(arena, user_list, state->members.count);
+	for (uint32_t i = 0; i < state->members.count; i++)
+		LIST_EACH (need, &state->members.at[i].needs)
+			LIST_ADD(arena, &users[need->member], (struct user){ i, need });
+	return users;
+}

@@ -1,0 +1,88 @@
+/* A load order, and why each pack is in it. */
+#ifndef STATE_STATE_H
+#define STATE_STATE_H
+
+#include "daemon/index/catalog/catalog.h"
+
+/* A spec that somebody asked for, with the choices that went with it. */
+struct want {
+	const char *spec;
+	text_list with, without;
+	bool no_recommends;
+};
+
+/* A want that lasts only as long as its holder. */
+struct hold {
+	struct want want;
+	bool last;          /* goes after the saved packs, instead of before them */
+	const char *holder; /* for messages: "process 412", "/games/packd.conf" */
+};
+
+typedef LIST(struct hold) hold_list;
+
+/* A dependency as it was resolved: the member that keeps this one loaded. */
+struct need {
+	enum rule_kind kind; /* requires, recommends or extras */
+	const char *spec;
+	uint32_t member; /* an index into the same state */
+};
+
+typedef LIST(struct want) want_list;
+typedef LIST(struct need) need_list;
+
+struct member {
+	struct name id;
+	const char *version; /* as written; this and `source` are from when it was loaded */
+	const char *source;  /* the path of that copy */
+	want_list wants;     /* none if it is only a dependency */
+	need_list needs;
+	hold_list holds; /* those that name it; none in a saved state */
+	bool held;       /* there only for a hold, and so in no saved state */
+	/* Counts the times that a command has moved it, and is never saved: when two packs change
+	 * places, it tells which is the one that moved. */
+	uint32_t moves;
+	const struct pack *pack; /* the copy that serves now; NULL if it is missing */
+};
+
+struct state {
+	LIST(struct member) members; /* earliest first */
+};
+
+/* Copies `state` wholly into `arena`, with each member's `pack` taken from `catalog`: the copy at
+ * its source, else another that fits, else NULL. Never solves. */
+struct state state_bind(struct arena *arena, const struct state *state,
+                        const struct catalog *catalog);
+/* Whether saving one or the other would give the same file, and the same holds lie over both. */
+bool state_same(const struct state *a, const struct state *b);
+bool want_same(const struct want *a, const struct want *b);
+bool want_has_choices(const struct want *want);
+/* The version that serves now; that of a missing pack is the one it was loaded with. */
+const char *member_version(const struct member *member);
+
+typedef LIST(uint32_t) index_list;
+
+/* The members at `picks`, in that order, less their needs of any other. */
+struct state state_pick(struct arena *arena, const struct state *state, const index_list *picks);
+/* The same for those with a true flag. */
+struct state state_keep(struct arena *arena, const struct state *state, const bool *kept);
+/* A flag for each member: whether a want or a hold leads to it without passing one that is `gone`,
+ * which may be NULL. */
+bool *state_reach(struct arena *arena, const struct state *state, const bool *gone);
+
+/* A need, seen from the member that meets it. */
+struct user {
+	uint32_t member;
+	struct need *need;
+};
+
+typedef LIST(struct user) user_list;
+
+/* For each member, those that need it, earliest first. */
+user_list *state_users(struct arena *arena, const struct state *state);
+
+/* The state as the lines of a saved file, and back. Parsing gives members without packs; a text
+ * that it cannot accept fails as PACK_ERROR_DAMAGED. */
+void state_write(const struct state *state, struct buffer *out);
+bool state_parse(const char *text, size_t size, struct state *state, struct report *report);
+
+#endif

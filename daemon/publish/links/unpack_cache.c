@@ -1,0 +1,226 @@
+#include "daemon/publish/links/unpack_cache.h"
+
+#include "daemon/publish/links/unpack.h"
+#include "daemon/support/log.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <nettle/sha2.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { KEY_BYTES = 12 };
+
+/* A copy that lacks entries has a name of its own, so that it never passes for a whole one. */
+#define PARTIAL "-partial"
+/* A name with this is never taken for a copy. */
+#define TRANSIENT ".tmp"
+
+struct move {
+	const char *from, *to;
+};
+
+struct filling {
+	const struct unpack_order *order;
+	struct report *report;
+	struct arena *scratch; /* for one pack */
+	struct archive_cursor *cursor;
+	LIST(struct move) moves; /* copies that wait for their names */
+};
+
+const struct unpacked *unpacked_find(const struct unpacked_set *set, const char *source)
+{
+	const uint32_t index = map_get(&set->by_source, source, hash_text(source));
+	return index == MAP_NONE ? NULL : &set->copies.at[index];
+}
+
+/* Leaves out the device's number, which may differ after a reboot. */
+static const char *folder_for(const char *cache, const struct pack *pack, struct report *report)
+{
+	const char *zip = arena_slice(report->arena, pack->site.path, pack->site.disk_length);
+	struct stat status;
+	if (stat(zip, &status) != 0) {
+		report_format_errno(report, "cannot read %s", zip);
+		return NULL;
+	}
+	const struct stamp stamp = stamp_of(&status);
+	const char *identity = arena_printf(
+		report->arena, "%llu %llu %lld %lld %s", (unsigned long long)stamp.inode,
+		(unsigned long long)stamp.size, (long long)stamp.modified_ns,
+		(long long)stamp.changed_ns, pack->site.path);
+	struct sha256_ctx hash;
+	uint8_t digest[KEY_BYTES];
+	char key[2 * KEY_BYTES + 1];
+	sha256_init(&hash);
+	sha256_update(&hash, strlen(identity), (const uint8_t *)identity);
+	sha256_digest(&hash, sizeof digest, digest);
+	for (size_t i = 0; i < sizeof digest; i++)
+		snprintf(key + 2 * i, 3, "%02x", digest[i]);
+	return arena_path(report->arena, cache, key);
+}
+
+static bool is_folder(const char *path)
+{
+	struct stat status;
+	return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Returns the name that the copy will get, or NULL. */
+static const char *stage_copy(struct filling *filling, const struct pack *pack, const char *folder,
+                              struct report *report)
+{
+	const char *cache = filling->order->cache;
+	struct arena *lasting = filling->report->arena;
+	const char *staged = arena_printf(lasting, "%s" TRANSIENT, folder);
+	if (!make_folders(cache, 0755) || !remove_tree(AT_FDCWD, staged)) {
+		report_format_errno(report, "cannot write in %s", cache);
+		return NULL;
+	}
+	struct listing listing;
+	text_list left_out = { 0 };
+	const bool strict = filling->order->demand == UNPACK_EVERY_FILE;
+	if (!listing_open_with(filling->cursor, pack, &listing, report) ||
+	    !unpack_listing(&listing, staged, strict ? NULL : &left_out, report)) {
+		remove_tree(AT_FDCWD, staged);
+		return NULL;
+	}
+	const char *name = arena_printf(lasting, "%s%s", folder, left_out.count ? PARTIAL : "");
+	LIST_ADD(lasting, &filling->moves, (struct move){ staged, name });
+	return name;
+}
+
+static const char *find_or_stage(struct filling *filling, const struct pack *pack,
+                                 struct report *report)
+{
+	const char *folder = folder_for(filling->order->cache, pack, report);
+	if (!folder || is_folder(folder))
+		return folder;
+	const char *partial = arena_printf(report->arena, "%s" PARTIAL, folder);
+	if (filling->order->demand != UNPACK_EVERY_FILE && is_folder(partial))
+		return partial;
+	return stage_copy(filling, pack, folder, report);
+}
+
+static const char *failure_text(struct arena *arena, const struct pack *pack,
+                                const struct report *cause)
+{
+	const bool has_fix = strstr(cause->message, "\n  try: ");
+	const char *fix = cause->code == PACK_ERROR_DAMAGED ? "a sound copy of the pack"
+	                                                    : "making room, or another PACK_HOME";
+	return arena_printf(
+		arena, "cannot unpack %s for the link folder\n  %s%s", pack->id.text,
+		cause->message,
+		has_fix ? "" : arena_printf(arena, "\n  try: %s; or packctl path --off", fix));
+}
+
+static struct unpacked obtain(struct filling *filling, const struct pack *pack)
+{
+	arena_reset(filling->scratch);
+	struct report report = { .arena = filling->scratch,
+		                 .progress = filling->report->progress,
+		                 .context = filling->report->context };
+	struct unpacked copy = { .folder = find_or_stage(filling, pack, &report) };
+	if (!copy.folder && report.code == PACK_ERROR_MEMORY)
+		out_of_memory();
+	if (!copy.folder)
+		copy.fault = failure_text(filling->scratch, pack, &report);
+	else if (strstr(strrchr(copy.folder, '/'), PARTIAL))
+		copy.fault =
+			arena_printf(filling->scratch,
+		                     "the link folder lacks the files of %s that cannot be read\n"
+		                     "  try: packctl check %s",
+		                     pack->id.text, pack->id.text);
+	return copy;
+}
+
+static bool stays_as_known(const struct unpack_order *order, const struct unpacked *known,
+                           const struct pack *pack)
+{
+	return known && (order->demand == UNPACK_EVERY_FILE ||
+	                 (!order->recheck && known->serial == pack->serial &&
+	                  order->known->epoch == order->snapshot->catalog->epoch));
+}
+
+/* One sync for all of them: one for each file would take minutes. */
+static bool name_copies(const struct filling *filling)
+{
+	if (!filling->moves.count)
+		return true;
+	const int fd = open(filling->order->cache, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool ok = fd >= 0 && syncfs(fd) == 0;
+	close_quietly(fd);
+	LIST_EACH (move, &filling->moves)
+		ok = ok && rename(move->from, move->to) == 0;
+	return ok || report_errno(filling->report, "cannot write in %s", filling->order->cache);
+}
+
+bool unpack_cache_fill(const struct unpack_order *order, struct arena *arena,
+                       struct unpacked_set *set, struct report *report)
+{
+	struct filling filling = { .order = order,
+		                   .report = report,
+		                   .scratch = arena_child(report->arena),
+		                   .cursor = archive_cursor_create(report->arena) };
+	*set = (struct unpacked_set){ .epoch = order->snapshot->catalog->epoch };
+	LIST_EACH (member, &order->snapshot->order.members) {
+		const struct pack *pack = member->pack;
+		if (!pack || !pack->site.archived)
+			continue;
+		const struct unpacked *known = unpacked_find(order->known, pack->site.path);
+		const bool stays = stays_as_known(order, known, pack);
+		const struct unpacked copy = stays ? *known : obtain(&filling, pack);
+		if (!stays && !copy.folder && order->demand != UNPACK_WHAT_CAN_BE)
+			return report_fail(report, PACK_ERROR_REFUSED, "%s", copy.fault);
+		/* Being cancelled is no fault of the pack, and must not cost it its links. */
+		if (!stays && !copy.folder && !report_progress(report, "unpacking", 0, 0))
+			return false;
+		const char *source = arena_text(arena, pack->site.path);
+		*map_slot(arena, &set->by_source, source, hash_text(source)) =
+			(uint32_t)set->copies.count;
+		LIST_ADD(arena, &set->copies,
+		         (struct unpacked){ source, pack->serial, arena_text(arena, copy.folder),
+		                            arena_text(arena, copy.fault) });
+	}
+	return name_copies(&filling);
+}
+
+static void close_listing(void *listing)
+{
+	closedir(listing);
+}
+
+/* It loses its name first, so that a crash leaves no part of a copy under the name of a whole. */
+static bool discard(int cache, const char *name, struct arena *scratch)
+{
+	if (strstr(name, TRANSIENT))
+		return remove_tree(cache, name);
+	const char *nameless = arena_printf(scratch, "%s" TRANSIENT, name);
+	return remove_tree(cache, nameless) && renameat(cache, name, cache, nameless) == 0 &&
+	       remove_tree(cache, nameless);
+}
+
+void unpack_cache_prune(const char *cache, const struct unpacked_set *set, struct arena *scratch)
+{
+	struct map used = { 0 };
+	LIST_EACH (copy, &set->copies) {
+		const char *name = copy->folder ? strrchr(copy->folder, '/') + 1 : "";
+		*map_slot(scratch, &used, name, hash_text(name)) = 0;
+	}
+	DIR *listing = opendir(cache);
+	if (!listing)
+		return;
+	arena_defer(scratch, close_listing, listing);
+	text_list unused = { 0 };
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		const char *name = entry->d_name;
+		if (*name != '.' && map_get(&used, name, hash_text(name)) == MAP_NONE)
+			LIST_ADD(scratch, &unused, arena_text(scratch, name));
+	}
+	LIST_EACH (name, &unused) {
+		if (!discard(dirfd(listing), *name, scratch))
+			log_message(LOG_LEVEL_WARNING, "cannot remove %s/%s: %s", cache, *name,
+			            strerror(errno));
+	}
+}

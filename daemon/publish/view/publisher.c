@@ -1,0 +1,97 @@
+#include "daemon/publish/view/publisher.h"
+
+#include "daemon/publish/view/build.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+struct view_publisher {
+	uint64_t last_serial;
+	struct file_table table;
+	uint64_t table_serial;   /* 0 until there is one */
+	uint64_t catalog_serial; /* the last that the table was found to match */
+	int order_fd;            /* -1 if there is none for this table */
+	uint64_t order_serial, snapshot_serial;
+};
+
+struct view_publisher *view_publisher_create(void)
+{
+	struct view_publisher *publisher = calloc(1, sizeof *publisher);
+	if (publisher)
+		publisher->order_fd = -1;
+	return publisher;
+}
+
+void view_publisher_free(struct view_publisher *publisher)
+{
+	if (!publisher)
+		return;
+	arena_free(&publisher->table.arena);
+	close_quietly(publisher->order_fd);
+	free(publisher);
+}
+
+static void free_table(void *table)
+{
+	arena_free(&((struct file_table *)table)->arena);
+}
+
+/* It also tells the tables of one packd from those of the one before. */
+static uint64_t new_table_id(uint64_t serial)
+{
+	struct timespec now = { 0 };
+	clock_gettime(CLOCK_REALTIME, &now);
+	return hash_mix(hash_mix(serial, (uint64_t)now.tv_sec), (uint64_t)now.tv_nsec);
+}
+
+static bool update_table(struct view_publisher *publisher, const struct catalog *catalog,
+                         struct report *report)
+{
+	const struct file_table *previous = publisher->table_serial ? &publisher->table : NULL;
+	if (!previous || (publisher->catalog_serial != catalog->serial &&
+	                  !table_is_current(previous, catalog))) {
+		struct file_table *next = NEW(report->arena, struct file_table);
+		arena_defer(report->arena, free_table, next);
+		next->id = new_table_id(publisher->last_serial);
+		if (!table_build(next, previous, catalog, report))
+			return false;
+		arena_free(&publisher->table.arena);
+		publisher->table = *next;
+		next->arena = (struct arena){ 0 };
+		publisher->table_serial = ++publisher->last_serial;
+		close_quietly(publisher->order_fd);
+		publisher->order_fd = -1;
+	}
+	publisher->catalog_serial = catalog->serial;
+	return true;
+}
+
+static bool update_order(struct view_publisher *publisher, const struct snapshot *snapshot,
+                         struct report *report)
+{
+	if (publisher->order_fd >= 0 && publisher->snapshot_serial == snapshot->serial)
+		return true;
+	const int fd = image_create("packd-order");
+	if (fd < 0)
+		return report_errno(report, "cannot create the view's order");
+	int *owned = arena_own_fd(report->arena, fd);
+	if (!order_write(fd, &publisher->table, snapshot, report))
+		return false;
+	*owned = -1;
+	close_quietly(publisher->order_fd);
+	publisher->order_fd = fd;
+	publisher->order_serial = ++publisher->last_serial;
+	publisher->snapshot_serial = snapshot->serial;
+	return true;
+}
+
+bool view_publish(struct view_publisher *publisher, const struct snapshot *snapshot,
+                  struct view_image *table, struct view_image *order, struct report *report)
+{
+	if (!update_table(publisher, snapshot->catalog, report) ||
+	    !update_order(publisher, snapshot, report))
+		return false;
+	*table = (struct view_image){ publisher->table.fd, publisher->table_serial };
+	*order = (struct view_image){ publisher->order_fd, publisher->order_serial };
+	return true;
+}

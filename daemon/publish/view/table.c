@@ -1,0 +1,213 @@
+/* The file table: which parts to read, which to take over, and on which threads. */
+#include "daemon/publish/view/build.h"
+#include "daemon/support/log.h"
+#include "daemon/support/parallel.h"
+
+struct numbered_pack {
+	const struct pack *pack;
+	uint32_t number;
+};
+
+/* What one thread does at a time: one pack, or all that are inside one ZIP. */
+struct batch {
+	const struct numbered_pack *packs;
+	size_t count;
+};
+
+struct table_work {
+	struct file_table *table;
+	const struct file_table *previous; /* NULL if none of it can be used */
+	LIST(struct batch) batches;
+	_Atomic uint64_t end;
+	atomic_bool failed;
+	pack_error error; /* belongs to the thread that set `failed` */
+};
+
+static uint32_t *serial_slot(const struct file_table *table, uint64_t serial)
+{
+	for (size_t at = (size_t)(hash_mix(0, serial) >> 32);; at++) {
+		uint32_t *slot = &table->by_serial[at & table->mask];
+		if (!*slot || table->parts[*slot - 1].serial == serial)
+			return slot;
+	}
+}
+
+uint32_t table_number(const struct file_table *table, const struct pack *pack)
+{
+	const uint32_t found = *serial_slot(table, pack->serial);
+	return found ? found - 1 : MAP_NONE;
+}
+
+static const struct part_place *reusable_part(const struct file_table *previous,
+                                              const struct pack *pack)
+{
+	const uint32_t number = previous ? table_number(previous, pack) : MAP_NONE;
+	return number == MAP_NONE || previous->parts[number].faulty ? NULL
+	                                                            : &previous->parts[number];
+}
+
+bool table_is_current(const struct file_table *table, const struct catalog *catalog)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < catalog->packs.count; i++) {
+		const struct pack *pack = catalog->packs.at[i];
+		if (pack->invalid)
+			continue;
+		if (count == table->count || table->parts[count].faulty ||
+		    table->parts[count++].serial != pack->serial)
+			return false;
+	}
+	return count == table->count && table->epoch == catalog->epoch;
+}
+
+static bool is_first_failure(struct table_work *work)
+{
+	return !atomic_exchange(&work->failed, true);
+}
+
+static struct view_pack *take_over(struct table_work *work, struct arena *arena,
+                                   const struct part_place *old, uint32_t number)
+{
+	struct view_pack *part = arena_alloc(arena, (size_t)old->size, 1);
+	if (read_at(work->previous->fd, part, (size_t)old->size, old->offset) !=
+	    (int64_t)old->size) {
+		if (is_first_failure(work))
+			error_format_errno(&work->error, "cannot read the last file table");
+		return NULL;
+	}
+	part_renumber(part, number);
+	return part;
+}
+
+static struct view_pack *read_part(struct table_work *work, struct arena *arena,
+                                   struct archive_cursor *cursor, const struct numbered_pack *item)
+{
+	struct report report = { .arena = arena };
+	struct listing listing;
+	if (listing_gather(cursor, item->pack, &listing, &report))
+		return part_create(arena, &listing, item->number, NULL);
+	if (listing.starved) {
+		if (is_first_failure(work))
+			error_format(&work->error, report.code, "%s", report.message);
+		return NULL;
+	}
+	log_message(report.code == PACK_ERROR_STALE ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING, "%s",
+	            report.message);
+	return part_create(arena, &listing, item->number, &report);
+}
+
+static void place_part(struct table_work *work, const struct view_pack *part, uint32_t number)
+{
+	struct part_place *place = &work->table->parts[number];
+	place->offset = atomic_fetch_add(&work->end, part->size);
+	place->size = part->size;
+	place->file_count = part->files.count;
+	place->faulty = part->fault_code != 0;
+	if (!image_write(work->table->fd, part, (size_t)part->size, place->offset) &&
+	    is_first_failure(work))
+		error_format_errno(&work->error, "cannot write the file table");
+}
+
+static void run_batch(void *context, size_t index, struct arena *scratch)
+{
+	struct table_work *work = context;
+	const struct batch *batch = &work->batches.at[index];
+	struct archive_cursor *cursor = NULL;
+	struct arena *arena = batch->count > 1 ? arena_child(scratch) : scratch;
+	for (size_t i = 0; i < batch->count && !work->failed; i++) {
+		const struct numbered_pack *item = &batch->packs[i];
+		const struct part_place *old = reusable_part(work->previous, item->pack);
+		if (!old && !cursor && item->pack->site.archived)
+			cursor = archive_cursor_create(scratch);
+		const struct view_pack *part = old ? take_over(work, arena, old, item->number)
+		                                   : read_part(work, arena, cursor, item);
+		if (part)
+			place_part(work, part, item->number);
+		if (arena != scratch)
+			arena_reset(arena);
+	}
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	const struct numbered_pack *x = a, *y = b;
+	return strcmp(x->pack->site.path, y->pack->site.path);
+}
+
+static bool in_same_file(const struct pack_site *a, const struct pack_site *b)
+{
+	return a->disk_length == b->disk_length && memcmp(a->path, b->path, a->disk_length) == 0;
+}
+
+/* Numbers the valid packs, and puts those that are inside archives first, sorted. */
+static void plan_batches(struct table_work *work, const struct catalog *catalog,
+                         struct arena *arena)
+{
+	struct file_table *table = work->table;
+	struct numbered_pack *packs = NEW_ARRAY(arena, struct numbered_pack, catalog->packs.count);
+	size_t inner = 0;
+	for (size_t i = 0; i < catalog->packs.count; i++) {
+		const struct pack *pack = catalog->packs.at[i];
+		if (pack->invalid)
+			continue;
+		const uint32_t number = (uint32_t)table->count++;
+		table->parts[number].serial = pack->serial;
+		*serial_slot(table, pack->serial) = number + 1;
+		size_t at = number;
+		if (pack->site.path[pack->site.disk_length]) {
+			packs[number] = packs[inner];
+			at = inner++;
+		}
+		packs[at] = (struct numbered_pack){ pack, number };
+	}
+	list_sort(packs, inner, sizeof *packs, compare_paths);
+	for (size_t i = 0; i < table->count; i++) {
+		if (i > 0 && i < inner &&
+		    in_same_file(&packs[i].pack->site, &packs[i - 1].pack->site))
+			work->batches.at[work->batches.count - 1].count++;
+		else
+			LIST_ADD(arena, &work->batches, (struct batch){ &packs[i], 1 });
+	}
+}
+
+static bool finish_table(const struct file_table *table, uint64_t end, struct report *report)
+{
+	struct view_table header = { { VIEW_TABLE_MAGIC, VIEW_VERSION, end, table->id },
+		                     .packs.count = (uint32_t)table->count };
+	view_ref *refs = NEW_ARRAY(report->arena, view_ref, table->count);
+	for (size_t i = 0; i < table->count; i++) {
+		refs[i] = (view_ref)(table->parts[i].offset / VIEW_UNIT);
+		header.fault_count += table->parts[i].faulty;
+	}
+	return paths_append(table, &header, report) &&
+	       ((image_append(table->fd, &header.header, refs, table->count * sizeof *refs,
+	                      &header.packs.at) &&
+	         image_finish(table->fd, &header.header, sizeof header)) ||
+	        report_errno(report, "cannot write the file table"));
+}
+
+bool table_build(struct file_table *table, const struct file_table *previous,
+                 const struct catalog *catalog, struct report *report)
+{
+	table->fd = image_create("packd-files");
+	if (table->fd < 0)
+		return report_errno(report, "cannot create the file table");
+	arena_own_fd(&table->arena, table->fd);
+	table->epoch = catalog->epoch;
+	table->mask = 1;
+	while (table->mask < catalog->packs.count * 2)
+		table->mask = table->mask * 2 + 1;
+	table->by_serial = NEW_ARRAY(&table->arena, uint32_t, table->mask + 1);
+	table->parts = NEW_ARRAY(&table->arena, struct part_place, catalog->packs.count);
+	struct table_work work = {
+		.table = table,
+		.previous = previous && previous->epoch == catalog->epoch ? previous : NULL,
+		.end = sizeof(struct view_table),
+	};
+	plan_batches(&work, catalog, report->arena);
+	if (!parallel_for(work.batches.count, run_batch, &work))
+		out_of_memory();
+	if (work.failed)
+		return report_error(report, &work.error);
+	return finish_table(table, work.end, report);
+}

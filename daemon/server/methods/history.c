@@ -1,0 +1,41 @@
+#include "daemon/engine/history.h"
+#include "daemon/engine/change.h"
+#include "daemon/server/methods/methods.h"
+
+#include <time.h>
+
+static void add_time(struct buffer *out, uint64_t seconds)
+{
+	const time_t moment = (time_t)seconds;
+	struct tm parts;
+	char text[40] = "";
+	if (!gmtime_r(&moment, &parts) || !strftime(text, sizeof text, "%FT%TZ", &parts))
+		text[0] = '\0';
+	json_text(out, "time", text);
+}
+
+static bool run_history(struct request *request)
+{
+	struct buffer *out = request->result;
+	history_list history;
+	if (!store_history(request->workspace->state_folder, &history, &request->report))
+		return false;
+	json_array(out, "history");
+	LIST_EACH (entry, &history) {
+		json_object(out, NULL);
+		json_integer(out, "number", (int64_t)entry->number);
+		add_time(out, entry->time);
+		json_text(out, "command", entry->command);
+		json_integer(out, "added", (int64_t)entry->added);
+		json_integer(out, "dropped", (int64_t)entry->dropped);
+		json_integer(out, "moved", (int64_t)entry->moved);
+		json_end_object(out);
+	}
+	json_end_array(out);
+	return true;
+}
+
+const struct method method_history = { "history", LANE_LOOP, NULL, run_history };
+
+static const struct param undo_params[] = { { "dry_run", PARAM_FLAG, false }, { 0 } };
+const struct method method_undo = { "undo", LANE_CHANGE, undo_params, change_undo };

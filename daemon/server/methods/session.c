@@ -1,0 +1,123 @@
+/* The methods that concern a connection itself, and packd's life. */
+#include "daemon/publish/links/links.h"
+#include "daemon/server/methods/methods.h"
+#include "daemon/server/observers.h"
+#include "daemon/support/log.h"
+#include "libpack/common/protocol.h"
+
+#include <unistd.h>
+
+enum { SUBSCRIPTION_LIMIT = 100000, GLOB_LIMIT = 1024 };
+
+static bool run_hello(struct request *request)
+{
+	const struct workspace *workspace = request->workspace;
+	const uint64_t protocol = param_count(request, "protocol", PROTOCOL_VERSION);
+	const char *identity = param_text(request, "workspace");
+	if (protocol != PROTOCOL_VERSION)
+		return report_fail(&request->report, PACK_ERROR_VERSION,
+		                   "the running packd " PACK_VERSION
+		                   " speaks protocol %d, and this "
+		                   "program %ju\n  try: packctl stop",
+		                   PROTOCOL_VERSION, (uintmax_t)protocol);
+	/* Ours may not be UTF-8, and theirs has been through JSON. */
+	struct buffer *ours = arena_buffer(request->arena), *theirs = arena_buffer(request->arena);
+	json_text(ours, NULL, workspace->identity);
+	json_text(theirs, NULL, identity ? identity : workspace->identity);
+	if (strcmp(buffer_text(ours), buffer_text(theirs)) != 0) {
+		pack_error error;
+		claim_refuse_other(workspace, workspace->identity, identity, &error);
+		return report_error(&request->report, &error);
+	}
+	request->call->connection->wants_progress = param_flag(request, "progress");
+	json_integer(request->result, "protocol", PROTOCOL_VERSION);
+	json_text(request->result, "version", PACK_VERSION);
+	json_integer(request->result, "pid", getpid());
+	json_bool(request->result, "transient",
+	          request->call->daemon->lifetime >= LIFETIME_TRANSIENT);
+	return true;
+}
+
+static const struct param hello_params[] = {
+	{ "protocol", PARAM_COUNT, false },
+	{ "workspace", PARAM_TEXT, false },
+	{ "progress", PARAM_FLAG, false },
+	{ 0 },
+};
+const struct method method_hello = { "hello", LANE_LOOP, hello_params, run_hello };
+
+/* The holds have gone whatever becomes of the links, and packd's own relinking reports on those. */
+static bool run_farewell(struct request *request)
+{
+	links_publish(request->change->links, request->snapshot, &request->report);
+	return true;
+}
+
+/* In its turn, since holds are not let go of while a change is under way. */
+static const struct method farewell = { "bye", LANE_CHANGE, NULL, run_farewell };
+
+static bool run_bye(struct request *request)
+{
+	struct daemon *daemon = request->call->daemon;
+	struct connection *leaving = request->call->connection;
+	bool is_last = true;
+	for (const struct connection *each = daemon->connections; each; each = each->next)
+		is_last &= each == leaving || each->closed || each->hung_up || each->leaving;
+	const bool has_held = leaving->may_hold;
+	leaving->leaving = true;
+	connection_drop_holds(leaving);
+	daemon_refresh(daemon);
+	daemon->stopping |= is_last && daemon->lifetime >= LIFETIME_TRANSIENT;
+	if (has_held && !daemon->stopping && (daemon->holds_are_stale || daemon->links_path[0]))
+		request->sequel = &farewell;
+	json_bool(request->result, "ending", daemon->stopping);
+	return true;
+}
+
+const struct method method_bye = { "bye", LANE_LOOP, NULL, run_bye };
+
+static bool run_stop(struct request *request)
+{
+	log_message(LOG_LEVEL_INFO, "stopping: told to by process %ld", request->call->caller_pid);
+	request->call->daemon->stopping = true;
+	return true;
+}
+
+const struct method method_stop = { "stop", LANE_LOOP, NULL, run_stop };
+
+static bool run_watch(struct request *request)
+{
+	const char *glob = param_given(request, "glob") ? param_text(request, "glob") : "*";
+	if (strlen(glob) > GLOB_LIMIT)
+		return report_fail(&request->report, PACK_ERROR_USAGE,
+		                   "the pattern is past the limit of %d bytes", GLOB_LIMIT);
+	if (request->call->daemon->subscription_count >= SUBSCRIPTION_LIMIT)
+		return report_fail(&request->report, PACK_ERROR_REFUSED,
+		                   "observers are past the limit of 100,000");
+	const enum arrears owed = param_flag(request, "resync")    ? OWED_RESYNC
+	                          : param_flag(request, "initial") ? OWED_REPLAY
+	                                                           : OWED_NOTHING;
+	const uint64_t number =
+		observers_add(request->call->connection, name_of(request->arena, glob).key, owed);
+	if (!number)
+		out_of_memory();
+	json_integer(request->result, "watch", (int64_t)number);
+	return true;
+}
+
+static const struct param watch_params[] = {
+	{ "glob", PARAM_TEXT, false },
+	{ "initial", PARAM_FLAG, false },
+	{ "resync", PARAM_FLAG, false },
+	{ 0 },
+};
+const struct method method_watch = { "watch", LANE_LOOP, watch_params, run_watch };
+
+static bool run_unwatch(struct request *request)
+{
+	observers_remove(request->call->connection, param_count(request, "watch", 0));
+	return true;
+}
+
+static const struct param unwatch_params[] = { { "watch", PARAM_COUNT, true }, { 0 } };
+const struct method method_unwatch = { "unwatch", LANE_LOOP, unwatch_params, run_unwatch };

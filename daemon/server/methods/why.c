@@ -1,0 +1,60 @@
+#include "daemon/order/resolve/why.h"
+#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/resolve/wording.h"
+#include "daemon/order/state/roster.h"
+#include "daemon/server/methods/methods.h"
+
+static void add_chain(struct buffer *out, struct buffer *text, const link_list *chain)
+{
+	json_array(out, NULL);
+	LIST_EACH (link, chain) {
+		json_object(out, NULL);
+		json_text(out, "id", link->member->id.text);
+		json_text(out, "version", member_version(link->member));
+		json_text(out, "reason", link->reason);
+		if (link->omitted) {
+			json_integer(out, "omitted", (int64_t)link->omitted);
+			buffer_printf(text, "    ... %zu more ...\n", link->omitted);
+		}
+		json_end_object(out);
+		buffer_printf(text, "%s%s\n", link == chain->at ? "  " : "    ", link->reason);
+	}
+	json_end_array(out);
+}
+
+static bool run_why(struct request *request)
+{
+	const struct snapshot *snapshot = request->snapshot;
+	struct arena *arena = request->arena;
+	const char *id = param_text(request, "id");
+	struct spec spec;
+	if (!spec_read(snapshot->catalog, id, &spec, &request->report))
+		return false;
+	const struct roster roster = roster_of(arena, snapshot->catalog, &snapshot->order);
+	const uint32_t place = roster_meant(&roster, &spec);
+	if (place == MAP_NONE)
+		return resolve_one(snapshot->catalog, &snapshot->order, id, &request->report) &&
+		       report_fail(&request->report, PACK_ERROR_NOT_FOUND,
+		                   "%s is not loaded\n  try: packctl load --dry-run %s", id,
+		                   shell_word(arena, id));
+	const struct member *member = &snapshot->order.members.at[place];
+	const struct why why = state_why(arena, &snapshot->order, place);
+	struct buffer *out = request->result, *text = arena_buffer(arena);
+	buffer_printf(text, "%s %s, because\n", member_label(arena, member),
+	              member->pack ? "is loaded" : "is missing, but keeps its place");
+	json_text(out, "id", member->id.text);
+	json_array(out, "chains");
+	LIST_EACH (chain, &why.chains)
+		add_chain(out, text, chain);
+	json_end_array(out);
+	if (why.more) {
+		json_integer(out, "more", (int64_t)why.more);
+		buffer_printf(text, "  and %zu more chains\n", why.more);
+	}
+	json_text(out, "text", buffer_text(text));
+	return true;
+}
+
+static const struct param why_params[] = { { "id", PARAM_TEXT, true }, { 0 } };
+
+const struct method method_why = { "why", LANE_LOOP, why_params, run_why };

@@ -1,0 +1,31 @@
+/* What `install` asks of an archive's entries, whatever its format. */
+#ifndef STORE_ENTRIES_H
+#define STORE_ENTRIES_H
+
+#include "daemon/support/report.h"
+#include "libpack/zip/zip.h"
+
+enum { ENTRY_BLOCK = 1 << 17 };
+
+/* The bytes that one install may still unpack. */
+struct allowance {
+	uint64_t left;
+	const char *limit; /* names it, for a refusal */
+};
+
+struct allowance allowance_for(const char *folder, struct arena *arena);
+/* Takes `size` from it, or refuses `archive`. */
+bool allowance_take(struct allowance *allowance, uint64_t size, const char *archive,
+                    struct report *report);
+
+/* The entry's UTF-8 `name` without "." or spare slashes, which may leave it empty. NULL, with
+ * `archive` refused, if it would land outside the archive or is no plain file or folder. */
+const char *entry_admit(const char *archive, const char *name, enum zip_kind kind,
+                        struct report *report);
+/* Refuses `archive`, or its entry `name` if that is not NULL, as unreadable. */
+bool entry_unreadable(const char *archive, const char *name, const char *cause,
+                      struct report *report);
+/* Whether the entry, or a folder that it is in, is one that packs skip. */
+bool entry_is_litter(const char *path);
+
+#endif

@@ -1,0 +1,14 @@
+/* A folder pack, with the packs nested in it, as a reproducible ZIP. */
+#ifndef STORE_FOLDER_ZIP_H
+#define STORE_FOLDER_ZIP_H
+
+#include "daemon/index/pack/pack.h"
+#include "daemon/store/staged.h"
+
+/* `packs` is what scan_pack() gave for the folder. */
+bool folder_zip_write(const pack_array *packs, const struct staged *zip, struct report *report);
+/* Refuses a ZIP that would not be read as the same packs with the same files. `zipped` is what
+ * scan_pack() gave for it. */
+bool folder_zip_compare(const pack_array *packs, const pack_array *zipped, struct report *report);
+
+#endif

@@ -1,0 +1,48 @@
+/* Changes to the names in roots, made all or not at all.
+ *
+ * Several steps are first written to a journal in the state folder. A failure undoes them at once;
+ * after a crash, the next start does. */
+#ifndef STORE_MOVES_H
+#define STORE_MOVES_H
+
+#include "daemon/store/staged.h"
+#include "daemon/support/map.h"
+#include "libpack/common/io.h"
+
+/* The values are the letters in the journal. */
+enum disk_action { DISK_FOLDER = 'd', DISK_LINK = 'l', DISK_MOVE = 'm', DISK_EXCHANGE = 'x' };
+
+struct disk_step {
+	enum disk_action kind;
+	const char *from, *to;
+	struct stamp moved; /* of what arrives at `to`, so that undoing takes nothing else away */
+	const struct staged *staged; /* for DISK_LINK */
+	bool syncs;                  /* it is the first step to change one of its folders */
+};
+
+/* Start with { .report = ... }. Planning changes nothing on disk. */
+struct moves {
+	struct report *report;
+	LIST(struct disk_step) steps;
+	struct map planned; /* the paths that steps will make */
+	struct map touched; /* the folders that they change */
+	LIST(struct stamp) locked;
+};
+
+/* Waits until no other thread or packd changes `root`, and keeps them out while the report's arena
+ * lasts. Lock several in byte order. */
+bool moves_lock(struct moves *moves, const char *root);
+/* Plans to make the folder `path`, unless it is there. */
+void moves_folder(struct moves *moves, const char *path);
+/* Plans to move `path` into the trash of `root`. *trashed gets its place there. */
+bool moves_trash(struct moves *moves, const char *root, const char *path, const char **trashed);
+/* Plans to put `staged` at `path`. *trashed gets the place of what is there now, or NULL. */
+bool moves_place(struct moves *moves, const char *root, const struct staged *staged,
+                 const char *path, const char **trashed);
+/* Takes the steps, durably. */
+bool moves_commit(struct moves *moves, const char *state_folder);
+
+/* Undoes what a crash left half done, and logs it. For start-up, before the first scan. */
+void moves_recover(const char *state_folder);
+
+#endif

@@ -1,0 +1,140 @@
+/* Uses calls that only Linux has: O_TMPFILE, /proc/self/fd and renameat2(). */
+#include "daemon/store/staged.h"
+
+#include "libpack/common/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { COMPARE_BLOCK = 1 << 16 };
+
+static const char *hidden_path(struct arena *arena, const char *folder)
+{
+	struct timespec now = { 0 };
+	clock_gettime(CLOCK_REALTIME, &now);
+	return arena_printf(arena, "%s/.packd-%d-%llx%lx", folder, gettid(),
+	                    (unsigned long long)now.tv_sec, (unsigned long)now.tv_nsec);
+}
+
+static void discard(void *resource)
+{
+	const struct staged *staged = resource;
+	if (staged->fd >= 0 && staged->hidden)
+		unlink(staged->path);
+	close_quietly(staged->fd);
+}
+
+struct staged *staged_create(struct arena *owner, const char *folder, struct report *report)
+{
+	struct staged *staged = NEW(owner, struct staged);
+	*staged = (struct staged){ .fd = -1, .folder = arena_text(owner, folder) };
+	arena_defer(owner, discard, staged);
+	staged->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+	if (staged->fd >= 0) {
+		staged->path = arena_printf(owner, "/proc/self/fd/%d", staged->fd);
+	} else if (errno == EOPNOTSUPP || errno == EISDIR) {
+		staged->path = hidden_path(owner, folder);
+		staged->hidden = true;
+		staged->fd = open(staged->path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+	}
+	return staged->fd >= 0 || staged_fail(staged, report) ? staged : NULL;
+}
+
+bool staged_fail(const struct staged *staged, struct report *report)
+{
+	const bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+	report_format_errno(report, "cannot write in %s", staged->folder);
+	return report_fail(report, report->code, "%s\n  try: %s", report->message,
+	                   full ? "make room there, and run the command again"
+	                        : "see that the folder is there and can be written");
+}
+
+bool staged_equals(const struct staged *staged, const char *path, struct arena *scratch)
+{
+	char *ours = arena_alloc(scratch, 2, COMPARE_BLOCK), *theirs = ours + COMPARE_BLOCK;
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	bool same = fd >= 0;
+	int64_t got = COMPARE_BLOCK;
+	for (uint64_t offset = 0; same && got == COMPARE_BLOCK; offset += COMPARE_BLOCK) {
+		got = read_at(staged->fd, ours, COMPARE_BLOCK, offset);
+		same = got >= 0 && read_at(fd, theirs, COMPARE_BLOCK, offset) == got &&
+		       memcmp(ours, theirs, (size_t)got) == 0;
+	}
+	close_quietly(fd);
+	return same;
+}
+
+const char *staged_reword(const struct staged *staged, const char *text, const char *shown,
+                          struct arena *arena)
+{
+	struct buffer *out = arena_buffer(arena);
+	for (const char *found; (found = strstr(text, staged->path));) {
+		buffer_add(out, text, (size_t)(found - text));
+		buffer_add_text(out, shown);
+		text = found + strlen(staged->path);
+	}
+	buffer_add_text(out, text);
+	return buffer_text(out);
+}
+
+bool staged_link(const struct staged *staged, const char *to)
+{
+	if (staged->hidden)
+		return rename_new(staged->path, to);
+	return linkat(AT_FDCWD, staged->path, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool rename_new(const char *from, const char *to)
+{
+	if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+		return true;
+	if (errno != EINVAL)
+		return false;
+	struct stat status;
+	if (lstat(to, &status) == 0)
+		errno = EEXIST;
+	return errno == ENOENT && rename(from, to) == 0;
+}
+
+bool rename_exchange(const char *a, const char *b)
+{
+	return renameat2(AT_FDCWD, a, AT_FDCWD, b, RENAME_EXCHANGE) == 0;
+}
+
+bool sync_parent(const char *path)
+{
+	char folder[PATH_MAX];
+	const char *slash = strrchr(path, '/');
+	snprintf(folder, sizeof folder, "%.*s", slash ? (int)(slash - path) + 1 : 0, path);
+	const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* EINVAL: this file system cannot sync folders, and so nothing more can be done. */
+	const bool ok = fd >= 0 && (fsync(fd) == 0 || errno == EINVAL);
+	close_quietly(fd);
+	return ok;
+}
+
+static bool link_over(const struct staged *staged, const char *path, const char *passing)
+{
+	if (staged_link(staged, path))
+		return true;
+	if (errno != EEXIST || !staged_link(staged, passing))
+		return false;
+	if (rename(passing, path) == 0)
+		return true;
+	const int cause = errno;
+	unlink(passing);
+	errno = cause;
+	return false;
+}
+
+bool staged_replace(const struct staged *staged, const char *path, struct report *report)
+{
+	const char *passing = hidden_path(report->arena, staged->folder);
+	return (fsync(staged->fd) == 0 && link_over(staged, path, passing) && sync_parent(path)) ||
+	       staged_fail(staged, report);
+}

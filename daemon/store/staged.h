@@ -1,0 +1,35 @@
+/* A file that is written before it has a name, so that a crash leaves nothing of it. */
+#ifndef STORE_STAGED_H
+#define STORE_STAGED_H
+
+#include "daemon/support/report.h"
+
+struct staged {
+	int fd;
+	const char *folder; /* on whose file system it is */
+	const char *path;   /* opens it again, in this process */
+	bool hidden;        /* `path` is a hidden name: this file system has no nameless files */
+};
+
+/* Makes an empty one that lasts as long as `owner`. NULL with the report failed. */
+struct staged *staged_create(struct arena *owner, const char *folder, struct report *report);
+/* Fails the report with errno, as a failure to write the file. */
+bool staged_fail(const struct staged *staged, struct report *report);
+/* Whether the file at `path` has the same bytes. */
+bool staged_equals(const struct staged *staged, const char *path, struct arena *scratch);
+/* `text`, with `shown` wherever it names the staged file. */
+const char *staged_reword(const struct staged *staged, const char *text, const char *shown,
+                          struct arena *arena);
+
+/* These leave the cause of a failure in errno. The first two never replace what is at `to`. */
+bool staged_link(const struct staged *staged, const char *to);
+bool rename_new(const char *from, const char *to);
+/* Swaps two files or folders in one step. EINVAL if the file system cannot. */
+bool rename_exchange(const char *a, const char *b);
+/* Makes the names in the folder around `path` survive a power cut. */
+bool sync_parent(const char *path);
+
+/* Syncs the file and puts it at `path`, in place of any file there. */
+bool staged_replace(const struct staged *staged, const char *path, struct report *report);
+
+#endif

@@ -1,0 +1,75 @@
+#include "daemon/store/vet.h"
+
+#include "daemon/index/archive/listing.h"
+#include "daemon/inspect/check/check.h"
+#include "daemon/store/inner.h"
+
+enum { MOST_SHOWN = 10 };
+
+static bool judge(finding_list *findings, const char *shown, const char *verb, bool tell_unmet,
+                  struct report *report)
+{
+	text_list errors = { 0 }, warnings = { 0 };
+	findings_sort(findings);
+	LIST_EACH (finding, findings) {
+		finding->error = finding->error && !finding->unmet;
+		text_list *texts = finding->error ? &errors : &warnings;
+		if (tell_unmet || !finding->unmet)
+			LIST_ADD(report->arena, texts, finding_text(report->arena, finding));
+	}
+	if (errors.count)
+		return report_fail(report, PACK_ERROR_REFUSED,
+		                   "%s has %s, and was not %s\n  %s\n"
+		                   "  try: mend %s, and run the command again",
+		                   shown, errors.count > 1 ? "errors" : "an error", verb,
+		                   texts_join(report->arena, &errors, "\n  ", MOST_SHOWN),
+		                   errors.count > 1 ? "them" : "it");
+	for (size_t i = 0; i < warnings.count && i < MOST_SHOWN; i++)
+		report_notice(report, "%s", warnings.at[i]);
+	if (warnings.count > MOST_SHOWN)
+		report_notice(report, "and %zu more warnings, which packctl check shows",
+		              warnings.count - MOST_SHOWN);
+	return true;
+}
+
+bool vet_source(const pack_array *packs, const struct catalog *catalog, struct report *report)
+{
+	finding_list findings = { 0 };
+	return check_packs(catalog, packs, &findings, report) &&
+	       judge(&findings, packs->at[0]->site.path, "built", catalog->packs.count > 0, report);
+}
+
+bool vet_folder(const pack_array *packs, struct report *report)
+{
+	finding_list findings = { 0 };
+	struct report *inner = inner_open(report);
+	LIST_EACH (pack, packs) {
+		struct listing listing = { 0 };
+		const bool ok = (*pack)->site.archived || listing_open(*pack, &listing, inner);
+		LIST_EACH (problem, &listing.problems) {
+			const struct finding finding = {
+				.file = origin_text(report->arena, (*pack)->site.path,
+				                    problem->origin),
+				.error = problem->severity == SEVERITY_ERROR,
+				.message = arena_text(report->arena, problem->message)
+			};
+			LIST_ADD(report->arena, &findings, finding);
+		}
+		if (!inner_end(inner, report, ok))
+			return false;
+	}
+	return judge(&findings, packs->at[0]->site.path, "installed", false, report);
+}
+
+bool vet_arrival(const pack_array *packs, const struct staged *zip, const char *shown,
+                 struct report *report)
+{
+	finding_list findings = { 0 };
+	if (!check_packs(NULL, packs, &findings, report))
+		return false;
+	LIST_EACH (finding, &findings) {
+		finding->file = staged_reword(zip, finding->file, shown, report->arena);
+		finding->message = staged_reword(zip, finding->message, shown, report->arena);
+	}
+	return judge(&findings, shown, "installed", false, report);
+}
