@@ -9,33 +9,33 @@
 
 enum { UNPACK_LIMIT_GIB = 32 };
 
-struct allowance allowance_for(const char *folder, struct arena *arena)
+struct unpack_limit unpack_limit_for(const char *folder, struct arena *arena)
 {
-	const uint64_t limit = (uint64_t)UNPACK_LIMIT_GIB << 30;
+	const uint64_t most = (uint64_t)UNPACK_LIMIT_GIB << 30;
 	struct statvfs disk;
 	/* Some file systems do not count their blocks. */
 	const uint64_t space = statvfs(folder, &disk) == 0 && disk.f_blocks
 	                               ? (uint64_t)disk.f_bavail * disk.f_frsize
-	                               : limit;
-	if (space >= limit)
-		return (struct allowance){ limit,
-			                   arena_printf(arena,
-			                                "the limit of %d GiB for one install\n"
-			                                "  try: install less at a time",
-			                                UNPACK_LIMIT_GIB) };
-	return (struct allowance){ space, arena_printf(arena,
-		                                       "the free space in %s, %" PRIu64 " KiB\n"
-		                                       "  try: make room there",
-		                                       folder, space >> 10) };
+	                               : most;
+	if (space >= most)
+		return (struct unpack_limit){ most,
+			                      arena_printf(arena,
+			                                   "the limit of %d GiB for one install\n"
+			                                   "  try: install less at a time",
+			                                   UNPACK_LIMIT_GIB) };
+	return (struct unpack_limit){ space, arena_printf(arena,
+		                                          "the free space in %s, %" PRIu64 " KiB\n"
+		                                          "  try: make room there",
+		                                          folder, space >> 10) };
 }
 
-bool allowance_take(struct allowance *allowance, uint64_t size, const char *archive,
-                    struct report *report)
+bool unpack_limit_take(struct unpack_limit *limit, uint64_t size, const char *archive,
+                       struct report *report)
 {
-	if (size > allowance->left)
+	if (size > limit->left)
 		return report_fail(report, PACK_ERROR_REFUSED, "%s unpacks to more than %s",
-		                   archive, allowance->limit);
-	allowance->left -= size;
+		                   archive, limit->description);
+	limit->left -= size;
 	return true;
 }
 
@@ -61,8 +61,8 @@ static const char *tidy_name(const char *name, char *tidy)
 	return end - tidy >= UINT16_MAX ? "has a name longer than a ZIP's limit of 64 KiB" : NULL;
 }
 
-const char *entry_admit(const char *archive, const char *name, enum zip_kind kind,
-                        struct report *report)
+const char *entry_safe_path(const char *archive, const char *name, enum zip_kind kind,
+                            struct report *report)
 {
 	char *tidy = NEW_ARRAY(report->arena, char, strlen(name) + 1);
 	const char *fault = kind == ZIP_LINK      ? "is a link"

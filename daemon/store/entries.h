@@ -8,20 +8,20 @@
 enum { ENTRY_BLOCK = 1 << 17 };
 
 /* The bytes that one install may still unpack. */
-struct allowance {
+struct unpack_limit {
 	uint64_t left;
-	const char *limit; /* names it, for a refusal */
+	const char *description; /* for a refusal */
 };
 
-struct allowance allowance_for(const char *folder, struct arena *arena);
+struct unpack_limit unpack_limit_for(const char *folder, struct arena *arena);
 /* Takes `size` from it, or refuses `archive`. */
-bool allowance_take(struct allowance *allowance, uint64_t size, const char *archive,
-                    struct report *report);
+bool unpack_limit_take(struct unpack_limit *limit, uint64_t size, const char *archive,
+                       struct report *report);
 
 /* The entry's UTF-8 `name` without "." or spare slashes, which may leave it empty. NULL, with
  * `archive` refused, if it would land outside the archive or is no plain file or folder. */
-const char *entry_admit(const char *archive, const char *name, enum zip_kind kind,
-                        struct report *report);
+const char *entry_safe_path(const char *archive, const char *name, enum zip_kind kind,
+                            struct report *report);
 /* Refuses `archive`, or its entry `name` if that is not NULL, as unreadable. */
 bool entry_unreadable(const char *archive, const char *name, const char *cause,
                       struct report *report);

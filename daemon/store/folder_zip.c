@@ -1,8 +1,8 @@
 #include "daemon/store/folder_zip.h"
 
 #include "daemon/index/archive/listing.h"
-#include "daemon/store/inner.h"
 #include "daemon/store/plain_file.h"
+#include "daemon/store/subreport.h"
 #include "daemon/store/zip_writer.h"
 
 #include <string.h>
@@ -23,7 +23,7 @@ static pack_array by_path(struct arena *arena, const pack_array *packs)
 }
 
 /* "" for the outermost. */
-static const char *inner_path(const pack_array *packs, const struct pack *pack)
+static const char *relative_path(const pack_array *packs, const struct pack *pack)
 {
 	const char *rest = pack->site.path + strlen(packs->at[0]->site.path);
 	return rest + (*rest == '/');
@@ -78,22 +78,22 @@ static bool add_folder(struct zip_writer *writer, const struct pack *pack, const
 bool folder_zip_write(const pack_array *packs, const struct staged *zip, struct report *report)
 {
 	const pack_array sorted = by_path(report->arena, packs);
-	struct report *inner = inner_open(report);
+	struct report *sub = subreport_open(report);
 	struct zip_job job = { .task = "packing" };
 	LIST_EACH (pack, &sorted)
-		if (!inner_end(inner, report, add_size(*pack, &job.total, inner)))
+		if (!subreport_merge(sub, report, add_size(*pack, &job.total, sub)))
 			return false;
 	struct zip_writer *writer = zip_writer_open(zip, job, report);
 	if (!writer)
 		return false;
 	LIST_EACH (pack, &sorted) {
-		const char *name = inner_path(packs, *pack);
+		const char *name = relative_path(packs, *pack);
 		bool ok = true;
 		if (is_zip_on_disk(*pack))
-			ok = add_zip(writer, *pack, name, inner);
+			ok = add_zip(writer, *pack, name, sub);
 		else if (!(*pack)->site.archived)
-			ok = add_folder(writer, *pack, name, inner);
-		if (!inner_end(inner, report, ok))
+			ok = add_folder(writer, *pack, name, sub);
+		if (!subreport_merge(sub, report, ok))
 			return false;
 	}
 	return zip_writer_finish(writer);
@@ -126,15 +126,15 @@ bool folder_zip_compare(const pack_array *packs, const pack_array *zipped, struc
 {
 	const pack_array before = by_path(report->arena, packs);
 	const pack_array after = by_path(report->arena, zipped);
-	struct report *inner = inner_open(report);
+	struct report *sub = subreport_open(report);
 	struct archive_cursor *cursor = archive_cursor_create(report->arena);
 	for (size_t i = 0; i < before.count; i++) {
 		const struct pack *pack = before.at[i];
 		if (i == after.count ||
-		    strcmp(inner_path(packs, pack), inner_path(zipped, after.at[i])) != 0)
+		    strcmp(relative_path(packs, pack), relative_path(zipped, after.at[i])) != 0)
 			return reads_differently(pack->site.path, report);
 		if (!pack->site.archived &&
-		    !inner_end(inner, report, compare_files(pack, after.at[i], cursor, inner)))
+		    !subreport_merge(sub, report, compare_files(pack, after.at[i], cursor, sub)))
 			return false;
 	}
 	return true;

@@ -15,7 +15,7 @@ static const char *const archive_suffixes[] = { ".gz",   ".bz2", ".xz",   ".zst"
 	                                        ".tbz2", ".txz", ".tzst", ".7z",  ".pk7",
 	                                        ".zip",  ".pk3", ".pk4",  ".pack" };
 
-static size_t less_suffix(const char *name, size_t length, const char *suffix)
+static size_t without_suffix(const char *name, size_t length, const char *suffix)
 {
 	const size_t size = strlen(suffix);
 	return length > size && ascii_same(name + length - size, suffix, size) ? length - size
@@ -28,7 +28,7 @@ const char *layout_pack_name(const char *name, bool is_folder, struct arena *are
 	if (is_pack_name(name, length))
 		return name;
 	for (size_t i = 0; !is_folder && i < COUNT_OF(archive_suffixes); i++)
-		length = less_suffix(name, length, archive_suffixes[i]);
+		length = without_suffix(name, length, archive_suffixes[i]);
 	return arena_printf(arena, "%.*s.pack", (int)length, name);
 }
 
@@ -38,7 +38,7 @@ static bool is_document(const char *name)
 		if (ascii_same(name, document_names[i], strlen(document_names[i])))
 			return true;
 	}
-	return less_suffix(name, strlen(name), ".md") < strlen(name);
+	return without_suffix(name, strlen(name), ".md") < strlen(name);
 }
 
 /* How much of `path` names the outermost pack on it; 0 if there is none. */
@@ -59,7 +59,7 @@ static bool is_under(const char *path, const char *folder)
 }
 
 /* The plain folder that has an Info and every other file in it; or NULL. */
-static const char *info_folder(const struct incoming *zip, struct arena *arena)
+static const char *info_folder(const struct input_zip *zip, struct arena *arena)
 {
 	const char *info = NULL;
 	LIST_EACH (entry, &zip->entries) {
@@ -80,10 +80,10 @@ static const char *info_folder(const struct incoming *zip, struct arena *arena)
 	return folder;
 }
 
-static bool find_wrapped(const struct incoming *zip, struct arena *arena, struct layout *layout)
+static bool find_wrapped(const struct input_zip *zip, struct arena *arena, struct layout *layout)
 {
 	for (size_t i = 0, count; i < zip->entries.count; i += count) {
-		const struct incoming_entry *entry = &zip->entries.at[i];
+		const struct input_entry *entry = &zip->entries.at[i];
 		const size_t length = pack_length(entry->path);
 		count = 1;
 		if (entry_is_litter(entry->path) || (entry->is_folder && !length))
@@ -97,22 +97,22 @@ static bool find_wrapped(const struct incoming *zip, struct arena *arena, struct
 		const char *path = arena_slice(arena, entry->path, length);
 		while (i + count < zip->entries.count && is_under(entry[count].path, path))
 			count++;
-		LIST_ADD(arena, &layout->portions, (struct portion){ path, entry, count, true });
+		LIST_ADD(arena, &layout->packs, (struct layout_pack){ path, entry, count, true });
 	}
-	return layout->portions.count > 0;
+	return layout->packs.count > 0;
 }
 
-struct layout layout_of(const struct incoming *zip, struct arena *arena)
+struct layout layout_of(const struct input_zip *zip, struct arena *arena)
 {
 	struct layout layout = { 0 };
 	const char *folder = info_folder(zip, arena);
 	if (!folder && find_wrapped(zip, arena, &layout))
 		return layout;
 	layout = (struct layout){ 0 };
-	struct portion whole = { folder ? folder : "", zip->entries.at, 0, false };
+	struct layout_pack whole = { folder ? folder : "", zip->entries.at, 0, false };
 	LIST_EACH (entry, &zip->entries)
 		if (is_under(entry->path, whole.path) && !whole.count++)
 			whole.entries = entry;
-	LIST_ADD(arena, &layout.portions, whole);
+	LIST_ADD(arena, &layout.packs, whole);
 	return layout;
 }

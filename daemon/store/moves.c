@@ -97,7 +97,7 @@ bool moves_place(struct moves *moves, const char *root, const struct staged *sta
 	if (fstat(staged->fd, &status) != 0)
 		return staged_fail(staged, moves->report);
 	const struct stamp stamp = stamp_of(&status);
-	/* Arriving by way of the trash, it changes places with the old copy in one step. */
+	/* The new file is first linked into the trash, then swapped with the old one atomically. */
 	*trashed = is_taken(moves, path) ? plan_trash_place(moves, root, path) : NULL;
 	add_step(moves, (struct disk_step){ DISK_LINK, "", *trashed ? *trashed : path, stamp,
 	                                    .staged = staged });
@@ -142,7 +142,7 @@ static bool sync_step(const struct disk_step *step)
 }
 
 /* Renaming changes the ctime, and a restart of the system may change the device. */
-static bool has_arrived(const struct disk_step *step)
+static bool is_at_target(const struct disk_step *step)
 {
 	struct stat status;
 	if (lstat(step->to, &status) != 0)
@@ -157,7 +157,7 @@ static bool undo_step(const struct disk_step *step)
 {
 	if (step->kind == DISK_FOLDER)
 		return rmdir(step->to) == 0 || errno == ENOENT || errno == ENOTEMPTY;
-	if (!has_arrived(step))
+	if (!is_at_target(step))
 		return true;
 	const bool undone = step->kind == DISK_LINK   ? unlink(step->to) == 0
 	                    : step->kind == DISK_MOVE ? rename_new(step->to, step->from)
@@ -219,7 +219,7 @@ static bool prepare_files(struct moves *moves)
 }
 
 /* Returns what has become of the steps, for a message. Allocates nothing. */
-static const char *take_back(const struct moves *moves, const struct journal *journal)
+static const char *roll_back(const struct moves *moves, const struct journal *journal)
 {
 	static const char made[] = "the change was made, but may not outlast a power cut";
 	const bool journaled = moves->steps.count > 1;
@@ -260,7 +260,7 @@ bool moves_commit(struct moves *moves, const char *state_folder)
 		error_format_errno(&error, "cannot move %s to %s", failed->from, failed->to);
 	else
 		error_format_errno(&error, "cannot write %s", failed ? failed->to : journal.path);
-	const char *outcome = take_back(moves, &journal);
+	const char *outcome = roll_back(moves, &journal);
 	return report_fail(report, error.code, "%s\n  %s", error.message, outcome);
 }
 

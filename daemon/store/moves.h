@@ -1,4 +1,4 @@
-/* Changes to the names in roots, made all or not at all.
+/* A transaction of links and renames in roots: all of them happen, or none.
  *
  * Several steps are first written to a journal in the state folder. A failure undoes them at once;
  * after a crash, the next start does. */
@@ -15,7 +15,7 @@ enum disk_action { DISK_FOLDER = 'd', DISK_LINK = 'l', DISK_MOVE = 'm', DISK_EXC
 struct disk_step {
 	enum disk_action kind;
 	const char *from, *to;
-	struct stamp moved; /* of what arrives at `to`, so that undoing takes nothing else away */
+	struct stamp moved;          /* of the file put at `to`: a rollback touches no other file */
 	const struct staged *staged; /* for DISK_LINK */
 	bool syncs;                  /* it is the first step to change one of its folders */
 };

@@ -118,23 +118,24 @@ bool sync_parent(const char *path)
 	return ok;
 }
 
-static bool link_over(const struct staged *staged, const char *path, const char *passing)
+static bool link_over(const struct staged *staged, const char *path, const char *temporary)
 {
 	if (staged_link(staged, path))
 		return true;
-	if (errno != EEXIST || !staged_link(staged, passing))
+	if (errno != EEXIST || !staged_link(staged, temporary))
 		return false;
-	if (rename(passing, path) == 0)
+	if (rename(temporary, path) == 0)
 		return true;
 	const int cause = errno;
-	unlink(passing);
+	unlink(temporary);
 	errno = cause;
 	return false;
 }
 
 bool staged_replace(const struct staged *staged, const char *path, struct report *report)
 {
-	const char *passing = hidden_path(report->arena, staged->folder);
-	return (fsync(staged->fd) == 0 && link_over(staged, path, passing) && sync_parent(path)) ||
+	const char *temporary = hidden_path(report->arena, staged->folder);
+	return (fsync(staged->fd) == 0 && link_over(staged, path, temporary) &&
+	        sync_parent(path)) ||
 	       staged_fail(staged, report);
 }

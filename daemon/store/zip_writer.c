@@ -46,7 +46,7 @@ static la_ssize_t write_block(struct archive *archive, void *context, const void
 	return (la_ssize_t)size;
 }
 
-static bool went_well(const struct zip_writer *writer, bool ok)
+static bool check_write(const struct zip_writer *writer, bool ok)
 {
 	if (writer->cause) {
 		errno = writer->cause;
@@ -89,7 +89,7 @@ struct zip_writer *zip_writer_open(const struct staged *file, struct zip_job job
 		library->archive_write_set_format_zip(archive) == ARCHIVE_OK &&
 		library->archive_write_set_bytes_in_last_block(archive, 1) == ARCHIVE_OK &&
 		library->archive_write_open(archive, writer, NULL, write_block, NULL) == ARCHIVE_OK;
-	return went_well(writer, ok) ? writer : NULL;
+	return check_write(writer, ok) ? writer : NULL;
 }
 
 bool zip_writer_begin(struct zip_writer *writer, const char *path, uint64_t size)
@@ -117,7 +117,7 @@ bool zip_writer_begin(struct zip_writer *writer, const char *path, uint64_t size
 	                choose_method(archive) == ARCHIVE_OK &&
 	                library->archive_write_header(archive, writer->entry) == ARCHIVE_OK;
 	uselocale(before);
-	return went_well(writer, ok) && zip_writer_add(writer, "", 0);
+	return check_write(writer, ok) && zip_writer_add(writer, "", 0);
 }
 
 bool zip_writer_add(void *writer, const void *bytes, size_t size)
@@ -126,12 +126,12 @@ bool zip_writer_add(void *writer, const void *bytes, size_t size)
 	const bool ok = !size || zip->library->archive_write_data(zip->archive, bytes, size) ==
 	                                 (la_ssize_t)size;
 	zip->done += size;
-	return went_well(zip, ok) &&
+	return check_write(zip, ok) &&
 	       report_progress(zip->report, zip->job.task, zip->done, zip->job.total);
 }
 
 bool zip_writer_finish(struct zip_writer *writer)
 {
-	return went_well(writer,
-	                 writer->library->archive_write_close(writer->archive) == ARCHIVE_OK);
+	return check_write(writer,
+	                   writer->library->archive_write_close(writer->archive) == ARCHIVE_OK);
 }

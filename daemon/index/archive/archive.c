@@ -9,8 +9,8 @@ struct archive_scan {
 	struct arena *scratch;
 	pack_array *packs;
 	struct archive_budget budget;
-	pack_error overspent;
-	bool lasting;
+	pack_error budget_error;
+	bool cacheable; /* no failure so far was one that could pass */
 };
 
 struct info_source {
@@ -36,7 +36,7 @@ static const struct zip_entry *find_entry(struct info_source *source, const char
 /* The first line: a problem has no room for more. */
 static const char *cause_of(struct archive_scan *scan, const pack_error *error)
 {
-	scan->lasting &= error->code == PACK_ERROR_DAMAGED;
+	scan->cacheable &= error->code == PACK_ERROR_DAMAGED;
 	return arena_slice(scan->scratch, error->message, strcspn(error->message, "\n"));
 }
 
@@ -53,8 +53,8 @@ static const char *read_info_file(void *context, const char *path, size_t limit,
 	if (!zip_check_entry(&source->index->source, entry, &error))
 		return cause_of(scan, &error);
 	if (!archive_spend_memory(&scan->budget, entry->size + entry->packed_size,
-	                          &scan->overspent))
-		return scan->overspent.message;
+	                          &scan->budget_error))
+		return scan->budget_error.message;
 	char *bytes = zip_read(&source->index->source, entry, &error);
 	if (!bytes && error.code != PACK_ERROR_MEMORY)
 		return cause_of(scan, &error);
@@ -74,7 +74,7 @@ static void add_pack(struct archive_scan *scan, const struct pack_site *site,
 		arena_own_pack(scan->owner, pack_create(scan->scratch, site, info));
 	LIST_ADD(scan->owner, scan->packs, pack);
 	if (!scan->budget.spent)
-		archive_spend_memory(&scan->budget, pack->arena.size, &scan->overspent);
+		archive_spend_memory(&scan->budget, pack->arena.size, &scan->budget_error);
 	arena_reset(scan->scratch);
 }
 
@@ -90,7 +90,7 @@ static void add_unreadable(struct archive_scan *scan, const struct pack_site *si
                            const pack_error *error)
 {
 	if (scan->budget.spent)
-		scan->overspent = *error;
+		scan->budget_error = *error;
 	else
 		add_invalid(scan, site, cause_of(scan, error));
 }
@@ -105,7 +105,7 @@ static void add_node(struct archive_scan *scan, const struct pack_site *site,
 		struct info_source source = { .scan = scan, .index = index, .node = node };
 		const struct info_reader reader = { read_info_file, &source };
 		info_read(scan->scratch, &reader, node->info->path, &info);
-		scan->lasting &= !info.lacked_memory;
+		scan->cacheable &= !info.lacked_memory;
 	}
 	add_pack(scan, site, &info);
 }
@@ -160,7 +160,7 @@ bool archive_read_packs(struct arena *arena, const struct pack_site *site, int f
 		                     .scratch = arena_child(work),
 		                     .packs = packs,
 		                     .budget = archive_budget_for(size),
-		                     .lasting = true };
+		                     .cacheable = true };
 	const char *slash = strrchr(site->path, '/');
 	const struct archive_origin origin = {
 		{ fd, NULL, 0, size }, slash ? slash + 1 : site->path, site->name, site->depth
@@ -176,8 +176,8 @@ bool archive_read_packs(struct arena *arena, const struct pack_site *site, int f
 	const bool alone = packs->count == before + 1 && index.nodes.count == 1;
 	if (scan.budget.spent && !alone) {
 		packs->count = before;
-		add_invalid(&scan, site, scan.overspent.message);
+		add_invalid(&scan, site, scan.budget_error.message);
 	}
 	arena_free(work);
-	return scan.lasting;
+	return scan.cacheable;
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-	MEMORY_ALLOWANCE = 64 << 20,
+	MEMORY_BASE = 64 << 20,
 	MEMORY_PER_BYTE = 128,
 	INFLATED_PER_BYTE = 32,
 	LARGE_REQUEST = 64 << 20
@@ -17,7 +17,7 @@ struct archive_budget archive_budget_for(uint64_t file_size)
 {
 	const uint64_t size = file_size < UINT64_MAX / 1024 ? file_size : UINT64_MAX / 1024;
 	return (struct archive_budget){ ZIP_NESTED_LIMIT + size * INFLATED_PER_BYTE,
-		                        MEMORY_ALLOWANCE + size * MEMORY_PER_BYTE, false };
+		                        MEMORY_BASE + size * MEMORY_PER_BYTE, false };
 }
 
 static bool spend(struct archive_budget *budget, uint64_t *left, uint64_t bytes)
@@ -54,12 +54,12 @@ static void *allocate(struct arena *arena, size_t size, pack_error *error)
 	return memory;
 }
 
-enum verdict { PATH_USABLE, PATH_LITTER, PATH_CLIMBS };
+enum usability { PATH_USABLE, PATH_LITTER, PATH_CLIMBS };
 
 /* Drops empty and "." segments in place. A folder's path ends in '/'. */
-static enum verdict clean_path(char *path, size_t length, struct archive_entry *entry)
+static enum usability clean_path(char *path, size_t length, struct archive_entry *entry)
 {
-	enum verdict verdict = PATH_USABLE;
+	enum usability usability = PATH_USABLE;
 	const char *const end = path + length;
 	char *out = path;
 	for (const char *at = path; at < end;) {
@@ -69,7 +69,7 @@ static enum verdict clean_path(char *path, size_t length, struct archive_entry *
 			return PATH_CLIMBS;
 		if (size > 1 || (size == 1 && *at != '.')) {
 			if ((*at == '.' || *at == '_') && is_litter(at, size))
-				verdict = PATH_LITTER;
+				usability = PATH_LITTER;
 			if (ascii_lower(at[size - 1]) == 'k' && is_pack_name(at, size))
 				entry->names_a_pack = true;
 			if (out != at)
@@ -85,7 +85,7 @@ static enum verdict clean_path(char *path, size_t length, struct archive_entry *
 	*out = '\0';
 	entry->path = path;
 	entry->length = (uint16_t)(out - path);
-	return verdict;
+	return usability;
 }
 
 static bool is_absolute(const char *name)
@@ -95,7 +95,7 @@ static bool is_absolute(const char *name)
 }
 
 /* Marks, in the word at `at`, a '/' that follows a 'k' or comes before a '.', '/' or '_'. */
-static uint64_t telling_slashes(const char *at)
+static uint64_t suspect_slashes(const char *at)
 {
 	const uint64_t word = word_at(at), next = word_at(at + 1);
 	const uint64_t slash = word ^ EVERY_BYTE('/');
@@ -115,9 +115,9 @@ static bool is_ordinary(const struct zip_record *record)
 	if (record->kind != ZIP_FILE || length <= 8 || length > PATH_LENGTH_LIMIT || *name == '/' ||
 	    *name == '.' || *name == '_' || name[1] == ':' || ascii_lower(name[length - 1]) == 'k')
 		return false;
-	uint64_t seen = telling_slashes(name + length - 9);
+	uint64_t seen = suspect_slashes(name + length - 9);
 	for (size_t at = 0; at + 9 < length; at += 8)
-		seen |= telling_slashes(name + at);
+		seen |= suspect_slashes(name + at);
 	return !(seen & EVERY_BYTE(0x80)) && zip_name_is_plain(name, length);
 }
 
@@ -134,22 +134,23 @@ static void add_ordinary(struct archive_index *index, const struct zip_record *r
 		                         .kind = ZIP_FILE };
 }
 
-struct reading {
+struct entry_reader {
 	struct arena *arena;
 	struct archive_index *index;
 	struct buffer *decoded;
 };
 
-static const char *decode(struct reading *reading, const struct zip_record *record)
+static const char *decode(struct entry_reader *reader, const struct zip_record *record)
 {
-	buffer_truncate(reading->decoded, 0);
-	zip_decode_name(reading->decoded, record->name, record->name_length);
-	return buffer_text(reading->decoded);
+	buffer_truncate(reader->decoded, 0);
+	zip_decode_name(reader->decoded, record->name, record->name_length);
+	return buffer_text(reader->decoded);
 }
 
-static void add_entry(struct reading *reading, const struct zip_record *record, char *record_start)
+static void add_entry(struct entry_reader *reader, const struct zip_record *record,
+                      char *record_start)
 {
-	struct archive_index *index = reading->index;
+	struct archive_index *index = reader->index;
 	struct archive_entry entry = { .zip = record->entry, .kind = (uint8_t)record->kind };
 	size_t length = record->name_length;
 	const char *why = NULL;
@@ -157,9 +158,9 @@ static void add_entry(struct reading *reading, const struct zip_record *record, 
 	if (zip_name_is_plain(record->name, length)) {
 		memmove(path, record->name, length);
 	} else {
-		const char *decoded = decode(reading, record);
-		length = reading->decoded->length;
-		path = memcpy(NEW_ARRAY(reading->arena, char, length + 2), decoded, length);
+		const char *decoded = decode(reader, record);
+		length = reader->decoded->length;
+		path = memcpy(NEW_ARRAY(reader->arena, char, length + 2), decoded, length);
 		if (strlen(path) != length)
 			why = "its name has a NUL in it";
 	}
@@ -171,14 +172,15 @@ static void add_entry(struct reading *reading, const struct zip_record *record, 
 			return;
 		why = "its name is an absolute path";
 	} else if (!why) {
-		const enum verdict verdict = clean_path(path, length, &entry);
-		if (verdict == PATH_CLIMBS)
+		const enum usability usability = clean_path(path, length, &entry);
+		if (usability == PATH_CLIMBS)
 			why = "its name has \"..\" in it";
-		else if (verdict == PATH_USABLE && (entry.kind != ZIP_FOLDER || entry.names_a_pack))
+		else if (usability == PATH_USABLE &&
+		         (entry.kind != ZIP_FOLDER || entry.names_a_pack))
 			index->entries[index->count++] = entry;
 	}
 	if (why)
-		archive_leave_out(reading->arena, index->nodes.at, path, why);
+		archive_leave_out(reader->arena, index->nodes.at, path, why);
 }
 
 static bool read_entries(struct arena *arena, struct archive_budget *budget,
@@ -200,7 +202,7 @@ static bool read_entries(struct arena *arena, struct archive_budget *budget,
 	if (!index->entries ||
 	    !zip_source_read(&index->source, bytes, size, directory.offset, error))
 		return false;
-	struct reading reading = { arena, index, arena_buffer(arena) };
+	struct entry_reader reader = { arena, index, arena_buffer(arena) };
 	size_t count = 0, at = 0;
 	for (size_t length; at < size; at += length) {
 		struct zip_record record;
@@ -213,7 +215,7 @@ static bool read_entries(struct arena *arena, struct archive_budget *budget,
 		if (is_ordinary(&record))
 			add_ordinary(index, &record, (char *)bytes + at);
 		else
-			add_entry(&reading, &record, (char *)bytes + at);
+			add_entry(&reader, &record, (char *)bytes + at);
 	}
 	/* Some writers let the count wrap around instead of turning to Zip64. */
 	if (at < size || (count != directory.count && (uint16_t)count != directory.count &&
@@ -237,7 +239,7 @@ bool archive_index_read(struct arena *arena, const struct archive_origin *origin
 
 static bool inflate_nested(struct arena *arena, const struct zip_source *outer,
                            const struct zip_entry *entry, struct archive_budget *budget,
-                           struct zip_source *inner, pack_error *error)
+                           struct zip_source *nested, pack_error *error)
 {
 	if (entry->size > ZIP_NESTED_LIMIT)
 		return error_set(error, PACK_ERROR_DAMAGED,
@@ -254,7 +256,7 @@ static bool inflate_nested(struct arena *arena, const struct zip_source *outer,
 	if (!bytes)
 		return error->code == PACK_ERROR_MEMORY && fail_for_memory(cost, error);
 	arena_defer(arena, free, bytes);
-	*inner = (struct zip_source){ -1, bytes, 0, entry->size };
+	*nested = (struct zip_source){ -1, bytes, 0, entry->size };
 	return true;
 }
 

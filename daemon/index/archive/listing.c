@@ -14,8 +14,8 @@ bool is_shortage(int cause)
 }
 
 /* Of two files with one key, the first in byte order stays; of the very same name, the later. */
-static void settle_clash(struct arena *arena, struct listing *listing, struct listed_file *kept,
-                         struct listed_file other)
+static void resolve_clash(struct arena *arena, struct listing *listing, struct listed_file *kept,
+                          struct listed_file other)
 {
 	const int order = strcmp(other.path, kept->path);
 	const char *loser = order > 0 ? other.path : kept->path;
@@ -70,7 +70,7 @@ void listing_add_keys(struct arena *arena, struct listing *listing)
 		                     strcmp(files[slots[at] - 1].key, file->key) != 0))
 			at = (at + 1) & mask;
 		if (slots[at]) {
-			settle_clash(arena, listing, &files[slots[at] - 1], *file);
+			resolve_clash(arena, listing, &files[slots[at] - 1], *file);
 			continue;
 		}
 		if (kept != i)

@@ -1,129 +1,19 @@
-#include "daemon/index/catalog/scan.h"
 #include "daemon/server/methods/methods.h"
-#include "daemon/store/folder_zip.h"
-#include "daemon/store/layout.h"
-#include "daemon/store/paths.h"
-#include "daemon/store/vet.h"
-
-#include <errno.h>
-#include <string.h>
-
-static bool is_folder(const char *path)
-{
-	struct stat status;
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-/* Nested packs take their prefix from the file's name, whatever ID says. So the name follows ID
- * only if no nested pack depends on it. */
-static const char *default_name(const pack_array *packs, struct report *report)
-{
-	const struct pack *pack = packs->at[0];
-	const char *stem = pack->id.text;
-	LIST_EACH (nested, packs) {
-		const struct pack_site *site = &(*nested)->site;
-		if (site->depth == pack->site.depth + 1 && site->prefix)
-			stem = site->prefix;
-	}
-	const struct name name = name_of(report->arena, stem);
-	if (!name_same(&name, &pack->id))
-		report_notice(report,
-		              "the file is named %s, not %s, so that nested packs keep their ids",
-		              stem, pack->id.text);
-	return pack_file_name(report->arena, stem, pack->version_text);
-}
-
-static bool is_inside_pack(const char *folder, const char *source, struct arena *arena)
-{
-	const char *name = path_name(folder);
-	return is_pack_name(name, strlen(name)) || path_within(arena, folder, source);
-}
-
-/* A ZIP left in its own source would be part of the next build. */
-static const char *choose_output(struct request *request, const pack_array *packs)
-{
-	struct report *report = &request->report;
-	const char *source = packs->at[0]->site.path, *output = param_text(request, "output");
-	const char *into = param_text(request, "into");
-	const char *path = path_tidy(output ? output
-	                             : into ? into
-	                                    : path_parent(request->arena, source),
-	                             report);
-	if (!path)
-		return NULL;
-	while (!output && path[1] && is_inside_pack(path, source, request->arena))
-		path = path_parent(request->arena, path);
-	if (!output || is_folder(path) || output[strlen(output) - 1] == '/')
-		path = arena_path(request->arena, path, default_name(packs, report));
-	const char *folder = path_nearest_folder(request->arena, path);
-	struct stat status;
-	if (path_within(request->arena, folder, source))
-		report_format(report, PACK_ERROR_REFUSED,
-		              "%s would become part of the pack that it is built from\n"
-		              "  try: -o with a file outside %s",
-		              path, source);
-	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		report_format(report, PACK_ERROR_REFUSED,
-		              "%s is in the way, and is no plain file\n  try: -o with another name",
-		              path);
-	else
-		return path;
-	return NULL;
-}
-
-static void warn_of_other_id(const struct pack *pack, const struct pack *zipped, const char *path,
-                             struct report *report)
-{
-	if (!name_same(&pack->id, &zipped->id))
-		report_notice(report,
-		              "a file's name gives its id: as %s this pack is %s, not %s\n"
-		              "  try: ship it as %s, or add \"ID: %s\" to its Info",
-		              path_name(path), zipped->id.text, pack->id.text,
-		              pack_file_name(report->arena, pack->id.text, pack->version_text),
-		              pack->id.text);
-}
-
-static bool write_zip(const pack_array *packs, const char *path, struct report *report)
-{
-	const char *folder = path_parent(report->arena, path);
-	const char *name = layout_pack_name(path_name(path), false, report->arena);
-	const struct staged *zip =
-		staged_create(report->arena, path_nearest_folder(report->arena, folder), report);
-	pack_array zipped = { 0 };
-	if (!zip || !folder_zip_write(packs, zip, report) ||
-	    !scan_pack(zip->path, name, &zipped, report) ||
-	    !folder_zip_compare(packs, &zipped, report))
-		return false;
-	warn_of_other_id(packs->at[0], zipped.at[0], path, report);
-	if (!make_folders(folder, 0777))
-		return report_errno(report, "cannot make %s", folder);
-	return staged_replace(zip, path, report);
-}
+#include "daemon/store/store.h"
 
 static bool run_build(struct request *request)
 {
-	struct report *report = &request->report;
-	const char *folder = path_tidy(param_text(request, "folder"), report);
-	if (!folder)
+	const struct store store = { request->snapshot, request->workspace->state_folder };
+	const struct build_request build = { param_text(request, "folder"),
+		                             param_text(request, "output"),
+		                             param_text(request, "into"),
+		                             param_flag(request, "dry_run") };
+	const char *path;
+	if (!store_build(&store, &build, &path, &request->report))
 		return false;
-	errno = ENOTDIR;
-	if (!is_folder(folder))
-		return report_fail(report, PACK_ERROR_REFUSED,
-		                   "cannot build %s: %s\n  try: give the path of the pack's folder",
-		                   folder, strerror(errno));
-	pack_array packs = { 0 };
-	if (!scan_pack(folder, NULL, &packs, report) ||
-	    !vet_source(&packs, request->snapshot->catalog, report))
-		return false;
-	const char *path = choose_output(request, &packs);
-	if (!path)
-		return false;
+	request->committed = !build.dry_run;
 	json_text(request->result, "path", path);
-	buffer_text(request->result);
-	if (param_flag(request, "dry_run"))
-		return true;
-	request->committed = write_zip(&packs, path, report);
-	return request->committed;
+	return true;
 }
 
 static const struct param params[] = { { "folder", PARAM_TEXT, true },

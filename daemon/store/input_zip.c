@@ -1,8 +1,8 @@
-#include "daemon/store/incoming.h"
+#include "daemon/store/input_zip.h"
 
 #include "daemon/index/pack/pack.h"
-#include "daemon/store/inner.h"
 #include "daemon/store/paths.h"
+#include "daemon/store/subreport.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +25,7 @@ static int rank(char c)
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct incoming_entry *a = left, *b = right;
+	const struct input_entry *a = left, *b = right;
 	size_t at = 0;
 	while (a->path[at] && a->path[at] == b->path[at])
 		at++;
@@ -34,24 +34,24 @@ static int compare_entries(const void *left, const void *right)
 	return (a->entry.offset > b->entry.offset) - (a->entry.offset < b->entry.offset);
 }
 
-static bool add_record(struct incoming *zip, const struct zip_record *record, struct buffer *name,
+static bool add_record(struct input_zip *zip, const struct zip_record *record, struct buffer *name,
                        struct report *report)
 {
 	buffer_truncate(name, 0);
 	zip_decode_name(name, record->name, record->name_length);
-	const char *path = entry_admit(zip->shown, buffer_text(name), record->kind, report);
+	const char *path = entry_safe_path(zip->shown, buffer_text(name), record->kind, report);
 	if (!path)
 		return false;
-	const struct incoming_entry entry = { path, record->entry, record->kind == ZIP_FOLDER };
+	const struct input_entry entry = { path, record->entry, record->kind == ZIP_FOLDER };
 	if (*path)
 		LIST_ADD(report->arena, &zip->entries, entry);
 	return true;
 }
 
-bool incoming_open(struct incoming *zip, struct zip_source source, const char *shown,
-                   struct allowance allowance, struct report *report)
+bool input_zip_open(struct input_zip *zip, struct zip_source source, const char *shown,
+                    struct unpack_limit limit, struct report *report)
 {
-	*zip = (struct incoming){ .source = source, .shown = shown };
+	*zip = (struct input_zip){ .source = source, .shown = shown };
 	pack_error error;
 	struct zip_directory directory;
 	if (!zip_find_directory(&source, &directory, &error))
@@ -70,7 +70,7 @@ bool incoming_open(struct incoming *zip, struct zip_source source, const char *s
 			return false;
 		if (record.kind == ZIP_FOLDER)
 			continue;
-		if (!allowance_take(&allowance, record.entry.size, shown, report))
+		if (!unpack_limit_take(&limit, record.entry.size, shown, report))
 			return false;
 		zip->unpacked_size += record.entry.size;
 	}
@@ -83,8 +83,8 @@ static void close_stream(void *stream)
 	zip_stream_close(stream);
 }
 
-static const unsigned char *read_whole(const struct incoming *zip,
-                                       const struct incoming_entry *entry, struct report *report)
+static const unsigned char *read_whole(const struct input_zip *zip, const struct input_entry *entry,
+                                       struct report *report)
 {
 	pack_error error;
 	void *bytes = zip_read(&zip->source, &entry->entry, &error);
@@ -95,8 +95,8 @@ static const unsigned char *read_whole(const struct incoming *zip,
 	return bytes;
 }
 
-bool incoming_read(const struct incoming *zip, const struct incoming_entry *entry, byte_sink *sink,
-                   void *context, struct report *report)
+bool input_zip_read(const struct input_zip *zip, const struct input_entry *entry, byte_sink *sink,
+                    void *context, struct report *report)
 {
 	const uint64_t size = entry->entry.size;
 	if (size <= ENTRY_BLOCK) {
@@ -119,8 +119,8 @@ bool incoming_read(const struct incoming *zip, const struct incoming_entry *entr
 	return true;
 }
 
-struct audit {
-	struct allowance *allowance;
+struct verification {
+	struct unpack_limit *limit;
 	struct report *report; /* for progress */
 	uint64_t done, total;
 };
@@ -128,64 +128,66 @@ struct audit {
 static bool count_bytes(void *context, const void *bytes, size_t size)
 {
 	(void)bytes;
-	struct audit *audit = context;
-	audit->done += size;
-	return report_progress(audit->report, "checking", audit->done, audit->total);
+	struct verification *verification = context;
+	verification->done += size;
+	return report_progress(verification->report, "checking", verification->done,
+	                       verification->total);
 }
 
-static bool audit_zip(struct audit *audit, struct zip_source source, const char *shown,
-                      unsigned depth, struct report *report);
+static bool verify_zip(struct verification *verification, struct zip_source source,
+                       const char *shown, unsigned depth, struct report *report);
 
-static bool audit_nested(struct audit *audit, const struct incoming *zip,
-                         const struct incoming_entry *entry, unsigned depth, struct report *report)
+static bool verify_nested(struct verification *verification, const struct input_zip *zip,
+                          const struct input_entry *entry, unsigned depth, struct report *report)
 {
 	const char *shown = arena_path(report->arena, zip->shown, entry->path);
-	struct zip_source inner = { .fd = -1, .size = entry->entry.size };
+	struct zip_source nested = { .fd = -1, .size = entry->entry.size };
 	pack_error error;
 	if (depth > PACK_DEPTH_LIMIT)
 		return entry_unreadable(shown, NULL, "it is deeper than the limit of 16 packs",
 		                        report);
 	if (entry->entry.method == ZIP_STORED) {
-		if (!zip_entry_data(&zip->source, &entry->entry, &inner, &error))
+		if (!zip_entry_data(&zip->source, &entry->entry, &nested, &error))
 			return zip_failed(zip->shown, entry->path, &error, report);
-	} else if (inner.size > ZIP_NESTED_LIMIT) {
+	} else if (nested.size > ZIP_NESTED_LIMIT) {
 		return entry_unreadable(
 			shown, NULL, "a compressed ZIP inside a ZIP has a limit of 1 GiB", report);
 	} else {
-		inner.memory = read_whole(zip, entry, report);
-		if (!inner.memory)
+		nested.memory = read_whole(zip, entry, report);
+		if (!nested.memory)
 			return false;
 	}
-	return audit_zip(audit, inner, shown, depth, report);
+	return verify_zip(verification, nested, shown, depth, report);
 }
 
-static bool audit_zip(struct audit *audit, struct zip_source source, const char *shown,
-                      unsigned depth, struct report *report)
+static bool verify_zip(struct verification *verification, struct zip_source source,
+                       const char *shown, unsigned depth, struct report *report)
 {
-	struct incoming zip;
-	if (!incoming_open(&zip, source, shown, *audit->allowance, report))
+	struct input_zip zip;
+	if (!input_zip_open(&zip, source, shown, *verification->limit, report))
 		return false;
-	audit->allowance->left -= zip.unpacked_size;
-	audit->total += zip.unpacked_size;
-	struct report *inner = inner_open(report);
+	verification->limit->left -= zip.unpacked_size;
+	verification->total += zip.unpacked_size;
+	struct report *sub = subreport_open(report);
 	LIST_EACH (entry, &zip.entries) {
 		if (entry->is_folder)
 			continue;
 		const char *name = path_name(entry->path);
 		const bool is_pack =
 			is_pack_name(name, strlen(name)) && !entry_is_litter(entry->path);
-		audit->report = inner;
-		const bool ok = incoming_read(&zip, entry, count_bytes, audit, inner) &&
-		                (!is_pack || audit_nested(audit, &zip, entry, depth + 1, inner));
-		if (!inner_end(inner, report, ok))
+		verification->report = sub;
+		const bool ok =
+			input_zip_read(&zip, entry, count_bytes, verification, sub) &&
+			(!is_pack || verify_nested(verification, &zip, entry, depth + 1, sub));
+		if (!subreport_merge(sub, report, ok))
 			return false;
 	}
 	return true;
 }
 
-bool incoming_audit(struct zip_source source, const char *shown, struct allowance *allowance,
-                    struct report *report)
+bool input_zip_verify(struct zip_source source, const char *shown, struct unpack_limit *limit,
+                      struct report *report)
 {
-	struct audit audit = { .allowance = allowance };
-	return audit_zip(&audit, source, shown, 0, report);
+	struct verification verification = { .limit = limit };
+	return verify_zip(&verification, source, shown, 0, report);
 }

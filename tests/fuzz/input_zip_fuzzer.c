@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void check_portion(const struct portion *portion, struct arena *arena)
+static void check_paths(const struct layout_pack *found, struct arena *arena)
 {
-	for (size_t i = 0; i < portion->count; i++) {
-		const char *path = portion->entries[i].path;
+	for (size_t i = 0; i < found->count; i++) {
+		const char *path = found->entries[i].path;
 		if (*path == '/' || strstr(arena_printf(arena, "/%s/", path), "/../") ||
-		    strncmp(path, portion->path, strlen(portion->path)) != 0)
+		    strncmp(path, found->path, strlen(found->path)) != 0)
 			abort();
 	}
 }
@@ -19,14 +19,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct arena arena = { 0 };
 	struct report report = { .arena = &arena };
 	const struct zip_source source = { .fd = -1, .memory = data, .size = size };
-	struct allowance allowance = { 1 << 22, "the fuzzer's limit" };
-	struct incoming zip;
-	if (incoming_open(&zip, source, "x.zip", allowance, &report)) {
+	struct unpack_limit limit = { 1 << 22, "the fuzzer's limit" };
+	struct input_zip zip;
+	if (input_zip_open(&zip, source, "x.zip", limit, &report)) {
 		const struct layout layout = layout_of(&zip, &arena);
-		LIST_EACH (portion, &layout.portions)
-			check_portion(portion, &arena);
+		LIST_EACH (found, &layout.packs)
+			check_paths(found, &arena);
 	}
-	if (!incoming_audit(source, "x.zip", &allowance, &report) && !report.message)
+	if (!input_zip_verify(source, "x.zip", &limit, &report) && !report.message)
 		abort();
 	arena_free(&arena);
 	return 0;

@@ -1,13 +1,13 @@
-#include "daemon/store/vet.h"
+#include "daemon/store/validate.h"
 
 #include "daemon/index/archive/listing.h"
 #include "daemon/inspect/check/check.h"
-#include "daemon/store/inner.h"
+#include "daemon/store/subreport.h"
 
 enum { MOST_SHOWN = 10 };
 
-static bool judge(finding_list *findings, const char *shown, const char *verb, bool tell_unmet,
-                  struct report *report)
+static bool report_findings(finding_list *findings, const char *shown, const char *verb,
+                            bool tell_unmet, struct report *report)
 {
 	text_list errors = { 0 }, warnings = { 0 };
 	findings_sort(findings);
@@ -32,20 +32,22 @@ static bool judge(finding_list *findings, const char *shown, const char *verb, b
 	return true;
 }
 
-bool vet_source(const pack_array *packs, const struct catalog *catalog, struct report *report)
+bool validate_for_build(const pack_array *packs, const struct catalog *catalog,
+                        struct report *report)
 {
 	finding_list findings = { 0 };
 	return check_packs(catalog, packs, &findings, report) &&
-	       judge(&findings, packs->at[0]->site.path, "built", catalog->packs.count > 0, report);
+	       report_findings(&findings, packs->at[0]->site.path, "built",
+	                       catalog->packs.count > 0, report);
 }
 
-bool vet_folder(const pack_array *packs, struct report *report)
+bool validate_folder(const pack_array *packs, struct report *report)
 {
 	finding_list findings = { 0 };
-	struct report *inner = inner_open(report);
+	struct report *sub = subreport_open(report);
 	LIST_EACH (pack, packs) {
 		struct listing listing = { 0 };
-		const bool ok = (*pack)->site.archived || listing_open(*pack, &listing, inner);
+		const bool ok = (*pack)->site.archived || listing_open(*pack, &listing, sub);
 		LIST_EACH (problem, &listing.problems) {
 			const struct finding finding = {
 				.file = origin_text(report->arena, (*pack)->site.path,
@@ -55,14 +57,14 @@ bool vet_folder(const pack_array *packs, struct report *report)
 			};
 			LIST_ADD(report->arena, &findings, finding);
 		}
-		if (!inner_end(inner, report, ok))
+		if (!subreport_merge(sub, report, ok))
 			return false;
 	}
-	return judge(&findings, packs->at[0]->site.path, "installed", false, report);
+	return report_findings(&findings, packs->at[0]->site.path, "installed", false, report);
 }
 
-bool vet_arrival(const pack_array *packs, const struct staged *zip, const char *shown,
-                 struct report *report)
+bool validate_for_install(const pack_array *packs, const struct staged *zip, const char *shown,
+                          struct report *report)
 {
 	finding_list findings = { 0 };
 	if (!check_packs(NULL, packs, &findings, report))
@@ -71,5 +73,5 @@ bool vet_arrival(const pack_array *packs, const struct staged *zip, const char *
 		finding->file = staged_reword(zip, finding->file, shown, report->arena);
 		finding->message = staged_reword(zip, finding->message, shown, report->arena);
 	}
-	return judge(&findings, shown, "installed", false, report);
+	return report_findings(&findings, shown, "installed", false, report);
 }

@@ -1,0 +1,55 @@
+/* The commands that write packs. They only change files, which the catalog then finds.
+ *
+ * Each makes its change whole or not at all, and allocates nothing once it is made. So true means
+ * that it is on disk, unless it was a dry run. Results are in report->arena. */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include "daemon/order/state/snapshot.h"
+#include "daemon/support/report.h"
+
+struct store {
+	const struct snapshot *snapshot; /* the roots, their packs, and which are loaded */
+	const char *state_folder;        /* for the journal */
+};
+
+struct install_request {
+	text_list files; /* absolute paths of folders and archives */
+	const char *id;  /* instead of the one that the file's name gives; or NULL */
+	bool dry_run;
+};
+
+/* Copies packs into the first writable root. *paths gets where each one is. */
+bool store_install(const struct store *store, const struct install_request *request,
+                   text_list *paths, struct report *report);
+
+struct remove_request {
+	text_list specs; /* each a spec or an absolute path that matches one pack */
+	bool dry_run;
+};
+
+/* Moves packs to the trash of their roots. *paths gets where each one is there. */
+bool store_remove(const struct store *store, const struct remove_request *request, text_list *paths,
+                  struct report *report);
+
+struct new_request {
+	const char *id;
+	bool dry_run;
+};
+
+/* Makes a folder pack with a starter Info in the first writable root. */
+bool store_new(const struct store *store, const struct new_request *request, const char **path,
+               struct report *report);
+
+struct build_request {
+	const char *folder;
+	const char *output; /* the file or folder that the user asked for; or NULL */
+	const char *into;   /* the folder to use without `output`; NULL for beside the pack */
+	bool dry_run;
+};
+
+/* Checks a folder pack, and writes it as a reproducible ZIP. */
+bool store_build(const struct store *store, const struct build_request *request, const char **path,
+                 struct report *report);
+
+#endif
