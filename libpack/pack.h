@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-#define PACK_VERSION "0.1.0"
+#define PACK_VERSION "0.2.0"
 
 /* ---- Errors ---- */
 
