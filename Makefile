@@ -1,5 +1,24 @@
 # `make` builds everything into $(BUILD), where it runs. README.md has the other targets.
 
+ifneq ($(word 2,$(MAKECMDGOALS)),)
+
+# Several goals are made in turn, so that in `make deps test` or `make clean all` nothing compiles
+# too early.
+.PHONY: $(MAKECMDGOALS) in-turn
+$(sort $(MAKECMDGOALS)): in-turn
+	@:
+in-turn:
+	@for goal in $(MAKECMDGOALS); do \
+		$(MAKE) --no-print-directory $$goal GOALS='$(MAKECMDGOALS)' || exit; done
+
+else
+
+# One goal is made on all cores, unless -j was given here or to a make above.
+CORES := $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+ifeq ($(filter -j%,$(MAKEFLAGS) $(shell echo "$$MAKEFLAGS")),)
+MAKEFLAGS += -j$(CORES)
+endif
+
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
@@ -94,3 +113,5 @@ clean:
 
 -include libpack/examples/examples.mk packaging/packaging.mk tests/tests.mk tests/bench/bench.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+endif

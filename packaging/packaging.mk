@@ -16,13 +16,12 @@ INSTALL_SCRIPT = $(foreach name,$(INSTALL_VARIABLES),$(name)='$($(name))') packa
 
 .PHONY: deps demo install uninstall dist deb
 
-# In `make -j deps test`, the other goals have to wait. Their sub-makes still run in parallel.
-ifneq ($(filter deps,$(MAKECMDGOALS)),)
-.NOTPARALLEL:
-endif
+# Programs from conda-forge, which every build of this tree shares. The system's own come first.
+TOOLS ?= $(CURDIR)/build/tools
+export PATH := $(PATH)$(if $(findstring :$(TOOLS)/bin,$(PATH)),,:$(TOOLS)/bin)
 
 deps:
-	@packaging/deps.sh
+	@TOOLS='$(TOOLS)' packaging/deps.sh $(GOALS)
 
 demo:
 	@echo 'Building in $(BUILD)/'

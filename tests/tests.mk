@@ -36,41 +36,53 @@ $(BUILD)/tests/%_fuzzer: $(BUILD)/obj/tests/fuzz/%_fuzzer.o $(INTERNALS)
 # Further programs that tests need are added to `test-programs` by these.
 -include $(wildcard tests/*/programs.mk)
 
-.PHONY: test test-programs test-unit test-scenarios test-sanitized test-threads fuzz fuzz-replay
+.PHONY: test test-slow test-programs test-unit test-scenarios test-release test-sanitized \
+	test-threads fuzz fuzz-programs fuzz-replay
 test-programs: all $(UNIT_TESTS) $(DRIVERS)
 
-test-unit: $(UNIT_TESTS)
-	@set -e; for program in $(UNIT_TESTS); do $$program; done
+test:
+	@$(MAKE) --no-print-directory test-programs test-unit test-scenarios MARKS='not slow'
 
+test-slow:
+	@$(MAKE) --no-print-directory test-scenarios MARKS=slow
+	@$(MAKE) --no-print-directory test-sanitized test-threads fuzz-replay
+
+# A goal for each program, so that they run side by side.
+.PHONY: $(UNIT_TESTS:%=%.run)
+test-unit: $(UNIT_TESTS:%=%.run)
+$(UNIT_TESTS:%=%.run): %.run: %
+	@output=$$($< 2>&1); status=$$?; printf '%s\n' "$$output"; exit $$status
+
+# Scenarios often wait, so there are more workers than cores. WORKERS=0 runs them in one process.
+WORKERS ?= $(shell echo $$(($(CORES) * 2)))
+SCENARIOS ?= tests/scenarios
 test-scenarios: test-programs
 	PACK_BUILD=$(abspath $(BUILD)) PACK_SANITIZE=$(SANITIZE) $(PYTHON) -B -m pytest -q \
-		-p no:cacheprovider tests/scenarios $(PYTEST_FLAGS)
+		-c tests/pytest.ini -n $(WORKERS) $(if $(MARKS),-m '$(MARKS)') $(SCENARIOS) $(PYTEST_FLAGS)
+
+test-release:
+	@$(MAKE) --no-print-directory test-scenarios MARKS=release
 
 test-sanitized:
 	$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g' test-unit test-scenarios
 
 test-threads:
-	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' PYTEST_FLAGS='-m threads' \
-		test-scenarios
+	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' MARKS=threads test-scenarios
 
 FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=address,undefined,fuzzer-no-link \
 	CFLAGS='-O1 -g'
 
+fuzz-programs: $(FUZZERS:%=$(BUILD)/tests/%_fuzzer)
+
 # `make fuzz FUZZERS=zip` explores with one. What it finds stays under $(BUILD)/fuzz.
 fuzz fuzz-replay:
-	$(FUZZ_MAKE) $(FUZZERS:%=$(BUILD)/fuzz/tests/%_fuzzer)
+	+$(FUZZ_MAKE) fuzz-programs
 	@set -e; for name in $(FUZZERS); do \
 		mkdir -p $(BUILD)/fuzz/corpus/$$name; \
 		$(BUILD)/fuzz/tests/$${name}_fuzzer -artifact_prefix=$(BUILD)/fuzz/ -timeout=20 \
 			$(if $(filter fuzz,$@),-max_total_time=$(FUZZ_SECONDS) $(BUILD)/fuzz/corpus/$$name,-runs=0 -verbosity=0) \
 			tests/fuzz/corpus/$$name; \
 	done
-
-test:
-	$(MAKE) test-unit test-scenarios
-	$(MAKE) test-sanitized
-	$(MAKE) test-threads
-	$(MAKE) fuzz-replay
 
 tree_files = $(shell find .ci cli daemon libpack packaging packs tests -type f $(1) 2>/dev/null | sort)
 LINT_C ?= $(call tree_files,-name '*.[ch]')

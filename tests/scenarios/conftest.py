@@ -8,14 +8,29 @@ from pathlib import Path
 import pytest
 
 from harness import HUNG, Workspace, is_running, wait_until
+from released import built_release
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "threads: also run under ThreadSanitizer")
     # A background job inherits these as ignored, and would pass that on to the programs that tests interrupt.
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "release" in item.fixturenames:
+            item.add_marker("release")
+        if any(map(item.get_closest_marker, ("sweep", "packaging", "release"))):
+            item.add_marker("slow")
+
+
+@pytest.fixture(scope="session")
+def release():
+    """The binaries of release 0.1.0: see released.py."""
+    return built_release()
 
 
 @pytest.fixture(autouse=True)

@@ -34,10 +34,11 @@ def write_files(folder, files):
 
 
 def wait_until(condition, what="the condition"):
-    deadline = time.monotonic() + HUNG
+    deadline, pause = time.monotonic() + HUNG, 0.001
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.005)
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.02)
     return result
 
 
@@ -123,7 +124,7 @@ class Workspace:
             "PACK_TEST": str(top),
             **{f"{tool}_OPTIONS": f"log_path={top}/sanitizer" for tool in ("ASAN", "UBSAN", "TSAN")},
         }
-        self.children, self.connections = [], []
+        self.build, self.children, self.connections = BUILD, [], []
 
     def pack(self, name, info=None, files=None, zipped=False):
         """Writes root/NAME.pack, where NAME may be "a.pack/b". Returns its path."""
@@ -157,7 +158,7 @@ class Workspace:
         return self.children[-1]
 
     def run(self, *args, **options):
-        return self.execute(BUILD / "packctl", *args, **options)
+        return self.execute(self.build / "packctl", *args, **options)
 
     def lines(self, *args, **options):
         return self.run(*args, **options).stdout.split("\n")[:-1]
@@ -189,10 +190,11 @@ class Workspace:
     def processes(self):
         """The ids of the running processes that this test started, directly or not."""
         mark, found = f"PACK_TEST={self.top}".encode(), []
-        for entry in Path("/proc").glob("[0-9]*"):
+        for pid in filter(str.isdigit, os.listdir("/proc")):
             try:
-                if mark in (entry / "environ").read_bytes().split(b"\0"):
-                    found.append(int(entry.name))
+                with open(f"/proc/{pid}/environ", "rb", buffering=0) as environment:
+                    if mark in environment.read().split(b"\0"):
+                        found.append(int(pid))
             except OSError:
                 continue
         return found

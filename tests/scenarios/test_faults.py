@@ -8,6 +8,8 @@ import pytest
 
 from faults import ALLOCATE, DISK, FAIL_FROM, FAIL_ONCE, KILL, WATCH, FaultyPackd
 
+pytestmark = pytest.mark.sweep
+
 FAULTS = {
     "an allocation fails": (ALLOCATE, FAIL_ONCE),
     "memory runs out": (ALLOCATE, FAIL_FROM),

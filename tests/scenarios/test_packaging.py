@@ -10,7 +10,9 @@ import pytest
 from authoring import picture
 from harness import SANITIZED, SOURCE, Workspace, write_files
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="these make plain builds of their own")
+# One worker runs them all, since they share their builds.
+pytestmark = [pytest.mark.packaging, pytest.mark.xdist_group("packaging"),
+              pytest.mark.skipif(SANITIZED, reason="these make plain builds of their own")]
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 CLIENT_ORDER = [f"net.dengine.{name}" for name in ("stdlib", "stdlib.gui", "base", "client", "client.defaultstyle",
@@ -19,8 +21,7 @@ CLIENT_ORDER = [f"net.dengine.{name}" for name in ("stdlib", "stdlib.gui", "base
 
 def make(ws, folder, *args, **options):
     options.setdefault("env", {"PATH": SYSTEM_PATH})
-    return ws.execute("make", "-s", "--no-print-directory", "-C", folder, f"-j{os.cpu_count()}", "CFLAGS=-O0", *args,
-                      timeout=900, **options)
+    return ws.execute("make", "-s", "--no-print-directory", "-C", folder, "CFLAGS=-O0", *args, timeout=900, **options)
 
 
 @pytest.fixture(scope="module")
@@ -162,39 +163,3 @@ def test_packd_says_so_when_libarchive_cannot_be_loaded(ws):
     refusal = ws.run("build", ws.pack("t.a"), env={"LD_LIBRARY_PATH": ws.top / "lib"}, status=4).stderr
     assert "needs libarchive" in refusal and "try:" in refusal
     ws.run("load", "t.a")
-
-
-def fake_system(ws, **programs):
-    """A PATH with only plain tools and these scripts, which log their calls."""
-    folder = ws.top / "bin"
-    folder.mkdir()
-    for tool in ("awk", "cat", "dirname", "env", "paste", "sed", "tr"):
-        (folder / tool).symlink_to(shutil.which(tool))
-    for name, body in programs.items():
-        path = folder / name.replace("_", "-")
-        path.write_text(f"#!/bin/sh\n{body}\n")
-        path.chmod(0o755)
-    return {"PATH": folder}
-
-
-@pytest.mark.parametrize("user, absent, calls", [
-    (1000, [], []),
-    (0, ["socat", "g++"], ["apt-get update", "apt-get install"]),
-    (1000, ["socat"], ["sudo", "apt-get update", "sudo", "apt-get install"]),
-])
-def test_deps_installs_only_what_is_missing_and_uses_sudo_only_if_it_must(ws, user, absent, calls):
-    lines = (SOURCE / "packaging/debian-packages").read_text().splitlines()
-    packages = [line.split()[0] for line in lines if line[:1].isalpha()]
-    (ws.top / "status").write_text("".join(f"{'config-files' if name in absent else 'installed'} {name} \n"
-                                           for name in packages))
-    (ws.top / "log").touch()
-    env = fake_system(ws, dpkg_query="cat status", id=f"echo {user}", apt_get='echo apt-get "$@" >>log',
-                      sudo='echo sudo >>log; exec "$@"')
-    ws.execute(SOURCE / "packaging/deps.sh", env=env)
-    log = [line.split() for line in (ws.top / "log").read_text().splitlines()]
-    assert [" ".join(words[:2]) for words in log] == calls
-    assert {word for words in log for word in words} & set(packages) == set(absent)
-
-
-def test_deps_names_what_to_install_on_other_systems(ws):
-    assert "  libsolv\n" in ws.execute(SOURCE / "packaging/deps.sh", env=fake_system(ws)).stdout

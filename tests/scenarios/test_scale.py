@@ -83,6 +83,7 @@ def in_memory(ws):
     shutil.rmtree(folder)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(SANITIZED, reason="sanitizers keep freed memory; they find leaks in every other test")
 def test_memory_and_descriptors_are_flat_over_100000_changes(in_memory):
     ws = in_memory
@@ -113,6 +114,7 @@ def test_memory_and_descriptors_are_flat_over_100000_changes(in_memory):
     assert handles_after == handles and memory_after - memory < 1024
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(SANITIZED, reason="the same code is run there on fewer packs")
 def test_100000_packs_work(in_memory):
     ws = in_memory
