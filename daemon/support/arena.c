@@ -235,6 +235,12 @@ struct buffer *arena_buffer(struct arena *arena)
 	return buffer;
 }
 
+void buffer_check(const struct buffer *buffer)
+{
+	if (buffer->failed)
+		out_of_memory();
+}
+
 const char *buffer_text(struct buffer *buffer)
 {
 	if (!buffer_reserve(buffer, 0))

@@ -41,8 +41,10 @@ void arena_defer(struct arena *arena, void (*release)(void *resource), void *res
 int *arena_own_fd(struct arena *arena, int fd);
 /* An arena that is freed with this one, unless that has been done sooner. */
 struct arena *arena_child(struct arena *arena);
-/* A buffer that is freed with the arena, and its text, which escapes if the buffer has failed. */
+/* A buffer that is freed with the arena. */
 struct buffer *arena_buffer(struct arena *arena);
+/* Both escape if an addition to the buffer has failed. */
+void buffer_check(const struct buffer *buffer);
 const char *buffer_text(struct buffer *buffer);
 
 /* Gives back all that was taken since `mark` was copied from the arena. */

@@ -10,14 +10,20 @@
 		size_t count, room;                                \
 	}
 
-/* Adds an item: a value, or a compound literal. */
-#define LIST_ADD(arena, list, ...)                                                              \
+/* Makes room for one more item, so that the next LIST_ADD() cannot run out of memory. */
+#define LIST_RESERVE(arena, list)                                                               \
 	do {                                                                                    \
 		if ((list)->count >= (list)->room)                                              \
 			(list)->at = list_grow(arena, (list)->at, (list)->count, &(list)->room, \
 			                       sizeof *(list)->at);                             \
-		(list)->at[(list)->count] = (__VA_ARGS__);                                      \
-		(list)->count++;                                                                \
+	} while (0)
+
+/* Adds an item: a value, or a compound literal. */
+#define LIST_ADD(arena, list, ...)                         \
+	do {                                               \
+		LIST_RESERVE(arena, list);                 \
+		(list)->at[(list)->count] = (__VA_ARGS__); \
+		(list)->count++;                           \
 	} while (0)
 
 /* Runs with `item` pointing at each item in turn. */

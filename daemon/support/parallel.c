@@ -1,6 +1,7 @@
 #include "daemon/support/parallel.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 enum { STACK_SIZE = 1 << 20, MOST_THREADS = 8, ITEMS_WORTH_A_THREAD = 8 };
@@ -23,10 +24,24 @@ bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
 	pthread_attr_t attributes;
 	if (pthread_attr_init(&attributes) != 0)
 		return false;
+	sigset_t all, before;
+	sigfillset(&all);
+	sigdelset(&all, SIGSEGV); /* so that a sanitizer can report a crash */
+	pthread_sigmask(SIG_SETMASK, &all, &before);
 	const bool started = pthread_attr_setstacksize(&attributes, STACK_SIZE) == 0 &&
 	                     pthread_create(thread, &attributes, run, context) == 0;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_attr_destroy(&attributes);
 	return started;
+}
+
+void run_locked(pthread_mutex_t *lock, void (*work)(void *context), void *context)
+{
+	pthread_mutex_lock(lock);
+	const bool finished = attempt(work, context);
+	pthread_mutex_unlock(lock);
+	if (!finished)
+		out_of_memory();
 }
 
 static void take_items(void *context)

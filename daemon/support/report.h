@@ -7,8 +7,8 @@
 struct report {
 	struct arena *arena; /* holds the texts; also the work's scratch memory */
 	int code;            /* an enum pack_code */
-	const char *message; /* of any length: what is wrong, then indented lines on why and what to
-	                        do */
+	/* Of any length: what is wrong, then indented lines on why and what to do. */
+	const char *message;
 	text_list notices;
 	/* May be NULL. Returns false if nobody waits for the result any more. */
 	bool (*progress)(void *context, const char *task, uint64_t done, uint64_t total);
