@@ -87,11 +87,14 @@ fuzz fuzz-replay:
 tree_files = $(shell find .ci cli daemon libpack packaging packs tests -type f $(1) 2>/dev/null | sort)
 LINT_C ?= $(call tree_files,-name '*.[ch]')
 
-.PHONY: format lint lint-format lint-tidy lint-scripts lint-man
+.PHONY: format lint lint-layers lint-format lint-tidy lint-scripts lint-man
 format:
 	clang-format -i $(LINT_C)
 
-lint: lint-format lint-tidy lint-scripts lint-man
+lint: lint-layers lint-format lint-tidy lint-scripts lint-man
+
+lint-layers:
+	$(PYTHON) -B tests/lint/layers.py
 
 lint-format:
 	clang-format --dry-run --Werror $(LINT_C)
