@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { QUICK_TO_INFLATE = 4 << 20 };
+
 struct archive_scan {
 	struct arena *owner; /* of the packs */
 	struct arena *scratch;
@@ -152,8 +154,8 @@ static void add_archive(struct archive_scan *scan, struct arena *arena,
 	}
 }
 
-bool archive_read_packs(struct arena *arena, const struct pack_site *site, int fd, uint64_t size,
-                        pack_array *packs)
+enum archive_outcome archive_read_packs(struct arena *arena, const struct pack_site *site, int fd,
+                                        uint64_t size, bool only_if_quick, pack_array *packs)
 {
 	struct arena *work = arena_child(arena);
 	struct archive_scan scan = { .owner = arena,
@@ -161,6 +163,8 @@ bool archive_read_packs(struct arena *arena, const struct pack_site *site, int f
 		                     .packs = packs,
 		                     .budget = archive_budget_for(size),
 		                     .cacheable = true };
+	if (only_if_quick)
+		scan.budget.inflated = QUICK_TO_INFLATE;
 	const char *slash = strrchr(site->path, '/');
 	const struct archive_origin origin = {
 		{ fd, NULL, 0, size }, slash ? slash + 1 : site->path, site->name, site->depth
@@ -172,6 +176,11 @@ bool archive_read_packs(struct arena *arena, const struct pack_site *site, int f
 		add_archive(&scan, work, site, &index);
 	else
 		add_unreadable(&scan, site, &error);
+	if (only_if_quick && scan.budget.spent) {
+		packs->count = before;
+		arena_free(work);
+		return ARCHIVE_TOO_SLOW;
+	}
 	/* One pack alone is held to the limits on an Info, and needs no other. */
 	const bool alone = packs->count == before + 1 && index.nodes.count == 1;
 	if (scan.budget.spent && !alone) {
@@ -179,5 +188,5 @@ bool archive_read_packs(struct arena *arena, const struct pack_site *site, int f
 		add_invalid(&scan, site, scan.budget_error.message);
 	}
 	arena_free(work);
-	return scan.cacheable;
+	return scan.cacheable ? ARCHIVE_READ : ARCHIVE_TROUBLED;
 }

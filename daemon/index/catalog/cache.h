@@ -18,7 +18,7 @@ void cache_write(const struct tree *tree, struct arena *scratch, struct buffer *
 
 /* False if the bytes are damaged, or from another version or byte order. */
 bool cache_open(const char *bytes, size_t size, struct index_cache *cache);
-/* Gives the tree's new roots the nodes that the cache has for them, marked DIRT_CACHED. If the
+/* Gives the tree's new roots the nodes that the cache has for them, marked MARK_CACHED. If the
  * cache turns out to make no sense, returns false and has the scan read everything. */
 bool cache_restore(const struct index_cache *cache, struct tree *tree);
 /* The packs of the node at `site`, which `arena` owns. `place` is its `cached`. */

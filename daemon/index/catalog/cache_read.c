@@ -104,7 +104,7 @@ static bool may_follow(const struct node *folder, const char *name, enum entry_t
 /* Reads what follows a node's name and type. */
 static void get_node(struct reader *reader, struct node *node, unsigned depth)
 {
-	node->dirt = DIRT_CACHED;
+	node->marks = MARK_CACHED;
 	node->trusted = get_number(reader, 1);
 	if (node->trusted)
 		get_stamp(reader, &node->stamp);
@@ -157,7 +157,7 @@ bool cache_restore(const struct index_cache *cache, struct tree *tree)
 	for (uint32_t left = get_count(&reader); left && !reader.bad; left--)
 		restore_root(&reader, tree);
 	for (size_t i = 0; reader.bad && i < tree->root_count; i++)
-		node_mark(tree->roots[i], DIRT_FRESH);
+		node_mark(tree->roots[i], MARK_FRESH);
 	return !reader.bad;
 }
 

@@ -56,22 +56,22 @@ static text_list skipped_folders(struct arena *arena, const struct workspace *wo
 	return skipped;
 }
 
-static void plant_roots(struct tree *tree, const text_list *paths)
+static void replace_roots(struct tree *tree, const text_list *paths)
 {
-	struct tree planted = { .roots = calloc(paths->count + 1, sizeof *planted.roots) };
-	while (planted.roots && planted.root_count < paths->count) {
-		struct node *root = node_create(NULL, paths->at[planted.root_count], ENTRY_LINK);
+	struct tree fresh = { .roots = calloc(paths->count + 1, sizeof *fresh.roots) };
+	while (fresh.roots && fresh.root_count < paths->count) {
+		struct node *root = node_create(NULL, paths->at[fresh.root_count], ENTRY_LINK);
 		if (!root)
 			break;
-		planted.roots[planted.root_count++] = root;
+		fresh.roots[fresh.root_count++] = root;
 	}
-	if (!planted.roots || planted.root_count < paths->count) {
-		tree_clear(&planted);
+	if (!fresh.roots || fresh.root_count < paths->count) {
+		tree_clear(&fresh);
 		out_of_memory();
 	}
 	tree_clear(tree);
-	tree->roots = planted.roots;
-	tree->root_count = planted.root_count;
+	tree->roots = fresh.roots;
+	tree->root_count = fresh.root_count;
 }
 
 /* Takes over `arena`, which holds `config`. */
@@ -80,11 +80,11 @@ static void adopt_config(struct indexer *indexer, struct arena *arena, const str
 	struct tree *tree = &indexer->tree;
 	const text_list skipped = skipped_folders(arena, indexer->workspace, config);
 	if (!texts_same(&config->roots, &indexer->config.roots)) {
-		plant_roots(tree, &config->roots);
+		replace_roots(tree, &config->roots);
 	} else if (!texts_same(&config->exclude, &indexer->config.exclude) ||
 	           !texts_same(&skipped, &tree->skipped)) {
 		for (size_t i = 0; i < tree->root_count; i++)
-			node_mark(tree->roots[i], DIRT_AUDIT);
+			node_mark(tree->roots[i], MARK_AUDIT);
 	}
 	arena_free(&indexer->config_arena);
 	indexer->config_arena = *arena;
@@ -92,7 +92,7 @@ static void adopt_config(struct indexer *indexer, struct arena *arena, const str
 	indexer->config = *config;
 	tree->config = &indexer->config;
 	tree->skipped = skipped;
-	tree->differs = true;
+	tree->changed = true;
 }
 
 static bool read_config(struct indexer *indexer, struct report *report)
@@ -143,9 +143,9 @@ static void check_target(struct indexer *indexer, struct node *node)
 	const struct stamp now =
 		stamp_at(node->parent ? node_path(&indexer->scratch, node) : node->name);
 	if (now.device != node->stamp.device || now.inode != node->stamp.inode)
-		node_mark(node, DIRT_FRESH);
+		node_mark(node, MARK_FRESH);
 	else if (node->watch < 0 && !stamp_same(&now, &node->stamp))
-		node_mark(node, DIRT_AUDIT);
+		node_mark(node, MARK_AUDIT);
 }
 
 static void poll_nodes(struct indexer *indexer, bool due)
@@ -157,7 +157,7 @@ static void poll_nodes(struct indexer *indexer, bool due)
 	/* With watches to spare, these could not be read, and trying again may be dear. */
 	if (due || (census->unwatched.count <= FEW_ENOUGH && watcher_limit(indexer->tree.watcher)))
 		LIST_EACH (node, &census->unwatched)
-			node_mark(*node, DIRT_POLL);
+			node_mark(*node, MARK_POLL);
 }
 
 /* ---- Generations ---- */
@@ -205,7 +205,7 @@ static void make_generation(struct indexer *indexer)
 	indexer->catalog = catalog;
 	tree_walk(tree, mark_published, NULL);
 	tree_forget_retired(tree);
-	tree->differs = false;
+	tree->changed = false;
 	if (census->unwatched.count && !was_polling && watcher_limit(tree->watcher))
 		log_message(LOG_LEVEL_WARNING, "polling %zu folders and files: %s is reached",
 		            census->unwatched.count, watcher_limit(tree->watcher));
@@ -214,7 +214,7 @@ static void make_generation(struct indexer *indexer)
 void indexer_distrust(struct indexer *indexer)
 {
 	for (size_t i = 0; i < indexer->tree.root_count; i++)
-		node_mark(indexer->tree.roots[i], DIRT_AUDIT);
+		node_mark(indexer->tree.roots[i], MARK_AUDIT);
 	indexer->epoch++;
 }
 
@@ -224,7 +224,7 @@ bool indexer_take_news(struct indexer *indexer)
 		log_message(LOG_LEVEL_INFO, "more changes than inotify could queue: rescanning");
 		indexer_distrust(indexer);
 	}
-	return tree_is_dirty(&indexer->tree);
+	return tree_has_marks(&indexer->tree);
 }
 
 const struct catalog *indexer_catalog(struct indexer *indexer)
@@ -234,20 +234,20 @@ const struct catalog *indexer_catalog(struct indexer *indexer)
 	follow_config(indexer);
 	indexer_take_news(indexer);
 	for (size_t i = 0; i < tree->root_count; i++)
-		if (!(tree->roots[i]->dirt & DIRT_CACHED))
+		if (!(tree->roots[i]->marks & MARK_CACHED))
 			check_target(indexer, tree->roots[i]);
 	const int64_t began = clock_ms();
 	const bool poll_is_due = began >= indexer->next_poll_ms;
-	if (!tree->differs)
+	if (!tree->changed)
 		poll_nodes(indexer, poll_is_due);
-	if (tree_is_dirty(tree))
+	if (tree_has_marks(tree))
 		tree_scan(tree);
 	if (poll_is_due) {
 		const int64_t now = clock_ms(), rest = (now - began) * POLL_REST_FACTOR;
 		indexer->next_poll_ms = now + (rest > POLL_INTERVAL_MS ? rest : POLL_INTERVAL_MS);
 	}
-	if (tree->differs || indexer->catalog->epoch != indexer->epoch) {
-		tree->differs = true;
+	if (tree->changed || indexer->catalog->epoch != indexer->epoch) {
+		tree->changed = true;
 		make_generation(indexer);
 		arena_reset(&indexer->scratch);
 	}

@@ -66,14 +66,14 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 {
 	struct node *node = visit->node;
 	if (visit->new_children && take_children(tree, node, visit))
-		tree->differs = true;
+		tree->changed = true;
 	if (visit->new_packs && (node->packs || visit->packs)) {
 		tree_retire(tree, node->packs);
 		node->packs = visit->packs;
-		tree->differs = true;
+		tree->changed = true;
 	}
 	if (!same_text(node->warning, visit->warning) || node->unwatched != visit->unwatched)
-		tree->differs = true;
+		tree->changed = true;
 	if (!visit->from_cache && visit->trusted &&
 	    (visit->new_packs || !node->trusted || !stamp_same(&node->stamp, &visit->stamp)))
 		tree->read_anew = true;
@@ -87,12 +87,12 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 	if (tree->watcher)
 		watcher_assign(tree->watcher, node, visit->watch);
 	const uint8_t inherited =
-		(node->dirt & DIRT_INHERITED) | (visit->replaced ? DIRT_FRESH : 0);
-	node->dirt = DIRT_BELOW;
+		(node->marks & MARK_INHERITED) | (visit->replaced ? MARK_FRESH : 0);
+	node->marks = MARK_BELOW;
 	for (uint32_t i = 0; inherited && i < node->child_count; i++)
-		node->children[i]->dirt |= inherited;
+		node->children[i]->marks |= inherited;
 	if (visit->files_changed)
-		node_mark(node_owner(node), DIRT_CONTENT);
+		node_mark(node_owner(node), MARK_CONTENT);
 }
 
 static struct visit visit_of(struct node *node)
@@ -136,7 +136,7 @@ static void visit_level(struct scan *scan, const node_list *level)
 {
 	LIST_EACH (marked, level) {
 		struct node *node = *marked;
-		if (node->dirt == DIRT_BELOW)
+		if (node->marks == MARK_BELOW)
 			continue;
 		scan->visits[scan->visit_count++] = visit_of(node);
 		if (scan->visit_count == VISITS_AT_ONCE)
@@ -145,17 +145,17 @@ static void visit_level(struct scan *scan, const node_list *level)
 	run_visits(scan);
 }
 
-/* Takes DIRT_BELOW off wherever it no longer holds. Returns whether `node` is still marked. */
+/* Takes MARK_BELOW off wherever it no longer holds. Returns whether `node` is still marked. */
 static bool settle_marks(struct node *node)
 {
-	if (node->dirt & DIRT_BELOW) {
+	if (node->marks & MARK_BELOW) {
 		bool below = false;
 		for (uint32_t i = 0; i < node->child_count; i++)
 			below |= settle_marks(node->children[i]);
 		if (!below)
-			node->dirt &= (uint8_t)~DIRT_BELOW;
+			node->marks &= (uint8_t)~MARK_BELOW;
 	}
-	return node->dirt != 0;
+	return node->marks != 0;
 }
 
 static void descend(struct scan *scan)
@@ -165,12 +165,12 @@ static void descend(struct scan *scan)
 	while (level.count) {
 		node_list marked = { 0 }, next = { 0 };
 		LIST_EACH (node, &level)
-			if ((*node)->dirt)
+			if ((*node)->marks)
 				LIST_ADD(&scan->arena, &marked, *node);
 		visit_level(scan, &marked);
 		LIST_EACH (node, &marked)
 			for (uint32_t i = 0; i < (*node)->child_count; i++)
-				if ((*node)->children[i]->dirt)
+				if ((*node)->children[i]->marks)
 					LIST_ADD(&scan->arena, &next, (*node)->children[i]);
 		level = next;
 	}
@@ -185,7 +185,7 @@ static void scan_until_clean(void *context)
 	if (!scan->visits)
 		out_of_memory();
 	/* A change that a poll finds in a subfolder marks its pack, which was passed on the way. */
-	while (tree_is_dirty(scan->tree))
+	while (tree_has_marks(scan->tree))
 		descend(scan);
 }
 

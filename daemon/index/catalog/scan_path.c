@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct harvest {
+struct collector {
 	struct arena *arena;
 	pack_array *packs;
 	text_list *warnings;
@@ -19,20 +19,20 @@ static void free_tree(void *tree)
 
 static void gather(void *context, struct node *node)
 {
-	const struct harvest *harvest = context;
+	const struct collector *collector = context;
 	/* The tree, which the arena owns, keeps them alive. */
 	for (size_t i = 0; node->packs && i < node->packs->count; i++)
-		LIST_ADD(harvest->arena, harvest->packs, node->packs->packs[i]);
-	if (node->warning && harvest->warnings)
-		LIST_ADD(harvest->arena, harvest->warnings, node->warning);
+		LIST_ADD(collector->arena, collector->packs, node->packs->packs[i]);
+	if (node->warning && collector->warnings)
+		LIST_ADD(collector->arena, collector->warnings, node->warning);
 }
 
 /* Returns the tree's root. `top` is NULL for a plain folder. */
 static const struct node *scan_from(const char *path, const struct pack_site *top,
-                                    struct harvest *harvest)
+                                    struct collector *collector)
 {
-	struct tree *tree = NEW(harvest->arena, struct tree);
-	arena_defer(harvest->arena, free_tree, tree);
+	struct tree *tree = NEW(collector->arena, struct tree);
+	arena_defer(collector->arena, free_tree, tree);
 	tree->roots = malloc(sizeof *tree->roots);
 	if (!tree->roots || !(tree->roots[0] = node_create(NULL, path, ENTRY_LINK)))
 		out_of_memory();
@@ -42,7 +42,7 @@ static const struct node *scan_from(const char *path, const struct pack_site *to
 		tree->roots[0]->is_pack = true;
 	}
 	tree_scan(tree);
-	tree_walk(tree, gather, harvest);
+	tree_walk(tree, gather, collector);
 	return tree->roots[0];
 }
 
@@ -78,7 +78,7 @@ bool scan_pack(const char *path, const char *as_name, pack_array *packs, struct 
 		return report_errno(report, "cannot read %s", path);
 	const struct pack_site site = as_name ? (struct pack_site){ .name = as_name }
 	                                      : site_from_names(report->arena, path);
-	return scan_from(path, &site, &(struct harvest){ report->arena, packs, NULL })->packs ||
+	return scan_from(path, &site, &(struct collector){ report->arena, packs, NULL })->packs ||
 	       report_fail(report, PACK_ERROR_IO, "%s went away while it was read", path);
 }
 
@@ -88,6 +88,6 @@ bool scan_folder(const char *path, pack_array *packs, text_list *warnings, struc
 	path = without_last_slashes(report->arena, path);
 	if (stat(path, &status) != 0)
 		return report_errno(report, "cannot read %s", path);
-	scan_from(path, NULL, &(struct harvest){ report->arena, packs, warnings });
+	scan_from(path, NULL, &(struct collector){ report->arena, packs, warnings });
 	return true;
 }

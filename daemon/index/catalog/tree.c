@@ -14,7 +14,7 @@ struct node *node_create(struct node *parent, const char *name, enum entry_type 
 	*node = (struct node){ .parent = parent,
 		               .watch = -1,
 		               .type = (uint8_t)type,
-		               .dirt = DIRT_FRESH,
+		               .marks = MARK_FRESH,
 		               .is_pack = parent && is_pack_name(name, length) };
 	memcpy(node->name, name, length + 1);
 	return node;
@@ -58,11 +58,11 @@ char *node_path(struct arena *arena, const struct node *node)
 	return start;
 }
 
-void node_mark(struct node *node, unsigned dirt)
+void node_mark(struct node *node, unsigned marks)
 {
-	node->dirt |= (uint8_t)dirt;
+	node->marks |= (uint8_t)marks;
 	while ((node = node->parent))
-		node->dirt |= DIRT_BELOW;
+		node->marks |= MARK_BELOW;
 }
 
 struct pack_set *pack_set_create(const pack_array *packs, int64_t made_ns)
@@ -83,10 +83,10 @@ void pack_set_free(struct pack_set *set)
 	free(set);
 }
 
-bool tree_is_dirty(const struct tree *tree)
+bool tree_has_marks(const struct tree *tree)
 {
 	for (size_t i = 0; i < tree->root_count; i++)
-		if (tree->roots[i]->dirt)
+		if (tree->roots[i]->marks)
 			return true;
 	return false;
 }
@@ -120,7 +120,7 @@ void tree_drop(struct tree *tree, struct node *node)
 	if (tree->watcher)
 		watcher_assign(tree->watcher, node, -1);
 	tree_retire(tree, node->packs);
-	tree->differs = true;
+	tree->changed = true;
 	free(node->children);
 	free(node->warning);
 	free(node);

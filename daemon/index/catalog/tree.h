@@ -9,16 +9,16 @@
 /* What a name is in its folder. */
 enum entry_type { ENTRY_FOLDER, ENTRY_FILE, ENTRY_LINK, ENTRY_OTHER };
 
-enum dirt {
-	DIRT_BELOW = 1 << 0,   /* some node further down is marked */
-	DIRT_ENTRIES = 1 << 1, /* names came or went */
-	DIRT_CONTENT = 1 << 2, /* a file of this pack changed */
-	DIRT_POLL = 1 << 3,    /* compare each file here with what was seen before */
+enum mark {
+	MARK_BELOW = 1 << 0,   /* some node further down is marked */
+	MARK_ENTRIES = 1 << 1, /* names came or went */
+	MARK_CONTENT = 1 << 2, /* a file of this pack changed */
+	MARK_POLL = 1 << 3,    /* compare each file here with what was seen before */
 	/* These hold for everything further down too. */
-	DIRT_AUDIT = 1 << 4,  /* like DIRT_POLL */
-	DIRT_CACHED = 1 << 5, /* known from the index cache: good if the stamps agree */
-	DIRT_FRESH = 1 << 6,  /* new or replaced: believe nothing */
-	DIRT_INHERITED = DIRT_AUDIT | DIRT_CACHED | DIRT_FRESH
+	MARK_AUDIT = 1 << 4,  /* like MARK_POLL */
+	MARK_CACHED = 1 << 5, /* known from the index cache: good if the stamps agree */
+	MARK_FRESH = 1 << 6,  /* new or replaced: believe nothing */
+	MARK_INHERITED = MARK_AUDIT | MARK_CACHED | MARK_FRESH
 };
 
 /* The records that one node gave: a folder's one, or all those of a ZIP. */
@@ -44,7 +44,7 @@ struct node {
 	int watch;          /* -1 if none */
 	struct node *next_watched, *next_dropped;
 	uint8_t type; /* an enum entry_type; a root is like a link */
-	uint8_t dirt;
+	uint8_t marks;
 	bool is_pack;
 	bool trusted;   /* equal stamps will prove that nothing has changed */
 	bool unwatched; /* only polling will notice a change */
@@ -61,23 +61,23 @@ struct tree {
 	const struct index_cache *cache; /* may be NULL */
 	struct pack_set *retired;        /* replaced or gone since tree_forget_retired() */
 	struct node *dropped;
-	bool differs;   /* a scan has changed packs or warnings */
+	bool changed;   /* a scan has changed packs or warnings */
 	bool read_anew; /* a scan has read something that the index cache lacks */
 };
 
-/* NULL if out of memory. It starts as DIRT_FRESH. */
+/* NULL if out of memory. It starts as MARK_FRESH. */
 struct node *node_create(struct node *parent, const char *name, enum entry_type type);
 struct node *node_child(const struct node *folder, const char *name);
 /* The nearest pack at or above `node`, or NULL. */
 struct node *node_owner(struct node *node);
 char *node_path(struct arena *arena, const struct node *node);
-void node_mark(struct node *node, unsigned dirt);
+void node_mark(struct node *node, unsigned marks);
 
 /* Takes references to `packs`. NULL if out of memory. */
 struct pack_set *pack_set_create(const pack_array *packs, int64_t made_ns);
 void pack_set_free(struct pack_set *set); /* accepts NULL */
 
-bool tree_is_dirty(const struct tree *tree);
+bool tree_has_marks(const struct tree *tree);
 /* Brings every marked node up to date. If memory runs out, what is left stays marked. */
 void tree_scan(struct tree *tree);
 /* Calls `visit` for every node, parents first. */

@@ -21,7 +21,7 @@ struct visitor {
 	struct visit *visit;
 	struct arena *scratch;
 	struct place place;
-	unsigned dirt;
+	unsigned marks;
 	int64_t began_ns;
 };
 
@@ -67,7 +67,7 @@ static void set_invalid(struct visitor *visitor, const char *why)
 }
 
 /* Whether the cause of a failure may go away without any change to the files. */
-static bool is_passing(int cause)
+static bool is_transient(int cause)
 {
 	return cause == EMFILE || cause == ENFILE || cause == EIO || cause == EINTR ||
 	       cause == ESTALE;
@@ -78,7 +78,7 @@ static void set_unreadable(struct visitor *visitor, int cause)
 	if (cause == ENOMEM)
 		out_of_memory();
 	const struct node *folder = visitor->node->parent;
-	visitor->visit->unwatched = is_passing(cause) || (folder && folder->unwatched);
+	visitor->visit->unwatched = is_transient(cause) || (folder && folder->unwatched);
 	const bool is_gone = cause == ENOENT || cause == ENOTDIR;
 	const char *why = arena_printf(visitor->scratch, "cannot be read: %s", strerror(cause));
 	if (is_gone && visitor->node->type != ENTRY_LINK)
@@ -105,7 +105,7 @@ static bool is_settled(const struct visitor *visitor, const struct stamp *stamp)
 
 static void watch(struct visitor *visitor)
 {
-	const bool may_be_new = visitor->dirt & (DIRT_INHERITED | DIRT_POLL);
+	const bool may_be_new = visitor->marks & (MARK_INHERITED | MARK_POLL);
 	if (!visitor->tree->watcher || !may_be_new)
 		return;
 	visitor->visit->watch = watcher_add(visitor->tree->watcher, visitor->place.site.path);
@@ -138,7 +138,7 @@ static bool take_from_cache(struct visitor *visitor)
 static bool is_as_cached(struct visitor *visitor)
 {
 	struct stat status;
-	if ((visitor->dirt & ~(unsigned)DIRT_BELOW) != DIRT_CACHED || !visitor->tree->cache ||
+	if ((visitor->marks & ~(unsigned)MARK_BELOW) != MARK_CACHED || !visitor->tree->cache ||
 	    !visitor->node->trusted || stat(visitor->place.site.path, &status) != 0)
 		return false;
 	const struct stamp stamp = stamp_of(&status);
@@ -231,7 +231,7 @@ static void read_folder_pack(struct visitor *visitor, int fd, const entry_list *
 	visitor->visit->info_stamp = found.stamp;
 	visitor->visit->trusted &=
 		found.self_contained && (!found.info.file || is_settled(visitor, &found.stamp));
-	visitor->visit->unwatched |= is_passing(found.trouble);
+	visitor->visit->unwatched |= is_transient(found.trouble);
 }
 
 /* A pack is read before its new subfolders are watched, and an include may arrive in between. */
@@ -259,20 +259,20 @@ static void visit_folder(struct visitor *visitor)
 	visit->trusted = is_settled(visitor, &visit->stamp);
 	set_children(visitor, &entries);
 	/* File times cannot tell this: whatever is deeper in a renamed folder keeps its own. */
-	visit->replaced = !(visitor->dirt & DIRT_CACHED) &&
+	visit->replaced = !(visitor->marks & MARK_CACHED) &&
 	                  (visit->stamp.device != visitor->node->stamp.device ||
 	                   visit->stamp.inode != visitor->node->stamp.inode);
-	const bool is_new = visit->replaced || (visitor->dirt & (DIRT_FRESH | DIRT_CACHED));
+	const bool is_new = visit->replaced || (visitor->marks & (MARK_FRESH | MARK_CACHED));
 	visit->signature = 0;
 	if (is_new && may_hold_includes(visitor))
 		visit->files_changed = files_have_changed(visitor, fd, &entries);
-	else if (visit->unwatched || (visitor->dirt & (DIRT_POLL | DIRT_AUDIT)))
+	else if (visit->unwatched || (visitor->marks & (MARK_POLL | MARK_AUDIT)))
 		visit->files_changed = files_have_changed(visitor, fd, &entries) && !is_new;
 	if (!visitor->node->is_pack)
 		return;
 	const struct pack_set *old = visitor->node->packs;
 	const bool was_in_trouble = visitor->node->unwatched && old && old->packs[0]->invalid;
-	if (is_new || visit->files_changed || (visitor->dirt & DIRT_CONTENT) || !old ||
+	if (is_new || visit->files_changed || (visitor->marks & MARK_CONTENT) || !old ||
 	    was_in_trouble || old->packs[0]->site.archived)
 		read_folder_pack(visitor, fd, &entries);
 	else
@@ -307,7 +307,7 @@ static void visit_archive(struct visitor *visitor)
 		return;
 	pack_array packs = { 0 };
 	const bool lasting = archive_read_packs(visitor->scratch, &visitor->place.site, fd,
-	                                        visit->stamp.size, &packs);
+	                                        visit->stamp.size, false, &packs) == ARCHIVE_READ;
 	visit->trusted = lasting && is_settled(visitor, &visit->stamp);
 	visit->unwatched |= !lasting;
 	visit->new_children = true;
@@ -364,7 +364,7 @@ void visit_node(const struct tree *tree, struct visit *visit, struct arena *scra
 		                   .visit = visit,
 		                   .scratch = scratch,
 		                   .place = place_of(tree, node, scratch),
-		                   .dirt = node->dirt,
+		                   .marks = node->marks,
 		                   .began_ns = file_clock_ns() };
 	if (place_is_left_out(tree, node, &visitor.place, scratch)) {
 		set_empty(&visitor);

@@ -141,9 +141,9 @@ void watcher_assign(struct watcher *watcher, struct node *node, int watch)
 static void mark_self(struct node *node, uint32_t mask)
 {
 	/* New permissions may show or hide anything below. A file has nothing below. */
-	node_mark(node, mask & FILE_CHANGES ? DIRT_AUDIT : DIRT_FRESH);
+	node_mark(node, mask & FILE_CHANGES ? MARK_AUDIT : MARK_FRESH);
 	if (mask & (IN_MODIFY | IN_CLOSE_WRITE))
-		node_mark(node, DIRT_CONTENT);
+		node_mark(node, MARK_CONTENT);
 }
 
 static void mark_entry(struct node *folder, const char *name, uint32_t mask)
@@ -153,13 +153,13 @@ static void mark_entry(struct node *folder, const char *name, uint32_t mask)
 		return;
 	struct node *child = node_child(folder, name), *owner = node_owner(folder);
 	if (mask & NAME_CHANGES)
-		node_mark(folder, DIRT_ENTRIES);
+		node_mark(folder, MARK_ENTRIES);
 	if (child && (mask & NAME_CHANGES))
-		node_mark(child, DIRT_FRESH);
+		node_mark(child, MARK_FRESH);
 	else if (child)
-		node_mark(child, mask & IN_ISDIR ? DIRT_AUDIT : DIRT_CONTENT);
+		node_mark(child, mask & IN_ISDIR ? MARK_AUDIT : MARK_CONTENT);
 	if (owner && !is_pack_name(name, length))
-		node_mark(owner, DIRT_CONTENT);
+		node_mark(owner, MARK_CONTENT);
 }
 
 static void mark(const struct watcher *watcher, const struct inotify_event *event)
