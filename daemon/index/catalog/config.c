@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-struct reading {
+struct config_reader {
 	struct arena *arena;
 	const char *folder;
 	struct config *config;
@@ -16,7 +16,7 @@ struct reading {
 	problem_list problems;
 };
 
-#define NOTE(reading, ...) problem_add((reading)->arena, &(reading)->problems, __VA_ARGS__)
+#define ADD_PROBLEM(reader, ...) problem_add((reader)->arena, &(reader)->problems, __VA_ARGS__)
 
 /* Only a ".." at the start is resolved here: after a name, it may lead through a link. */
 static const char *absolute_path(struct arena *arena, const char *folder, const char *path)
@@ -42,52 +42,53 @@ static const char *absolute_path(struct arena *arena, const char *folder, const 
 	return *out ? out : "/";
 }
 
-static void add_root(struct reading *reading, const char *text, struct origin origin)
+static void add_root(struct config_reader *reader, const char *text, struct origin origin)
 {
-	const char *root = absolute_path(reading->arena, reading->folder, text);
-	uint32_t *seen = map_slot(reading->arena, &reading->roots, root, hash_text(root));
+	const char *root = absolute_path(reader->arena, reader->folder, text);
+	uint32_t *seen = map_slot(reader->arena, &reader->roots, root, hash_text(root));
 	if (*seen == MAP_NONE)
-		LIST_ADD(reading->arena, &reading->config->roots, root);
+		LIST_ADD(reader->arena, &reader->config->roots, root);
 	else
-		NOTE(reading, SEVERITY_WARNING, origin, "the root '%s' is listed twice", text);
+		ADD_PROBLEM(reader, SEVERITY_WARNING, origin, "the root '%s' is listed twice",
+		            text);
 	*seen = 0;
 }
 
-static void add_init(struct reading *reading, const char *text, struct origin origin)
+static void add_init(struct config_reader *reader, const char *text, struct origin origin)
 {
 	struct spec spec;
-	const char *fault = spec_parse(reading->arena, text, &spec);
+	const char *fault = spec_parse(reader->arena, text, &spec);
 	if (fault)
-		NOTE(reading, SEVERITY_ERROR, origin, "init '%s' cannot be read: %s", text, fault);
+		ADD_PROBLEM(reader, SEVERITY_ERROR, origin, "init '%s' cannot be read: %s", text,
+		            fault);
 	else
-		LIST_ADD(reading->arena, &reading->config->init, spec.text);
+		LIST_ADD(reader->arena, &reader->config->init, spec.text);
 }
 
-static void add_links(struct reading *reading, const char *text, struct origin origin)
+static void add_links(struct config_reader *reader, const char *text, struct origin origin)
 {
-	if (reading->config->links)
-		NOTE(reading, SEVERITY_ERROR, origin, "'links' takes one folder");
-	reading->config->links = absolute_path(reading->arena, reading->folder,
-	                                       without_comment(reading->arena, text));
+	if (reader->config->links)
+		ADD_PROBLEM(reader, SEVERITY_ERROR, origin, "'links' takes one folder");
+	reader->config->links =
+		absolute_path(reader->arena, reader->folder, without_comment(reader->arena, text));
 }
 
-static void add_exclude(struct reading *reading, const char *text, struct origin origin)
+static void add_exclude(struct config_reader *reader, const char *text, struct origin origin)
 {
 	size_t length = strlen(text);
 	while (length > 0 && text[length - 1] == '/')
 		length--;
 	const size_t dot = length > 1 && text[0] == '.' && text[1] == '/';
-	const char *glob = arena_slice(reading->arena, text + dot, length - dot);
+	const char *glob = arena_slice(reader->arena, text + dot, length - dot);
 	if (*glob)
-		LIST_ADD(reading->arena, &reading->config->exclude,
-		         name_of(reading->arena, glob).key);
+		LIST_ADD(reader->arena, &reader->config->exclude, name_of(reader->arena, glob).key);
 	else
-		NOTE(reading, SEVERITY_WARNING, origin, "exclude '%s' names nothing", text);
+		ADD_PROBLEM(reader, SEVERITY_WARNING, origin, "exclude '%s' names nothing", text);
 }
 
 static const struct setting {
 	const char *key;
-	void (*add)(struct reading *reading, const char *text, struct origin origin);
+	void (*add)(struct config_reader *reader, const char *text, struct origin origin);
 } settings[] = {
 	{ "roots", add_root },
 	{ "init", add_init },
@@ -95,43 +96,45 @@ static const struct setting {
 	{ "exclude", add_exclude },
 };
 
-static void take_items(struct reading *reading, const struct setting *setting,
+static void take_items(struct config_reader *reader, const struct setting *setting,
                        const struct info_value *value)
 {
 	if (value->flags & INFO_SCRIPT) {
-		NOTE(reading, SEVERITY_ERROR, value->origin,
-		     "'$' expressions are never evaluated; write '%s' out", value->key);
+		ADD_PROBLEM(reader, SEVERITY_ERROR, value->origin,
+		            "'$' expressions are never evaluated; write '%s' out", value->key);
 		return;
 	}
 	if (value->flags & INFO_REPEATED)
-		NOTE(reading, SEVERITY_WARNING, value->origin,
-		     "'%s' is given more than once, and only this last one counts; merge them",
-		     value->key);
+		ADD_PROBLEM(
+			reader, SEVERITY_WARNING, value->origin,
+			"'%s' is given more than once, and only this last one counts; merge them",
+			value->key);
 	text_list items = { (const char **)value->items, value->count, value->count };
 	if (!(value->flags & INFO_LIST) && setting->add != add_links)
-		items = specs_split(reading->arena, value->items[0]);
+		items = specs_split(reader->arena, value->items[0]);
 	for (size_t i = 0; i < items.count; i++)
 		if (*items.at[i])
-			setting->add(reading, items.at[i], info_item_origin(value, i));
+			setting->add(reader, items.at[i], info_item_origin(value, i));
 }
 
-static void take_value(struct reading *reading, const struct info_value *value)
+static void take_value(struct config_reader *reader, const struct info_value *value)
 {
 	for (const struct setting *known = settings; known < settings + COUNT_OF(settings);
 	     known++) {
 		if (strcmp(value->key, known->key) == 0) {
-			take_items(reading, known, value);
+			take_items(reader, known, value);
 			return;
 		}
 		if (looks_like(value->key, known->key)) {
-			NOTE(reading, SEVERITY_WARNING, value->origin,
-			     "the key '%s' has no effect; did you mean '%s'?", value->key,
-			     known->key);
+			ADD_PROBLEM(reader, SEVERITY_WARNING, value->origin,
+			            "the key '%s' has no effect; did you mean '%s'?", value->key,
+			            known->key);
 			return;
 		}
 	}
-	NOTE(reading, SEVERITY_WARNING, value->origin,
-	     "the key '%s' has no effect; the keys are roots, init, links and exclude", value->key);
+	ADD_PROBLEM(reader, SEVERITY_WARNING, value->origin,
+	            "the key '%s' has no effect; the keys are roots, init, links and exclude",
+	            value->key);
 }
 
 bool config_read(const char *path, struct config *config, struct report *report)
@@ -139,22 +142,22 @@ bool config_read(const char *path, struct config *config, struct report *report)
 	struct arena *arena = report->arena;
 	const char *slash = strrchr(path, '/');
 	*config = (struct config){ .path = arena_text(arena, path) };
-	struct reading reading = { .arena = arena,
-		                   .folder = arena_slice(arena, path, (size_t)(slash - path)),
-		                   .config = config };
+	struct config_reader reader = { .arena = arena,
+		                        .folder = arena_slice(arena, path, (size_t)(slash - path)),
+		                        .config = config };
 	const struct info info = info_read_file(arena, path);
-	reading.problems = info.problems;
+	reader.problems = info.problems;
 	for (size_t i = 0; i < info.count; i++)
-		take_value(&reading, &info.values[i]);
+		take_value(&reader, &info.values[i]);
 	if (!info_find(&info, "roots"))
-		add_root(&reading, "packs", (struct origin){ info.file, 0 });
+		add_root(&reader, "packs", (struct origin){ info.file, 0 });
 
-	const char *folder = *reading.folder ? reading.folder : "/";
-	const struct problem *error = problems_error(&reading.problems);
+	const char *folder = *reader.folder ? reader.folder : "/";
+	const struct problem *error = problems_error(&reader.problems);
 	if (error)
 		return report_fail(report, PACK_ERROR_USAGE, "%s",
 		                   problem_text(arena, folder, error));
-	LIST_EACH (problem, &reading.problems)
+	LIST_EACH (problem, &reader.problems)
 		if (problem->severity == SEVERITY_WARNING)
 			LIST_ADD(arena, &config->warnings, problem_text(arena, folder, problem));
 	return true;
@@ -170,7 +173,7 @@ struct config config_copy(struct arena *arena, const struct config *config)
 		                .warnings = texts_copy(arena, &config->warnings) };
 }
 
-/* A glob with a '/' is held against the whole path, and one without against the last name. */
+/* A glob with a '/' is matched against the whole path, and one without against the last name. */
 static bool matches_any(const text_list *globs, const char *path)
 {
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;

@@ -8,28 +8,28 @@
 #include <string.h>
 
 /* A folder of the pack, listed once however many includes go through it. */
-struct listed {
+struct listed_folder {
 	entry_list entries;
 	struct map by_key;
 };
 
-struct reading {
+struct folder_reader {
 	struct arena *arena;
 	int fd;
 	const entry_list *top;
 	struct folder_info *result;
-	LIST(struct listed) folders;
+	LIST(struct listed_folder) folders;
 	struct map folder_index;
 	unsigned files_read;
 };
 
-static const char *explain(struct reading *reading)
+static const char *read_failure(struct folder_reader *reader)
 {
 	if (errno == ENOMEM)
 		out_of_memory();
 	if (errno == EFBIG)
 		return info_too_large;
-	reading->result->trouble = errno;
+	reader->result->trouble = errno;
 	return strerror(errno);
 }
 
@@ -38,28 +38,28 @@ static int compare_entries(const void *a, const void *b)
 	return strcmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
 }
 
-static bool list_subfolder(struct reading *reading, const char *path, entry_list *entries)
+static bool list_subfolder(struct folder_reader *reader, const char *path, entry_list *entries)
 {
 	int *fd = arena_own_fd(
-		reading->arena,
-		openat(reading->fd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-	const bool listed = *fd >= 0 && folder_list(reading->arena, *fd, entries);
+		reader->arena,
+		openat(reader->fd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+	const bool listed = *fd >= 0 && folder_list(reader->arena, *fd, entries);
 	close_quietly(*fd);
 	*fd = -1;
 	return listed;
 }
 
 /* NULL with errno set. */
-static const struct listed *folder_at(struct reading *reading, const char *path)
+static const struct listed_folder *folder_at(struct folder_reader *reader, const char *path)
 {
-	struct arena *arena = reading->arena;
-	uint32_t *index = map_slot(arena, &reading->folder_index, path, hash_text(path));
+	struct arena *arena = reader->arena;
+	uint32_t *index = map_slot(arena, &reader->folder_index, path, hash_text(path));
 	if (*index != MAP_NONE)
-		return &reading->folders.at[*index];
-	struct listed folder = { 0 };
+		return &reader->folders.at[*index];
+	struct listed_folder folder = { 0 };
 	if (!*path)
-		folder.entries = *reading->top;
-	else if (!list_subfolder(reading, path, &folder.entries))
+		folder.entries = *reader->top;
+	else if (!list_subfolder(reader, path, &folder.entries))
 		return NULL;
 	/* Among names that differ only in case, the first in byte order wins. */
 	LIST_SORT(&folder.entries, compare_entries);
@@ -67,22 +67,22 @@ static const struct listed *folder_at(struct reading *reading, const char *path)
 		const struct name name = name_of(arena, folder.entries.at[i].name);
 		*map_slot(arena, &folder.by_key, name.key, name.hash) = (uint32_t)i;
 	}
-	LIST_ADD(arena, &reading->folders, folder);
-	*index = (uint32_t)reading->folders.count - 1;
-	return &reading->folders.at[*index];
+	LIST_ADD(arena, &reader->folders, folder);
+	*index = (uint32_t)reader->folders.count - 1;
+	return &reader->folders.at[*index];
 }
 
 /* Turns *path into its spelling on disk. Returns NULL, or why it names no file of this pack. */
-static const char *locate(struct reading *reading, const char **path)
+static const char *locate(struct folder_reader *reader, const char **path)
 {
 	const char *found = "";
 	for (const char *rest = *path;; rest++) {
 		const size_t length = strcspn(rest, "/");
-		const struct listed *folder = folder_at(reading, found);
+		const struct listed_folder *folder = folder_at(reader, found);
 		if (!folder)
-			return explain(reading);
+			return read_failure(reader);
 		const struct name name =
-			name_of(reading->arena, arena_slice(reading->arena, rest, length));
+			name_of(reader->arena, arena_slice(reader->arena, rest, length));
 		const uint32_t index = map_get(&folder->by_key, name.key, name.hash);
 		if (index == MAP_NONE)
 			return "no such file";
@@ -94,7 +94,7 @@ static const char *locate(struct reading *reading, const char **path)
 			return "it belongs to a nested pack";
 		if (entry->type != (*rest ? ENTRY_FOLDER : ENTRY_FILE))
 			return *rest ? "no such file" : "it is not a regular file";
-		found = arena_path(reading->arena, found, entry->name);
+		found = arena_path(reader->arena, found, entry->name);
 		if (!*rest)
 			break;
 	}
@@ -104,14 +104,14 @@ static const char *locate(struct reading *reading, const char **path)
 
 static const char *read_for_info(void *context, const char *path, size_t limit, struct buffer *out)
 {
-	struct reading *reading = context;
-	const bool is_include = reading->files_read++ > 0;
-	const char *why_not = is_include ? locate(reading, &path) : NULL;
+	struct folder_reader *reader = context;
+	const bool is_include = reader->files_read++ > 0;
+	const char *why_not = is_include ? locate(reader, &path) : NULL;
 	if (why_not)
 		return why_not;
-	struct stamp *stamp = is_include ? NULL : &reading->result->stamp;
-	return read_file(reading->fd, path, O_NOFOLLOW, limit, out, stamp) ? NULL
-	                                                                   : explain(reading);
+	struct stamp *stamp = is_include ? NULL : &reader->result->stamp;
+	return read_file(reader->fd, path, O_NOFOLLOW, limit, out, stamp) ? NULL
+	                                                                  : read_failure(reader);
 }
 
 static const char *choose_info(struct arena *arena, const entry_list *entries,
@@ -142,12 +142,14 @@ void folder_read_info(struct arena *arena, int fd, const entry_list *entries,
                       struct folder_info *result)
 {
 	*result = (struct folder_info){ 0 };
-	struct reading reading = { .arena = arena, .fd = fd, .top = entries, .result = result };
+	struct folder_reader reader = {
+		.arena = arena, .fd = fd, .top = entries, .result = result
+	};
 	const char *file = choose_info(arena, entries, &result->info.problems);
 	if (file)
-		info_read(arena, &(struct info_reader){ read_for_info, &reading }, file,
+		info_read(arena, &(struct info_reader){ read_for_info, &reader }, file,
 		          &result->info);
 	result->info.file = file;
 	result->self_contained =
-		reading.files_read <= 1 && !result->trouble && !result->info.lacked_memory;
+		reader.files_read <= 1 && !result->trouble && !result->info.lacked_memory;
 }

@@ -6,15 +6,15 @@
 #include <fcntl.h>
 #include <string.h>
 
-struct place {
+struct include_folder {
 	struct arena *arena;
 	const char *folder;
 };
 
 static const char *read_beside(void *context, const char *path, size_t limit, struct buffer *out)
 {
-	const struct place *place = context;
-	if (read_file(AT_FDCWD, arena_path(place->arena, place->folder, path), 0, limit, out, NULL))
+	const struct include_folder *base = context;
+	if (read_file(AT_FDCWD, arena_path(base->arena, base->folder, path), 0, limit, out, NULL))
 		return NULL;
 	switch (errno) {
 	case ENOMEM:
@@ -33,8 +33,8 @@ static const char *read_beside(void *context, const char *path, size_t limit, st
 struct info info_read_file(struct arena *arena, const char *path)
 {
 	const char *name = strrchr(path, '/') + 1;
-	struct place place = { arena, arena_slice(arena, path, (size_t)(name - path)) };
+	struct include_folder base = { arena, arena_slice(arena, path, (size_t)(name - path)) };
 	struct info info = { 0 };
-	info_read(arena, &(struct info_reader){ read_beside, &place }, name, &info);
+	info_read(arena, &(struct info_reader){ read_beside, &base }, name, &info);
 	return info;
 }

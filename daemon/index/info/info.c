@@ -1,46 +1,46 @@
 /* From statements to values: blocks, conditions, inheritance and includes. */
 #include "daemon/index/info/info.h"
 
+#include "daemon/index/info/key_tree.h"
 #include "daemon/index/info/text.h"
-#include "daemon/index/info/tree.h"
 #include "daemon/support/map.h"
 #include "libpack/common/unicode.h"
 
 const char info_too_large[] = "it is past the limit of 8 MiB for an Info with its includes";
 
 /* A file is read and parsed once, however often it is included. */
-struct source {
+struct parsed_file {
 	struct statement *first;
 	size_t size;
 	bool open; /* it is being included now */
 };
 
-enum { GREEDY_BYTES = 16 << 20 };
+enum { LARGE_INFO_MEMORY = 16 << 20 };
 
 struct evaluation {
-	struct session session;
-	struct tree tree;
+	struct parse_context parse;
+	struct key_tree tree;
 	const struct info_reader *reader;
 	const char *main_file;
 	struct info *result;
-	LIST(struct source *) sources;
+	LIST(struct parsed_file *) sources;
 	struct map source_index; /* by folded path */
 	size_t bytes_left;
 	unsigned include_depth, script_count;
 };
 
-/* The file or block whose statements are being taken. */
-struct scope {
-	struct scope *outer;
-	struct node *node, *namespace;
+/* The file or block whose statements are being evaluated. */
+struct block_scope {
+	struct block_scope *outer;
+	struct key_node *node, *namespace;
 	unsigned depth;
 	/* What a group's 'inherits' names, for each block in it; looked up at the first. */
 	const struct statement *inherits;
-	struct node **parents;
+	struct key_node **parents;
 };
 
-static bool take_statements(struct evaluation *evaluation, struct scope *scope,
-                            const struct statement *first);
+static bool evaluate_statements(struct evaluation *evaluation, struct block_scope *scope,
+                                const struct statement *first);
 
 const char *info_path(struct arena *arena, const char *from, const char *path)
 {
@@ -68,33 +68,33 @@ const char *info_path(struct arena *arena, const char *from, const char *path)
 	return out;
 }
 
-static bool refuse_file(struct evaluation *evaluation, const char *path, struct origin asker,
+static bool refuse_file(struct evaluation *evaluation, const char *path, struct origin included_at,
                         const char *why)
 {
-	if (!asker.line)
-		return session_fail(&evaluation->session, asker, "cannot be read: %s", why);
-	return session_fail(&evaluation->session, asker, "cannot include '%s': %s", path, why);
+	if (!included_at.line)
+		return parse_fail(&evaluation->parse, included_at, "cannot be read: %s", why);
+	return parse_fail(&evaluation->parse, included_at, "cannot include '%s': %s", path, why);
 }
 
-static bool read_source(struct evaluation *evaluation, const char *path, struct origin asker,
-                        struct source *source)
+static bool read_source(struct evaluation *evaluation, const char *path, struct origin included_at,
+                        struct parsed_file *source)
 {
 	const struct info_reader *reader = evaluation->reader;
-	struct buffer *bytes = arena_buffer(evaluation->session.arena);
+	struct buffer *bytes = arena_buffer(evaluation->parse.arena);
 	const char *why = reader->read(reader->context, path, evaluation->bytes_left, bytes);
 	const char *data = buffer_text(bytes);
 	if (why || bytes->length > evaluation->bytes_left)
-		return refuse_file(evaluation, path, asker, why ? why : info_too_large);
+		return refuse_file(evaluation, path, included_at, why ? why : info_too_large);
 	source->size = bytes->length;
 	const bool parsed =
-		syntax_parse(&evaluation->session, path, data, bytes->length, &source->first);
+		syntax_parse(&evaluation->parse, path, data, bytes->length, &source->first);
 	buffer_free(bytes);
 	return parsed;
 }
 
 static uint32_t *source_slot(struct evaluation *evaluation, const char *path)
 {
-	struct arena *arena = evaluation->session.arena;
+	struct arena *arena = evaluation->parse.arena;
 	struct buffer *folded = arena_buffer(arena);
 	fold_add(folded, path, strlen(path));
 	const char *key = arena_text(arena, buffer_text(folded));
@@ -102,10 +102,10 @@ static uint32_t *source_slot(struct evaluation *evaluation, const char *path)
 	return map_slot(arena, &evaluation->source_index, key, hash_text(key));
 }
 
-static struct source *find_source(struct evaluation *evaluation, const char *path,
-                                  struct origin asker)
+static struct parsed_file *find_source(struct evaluation *evaluation, const char *path,
+                                       struct origin included_at)
 {
-	struct arena *arena = evaluation->session.arena;
+	struct arena *arena = evaluation->parse.arena;
 	if (evaluation->sources.count == 1)
 		*source_slot(evaluation, evaluation->main_file) = 0;
 	/* Most Infos include nothing, and never need the index. */
@@ -114,9 +114,9 @@ static struct source *find_source(struct evaluation *evaluation, const char *pat
 		return evaluation->sources.at[*slot];
 	if (slot)
 		*slot = (uint32_t)evaluation->sources.count;
-	struct source *source = NEW(arena, struct source);
+	struct parsed_file *source = NEW(arena, struct parsed_file);
 	LIST_ADD(arena, &evaluation->sources, source);
-	return read_source(evaluation, path, asker, source) ? source : NULL;
+	return read_source(evaluation, path, included_at, source) ? source : NULL;
 }
 
 static bool is_text(const struct statement *statement, const char *text)
@@ -147,124 +147,126 @@ static bool is_switched_off(const struct statement *first)
 	return off;
 }
 
-static bool take_file(struct evaluation *evaluation, struct scope *scope, const char *path,
-                      struct origin asker)
+static bool evaluate_file(struct evaluation *evaluation, struct block_scope *scope,
+                          const char *path, struct origin included_at)
 {
-	struct source *source = find_source(evaluation, path, asker);
+	struct parsed_file *source = find_source(evaluation, path, included_at);
 	if (!source)
 		return false;
 	if (source->open)
-		return refuse_file(evaluation, path, asker,
+		return refuse_file(evaluation, path, included_at,
 		                   "it would include itself, without end; remove this '@include'");
 	if (source->size > evaluation->bytes_left)
-		return refuse_file(evaluation, path, asker, info_too_large);
+		return refuse_file(evaluation, path, included_at, info_too_large);
 	evaluation->bytes_left -= source->size;
 	source->open = true;
-	const bool taken =
-		is_switched_off(source->first) || take_statements(evaluation, scope, source->first);
+	const bool ok = is_switched_off(source->first) ||
+	                evaluate_statements(evaluation, scope, source->first);
 	source->open = false;
-	return taken;
+	return ok;
 }
 
-static bool take_includes(struct evaluation *evaluation, struct scope *scope,
-                          const struct info_value *list)
+static bool evaluate_includes(struct evaluation *evaluation, struct block_scope *scope,
+                              const struct info_value *list)
 {
-	bool taken = true;
+	bool ok = true;
 	evaluation->include_depth++;
-	for (size_t i = 0; taken && i < list->count; i++) {
+	for (size_t i = 0; ok && i < list->count; i++) {
 		const struct origin origin = info_item_origin(list, i);
 		const char *item = list->items[i];
-		const char *path = info_path(evaluation->session.arena, origin.file, item);
+		const char *path = info_path(evaluation->parse.arena, origin.file, item);
 		if (!path || !*path)
-			taken = refuse_file(evaluation, item, origin,
-			                    path ? "it names no file"
-			                         : "it is outside the pack; copy the file in");
+			ok = refuse_file(evaluation, item, origin,
+			                 path ? "it names no file"
+			                      : "it is outside the pack; copy the file in");
 		else if (evaluation->include_depth > INFO_INCLUDE_LIMIT)
-			taken = refuse_file(evaluation, item, origin,
-			                    "includes are nested past the limit of 16 levels");
+			ok = refuse_file(evaluation, item, origin,
+			                 "includes are nested past the limit of 16 levels");
 		else
-			taken = tree_spend_bytes(&evaluation->tree, strlen(path), origin) &&
-			        take_file(evaluation, scope, path, origin);
+			ok = key_tree_count_bytes(&evaluation->tree, strlen(path), origin) &&
+			     evaluate_file(evaluation, scope, path, origin);
 	}
 	evaluation->include_depth--;
-	return taken;
+	return ok;
 }
 
 /* Doomsday tries the namespace, the top level and the block around; we go on outward. */
-static struct node *find_parent(struct tree *tree, const struct scope *scope, const char *name)
+static struct key_node *find_parent(struct key_tree *tree, const struct block_scope *scope,
+                                    const char *name)
 {
-	struct node *found = tree_find_block(tree, scope->namespace, name);
+	struct key_node *found = key_tree_find_block(tree, scope->namespace, name);
 	if (!found)
-		found = tree_find_block(tree, tree->root, name);
+		found = key_tree_find_block(tree, tree->root, name);
 	for (; !found && scope; scope = scope->outer)
-		found = tree_find_block(tree, scope->node, name);
+		found = key_tree_find_block(tree, scope->node, name);
 	return found;
 }
 
-static bool find_parents(struct evaluation *evaluation, struct scope *scope)
+static bool find_parents(struct evaluation *evaluation, struct block_scope *scope)
 {
-	struct arena *arena = evaluation->session.arena;
+	struct arena *arena = evaluation->parse.arena;
 	const struct info_value *names = &scope->inherits->value;
-	scope->parents = NEW_ARRAY(arena, struct node *, names->count);
+	scope->parents = NEW_ARRAY(arena, struct key_node *, names->count);
 	for (size_t i = 0; i < names->count; i++) {
 		const char *name = names->items[i];
-		struct node *parent = find_parent(&evaluation->tree, scope->outer, name);
+		struct key_node *parent = find_parent(&evaluation->tree, scope->outer, name);
 		if (!parent)
 			parent = find_parent(&evaluation->tree, scope->outer,
 			                     lower_case(arena, name));
 		if (!parent)
-			return session_fail(&evaluation->session, info_item_origin(names, i),
-			                    "there is no block '%s' to inherit from; it has to be "
-			                    "defined further up",
-			                    name);
+			return parse_fail(&evaluation->parse, info_item_origin(names, i),
+			                  "there is no block '%s' to inherit from; it has to be "
+			                  "defined further up",
+			                  name);
 		scope->parents[i] = parent;
 	}
 	return true;
 }
 
-static bool inherit(struct evaluation *evaluation, struct scope *from, struct node *heir,
-                    struct origin origin)
+static bool inherit(struct evaluation *evaluation, struct block_scope *from,
+                    struct key_node *target, struct origin origin)
 {
 	if (!from->inherits)
 		return true;
 	if (!from->parents && !find_parents(evaluation, from))
 		return false;
 	for (size_t i = 0; i < from->inherits->value.count; i++)
-		if (!tree_inherit(&evaluation->tree, heir, from->parents[i], origin))
+		if (!key_tree_inherit(&evaluation->tree, target, from->parents[i], origin))
 			return false;
 	return true;
 }
 
 /* The outermost group comes first, so that nearer ones override it. */
-static bool inherit_from_groups(struct evaluation *evaluation, struct scope *scope,
-                                struct node *heir, struct origin origin)
+static bool inherit_from_groups(struct evaluation *evaluation, struct block_scope *scope,
+                                struct key_node *target, struct origin origin)
 {
-	return !scope || (inherit_from_groups(evaluation, scope->outer, heir, origin) &&
-	                  inherit(evaluation, scope, heir, origin));
+	return !scope || (inherit_from_groups(evaluation, scope->outer, target, origin) &&
+	                  inherit(evaluation, scope, target, origin));
 }
 
-static bool take_block(struct evaluation *evaluation, struct scope *outer,
-                       const struct statement *block)
+static bool evaluate_block(struct evaluation *evaluation, struct block_scope *outer,
+                           const struct statement *block)
 {
 	const struct origin origin = block->value.origin;
 	const bool is_namespace = is_text(block, "namespace"), is_script = is_text(block, "script");
-	struct scope scope = { outer, outer->node, outer->namespace, outer->depth + 1, NULL, NULL };
+	struct block_scope scope = { outer, outer->node, outer->namespace, outer->depth + 1,
+		                     NULL,  NULL };
 	if (scope.depth > INFO_BLOCK_LIMIT)
-		return session_too_deep(&evaluation->session, origin);
+		return parse_too_deep(&evaluation->parse, origin);
 	for (const struct statement *inner = block->body; inner; inner = inner->next)
 		if (has_key(inner, "inherits"))
 			scope.inherits = inner;
-	const char *name = is_script ? arena_printf(evaluation->session.arena, "__script%06u__",
+	const char *name = is_script ? arena_printf(evaluation->parse.arena, "__script%06u__",
 	                                            evaluation->script_count++)
 	                             : block->value.key;
 	if (*name)
-		scope.node = tree_make(&evaluation->tree, outer->node, name, origin);
+		scope.node = key_tree_make(&evaluation->tree, outer->node, name, origin);
 	if (!scope.node)
 		return false;
 	if (is_namespace)
 		scope.namespace = scope.node;
 	else if (*name &&
-	         !(tree_set(&evaluation->tree, scope.node, "__type__", block) &&
+	         !(key_tree_set(&evaluation->tree, scope.node, "__type__", block) &&
 	           (is_script || inherit_from_groups(evaluation, outer, scope.node, origin))))
 		return false;
 	if (!is_namespace && !is_text(block, "group")) {
@@ -272,37 +274,38 @@ static bool take_block(struct evaluation *evaluation, struct scope *outer,
 			return false;
 		scope.inherits = NULL;
 	}
-	return take_statements(evaluation, &scope, block->body);
+	return evaluate_statements(evaluation, &scope, block->body);
 }
 
-static bool take_condition(struct evaluation *evaluation, struct scope *scope,
-                           const struct statement *condition)
+static bool evaluate_condition(struct evaluation *evaluation, struct block_scope *scope,
+                               const struct statement *condition)
 {
 	if (is_text(condition, "True") || is_text(condition, "False"))
 		return true;
-	struct statement *kept = arena_copy(evaluation->session.arena, condition, 1, sizeof *kept);
+	struct statement *kept = arena_copy(evaluation->parse.arena, condition, 1, sizeof *kept);
 	kept->value.flags |= INFO_SCRIPT;
-	return tree_set(&evaluation->tree, scope->node, "condition", kept);
+	return key_tree_set(&evaluation->tree, scope->node, "condition", kept);
 }
 
-static bool take_statement(struct evaluation *evaluation, struct scope *scope,
-                           const struct statement *statement)
+static bool evaluate_statement(struct evaluation *evaluation, struct block_scope *scope,
+                               const struct statement *statement)
 {
 	if (statement->is_block)
-		return is_switched_off(statement->body) || take_block(evaluation, scope, statement);
+		return is_switched_off(statement->body) ||
+		       evaluate_block(evaluation, scope, statement);
 	if (is_condition(statement))
-		return take_condition(evaluation, scope, statement);
+		return evaluate_condition(evaluation, scope, statement);
 	if (has_key(statement, "@include"))
-		return take_includes(evaluation, scope, &statement->value);
+		return evaluate_includes(evaluation, scope, &statement->value);
 	return has_key(statement, "inherits") ||
-	       tree_set(&evaluation->tree, scope->node, statement->value.key, statement);
+	       key_tree_set(&evaluation->tree, scope->node, statement->value.key, statement);
 }
 
-static bool take_statements(struct evaluation *evaluation, struct scope *scope,
-                            const struct statement *first)
+static bool evaluate_statements(struct evaluation *evaluation, struct block_scope *scope,
+                                const struct statement *first)
 {
 	for (; first; first = first->next)
-		if (!take_statement(evaluation, scope, first))
+		if (!evaluate_statement(evaluation, scope, first))
 			return false;
 	return true;
 }
@@ -310,11 +313,11 @@ static bool take_statements(struct evaluation *evaluation, struct scope *scope,
 static void evaluate_main_file(void *context)
 {
 	struct evaluation *evaluation = context;
-	tree_start(&evaluation->tree, &evaluation->session);
-	struct scope top = { .node = evaluation->tree.root };
+	key_tree_start(&evaluation->tree, &evaluation->parse);
+	struct block_scope top = { .node = evaluation->tree.root };
 	const char *file = evaluation->main_file;
-	if (take_file(evaluation, &top, file, (struct origin){ file, 0 }))
-		tree_flatten(&evaluation->tree, evaluation->result);
+	if (evaluate_file(evaluation, &top, file, (struct origin){ file, 0 }))
+		key_tree_flatten(&evaluation->tree, evaluation->result);
 }
 
 void info_read(struct arena *arena, const struct info_reader *reader, const char *file,
@@ -323,18 +326,18 @@ void info_read(struct arena *arena, const struct info_reader *reader, const char
 	*info = (struct info){ .file = arena_text(arena, file), .problems = info->problems };
 	const struct info before = *info;
 	const struct arena mark = *arena;
-	struct evaluation evaluation = { .session = { arena, &info->problems, 0 },
+	struct evaluation evaluation = { .parse = { arena, &info->problems, 0 },
 		                         .reader = reader,
 		                         .main_file = info->file,
 		                         .result = info,
 		                         .bytes_left = INFO_BYTE_LIMIT };
 	if (attempt(evaluate_main_file, &evaluation))
 		return;
-	/* One Info that wants more than there is must not stop the scan of the others. */
-	const size_t taken = arena->size - mark.size;
+	/* If this Info took much memory, it alone fails, so that the scan of the others goes on. */
+	const size_t used = arena->size - mark.size;
 	arena_rewind(arena, &mark);
 	*info = before;
-	if (taken < GREEDY_BYTES)
+	if (used < LARGE_INFO_MEMORY)
 		out_of_memory();
 	info->lacked_memory = true;
 	problem_add(arena, &info->problems, SEVERITY_ERROR, (struct origin){ info->file, 0 },

@@ -62,7 +62,7 @@ const char *lex_word(struct lexer *lexer)
 
 /* Goes through a run of strings, copying their text to `out` unless that is NULL. Returns no less
  * than its length, or SIZE_MAX at a string that is never closed. */
-static size_t pass_strings(struct lexer *lexer, char *out)
+static size_t scan_strings(struct lexer *lexer, char *out)
 {
 	size_t length = 0;
 	for (struct lexer ahead = *lexer; lex_peek(&ahead) == '"'; *lexer = ahead) {
@@ -84,12 +84,13 @@ static size_t pass_strings(struct lexer *lexer, char *out)
 
 const char *lex_strings(struct lexer *lexer)
 {
+	/* Two passes: one measures, and one copies. */
 	struct lexer start = *lexer;
-	const size_t length = pass_strings(lexer, NULL);
+	const size_t length = scan_strings(lexer, NULL);
 	if (length == SIZE_MAX)
 		return NULL;
 	char *text = NEW_ARRAY(lexer->arena, char, length + 1);
-	pass_strings(&start, text);
+	scan_strings(&start, text);
 	return text;
 }
 

@@ -5,8 +5,8 @@
 #include "daemon/support/list.h"
 
 enum severity {
-	SEVERITY_ADVICE,  /* only `check` tells, as a warning */
-	SEVERITY_WARNING, /* told at load too: something that the author wrote has no effect */
+	SEVERITY_ADVICE,  /* only `check` reports it, as a warning */
+	SEVERITY_WARNING, /* reported at load too: something that the author wrote has no effect */
 	SEVERITY_ERROR    /* makes a pack invalid */
 };
 

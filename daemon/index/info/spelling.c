@@ -23,6 +23,6 @@ bool looks_like(const char *word, const char *known)
 {
 	char a[LONGEST_KEY + 1], b[LONGEST_KEY + 1];
 	const size_t length = simplify(known, b);
-	const size_t slips = length < 4 ? 0 : length < 8 ? 1 : 2;
-	return length && simplify(word, a) && edit_distance(a, b, slips) <= slips;
+	const size_t typos = length < 4 ? 0 : length < 8 ? 1 : 2;
+	return length && simplify(word, a) && edit_distance(a, b, typos) <= typos;
 }

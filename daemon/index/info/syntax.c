@@ -8,34 +8,33 @@
 #define QUOTE_HINT "; put a spec with versions in quotes, as in <\"a.b>=1.2\">"
 
 struct parser {
-	struct session *session;
+	struct parse_context *parse;
 	struct arena *arena;
 	struct lexer lexer;
 	const char *file;
-	bool told_of_comma, told_of_semicolon;
+	bool warned_of_comma, warned_of_semicolon;
 };
 
-void session_error(struct session *session, struct origin origin, const char *format, ...)
+void parse_error(struct parse_context *parse, struct origin origin, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	const char *message = arena_vprintf(session->arena, format, arguments);
+	const char *message = arena_vprintf(parse->arena, format, arguments);
 	va_end(arguments);
-	problem_add(session->arena, session->problems, SEVERITY_ERROR, origin, "%s", message);
+	problem_add(parse->arena, parse->problems, SEVERITY_ERROR, origin, "%s", message);
 }
 
-bool session_too_deep(struct session *session, struct origin origin)
+bool parse_too_deep(struct parse_context *parse, struct origin origin)
 {
-	return session_fail(session, origin, "blocks are nested past the limit of %d levels",
-	                    INFO_BLOCK_LIMIT);
+	return parse_fail(parse, origin, "blocks are nested past the limit of %d levels",
+	                  INFO_BLOCK_LIMIT);
 }
 
-bool session_too_many(struct session *session, struct origin origin)
+bool parse_too_many(struct parse_context *parse, struct origin origin)
 {
-	return session_fail(
-		session, origin,
-		"the Info is past the limit of 1,000,000 values, counting list items and "
-		"what 'inherits' and '@include' repeat");
+	return parse_fail(parse, origin,
+	                  "the Info is past the limit of 1,000,000 values, counting list items and "
+	                  "what 'inherits' and '@include' repeat");
 }
 
 static struct origin at_line(const struct parser *parser, unsigned line)
@@ -52,8 +51,8 @@ static struct origin here(struct parser *parser)
 
 static void advise(struct parser *parser, unsigned line, const char *message)
 {
-	problem_add(parser->arena, parser->session->problems, SEVERITY_ADVICE,
-	            at_line(parser, line), "%s", message);
+	problem_add(parser->arena, parser->parse->problems, SEVERITY_ADVICE, at_line(parser, line),
+	            "%s", message);
 }
 
 static void advise_once(struct parser *parser, bool *told, unsigned line, const char *message)
@@ -65,8 +64,8 @@ static void advise_once(struct parser *parser, bool *told, unsigned line, const 
 
 static bool count_value(struct parser *parser, struct origin origin)
 {
-	return ++parser->session->parsed_values <= INFO_VALUE_LIMIT ||
-	       session_too_many(parser->session, origin);
+	return ++parser->parse->parsed_values <= INFO_VALUE_LIMIT ||
+	       parse_too_many(parser->parse, origin);
 }
 
 static struct statement *new_statement(struct parser *parser, const char *key, struct origin origin)
@@ -93,9 +92,9 @@ static bool parse_value(struct parser *parser, const char **text, uint32_t *flag
 		*flags |= INFO_SCRIPT;
 	if (lex_peek(lexer) == '"') {
 		*text = lex_strings(lexer);
-		return *text || session_fail(parser->session, here(parser),
-		                             "this string is never closed; add a '\"', and write "
-		                             "any quote inside a string as ''");
+		return *text || parse_fail(parser->parse, here(parser),
+		                           "this string is never closed; add a '\"', and write "
+		                           "any quote inside a string as ''");
 	}
 	*text = lex_word(lexer);
 	struct lexer ahead = *lexer;
@@ -114,11 +113,11 @@ static bool parse_assignment(struct parser *parser, struct statement *statement)
 		return false;
 	if (text)
 		return set_text(parser, statement, text);
-	return session_fail(parser->session, value->origin,
-	                    "expected a value after '%s =', but found %s; %s", value->key,
-	                    lex_describe(&parser->lexer),
-	                    lex_peek(&parser->lexer) == '<' ? "a list has no '=', as in key <a, b>"
-	                                                    : "write \"\" for an empty one");
+	return parse_fail(parser->parse, value->origin,
+	                  "expected a value after '%s =', but found %s; %s", value->key,
+	                  lex_describe(&parser->lexer),
+	                  lex_peek(&parser->lexer) == '<' ? "a list has no '=', as in key <a, b>"
+	                                                  : "write \"\" for an empty one");
 }
 
 /* Whether the next word starts a line of its own that reads as a new statement. */
@@ -135,16 +134,16 @@ static bool refuse_list(struct parser *parser, const struct info_value *list, co
                         unsigned previous_line)
 {
 	if (statement_follows(parser, previous_line))
-		return session_fail(parser->session, list->origin,
-		                    "the list '%s' is never closed; add a '>'", list->key);
+		return parse_fail(parser->parse, list->origin,
+		                  "the list '%s' is never closed; add a '>'", list->key);
 	const char next = lex_peek(&parser->lexer);
-	return session_fail(parser->session, here(parser),
-	                    "expected %s in the list '%s', but found %s%s", expected, list->key,
-	                    lex_describe(&parser->lexer),
-	                    next == '<' || next == '=' ? QUOTE_HINT
-	                    : next == ','              ? "; remove it"
-	                                               : "; put commas between items, and quotes "
-	                                                 "around one that has spaces or marks");
+	return parse_fail(parser->parse, here(parser),
+	                  "expected %s in the list '%s', but found %s%s", expected, list->key,
+	                  lex_describe(&parser->lexer),
+	                  next == '<' || next == '=' ? QUOTE_HINT
+	                  : next == ','              ? "; remove it"
+	                                             : "; put commas between items, and quotes "
+	                                               "around one that has spaces or marks");
 }
 
 /* In `<a.b>=1.2>` and `<a.b>1.2>`, the operator has closed the list. */
@@ -168,7 +167,7 @@ static bool parse_list(struct parser *parser, struct statement *statement)
 			return refuse_list(parser, list, "',' or '>'", line);
 		line = lexer->line;
 		if (items.count && lex_take(lexer, '>')) {
-			advise_once(parser, &parser->told_of_comma, line,
+			advise_once(parser, &parser->warned_of_comma, line,
 			            "Doomsday refuses a ',' before '>'; remove it");
 			break;
 		}
@@ -187,9 +186,8 @@ static bool parse_list(struct parser *parser, struct statement *statement)
 		LIST_ADD(parser->arena, &lines, line);
 	}
 	if (closed_by_operator(parser))
-		return session_fail(parser->session, here(parser),
-		                    "a '>' has closed the list '%s' too early" QUOTE_HINT,
-		                    list->key);
+		return parse_fail(parser->parse, here(parser),
+		                  "a '>' has closed the list '%s' too early" QUOTE_HINT, list->key);
 	list->flags |= INFO_LIST;
 	list->items = items.at;
 	list->count = (uint32_t)items.count;
@@ -203,13 +201,13 @@ static bool parse_list(struct parser *parser, struct statement *statement)
 static bool refuse_header(struct parser *parser, const struct statement *block, const char *type)
 {
 	const unsigned line = here(parser).line;
-	return session_fail(parser->session, block->value.origin,
-	                    "'%s' starts no statement that can be read: found %s%s; write "
-	                    "'key: text', 'key = word', 'key <a, b>' or 'type name { ... }'",
-	                    type, lex_describe(&parser->lexer),
-	                    line != block->value.origin.line && *parser->lexer.at
-	                            ? arena_printf(parser->arena, " on line %u", line)
-	                            : "");
+	return parse_fail(parser->parse, block->value.origin,
+	                  "'%s' starts no statement that can be read: found %s%s; write "
+	                  "'key: text', 'key = word', 'key <a, b>' or 'type name { ... }'",
+	                  type, lex_describe(&parser->lexer),
+	                  line != block->value.origin.line && *parser->lexer.at
+	                          ? arena_printf(parser->arena, " on line %u", line)
+	                          : "");
 }
 
 static bool at_body(struct parser *parser)
@@ -231,11 +229,10 @@ static bool parse_attributes(struct parser *parser, struct statement *block, con
 		if (!parse_value(parser, &text, &attribute->value.flags))
 			return false;
 		if (!text && at_body(parser))
-			return session_fail(
-				parser->session, origin,
-				"the attribute '%s' has no value; give it one, or put a "
-				"name that has spaces in quotes",
-				key);
+			return parse_fail(parser->parse, origin,
+			                  "the attribute '%s' has no value; give it one, or put a "
+			                  "name that has spaces in quotes",
+			                  key);
 		if (!text)
 			return refuse_header(parser, block, type);
 		if (!set_text(parser, attribute, text))
@@ -249,7 +246,7 @@ static bool parse_attributes(struct parser *parser, struct statement *block, con
 static bool parse_statements(struct parser *parser, struct statement **tail, unsigned depth);
 
 /* The usual cause of a block that never ends is "{ key: value }". */
-static bool swallowed_bracket(const struct statement *block, char closing)
+static bool value_ends_in_bracket(const struct statement *block, char closing)
 {
 	for (const struct statement *inner = block->body; inner; inner = inner->next)
 		if (inner->only_item && inner->text_size &&
@@ -263,13 +260,13 @@ static bool close_block(struct parser *parser, const struct statement *block, ch
 	if (lex_take(&parser->lexer, closing))
 		return true;
 	if (*parser->lexer.at)
-		return session_fail(parser->session, here(parser),
-		                    "expected '%c' to close the block of line %u, but found '%c'",
-		                    closing, block->value.origin.line, *parser->lexer.at);
-	return session_fail(
-		parser->session, block->value.origin, "this block is never closed; add a '%c'%s",
+		return parse_fail(parser->parse, here(parser),
+		                  "expected '%c' to close the block of line %u, but found '%c'",
+		                  closing, block->value.origin.line, *parser->lexer.at);
+	return parse_fail(
+		parser->parse, block->value.origin, "this block is never closed; add a '%c'%s",
 		closing,
-		swallowed_bracket(block, closing)
+		value_ends_in_bracket(block, closing)
 			? " on a line of its own, as 'key:' takes all the rest of its line"
 			: "");
 }
@@ -294,14 +291,14 @@ static bool parse_block(struct parser *parser, struct statement *block, unsigned
 	if (!set_text(parser, block, type) || !parse_attributes(parser, block, written, &tail))
 		return false;
 	if (depth >= INFO_BLOCK_LIMIT)
-		return session_too_deep(parser->session, block->value.origin);
+		return parse_too_deep(parser->parse, block->value.origin);
 	const char closing = *parser->lexer.at++ == '{' ? '}' : ')';
 	if (!is_script)
 		return parse_statements(parser, tail, depth + 1) &&
 		       close_block(parser, block, closing);
 	if (closing != '}')
-		return session_fail(parser->session, block->value.origin,
-		                    "a script goes between '{' and '}'");
+		return parse_fail(parser->parse, block->value.origin,
+		                  "a script goes between '{' and '}'");
 	*tail = new_statement(parser, "script", at_line(parser, parser->lexer.line));
 	(*tail)->value.flags = INFO_SCRIPT;
 	return set_text(parser, *tail, lex_script(&parser->lexer)) &&
@@ -319,9 +316,9 @@ static bool parse_rest(struct parser *parser, struct statement *statement, unsig
 	if (lex_take(lexer, '='))
 		return parse_assignment(parser, statement);
 	if (statement->value.flags)
-		return session_fail(parser->session, statement->value.origin,
-		                    "expected '=' or ':' after '%s $', but found %s",
-		                    statement->value.key, lex_describe(lexer));
+		return parse_fail(parser->parse, statement->value.origin,
+		                  "expected '=' or ':' after '%s $', but found %s",
+		                  statement->value.key, lex_describe(lexer));
 	return lex_take(lexer, '<') ? parse_list(parser, statement)
 	                            : parse_block(parser, statement, depth);
 }
@@ -332,15 +329,15 @@ static bool parse_statements(struct parser *parser, struct statement **tail, uns
 	for (char next; (next = lex_peek(&parser->lexer)) && next != '}' && next != ')';) {
 		const struct origin origin = here(parser);
 		if (lex_take(&parser->lexer, ';')) {
-			advise_once(parser, &parser->told_of_semicolon, origin.line,
+			advise_once(parser, &parser->warned_of_semicolon, origin.line,
 			            "Doomsday refuses a ';' anywhere but after an unquoted value; "
 			            "remove it");
 			continue;
 		}
 		const char *key = lex_word(&parser->lexer);
 		if (!key)
-			return session_fail(
-				parser->session, origin,
+			return parse_fail(
+				parser->parse, origin,
 				"expected a key, but found %s; a value that has spaces or "
 				"marks goes in quotes, or after 'key:'",
 				lex_describe(&parser->lexer));
@@ -352,16 +349,16 @@ static bool parse_statements(struct parser *parser, struct statement **tail, uns
 	return true;
 }
 
-bool syntax_parse(struct session *session, const char *file, const char *bytes, size_t size,
+bool syntax_parse(struct parse_context *parse, const char *file, const char *bytes, size_t size,
                   struct statement **first)
 {
-	const struct decoded decoded = text_decode(session->arena, bytes, size);
-	struct parser parser = { .session = session,
-		                 .arena = session->arena,
-		                 .lexer = { session->arena, decoded.text, 1 },
+	const struct decoded decoded = text_decode(parse->arena, bytes, size);
+	struct parser parser = { .parse = parse,
+		                 .arena = parse->arena,
+		                 .lexer = { parse->arena, decoded.text, 1 },
 		                 .file = file };
 	if (decoded.binary_line)
-		return session_fail(session, at_line(&parser, decoded.binary_line), NOT_TEXT);
+		return parse_fail(parse, at_line(&parser, decoded.binary_line), NOT_TEXT);
 	if (decoded.encoding == ENCODING_UTF_16)
 		advise(&parser, 1, "Doomsday cannot read UTF-16; save the file as UTF-8");
 	if (decoded.encoding == ENCODING_WINDOWS_1252)
@@ -377,6 +374,6 @@ bool syntax_parse(struct session *session, const char *file, const char *bytes, 
 	if (!parse_statements(&parser, first, 0))
 		return false;
 	return !*parser.lexer.at ||
-	       session_fail(session, here(&parser), "this '%c' closes no block; remove it",
-	                    *parser.lexer.at);
+	       parse_fail(parse, here(&parser), "this '%c' closes no block; remove it",
+	                  *parser.lexer.at);
 }

@@ -15,20 +15,20 @@ struct statement {
 };
 
 /* What one Info, with all that it includes, has used of the limits, and what is wrong with it. */
-struct session {
+struct parse_context {
 	struct arena *arena;
 	problem_list *problems;
 	size_t parsed_values;
 };
 
 PRINTF_LIKE(3)
-void session_error(struct session *session, struct origin origin, const char *format, ...);
-#define session_fail(session, origin, ...) (session_error(session, origin, __VA_ARGS__), failure())
-bool session_too_deep(struct session *session, struct origin origin);
-bool session_too_many(struct session *session, struct origin origin);
+void parse_error(struct parse_context *parse, struct origin origin, const char *format, ...);
+#define parse_fail(parse, origin, ...) (parse_error(parse, origin, __VA_ARGS__), failure())
+bool parse_too_deep(struct parse_context *parse, struct origin origin);
+bool parse_too_many(struct parse_context *parse, struct origin origin);
 
-/* Decodes and parses the file named `file`. False after adding an error to the session. */
-bool syntax_parse(struct session *session, const char *file, const char *bytes, size_t size,
+/* Decodes and parses the file named `file`. False after adding an error to `parse`. */
+bool syntax_parse(struct parse_context *parse, const char *file, const char *bytes, size_t size,
                   struct statement **first);
 
 #endif

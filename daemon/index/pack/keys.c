@@ -5,7 +5,7 @@
 
 #define BLANKS " \t\r\n"
 
-enum { NOTES_KEPT = 100 };
+enum { PROBLEM_LIMIT = 100 };
 
 /* The rules come first, in the order of enum rule_kind. Then come the other keys that decide what
  * a pack does, and from KEY_TITLE on those that only describe it. */
@@ -38,7 +38,7 @@ static const struct {
 	{ "provides", KEY_ALIAS },         { "aliases", KEY_ALIAS },
 };
 
-struct reading {
+struct key_reader {
 	struct pack *pack;
 	struct arena *arena, *scratch;
 	const struct info_value *known[KEY_COUNT];
@@ -46,30 +46,30 @@ struct reading {
 	LIST(struct rule) rules;
 	LIST(struct offer) offers;
 	struct map offered;
-	size_t notes;
+	size_t problem_count;
 	bool has_error;
 };
 
-/* A generated Info can repeat one slip without end. The first error is always kept. */
+/* A generated Info can repeat one mistake without end. The first error is always kept. */
 PRINTF_LIKE(4)
-static void note(struct reading *reading, enum severity severity, struct origin origin,
-                 const char *format, ...)
+static void add_problem(struct key_reader *reader, enum severity severity, struct origin origin,
+                        const char *format, ...)
 {
-	problem_list *problems = &reading->pack->problems;
-	const bool first_error = severity == SEVERITY_ERROR && !reading->has_error;
-	reading->has_error = reading->has_error || first_error;
-	if (!first_error && ++reading->notes > NOTES_KEPT) {
-		if (reading->notes == NOTES_KEPT + 1)
-			problem_add(reading->arena, problems, SEVERITY_WARNING, origin,
+	problem_list *problems = &reader->pack->problems;
+	const bool first_error = severity == SEVERITY_ERROR && !reader->has_error;
+	reader->has_error = reader->has_error || first_error;
+	if (!first_error && ++reader->problem_count > PROBLEM_LIMIT) {
+		if (reader->problem_count == PROBLEM_LIMIT + 1)
+			problem_add(reader->arena, problems, SEVERITY_WARNING, origin,
 			            "more problems follow; mend the first %d to see them",
-			            NOTES_KEPT);
+			            PROBLEM_LIMIT);
 		return;
 	}
 	va_list arguments;
 	va_start(arguments, format);
-	const char *message = arena_vprintf(reading->scratch, format, arguments);
+	const char *message = arena_vprintf(reader->scratch, format, arguments);
 	va_end(arguments);
-	problem_add(reading->arena, problems, severity, origin, "%s", message);
+	problem_add(reader->arena, problems, severity, origin, "%s", message);
 }
 
 const char *rule_key(enum rule_kind kind)
@@ -77,7 +77,7 @@ const char *rule_key(enum rule_kind kind)
 	return key_names[kind];
 }
 
-static unsigned key_meant(const char *word)
+static unsigned nearest_key(const char *word)
 {
 	for (unsigned key = 0; key < KEY_COUNT; key++)
 		if (looks_like(word, key_names[key]))
@@ -88,82 +88,85 @@ static unsigned key_meant(const char *word)
 	return KEY_COUNT;
 }
 
-static void take_known_key(struct reading *reading, unsigned key, const struct info_value *value)
+static void take_known_key(struct key_reader *reader, unsigned key, const struct info_value *value)
 {
 	const enum severity severity = key < KEY_TITLE ? SEVERITY_WARNING : SEVERITY_ADVICE;
 	if (value->flags & INFO_REPEATED)
-		note(reading, severity, value->origin,
-		     "'%s' is given more than once, and only this last one counts; merge them",
-		     value->key);
+		add_problem(
+			reader, severity, value->origin,
+			"'%s' is given more than once, and only this last one counts; merge them",
+			value->key);
 	if (value->flags & INFO_SCRIPT && key < KEY_TITLE)
-		note(reading, severity, value->origin,
-		     "'%s' has no effect, because '$' expressions are never evaluated; write the "
-		     "value out",
-		     value->key);
+		add_problem(reader, severity, value->origin,
+		            "'%s' has no effect, because '$' expressions are never evaluated; "
+		            "write the "
+		            "value out",
+		            value->key);
 	else
-		reading->known[key] = value;
+		reader->known[key] = value;
 }
 
-static void sort_out_key(struct reading *reading, const struct info_value *value)
+static void classify_key(struct key_reader *reader, const struct info_value *value)
 {
 	for (unsigned key = 0; key < KEY_COUNT; key++) {
 		if (value->key[0] == key_names[key][0] && strcmp(value->key, key_names[key]) == 0) {
-			take_known_key(reading, key, value);
+			take_known_key(reader, key, value);
 			return;
 		}
 	}
-	const unsigned meant = key_meant(value->key);
+	const unsigned meant = nearest_key(value->key);
 	if (meant < KEY_COUNT)
-		note(reading, meant < KEY_TITLE ? SEVERITY_WARNING : SEVERITY_ADVICE, value->origin,
-		     "the key '%s' has no effect; did you mean '%s'?", value->key,
-		     key_names[meant]);
+		add_problem(reader, meant < KEY_TITLE ? SEVERITY_WARNING : SEVERITY_ADVICE,
+		            value->origin, "the key '%s' has no effect; did you mean '%s'?",
+		            value->key, key_names[meant]);
 }
 
 /* The text of a key that takes one; NULL if it is absent or empty. */
-static const char *single_text(struct reading *reading, unsigned key)
+static const char *single_text(struct key_reader *reader, unsigned key)
 {
-	const struct info_value *value = reading->known[key];
+	const struct info_value *value = reader->known[key];
 	if (value && value->count > 1)
-		note(reading, SEVERITY_WARNING, value->origin,
-		     "'%s' takes one value, so only the first counts", value->key);
+		add_problem(reader, SEVERITY_WARNING, value->origin,
+		            "'%s' takes one value, so only the first counts", value->key);
 	return value && value->count && *value->items[0] ? value->items[0] : NULL;
 }
 
-static void read_id(struct reading *reading)
+static void read_id(struct key_reader *reader)
 {
-	struct pack *pack = reading->pack;
-	const char *given = single_text(reading, KEY_ID);
+	struct pack *pack = reader->pack;
+	const char *given = single_text(reader, KEY_ID);
 	const char *id =
 		given ? given
-		      : arena_text(reading->arena, name_prefix(reading->scratch, pack->site.prefix,
-	                                                       site_name(&pack->site)));
-	pack->id = name_of(reading->arena, id);
+		      : arena_text(reader->arena, name_prefix(reader->scratch, pack->site.prefix,
+	                                                      site_name(&pack->site)));
+	pack->id = name_of(reader->arena, id);
 	const char *fault = id_fault(id);
 	if (fault && given)
-		note(reading, SEVERITY_ERROR, reading->known[KEY_ID]->origin,
-		     "the id '%s' %s; choose another", id, fault);
+		add_problem(reader, SEVERITY_ERROR, reader->known[KEY_ID]->origin,
+		            "the id '%s' %s; choose another", id, fault);
 	else if (fault)
-		note(reading, SEVERITY_ERROR, (struct origin){ "", 0 },
-		     "the id '%s' %s; rename %s, or give it an 'ID' in its Info", id, fault,
-		     pack->site.prefix && id_fault(pack->site.prefix) ? "the pack around it"
-		                                                      : "the pack");
+		add_problem(reader, SEVERITY_ERROR, (struct origin){ "", 0 },
+		            "the id '%s' %s; rename %s, or give it an 'ID' in its Info", id, fault,
+		            pack->site.prefix && id_fault(pack->site.prefix) ? "the pack around it"
+		                                                             : "the pack");
 }
 
-static void read_version(struct reading *reading)
+static void read_version(struct key_reader *reader)
 {
-	struct pack *pack = reading->pack;
-	const char *given = single_text(reading, KEY_VERSION);
+	struct pack *pack = reader->pack;
+	const char *given = single_text(reader, KEY_VERSION);
 	pack->version_text = given;
 	if (given && version_parse(given, &pack->version))
 		return;
-	const char *named = file_name_version(reading->scratch, site_name(&pack->site));
-	named = named ? arena_text(reading->arena, named) : "0";
+	const char *named = file_name_version(reader->scratch, site_name(&pack->site));
+	named = named ? arena_text(reader->arena, named) : "0";
 	version_parse(named, &pack->version);
 	if (given)
-		note(reading, SEVERITY_WARNING, reading->known[KEY_VERSION]->origin,
-		     "the version '%s' cannot be read, and counts as %s; write up to four numbers "
-		     "and an optional label, as in 1.0 or 1.0-beta",
-		     given, named);
+		add_problem(reader, SEVERITY_WARNING, reader->known[KEY_VERSION]->origin,
+		            "the version '%s' cannot be read, and counts as %s; write up to four "
+		            "numbers "
+		            "and an optional label, as in 1.0 or 1.0-beta",
+		            given, named);
 	else
 		pack->version_text = named;
 }
@@ -174,17 +177,17 @@ static text_list items_of(const struct info_value *value)
 	             : (text_list){ 0 };
 }
 
-static text_list tags_of(struct reading *reading, const struct info_value *value)
+static text_list tags_of(struct key_reader *reader, const struct info_value *value)
 {
 	if (!value || value->flags & INFO_LIST)
 		return items_of(value);
 	text_list tags = { 0 };
 	for (const char *at = value->items[0]; *(at += strspn(at, BLANKS ","));) {
 		const size_t length = strcspn(at, BLANKS ",");
-		LIST_ADD(reading->scratch, &tags, arena_slice(reading->scratch, at, length));
+		LIST_ADD(reader->scratch, &tags, arena_slice(reader->scratch, at, length));
 		at += length;
 	}
-	return texts_copy(reading->arena, &tags);
+	return texts_copy(reader->arena, &tags);
 }
 
 /* "a.b.pack" is nearly always a file's name for the pack a.b, but it is a possible id too, so it
@@ -198,111 +201,114 @@ static const char *with_plain_name(struct arena *scratch, const char *text)
 	                    text + length);
 }
 
-static void add_rule(struct reading *reading, unsigned key, const char *text, struct origin origin)
+static void add_rule(struct key_reader *reader, unsigned key, const char *text,
+                     struct origin origin)
 {
 	struct rule rule = { .kind = (enum rule_kind)key, .origin = origin };
-	const char *fault = spec_parse(reading->arena, text, &rule.spec);
+	const char *fault = spec_parse(reader->arena, text, &rule.spec);
 	const char *widened =
-		fault || rule.spec.count > 1 ? text : with_plain_name(reading->scratch, text);
+		fault || rule.spec.count > 1 ? text : with_plain_name(reader->scratch, text);
 	struct spec both;
-	if (widened != text && !spec_parse(reading->arena, widened, &both))
+	if (widened != text && !spec_parse(reader->arena, widened, &both))
 		rule.spec = both;
-	const char *doubt = fault ? NULL : spec_stray_version(reading->scratch, &rule.spec);
-	if (doubt)
-		note(reading, SEVERITY_WARNING, origin, "%s '%s': %s", key_names[key], text, doubt);
+	const char *warning = fault ? NULL : spec_stray_version(reader->scratch, &rule.spec);
+	if (warning)
+		add_problem(reader, SEVERITY_WARNING, origin, "%s '%s': %s", key_names[key], text,
+		            warning);
 	if (!fault)
-		LIST_ADD(reading->scratch, &reading->rules, rule);
+		LIST_ADD(reader->scratch, &reader->rules, rule);
 	else if (key == RULE_REQUIRES)
-		note(reading, SEVERITY_ERROR, origin, "requires '%s' cannot be read: %s", text,
-		     fault);
+		add_problem(reader, SEVERITY_ERROR, origin, "requires '%s' cannot be read: %s",
+		            text, fault);
 	else
-		note(reading, SEVERITY_WARNING, origin, "%s '%s' is left out: %s", key_names[key],
-		     text, fault);
+		add_problem(reader, SEVERITY_WARNING, origin, "%s '%s' is left out: %s",
+		            key_names[key], text, fault);
 }
 
-static void add_offer(struct reading *reading, enum name_kind kind, const char *text,
+static void add_offer(struct key_reader *reader, enum name_kind kind, const char *text,
                       struct origin origin)
 {
 	const char *noun = kind == NAME_ALIAS ? "alias" : "asset", *fault = name_fault(text);
 	if (fault) {
-		note(reading, SEVERITY_WARNING, origin,
-		     "the %s '%s' is left out, because its name %s; rename it", noun, text, fault);
+		add_problem(reader, SEVERITY_WARNING, origin,
+		            "the %s '%s' is left out, because its name %s; rename it", noun, text,
+		            fault);
 		return;
 	}
-	const struct offer offer = { kind,
-		                     name_of(reading->arena, arena_text(reading->arena, text)),
+	const struct offer offer = { kind, name_of(reader->arena, arena_text(reader->arena, text)),
 		                     origin };
 	uint32_t *slot =
-		map_slot(reading->scratch, &reading->offered, offer.name.key, offer.name.hash);
-	if (*slot != MAP_NONE || name_same(&offer.name, &reading->pack->id)) {
-		note(reading, kind == NAME_ASSET ? SEVERITY_WARNING : SEVERITY_ADVICE, origin,
-		     "the %s '%s' is left out, because the pack has that name already; letter case "
-		     "does not count",
-		     noun, text);
+		map_slot(reader->scratch, &reader->offered, offer.name.key, offer.name.hash);
+	if (*slot != MAP_NONE || name_same(&offer.name, &reader->pack->id)) {
+		add_problem(reader, kind == NAME_ASSET ? SEVERITY_WARNING : SEVERITY_ADVICE, origin,
+		            "the %s '%s' is left out, because the pack has that name already; "
+		            "letter case "
+		            "does not count",
+		            noun, text);
 		return;
 	}
 	*slot = 0;
-	LIST_ADD(reading->scratch, &reading->offers, offer);
+	LIST_ADD(reader->scratch, &reader->offers, offer);
 }
 
-static void read_rules(struct reading *reading, unsigned key)
+static void read_rules(struct key_reader *reader, unsigned key)
 {
-	const struct info_value *value = reading->known[key];
+	const struct info_value *value = reader->known[key];
 	for (size_t i = 0; value && i < value->count; i++) {
-		const text_list specs = specs_split(reading->scratch, value->items[i]);
+		const text_list specs = specs_split(reader->scratch, value->items[i]);
 		LIST_EACH (spec, &specs)
-			add_rule(reading, key, *spec, info_item_origin(value, i));
+			add_rule(reader, key, *spec, info_item_origin(value, i));
 	}
 }
 
-static void read_aliases(struct reading *reading)
+static void read_aliases(struct key_reader *reader)
 {
-	const struct info_value *value = reading->known[KEY_ALIAS];
+	const struct info_value *value = reader->known[KEY_ALIAS];
 	if (!value)
 		return;
 	const text_list names = value->flags & INFO_LIST
 	                                ? items_of(value)
-	                                : specs_split(reading->scratch, value->items[0]);
+	                                : specs_split(reader->scratch, value->items[0]);
 	for (size_t i = 0; i < names.count; i++)
-		add_offer(reading, NAME_ALIAS, names.at[i], info_item_origin(value, i));
+		add_offer(reader, NAME_ALIAS, names.at[i], info_item_origin(value, i));
 }
 
-static void read_asset(struct reading *reading, const struct info_value *value)
+static void read_asset(struct key_reader *reader, const struct info_value *value)
 {
 	const size_t length = info_block_name(value, "asset");
 	if (!length)
 		return;
-	char *name = NEW_ARRAY(reading->scratch, char, sizeof "asset." + length);
+	char *name = NEW_ARRAY(reader->scratch, char, sizeof "asset." + length);
 	memcpy(stpcpy(name, "asset."), value->key, length);
-	add_offer(reading, NAME_ASSET, name, value->origin);
+	add_offer(reader, NAME_ASSET, name, value->origin);
 }
 
-#define KEEP(arena, to, from)                                                         \
+#define COPY_LIST(arena, to, from)                                                    \
 	((to)->at = arena_copy(arena, (from)->at, (from)->count, sizeof *(from)->at), \
 	 (to)->count = (to)->room = (from)->count)
 
 void pack_interpret(struct pack *pack, struct arena *scratch)
 {
-	struct reading reading = { .pack = pack, .arena = &pack->arena, .scratch = scratch };
+	struct key_reader reader = { .pack = pack, .arena = &pack->arena, .scratch = scratch };
 	const struct info *info = &pack->info;
-	KEEP(reading.arena, &pack->problems, &info->problems);
+	COPY_LIST(reader.arena, &pack->problems, &info->problems);
 	for (size_t i = 0; i < info->count; i++)
 		if (!strchr(info->values[i].key, '.'))
-			sort_out_key(&reading, &info->values[i]);
+			classify_key(&reader, &info->values[i]);
 
-	read_id(&reading);
-	read_version(&reading);
-	const char *title = single_text(&reading, KEY_TITLE);
+	read_id(&reader);
+	read_version(&reader);
+	const char *title = single_text(&reader, KEY_TITLE);
 	pack->title = title ? title : "";
-	pack->tags = tags_of(&reading, reading.known[KEY_TAGS]);
-	pack->import_paths = items_of(reading.known[KEY_IMPORT_PATH]);
+	pack->tags = tags_of(&reader, reader.known[KEY_TAGS]);
+	pack->import_paths = items_of(reader.known[KEY_IMPORT_PATH]);
 	for (unsigned key = RULE_REQUIRES; key <= RULE_LOAD_BEFORE; key++)
-		read_rules(&reading, key);
-	read_aliases(&reading);
+		read_rules(&reader, key);
+	read_aliases(&reader);
 	for (size_t i = 0; i < info->count; i++)
-		read_asset(&reading, &info->values[i]);
+		read_asset(&reader, &info->values[i]);
 
-	KEEP(reading.arena, &pack->rules, &reading.rules);
-	KEEP(reading.arena, &pack->offers, &reading.offers);
+	COPY_LIST(reader.arena, &pack->rules, &reader.rules);
+	COPY_LIST(reader.arena, &pack->offers, &reader.offers);
 	pack->invalid = problems_error(&pack->problems);
 }
