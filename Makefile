@@ -26,6 +26,11 @@ OBJCOPY ?= objcopy
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 
+# Only some shells expand the ~ in PREFIX=~/.local.
+from_home = $(if $(filter ~ ~/%,$(firstword $(1))),$(subst <~,$(HOME),<$(1)),$(1))
+override PREFIX := $(call from_home,$(PREFIX:%/=%))
+override BINDIR := $(call from_home,$(BINDIR))
+
 VERSION := $(shell sed -n 's/^.define PACK_VERSION "\(.*\)"/\1/p' libpack/pack.h)
 SONAME := libpack.so.1
 

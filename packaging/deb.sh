@@ -6,14 +6,24 @@ umask 022
 
 version=$2 output=$(cd "$3" && pwd)
 architecture=$(dpkg --print-architecture)
+# Debian wants a well-formed address. The default is in a domain that is reserved for examples.
+maintainer="${DEBFULLNAME:-The packd authors} <${DEBEMAIL:-packd@example.org}>"
+: "${SOURCE_DATE_EPOCH:=$(git log -1 --format=%ct 2>/dev/null || date -r Makefile +%s)}"
 cd "$1"
 root=debian/packd
 
 library=$(find "$root/usr/lib" -type f -name 'libpack.so.*')
 strip --remove-section=.comment "$root"/usr/bin/*
 strip --remove-section=.comment --strip-unneeded "$library"
-strip --strip-debug "$(dirname "$library")/libpack.a"
+strip --remove-section=.comment --strip-debug "$(dirname "$library")/libpack.a"
 mv "$root/usr/share/doc/packd/LICENSE" "$root/usr/share/doc/packd/copyright"
+gzip -9n >"$root/usr/share/doc/packd/changelog.gz" <<END
+packd ($version) unstable; urgency=medium
+
+  * Version $version, packaged from its source.
+
+ -- $maintainer  $(date -uR -d "@$SOURCE_DATE_EPOCH")
+END
 find "$root/usr/share/man" -type l ! -name '*.gz' | while read -r link; do
 	ln -s "$(readlink "$link").gz" "$link.gz"
 	rm "$link"
@@ -34,7 +44,7 @@ cat >"$root/DEBIAN/control" <<END
 Package: packd
 Version: $version
 Architecture: $architecture
-Maintainer: ${DEBFULLNAME:-The packd developers} <${DEBEMAIL:-packd@localhost}>
+Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
 Suggests: libcjson-dev, libdeflate-dev, libutf8proc-dev, zlib1g-dev

@@ -6,6 +6,17 @@ umask 022
 
 action=$1
 
+# These end up in the programs, the unit and libpack.pc, which are used from anywhere.
+for folder in "${PREFIX:-/}" "$BINDIR" "$LIBDIR" "$INCLUDEDIR"; do
+	case $folder in
+	/*) ;;
+	*)
+		echo "Cannot $action in $folder: give an absolute path, such as $PWD/$folder" >&2
+		exit 1
+		;;
+	esac
+done
+
 # put MODE SOURCE PATH
 put() {
 	if [ "$action" = install ]; then
@@ -22,12 +33,17 @@ symlink() {
 	[ "$action" != install ] || ln -s "$1" "$DESTDIR$2"
 }
 
-# fill TEMPLATE PATH: each @NAME@ becomes the variable NAME.
+# fill TEMPLATE PATH SPECIAL ESCAPE: each @NAME@ becomes the variable NAME. In a path, ESCAPE goes
+# before each character that matches SPECIAL.
 fill() {
 	put 644 "$1" "$2"
-	[ "$action" != install ] || awk '{
-		for (; match($0, /@[A-Z_]+@/); $0 = substr($0, RSTART + RLENGTH))
-			printf "%s%s", substr($0, 1, RSTART - 1), ENVIRON[substr($0, RSTART + 1, RLENGTH - 2)]
+	[ "$action" != install ] || SPECIAL=$3 ESCAPE=$4 awk '{
+		for (; match($0, /@[A-Z_]+@/); $0 = substr($0, RSTART + RLENGTH)) {
+			value = ENVIRON[substr($0, RSTART + 1, RLENGTH - 2)]
+			printf "%s", substr($0, 1, RSTART - 1)
+			for (i = 1; (letter = substr(value, i, 1)) != ""; i++)
+				printf "%s%s", (value ~ /^\// && letter ~ ENVIRON["SPECIAL"] ? ENVIRON["ESCAPE"] : ""), letter
+		}
 		print
 	}' "$1" >"$DESTDIR$2"
 }
@@ -56,7 +72,7 @@ put 644 "$BUILD/$SONAME" "$LIBDIR/$library"
 symlink "$library" "$LIBDIR/$SONAME"
 symlink "$SONAME" "$LIBDIR/libpack.so"
 put 644 "$BUILD/libpack.a" "$LIBDIR/libpack.a"
-fill packaging/libpack.pc.in "$LIBDIR/pkgconfig/libpack.pc"
+fill packaging/libpack.pc.in "$LIBDIR/pkgconfig/libpack.pc" '[ #]' "\\"
 for header in pack.h plugin.h extension.h; do
 	put 644 "libpack/$header" "$INCLUDEDIR/libpack/$header"
 done
@@ -67,7 +83,7 @@ done
 put 644 cli/completions/packctl.bash "$BASHDIR/packctl"
 put 644 cli/completions/_packctl "$ZSHDIR/_packctl"
 put 644 cli/completions/packctl.fish "$FISHDIR/packctl.fish"
-fill packaging/packd.service.in "$UNITDIR/packd.service"
+fill packaging/packd.service.in "$UNITDIR/packd.service" % %
 
 put 644 README.md "$DOCDIR/README.md"
 put 644 LICENSE "$DOCDIR/LICENSE"
@@ -87,3 +103,20 @@ case $DESTDIR$LIBDIR in
 	PATH=$PATH:/sbin ldconfig || echo "Run ldconfig as root, so that programs find $SONAME." >&2
 	;;
 esac
+
+[ "$action" = install ] || exit 0
+echo "Installed in $DESTDIR$PREFIX."
+[ -z "$DESTDIR" ] || exit 0
+case $UNITDIR in
+/usr/lib/systemd/user | /usr/local/lib/systemd/user | */.local/share/systemd/user) ;;
+"${XDG_DATA_HOME:-}/systemd/user" | /etc/systemd/user | */.config/systemd/user) ;;
+*) echo "To run packd under systemd: systemctl --user link '$UNITDIR/packd.service'" ;;
+esac
+case :$PATH: in
+*":$BINDIR:"*) packctl=packctl ;;
+*)
+	echo "Add $BINDIR to PATH, where man also learns of the pages."
+	packctl="'$BINDIR/packctl'"
+	;;
+esac
+echo "Try: $packctl --root '$DATADIR/packd/packs' list"

@@ -5,14 +5,22 @@ INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 DOCDIR ?= $(DATADIR)/doc/packd
-BASHDIR ?= $(DATADIR)/bash-completion/completions
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
-FISHDIR ?= $(DATADIR)/fish/vendor_completions.d
+
+# Under ~/.local, systemd, bash and fish look in the XDG data folder, and systemd never in lib/.
+ifneq ($(filter %/.local %/.local/,$(lastword $(PREFIX))),)
+IS_OWN_HOME := $(findstring <$(HOME:%/=%)/.local,<$(PREFIX))
+XDG_DATADIR := $(if $(and $(IS_OWN_HOME),$(filter /%,$(firstword $(XDG_DATA_HOME)))),$(XDG_DATA_HOME),$(DATADIR))
+UNITDIR ?= $(XDG_DATADIR)/systemd/user
+endif
 UNITDIR ?= $(PREFIX)/lib/systemd/user
+BASHDIR ?= $(or $(XDG_DATADIR),$(DATADIR))/bash-completion/completions
+FISHDIR ?= $(or $(XDG_DATADIR),$(DATADIR))/fish/vendor_completions.d
 
 INSTALL_VARIABLES := BUILD DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR MANDIR DOCDIR BASHDIR \
 	ZSHDIR FISHDIR UNITDIR VERSION SONAME LIBPACK_LIBS
-INSTALL_SCRIPT = $(foreach name,$(INSTALL_VARIABLES),$(name)='$($(name))') packaging/install.sh
+INSTALL_SCRIPT = $(foreach name,$(INSTALL_VARIABLES),$(name)='$(call from_home,$($(name)))') \
+	packaging/install.sh
 
 .PHONY: deps demo install uninstall dist deb
 
@@ -30,7 +38,6 @@ demo:
 
 install: $(addprefix $(BUILD)/,packd packctl $(SONAME) libpack.a)
 	@$(INSTALL_SCRIPT) install
-	@echo 'Installed in $(DESTDIR)$(PREFIX). Try: packctl --root $(DATADIR)/packd/packs list'
 
 uninstall:
 	@$(INSTALL_SCRIPT) uninstall

@@ -1,5 +1,6 @@
 """What `make dist`, `make install` and `make deb` give, used with the source gone."""
 import os
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
@@ -45,6 +46,11 @@ def tarball(workshop):
         write_files(folder, {"opt/my packd/bin/other": ""})
         make(workshop, source, "install", f"DESTDIR={folder}", "PREFIX=/opt/my packd")
     make(workshop, source, "uninstall", f"DESTDIR={made.emptied}", "PREFIX=/opt/my packd")
+    made.home, made.moved_data = top / "my 100% home", top / "data"
+    made.local = make(workshop, source, "install", "PREFIX=~/.local/", env={"PATH": SYSTEM_PATH, "HOME": made.home})
+    make(workshop, source, "install", f"PREFIX={top}/other/.local",
+         env={"PATH": SYSTEM_PATH, "HOME": top / "other", "XDG_DATA_HOME": made.moved_data})
+    made.relative = make(workshop, source, "install", "PREFIX=here", status=2).stderr, (source / "here").exists()
     made.again = (source / make(workshop, source, "dist").stdout.strip()).read_bytes()
     made.deb = Path(shutil.move(make(workshop, source, "deb").stdout.splitlines()[-1], top))
     shutil.rmtree(source)
@@ -138,6 +144,31 @@ def test_destdir_stages_files_that_never_mention_it(tarball):
 def test_uninstall_removes_what_install_put_there_and_no_more(tarball):
     left = picture(tarball.emptied / "opt/my packd")
     assert [name for name, data in left.items() if data is not None or "pack" in name] == ["bin/other"]
+
+
+def test_an_install_in_the_home_is_where_systemd_the_shells_and_man_look(ws, tarball):
+    local = tarball.home / ".local"
+    unit = (local / "share/systemd/user/packd.service").read_text()
+    assert f'ExecStart="{local}/bin/packd"'.replace("%", "%%") in unit and not (local / "lib/systemd").exists()
+    for data in local / "share", tarball.moved_data:
+        for name in ("systemd/user/packd.service", "bash-completion/completions/packctl",
+                     "fish/vendor_completions.d/packctl.fish"):
+            assert (data / name).is_file()
+    assert (local / "share/man/man1/packctl.1").is_file()
+    flags = ws.execute("pkg-config", "--cflags", "libpack", env={"PKG_CONFIG_PATH": local / "lib/pkgconfig"}).stdout
+    assert shlex.split(flags) == [f"-I{local}/include"]
+    advice = tarball.local.stdout.partition("Try: ")[2]
+    assert "net.dengine.base" in ws.execute("sh", "-c", advice, env={"PATH": SYSTEM_PATH}).stdout
+
+
+def test_a_relative_prefix_is_refused(tarball):
+    refusal, exists = tarball.relative
+    assert "give an absolute path" in refusal and not exists
+
+
+def test_the_deb_has_no_lintian_errors(ws, tarball):
+    done = ws.execute("lintian", "--fail-on", "error", tarball.deb, env={"PATH": SYSTEM_PATH}, status=None)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_the_tarball_packs_itself_to_the_same_bytes(tarball):
