@@ -36,7 +36,7 @@ LAYERS = {
     ],
 }
 # The folders and files that a part may use outside itself.
-IMPORTS = {
+IMPORTS: dict[str, list[str]] = {
     "daemon": ["libpack/common", "libpack/zip", "libpack/os", "libpack/pack.h", "libpack/view/format.h"],
     "cli": ["libpack", "libpack/common", "libpack/os"],
     "examples": ["libpack"],
