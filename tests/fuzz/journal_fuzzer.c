@@ -2,6 +2,14 @@
 #include "daemon/store/journal.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+static bool same_step(const struct disk_step *a, const struct disk_step *b)
+{
+	return a->kind == b->kind && strcmp(a->from, b->from) == 0 && strcmp(a->to, b->to) == 0 &&
+	       a->moved.inode == b->moved.inode && a->moved.size == b->moved.size &&
+	       a->moved.modified_ns == b->moved.modified_ns;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -14,6 +22,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (!journal_parse(text->data, text->length, &second) ||
 		    second.steps.count != first.steps.count)
 			abort();
+		for (size_t i = 0; i < first.steps.count; i++)
+			if (!same_step(&first.steps.at[i], &second.steps.at[i]))
+				abort();
 	}
 	arena_free(&arena);
 	return 0;

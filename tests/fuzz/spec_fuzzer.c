@@ -38,6 +38,8 @@ static void try_list(struct input *input)
 		abort();
 	for (size_t i = 0; i < list.lines.count; i++)
 		if (strcmp(list.lines.at[i].version, again.lines.at[i].version) != 0 ||
+		    strcmp(list.lines.at[i].sha256, again.lines.at[i].sha256) != 0 ||
+		    list.lines.at[i].dependency != again.lines.at[i].dependency ||
 		    strcmp(list.lines.at[i].want.spec, again.lines.at[i].want.spec) != 0)
 			abort();
 }

@@ -91,6 +91,7 @@ class FaultyPackd:
         for nth in itertools.count(1):
             yield nth
             if not self.orders.fired:
+                assert nth > 1, "no fault was ever reached"
                 return
 
     def end(self):

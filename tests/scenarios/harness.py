@@ -42,9 +42,14 @@ def wait_until(condition, what="the condition"):
     return result
 
 
+def process_state(pid):
+    """The letter that ps shows."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
 def is_running(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
+        return process_state(pid) not in "ZX"
     except (FileNotFoundError, ProcessLookupError):
         return False
 
@@ -54,7 +59,7 @@ def paused(pid):
     """So that packd finds all that happens in the block at once."""
     os.kill(pid, signal.SIGSTOP)
     try:
-        wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "T", "packd to pause")
+        wait_until(lambda: process_state(pid) == "T", "packd to pause")
         yield
     finally:
         os.kill(pid, signal.SIGCONT)

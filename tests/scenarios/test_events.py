@@ -4,13 +4,11 @@ import os
 import signal
 import sys
 import termios
-from pathlib import Path
-import time
 
 import pytest
 
 from faults import HOLD, UNLINK, FaultyPackd
-from harness import HUNG, is_running, wait_until, write_files
+from harness import HUNG, is_running, process_state, wait_until, write_files
 from hosts import Dialogue
 from observing import Host, Subscriber
 
@@ -19,6 +17,12 @@ MODEL = "asset model.box {\n path: box.obj\n}\nasset sound.bell {\n path: bell.w
 
 def unread_bytes(pipe):
     return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+
+
+def wait_until_calling(host):
+    """Once a host has read its command, it next sleeps when it has sent its call and awaits the reply."""
+    wait_until(lambda: not unread_bytes(host.stdin), "the host to read its command")
+    wait_until(lambda: process_state(host.pid) == "S", "the host to send its call")
 
 
 def test_each_change_gives_its_events_before_its_reply(ws):
@@ -148,9 +152,9 @@ def test_a_call_that_a_killed_packd_never_read_goes_to_the_next(ws):
     host.tell("hold t.a")
     pid = ws.pid()
     os.kill(pid, signal.SIGSTOP)
-    wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "T")
+    wait_until(lambda: process_state(pid) == "T")
     print("load t.a", file=host.process.stdin, flush=True)
-    wait_until(lambda: not unread_bytes(host.process.stdin), "the host to begin its call")
+    wait_until_calling(host.process)
     os.kill(pid, signal.SIGKILL)
     assert host.answers.get(timeout=HUNG) == "ok"
 
@@ -165,7 +169,8 @@ def test_a_call_that_an_ending_packd_never_began_goes_to_the_next(ws):
     packd.process.terminate()
     packd.wait_until_held()
     host.send("hold t.a")
-    time.sleep(0.1)  # a call that is sent later than this has it easier, and passes too
+    wait_until_calling(host.process)
+    assert not unread_bytes(host.process.stdout) and set(ws.processes()) == {host.process.pid, packd.process.pid}
     packd.disarm()
     assert host.answer() == [] and ws.order() == ["t.a"]
     host.end()

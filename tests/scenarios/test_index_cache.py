@@ -7,7 +7,7 @@ import zlib
 
 import pytest
 
-from harness import write_files, zip_bytes
+from harness import SOURCE, write_files, zip_bytes
 
 HEADER = struct.Struct("=8sIII")
 
@@ -87,3 +87,8 @@ def test_clear_and_build(cached):
     assert not cached.cache.exists()
     cached.run("cache", "build")
     assert cached.cache.exists()
+
+
+def test_the_fuzzers_seed_is_from_this_version(ws):
+    """packd does not read the cache of another, so the fuzzer would try nothing."""
+    assert ws.json("--version")["version"].encode() + b"\0" in (SOURCE / "tests/fuzz/corpus/cache/small").read_bytes()

@@ -231,18 +231,29 @@ def test_a_zip_overwritten_during_reads(ws):
     host = Host(ws)
 
     def overwrite():
-        for turn in range(200):
+        turn = 0
+        while turn < 200 or not enough_reads.is_set():
             with open(path, "r+b" if turn % 2 else "wb") as file:
                 file.write(versions[turn % 2])
+            turn += 1
         path.write_bytes(versions[2])
-    writer = threading.Thread(target=overwrite)
-    writer.start()
-    while writer.is_alive():
+
+    def read():
         try:
             assert host.one("read", "/packs/t.a/x") in contents
         except ViewError as error:
             assert error.message
             host.ask("acquire")
+
+    writer, enough_reads = threading.Thread(target=overwrite), threading.Event()
+    writer.start()
+    try:
+        for _ in range(20):
+            read()
+    finally:
+        enough_reads.set()
+    while writer.is_alive():
+        read()
     host.ask("acquire")
     assert host.one("read", "x") == contents[2]
     host.finish()
