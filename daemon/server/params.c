@@ -173,6 +173,7 @@ bool param_file(struct request *request, const char *name, struct client_file *f
 	struct base64_decode_ctx decoder;
 	base64_decode_init(&decoder);
 	file->bytes = (const char *)bytes;
+	file->size = BASE64_DECODE_LENGTH(length); /* Nettle 4 takes this for the room */
 	return (base64_decode_update(&decoder, &file->size, bytes, length, encoded) &&
 	        base64_decode_final(&decoder)) ||
 	       report_fail(&request->report, RPC_INVALID_PARAMS, "the param \"%s\" is not base64",

@@ -1,7 +1,8 @@
 #include "daemon/inspect/lock/survey.h"
 
+#include "daemon/support/sha256.h"
+
 #include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <string.h>
 
 enum { DIGEST_DIGITS = BASE16_ENCODE_LENGTH(SHA256_DIGEST_SIZE) };
@@ -79,7 +80,7 @@ static void hash_block(void *hash, const void *bytes, size_t size)
 static void finish_hash(struct sha256_ctx *hash, char digits[static DIGEST_DIGITS])
 {
 	uint8_t digest[SHA256_DIGEST_SIZE];
-	sha256_digest(hash, sizeof digest, digest);
+	sha256_finish(hash, digest);
 	base16_encode_update(digits, sizeof digest, digest);
 }
 

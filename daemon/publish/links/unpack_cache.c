@@ -2,11 +2,11 @@
 
 #include "daemon/publish/links/unpack.h"
 #include "daemon/support/log.h"
+#include "daemon/support/sha256.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <nettle/sha2.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -51,12 +51,12 @@ static const char *folder_for(const char *cache, const struct pack *pack, struct
 		(unsigned long long)stamp.size, (long long)stamp.modified_ns,
 		(long long)stamp.changed_ns, pack->site.path);
 	struct sha256_ctx hash;
-	uint8_t digest[KEY_BYTES];
+	uint8_t digest[SHA256_DIGEST_SIZE];
 	char key[2 * KEY_BYTES + 1];
 	sha256_init(&hash);
 	sha256_update(&hash, strlen(identity), (const uint8_t *)identity);
-	sha256_digest(&hash, sizeof digest, digest);
-	for (size_t i = 0; i < sizeof digest; i++)
+	sha256_finish(&hash, digest);
+	for (size_t i = 0; i < KEY_BYTES; i++)
 		snprintf(key + 2 * i, 3, "%02x", digest[i]);
 	return arena_path(report->arena, cache, key);
 }
