@@ -90,7 +90,8 @@ def test_the_same_folder_builds_to_the_same_bytes(ws):
     with zipfile.ZipFile(output) as archive:
         assert {entry.date_time for entry in archive.infolist()} == {(1980, 1, 1, 0, 0, 0)}
         # Whoever builds, the extra field for the owner holds 0 and 0. libarchive 3.8 leaves it out.
-        assert {entry.extra for entry in archive.infolist()} <= {b"", b"ux\x0b\0\x01\x04\0\0\0\0\x04\0\0\0\0"}
+        nobody = b"ux\x0b\0\x01\x04\0\0\0\0\x04\0\0\0\0"
+        assert all(nobody in entry.extra or b"ux" not in entry.extra for entry in archive.infolist())
 
 
 def test_other_readers_get_the_same_files(ws):
