@@ -110,7 +110,7 @@ $(BUILD)/libpack.a: $(LIBPACK_OBJECTS) libpack/libpack.map
 	rm -f $@
 	$(AR) qcs $@ $(BUILD)/obj/libpack.o
 
-$(BUILD)/packctl: $(CLI_OBJECTS) $(BUILD)/libpack.a
+$(BUILD)/packctl: $(CLI_OBJECTS) $(LIBPACK_OBJECTS)
 	$(LINK) -o $@ $(filter %.o %.a,$^) $(call built_in,$(LIBPACK_LIBS)) $(LDLIBS)
 
 clean:

@@ -1,29 +1,31 @@
 /* packctl: parses flags, calls libpack, prints. See packctl(1). */
-#include "cli/commands/commands.h"
-#include "cli/help.h"
+#include "cli/command_table.h"
+#include "cli/core/complete.h"
+#include "cli/core/help.h"
+#include "cli/core/session.h"
 
 #include <errno.h>
 #include <string.h>
 
 static int run(const struct invocation *call)
 {
-	if (flag_value(call, FLAG_VERSION)) {
+	if (flag_value(call, &flag_version)) {
 		print_version();
 		return STATUS_DONE;
 	}
-	if (flag_value(call, FLAG_HELP) && (call->command || !call->name)) {
-		print_help(call->command);
+	if (flag_value(call, &flag_help) && (call->command || !call->name)) {
+		print_help(command_table, call->command);
 		return STATUS_DONE;
 	}
 	arguments_check(call);
 	if (!call->command) {
-		print_overview();
+		print_overview(command_table);
 		return STATUS_DONE;
 	}
-	const char *closed = enter_folders(call);
-	if (closed)
+	const char *unreachable = enter_folders(call);
+	if (unreachable)
 		fail(PACK_ERROR_USAGE, "cannot enter %s: %s\n  try: giving -C a folder that exists",
-		     closed, strerror(errno));
+		     unreachable, strerror(errno));
 	return call->command->run ? call->command->run(call) : run_plain(call);
 }
 
@@ -31,11 +33,12 @@ int main(int count, char **words)
 {
 	if (count < 1)
 		return STATUS_USAGE;
+	memory_on_failure(print_out_of_memory);
 	if (count > 1 && strcmp(words[1], "--complete") == 0) {
 		output_open(false);
-		finish(run_completion(words + 2, (size_t)count - 2));
+		finish(run_completion(command_table, words + 2, (size_t)count - 2));
 	}
-	const struct invocation call = arguments_parse(words + 1);
-	output_open(flag_value(&call, FLAG_JSON));
+	const struct invocation call = arguments_parse(command_table, words + 1);
+	output_open(flag_value(&call, &flag_json));
 	finish(run(&call));
 }

@@ -1,9 +1,10 @@
 #include "cli/commands/commands.h"
+#include "cli/commands/file_search.h"
 
 /* A file up to this size is read and checked whole before any of it is written. */
 enum { WHOLE_LIMIT = 16 << 20, ATTEMPTS = 4 };
 
-struct reader {
+struct cat_source {
 	pack_client *client;
 	const pack_view *view;
 };
@@ -51,31 +52,42 @@ static bool print_file(const pack_view *view, const pack_entry *entry, cJSON *de
 	return true;
 }
 
-static void print_current_file(struct reader *reader, const char *path, cJSON *described)
+static void print_current_file(struct cat_source *source, const char *path, cJSON *described)
 {
 	pack_error error;
 	for (int attempt = 1;
-	     !print_file(reader->view, lookup_or_fail(reader->view, path), described, &error);
+	     !print_file(source->view, lookup_or_fail(source->view, path), described, &error);
 	     attempt++) {
 		if (error.code != PACK_ERROR_STALE || attempt == ATTEMPTS)
 			fail_with(&error);
-		reader->view = session_view(reader->client);
+		source->view = session_view(source->client);
 	}
 }
 
-int run_cat(const struct invocation *call)
+static int run_cat(const struct invocation *call)
 {
-	struct reader reader = { .client = session_open(call) };
-	reader.view = session_view(reader.client);
-	/* A wrong path should not leave half of the output. */
+	struct cat_source source = { .client = session_open(call) };
+	source.view = session_view(source.client);
+	/* Check every path first, so that a wrong one leaves no partial output. */
 	for (size_t i = 0; i < call->operand_count; i++)
-		lookup_or_fail(reader.view, call->operands[i]);
-	warn_if_incomplete(reader.view);
+		lookup_or_fail(source.view, call->operands[i]);
+	warn_if_incomplete(source.view);
 	cJSON *result = output_form() == FORM_JSON ? keep_json(cJSON_CreateObject()) : NULL;
 	for (size_t i = 0; i < call->operand_count && output_flush_if_full(); i++)
-		print_current_file(&reader, call->operands[i],
+		print_current_file(&source, call->operands[i],
 		                   result ? member_array(result, "files") : NULL);
 	if (result)
 		print_json(result);
 	return STATUS_DONE;
 }
+
+const struct command cat_command = {
+	.name = "cat",
+	.group = GROUP_FILES,
+	.summary = "print files of the loaded packs",
+	.details = "A bare PATH gives the copy in the latest pack that has one.",
+	.examples = { "cat helpstrings.txt", "cat /packs/feature.lensflares/shaders.dei" },
+	.mistaken_for = "read",
+	.operands = { { .label = "PATH", .type = VALUE_ENTRY, .many = true } },
+	.run = run_cat,
+};

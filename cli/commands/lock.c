@@ -1,6 +1,5 @@
 #include "cli/commands/commands.h"
-#include "cli/params.h"
-#include "cli/paths.h"
+#include "cli/core/params.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,16 +56,16 @@ static bool write_file(const char *path, const char *text)
 	return real && replace_file(keep(real, free), text, status.st_mode & 0777);
 }
 
-int run_lock(const struct invocation *call)
+static int run_lock(const struct invocation *call)
 {
-	const char *output = flag_value(call, FLAG_OUTPUT);
+	const char *output = flag_value(call, &flag_output);
 	if (!output)
 		output = "packs.lock";
 	cJSON *params = params_of(call);
 	cJSON_DeleteItemFromObjectCaseSensitive(params, "dry_run");
 	cJSON *result = session_call(session_open(call), "lock", params);
 	const char *text = member_text(result, "text");
-	const bool dry_run = flag_value(call, FLAG_DRY_RUN), to_file = strcmp(output, "-") != 0;
+	const bool dry_run = flag_value(call, &flag_dry_run), to_file = strcmp(output, "-") != 0;
 	if (to_file) {
 		const char *path = absolute_path(output);
 		if (!dry_run && !write_file(path, text))
@@ -85,3 +84,15 @@ int run_lock(const struct invocation *call)
 		                   counted(member_count(result, "packs"), "pack"), output));
 	return STATUS_DONE;
 }
+
+const struct command lock_command = {
+	.name = "lock",
+	.group = GROUP_PIN,
+	.summary = "write the exact versions and contents to packs.lock",
+	.examples = { "lock", "lock -f order.txt -o release.lock" },
+	.mistaken_for = "freeze pin export",
+	.flags = { { &flag_file, "lock what a list gives, instead of the saved order" },
+	           { &flag_output, "write FILE instead; - is standard output" },
+	           { &flag_dry_run, NULL } },
+	.run = run_lock,
+};

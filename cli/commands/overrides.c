@@ -3,49 +3,49 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct standing {
+struct pack_outcome {
 	const char *id;
-	bool loses, wins; /* a file */
+	bool loses, wins; /* at least one file */
 };
 
-struct survey {
+struct override_listing {
 	const pack_view *view;
-	const char *only; /* an id, or NULL */
+	const char *only; /* the id to filter by, or NULL */
 	struct table *table;
-	struct standing *packs; /* by id */
+	struct pack_outcome *packs; /* sorted by id */
 	size_t count;
 };
 
-static int compare_standings(const void *a, const void *b)
+static int compare_outcomes(const void *a, const void *b)
 {
-	return strcmp(((const struct standing *)a)->id, ((const struct standing *)b)->id);
+	return strcmp(((const struct pack_outcome *)a)->id, ((const struct pack_outcome *)b)->id);
 }
 
-static struct standing *standing_of(const struct survey *survey, const char *id)
+static struct pack_outcome *outcome_of(const struct override_listing *listing, const char *id)
 {
-	return bsearch(&(struct standing){ .id = id }, survey->packs, survey->count,
-	               sizeof *survey->packs, compare_standings);
+	return bsearch(&(struct pack_outcome){ .id = id }, listing->packs, listing->count,
+	               sizeof *listing->packs, compare_outcomes);
 }
 
-static void list_loaded(struct survey *survey)
+static void list_loaded(struct override_listing *listing)
 {
-	while (pack_loaded(survey->view, survey->count))
-		survey->count++;
-	survey->packs = keep_array(survey->count, sizeof *survey->packs);
-	for (size_t i = 0; i < survey->count; i++)
-		survey->packs[i].id = pack_loaded(survey->view, i);
-	qsort(survey->packs, survey->count, sizeof *survey->packs, compare_standings);
+	while (pack_loaded(listing->view, listing->count))
+		listing->count++;
+	listing->packs = keep_array(listing->count, sizeof *listing->packs);
+	for (size_t i = 0; i < listing->count; i++)
+		listing->packs[i].id = pack_loaded(listing->view, i);
+	qsort(listing->packs, listing->count, sizeof *listing->packs, compare_outcomes);
 }
 
 static bool add_override(void *context, const char *name, const char *const *ids, size_t count)
 {
-	const struct survey *survey = context;
-	bool wanted = !survey->only;
+	const struct override_listing *listing = context;
+	bool wanted = !listing->only;
 	for (size_t i = 0; i < count; i++)
-		wanted = wanted || strcmp(ids[i], survey->only) == 0;
+		wanted = wanted || strcmp(ids[i], listing->only) == 0;
 	if (!wanted)
 		return true;
-	cJSON *row = need(cJSON_CreateObject());
+	cJSON *row = check_alloc(cJSON_CreateObject());
 	const bool is_file = !starts_with(name, "/packs/");
 	put_text(row, "name", is_file ? name : name + strlen("/packs/"));
 	put_text(row, "kind", is_file ? "file" : "name");
@@ -53,26 +53,26 @@ static bool add_override(void *context, const char *name, const char *const *ids
 	for (size_t i = 0; i + 1 < count; i++) {
 		put_text(member_array(row, "hidden"), NULL, ids[i]);
 		if (is_file)
-			standing_of(survey, ids[i])->loses = true;
+			outcome_of(listing, ids[i])->loses = true;
 	}
-	const bool more = table_add(survey->table, row);
+	const bool more = table_add(listing->table, row);
 	cJSON_Delete(row);
 	return more;
 }
 
 static bool note_winner(void *context, const pack_entry *entry)
 {
-	const struct survey *survey = context;
-	standing_of(survey, pack_entry_id(survey->view, entry))->wins = true;
+	const struct override_listing *listing = context;
+	outcome_of(listing, pack_entry_id(listing->view, entry))->wins = true;
 	return true;
 }
 
 /* NULL if no pack is wholly hidden. */
-static const cJSON *hidden_pack_notices(const struct survey *survey)
+static const cJSON *hidden_pack_notices(const struct override_listing *listing)
 {
 	cJSON *notices = keep_json(cJSON_CreateArray());
-	for (const struct standing *pack = survey->packs; pack < survey->packs + survey->count;
-	     pack++) {
+	for (const struct pack_outcome *pack = listing->packs;
+	     pack < listing->packs + listing->count; pack++) {
 		if (pack->loses && !pack->wins)
 			put_text(notices, NULL,
 			         keep_printf("%s is wholly hidden: later packs override all of its "
@@ -83,18 +83,36 @@ static const cJSON *hidden_pack_notices(const struct survey *survey)
 	return notices->child ? notices : NULL;
 }
 
-int run_overrides(const struct invocation *call)
+static int run_overrides(const struct invocation *call)
 {
-	struct survey survey = { .view = session_view(session_open(call)) };
+	struct override_listing listing = { .view = session_view(session_open(call)) };
 	const char *name = first_operand(call);
-	if (name && !(survey.only = pack_provider(survey.view, name)))
+	if (name && !(listing.only = pack_provider(listing.view, name)))
 		fail(PACK_ERROR_NOT_FOUND, "%s is not loaded\n  try: packctl order", name);
-	list_loaded(&survey);
-	survey.table = table_open(&call->command->layout);
+	list_loaded(&listing);
+	listing.table = table_open(&call->command->layout);
 	pack_error error;
-	if (!pack_overrides(survey.view, add_override, &survey, &error) ||
-	    !pack_find(survey.view, "*", PACK_WINNERS, note_winner, &survey, &error))
-		table_fail(survey.table, &error);
-	table_close(survey.table, hidden_pack_notices(&survey));
+	if (!pack_overrides(listing.view, add_override, &listing, &error) ||
+	    !pack_find(listing.view, "*", PACK_WINNERS, note_winner, &listing, &error))
+		table_fail(listing.table, &error);
+	table_close(listing.table, hidden_pack_notices(&listing));
 	return STATUS_DONE;
 }
+
+const struct command overrides_command = {
+	.name = "overrides",
+	.group = GROUP_EXPLAIN,
+	.summary = "list every file, alias and asset that hides another",
+	.details = "With an ID, only those that this pack wins or loses. It also notes packs whose "
+		   "files are all hidden.",
+	.examples = { "overrides", "overrides org.example.softflares" },
+	.mistaken_for = "conflicts",
+	.operands = { { .label = "ID", .type = VALUE_LOADED, .optional = true } },
+	.layout = { .rows = "overrides",
+	            .columns = { { "name", 0 },
+	                         { "winner", 0 },
+	                         { "hidden", COLUMN_JOINED | COLUMN_WRAPPED } },
+	            .headed = true,
+	            .empty = "nothing is overridden" },
+	.run = run_overrides,
+};

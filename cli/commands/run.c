@@ -1,8 +1,6 @@
-/* packctl run: a program, with packs held for as long as it lasts. */
 #include "cli/commands/commands.h"
-#include "cli/params.h"
-#include "cli/paths.h"
-#include "cli/signals.h"
+#include "cli/core/params.h"
+#include "cli/core/signals.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -61,19 +59,20 @@ static const cJSON *hold(pack_client *client, cJSON *params)
 	return member(result, "holds");
 }
 
-/* Hanging up releases too, but then the next command might find the link folder still behind. */
+/* Disconnecting would release them too, but the next command might run before the links are
+ * updated. */
 static void release(pack_client *client, const cJSON *holds)
 {
-	if (!holds || !*member_text(session_ask(client, "status", NULL), "links"))
+	if (!holds || !*member_text(session_call_optional(client, "status", NULL), "links"))
 		return;
 	cJSON *params = keep_json(cJSON_CreateObject());
 	const cJSON *each;
 	cJSON_ArrayForEach (each, holds)
 		put_text(member_array(params, "specs"), NULL, member_text(each, "specs"));
-	session_ask(client, "release", keep(cJSON_PrintUnformatted(params), cJSON_free));
+	session_call_optional(client, "release", keep(cJSON_PrintUnformatted(params), cJSON_free));
 }
 
-static void tell_of_lost_hold(void *context, const pack_event *event)
+static void report_lost_hold(void *context, const pack_event *event)
 {
 	(void)context;
 	if (strcmp(event->kind, "lost") == 0)
@@ -81,7 +80,7 @@ static void tell_of_lost_hold(void *context, const pack_event *event)
 		       event->message);
 }
 
-_Noreturn static void become(char *const *program)
+_Noreturn static void exec_program(char *const *program)
 {
 	execvp(program[0], program);
 	const int cause = errno;
@@ -110,7 +109,7 @@ static pid_t start(char *const *program)
 	if (child < 0)
 		fail(PACK_ERROR_IO, "cannot start %s: %s", program[0], strerror(cause));
 	if (child == 0)
-		become(program);
+		exec_program(program);
 	return child;
 }
 
@@ -123,7 +122,7 @@ static void forward_signals(pid_t child)
 	}
 }
 
-/* Dispatching is what takes the holds up again after a restart of packd. */
+/* Keeps calling pack_dispatch(), which restores the holds if packd restarts. */
 static int wait_for(pid_t child, pack_client *client, int events, int signals)
 {
 	for (bool connected = true;;) {
@@ -149,18 +148,18 @@ static int wait_for(pid_t child, pack_client *client, int events, int signals)
 	}
 }
 
-int run_program(const struct invocation *call)
+static int run_program(const struct invocation *call)
 {
 	cJSON *params = params_of(call);
 	pack_client *client = session_open(call);
 	const cJSON *holds =
-		call->operand_count || flag_value(call, FLAG_FILE) ? hold(client, params) : NULL;
+		call->operand_count || flag_value(call, &flag_file) ? hold(client, params) : NULL;
 	pass_on_workspace(session_call(client, "status", NULL));
-	if (flag_value(call, FLAG_DIRECTORY))
+	if (flag_value(call, &flag_directory))
 		set_variable("PWD", absolute_path("."));
 	pack_error error;
 	const int events = pack_event_fd(client, &error);
-	if (events < 0 || !pack_observe(client, NULL, 0, tell_of_lost_hold, NULL, &error))
+	if (events < 0 || !pack_observe(client, NULL, 0, report_lost_hold, NULL, &error))
 		fail_with(&error);
 	output_flush();
 	const int signals = signals_catch(caught);
@@ -169,3 +168,26 @@ int run_program(const struct invocation *call)
 	release(client, holds);
 	return status;
 }
+
+const struct command run_command = {
+	.name = "run",
+	.group = GROUP_ORDER,
+	.summary = "hold packs loaded while a program runs",
+	.details = "The packs go last, so they win, and are let go when the program ends. The "
+		   "saved order is not touched. The program gets this workspace through its "
+		   "environment, and the exit status is its own.",
+	.examples = { "run org.example.drones -- ./game",
+	              "--fresh run -f packs.lock -- make check" },
+	.mistaken_for = "exec hold",
+	.operands = { { .label = "SPEC",
+	                .type = VALUE_PACK,
+	                .param = "specs",
+	                .optional = true,
+	                .many = true } },
+	.flags = { { &flag_file, NULL },
+	           { &flag_with, NULL },
+	           { &flag_without, NULL },
+	           { &flag_no_recommends, NULL } },
+	.takes_program = true,
+	.run = run_program,
+};

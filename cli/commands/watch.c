@@ -1,12 +1,17 @@
 #include "cli/commands/commands.h"
-#include "cli/params.h"
-#include "cli/signals.h"
+#include "cli/core/params.h"
+#include "cli/core/signals.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
+
+static const struct flag flag_initial = {
+	.name = "--initial",
+	.help = "begin with events for what is there already",
+};
 
 enum { KIND_WIDTH = 8, NAME_WIDTH = 32 };
 
@@ -40,11 +45,12 @@ static bool wait_for(int fd, short events, int signals)
 
 static void print_event(void *signals, const pack_event *event)
 {
-	/* So that a reader that has stalled cannot keep a signal from ending us. */
+	/* Wait here rather than in write(), so that a signal ends us even if the reader has
+	 * stalled. */
 	if (!wait_for(STDOUT_FILENO, POLLOUT, *(const int *)signals))
 		return;
 	if (output_form() == FORM_JSON) {
-		cJSON *object = need(cJSON_CreateObject());
+		cJSON *object = check_alloc(cJSON_CreateObject());
 		put_text(object, "event", event->kind);
 		if (*event->name) {
 			put_text(object, "name", event->name);
@@ -65,13 +71,13 @@ static void print_event(void *signals, const pack_event *event)
 	output_flush();
 }
 
-int run_watch(const struct invocation *call)
+static int run_watch(const struct invocation *call)
 {
-	static const int enders[] = { SIGINT, SIGTERM, SIGHUP, 0 };
-	const char *glob = call->operand_count ? sendable(first_operand(call)) : NULL;
-	const unsigned replay = flag_value(call, FLAG_INITIAL) ? PACK_REPLAY : 0;
+	static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP, 0 };
+	const char *glob = call->operand_count ? require_utf8(first_operand(call)) : NULL;
+	const unsigned replay = flag_value(call, &flag_initial) ? PACK_REPLAY : 0;
 	pack_client *client = session_open(call);
-	int signals = signals_catch(enders);
+	int signals = signals_catch(ending_signals);
 	pack_error error;
 	const int events = pack_event_fd(client, &error);
 	if (events < 0 || !pack_observe(client, glob, replay, print_event, &signals, &error))
@@ -83,3 +89,17 @@ int run_watch(const struct invocation *call)
 	}
 	return STATUS_DONE;
 }
+
+const struct command watch_command = {
+	.name = "watch",
+	.group = GROUP_DAEMON,
+	.summary = "print events as they happen",
+	.details =
+		"The first line is \"ready\". Events are added, removed, loaded, unloaded, moved, "
+		"linked, unlinked, changed and resync. With --json each line is a JSON value.",
+	.examples = { "watch", "watch 'asset.model.*' --initial" },
+	.mistaken_for = "events monitor observe",
+	.operands = { { .label = "GLOB", .type = VALUE_NAME, .optional = true } },
+	.flags = { { &flag_initial, NULL } },
+	.run = run_watch,
+};

@@ -1,8 +1,9 @@
 #include "cli/print/output.h"
 
-#include "cli/json.h"
-#include "cli/paths.h"
 #include "cli/print/progress.h"
+#include "cli/support/json.h"
+#include "cli/support/paths.h"
+#include "libpack/common/protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { FULL = 64 << 10, USUAL_WIDTH = 80, INVALID_PARAMS = -32602 };
+enum { FLUSH_SIZE = 64 << 10, USUAL_WIDTH = 80 };
 
 struct text *out;
 static enum form form;
@@ -26,7 +27,8 @@ static void do_nothing(int signal_number)
 	(void)signal_number;
 }
 
-/* A closed standard descriptor would be reused for the socket. These fail as it would have. */
+/* A closed standard descriptor would be reused for the socket. Open /dev/null there in the wrong
+ * direction, so that using it still fails. */
 static void occupy_standard_descriptors(void)
 {
 	struct pollfd standard[] = { { .fd = 0 }, { .fd = 1 }, { .fd = 2 } };
@@ -47,17 +49,17 @@ bool terminal_is_capable(int fd)
 
 static bool wants_colours(int fd)
 {
-	const char *refusal = getenv("NO_COLOR");
-	return !(refusal && *refusal) && terminal_is_capable(fd);
+	const char *no_colour = getenv("NO_COLOR");
+	return !(no_colour && *no_colour) && terminal_is_capable(fd);
 }
 
 void output_open(bool json)
 {
 	occupy_standard_descriptors();
 	/* A handler, because SIG_IGN would be passed on to the programs that we start. */
-	const struct sigaction survive = { .sa_handler = do_nothing, .sa_flags = SA_RESTART };
-	sigaction(SIGPIPE, &survive, NULL);
-	sigaction(SIGXFSZ, &survive, NULL);
+	const struct sigaction ignore = { .sa_handler = do_nothing, .sa_flags = SA_RESTART };
+	sigaction(SIGPIPE, &ignore, NULL);
+	sigaction(SIGXFSZ, &ignore, NULL);
 	form = json ? FORM_JSON : isatty(STDOUT_FILENO) ? FORM_TERMINAL : FORM_PIPED;
 	out = text_create();
 	out->colours = form == FORM_TERMINAL && wants_colours(STDOUT_FILENO);
@@ -98,7 +100,7 @@ bool output_flush(void)
 bool output_flush_if_full(void)
 {
 	/* A JSON value is held back whole, so that an error can still take its place. */
-	return form != FORM_JSON && out->length >= FULL ? output_flush() : !write_failure;
+	return form != FORM_JSON && out->length >= FLUSH_SIZE ? output_flush() : !write_failure;
 }
 
 void print_json(const cJSON *value)
@@ -107,7 +109,7 @@ void print_json(const cJSON *value)
 	text_add(out, "\n");
 }
 
-/* The command that starts it is never wrapped, as it is there to be copied. */
+/* Adds a "try:" line. Its command is never wrapped, so that it can be copied. */
 static void add_fix(struct text *text, const char *fix, size_t indent, size_t width)
 {
 	const char *rest = fix;
@@ -156,18 +158,11 @@ static void print_message(enum style style, const char *label, const char *messa
 	write_whole(STDERR_FILENO, text->data, text->length);
 }
 
-__attribute__((format(printf, 1, 0))) static const char *format_message(const char *format,
-                                                                        va_list arguments)
-{
-	char *message;
-	return keep(vasprintf(&message, format, arguments) < 0 ? NULL : message, free);
-}
-
 void notice(const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	const char *message = format_message(format, arguments);
+	const char *message = keep_vprintf(format, arguments);
 	va_end(arguments);
 	print_message(CYAN, "note: ", message);
 }
@@ -191,8 +186,8 @@ int status_of(int code)
 {
 	if (code >= PACK_ERROR_NOT_FOUND && code <= PACK_ERROR_IO)
 		return code;
-	return code == PACK_ERROR_NO_WORKSPACE || code == INVALID_PARAMS ? STATUS_USAGE
-	                                                                 : STATUS_FAILED;
+	return code == PACK_ERROR_NO_WORKSPACE || code == RPC_INVALID_PARAMS ? STATUS_USAGE
+	                                                                     : STATUS_FAILED;
 }
 
 void print_failure(int code, const char *message, const cJSON *data)
@@ -215,7 +210,7 @@ void fail(int code, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	const char *message = format_message(format, arguments);
+	const char *message = keep_vprintf(format, arguments);
 	va_end(arguments);
 	print_failure(code, message, NULL);
 	finish(status_of(code));
@@ -226,7 +221,7 @@ void fail_with(const pack_error *error)
 	fail(error->code, "%s", error->message);
 }
 
-void fail_for_memory(void)
+int print_out_of_memory(void)
 {
 	static const char plain[] = "packctl: out of memory\n";
 	static const char json[] = "{\"error\":{\"code\":7,\"message\":\"out of memory\"}}\n";
@@ -234,13 +229,12 @@ void fail_for_memory(void)
 	write_whole(STDERR_FILENO, plain, sizeof plain - 1);
 	if (form == FORM_JSON)
 		write_whole(STDOUT_FILENO, json, sizeof json - 1);
-	memory_release();
-	_exit(STATUS_FAILED);
+	return STATUS_FAILED;
 }
 
 void finish(int status)
 {
-	/* A reader that has seen enough, as `head` does, is no failure; nor is a signal to end. */
+	/* A reader that closes the pipe early, as `head` does, is no failure; nor is a signal. */
 	if (!output_flush() && write_failure != EPIPE && write_failure != EINTR) {
 		print_message(RED, "packctl: ",
 		              keep_printf("cannot write the output: %s", strerror(write_failure)));

@@ -1,10 +1,8 @@
-/* Standard output, messages on standard error, and the one way out of the program. */
+/* Standard output, messages on standard error, and exiting. */
 #ifndef PRINT_OUTPUT_H
 #define PRINT_OUTPUT_H
 
-#include "cli/print/text.h"
-
-#include <libpack/pack.h>
+#include "cli/support/text.h"
 
 enum status { STATUS_DONE, STATUS_NO, STATUS_USAGE, STATUS_REFUSED, STATUS_FAILED };
 
@@ -18,7 +16,7 @@ enum form output_form(void);
 size_t terminal_width(int fd);
 /* Whether `fd` is a terminal that understands escape codes. */
 bool terminal_is_capable(int fd);
-/* Leaves the cause of a failure in errno. */
+/* Unlike write_all(), it waits on a non-blocking descriptor and fails on a signal. Sets errno. */
 bool write_whole(int fd, const void *bytes, size_t size);
 
 /* Each is false once standard output takes no more, and then the command should end. */
@@ -34,13 +32,14 @@ void print_notices(const cJSON *notices);
 /* A line that only a person at a terminal needs. */
 void remark(const char *line);
 
-/* Tells of a failure without ending. `data`, which may be NULL, goes into the JSON form. */
+/* Prints a failure without ending. `data`, which may be NULL, goes into the JSON form. */
 void print_failure(int code, const char *message, const cJSON *data);
 /* The exit status for an enum pack_code, or for one of JSON-RPC's own codes. */
 int status_of(int code);
 PRINTF_LIKE(2) _Noreturn void fail(int code, const char *format, ...);
 _Noreturn void fail_with(const pack_error *error);
-_Noreturn void fail_for_memory(void);
+/* For memory_on_failure(). It allocates nothing. */
+int print_out_of_memory(void);
 /* Flushes, releases everything and exits. A failed write makes it STATUS_FAILED. */
 _Noreturn void finish(int status);
 

@@ -1,7 +1,7 @@
 #include "cli/print/progress.h"
 
-#include "cli/paths.h"
 #include "cli/print/output.h"
+#include "cli/support/paths.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "cli/print/table.h"
 
-#include "cli/json.h"
-#include "cli/paths.h"
+#include "cli/support/json.h"
+#include "cli/support/paths.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -122,19 +122,21 @@ bool table_add(struct table *table, const cJSON *row)
 	return output_flush_if_full();
 }
 
-/* The widest column that can lose a cell, among those that give way or those that do not. */
-static size_t *widest_column(struct table *table, bool yielding)
+/* The widest column above the minimum, among those that may be cut or wrapped, or among the others.
+ */
+static size_t *widest_column(struct table *table, bool flexible)
 {
 	size_t *widest = NULL;
 	for (size_t i = 0; i < table->column_count; i++) {
-		const bool yields = table->layout->columns[i].flags & (COLUMN_CUT | COLUMN_WRAPPED);
-		if (yields == yielding && table->widths[i] > (widest ? *widest : NARROWEST))
+		const bool is_flexible =
+			table->layout->columns[i].flags & (COLUMN_CUT | COLUMN_WRAPPED);
+		if (is_flexible == flexible && table->widths[i] > (widest ? *widest : NARROWEST))
 			widest = &table->widths[i];
 	}
 	return widest;
 }
 
-/* Columns that can be cut or wrapped give way first. In the others, long cells then overflow. */
+/* Columns that can be cut or wrapped shrink first. In the others, long cells then overflow. */
 static void fit_columns(struct table *table, size_t width)
 {
 	size_t total = GAP * (table->column_count - 1);
@@ -152,68 +154,67 @@ static void fit_columns(struct table *table, size_t width)
 }
 
 /* Where the cursor is, and where the cell to be printed belongs. */
-struct place {
+struct cell_layout {
 	size_t cursor, start, room, width;
 };
 
-static void move_to(struct place *place, size_t column)
+static void move_to(struct cell_layout *at, size_t column)
 {
-	if (place->cursor && place->cursor >= column) {
+	if (at->cursor && at->cursor >= column) {
 		text_add(out, "\n");
-		place->cursor = 0;
+		at->cursor = 0;
 	}
-	text_add_spaces(out, column - place->cursor);
-	place->cursor = column;
+	text_add_spaces(out, column - at->cursor);
+	at->cursor = column;
 }
 
 /* What would run over the edge of the screen gets a line of its own, if it fits there. */
-static size_t start_for(const struct place *place, size_t width)
+static size_t start_for(const struct cell_layout *at, size_t width)
 {
-	const bool moves =
-		place->start + width > place->width && OVERFLOW_INDENT + width <= place->width;
-	return moves ? OVERFLOW_INDENT : place->start;
+	const bool moves = at->start + width > at->width && OVERFLOW_INDENT + width <= at->width;
+	return moves ? OVERFLOW_INDENT : at->start;
 }
 
-static void print_wrapped_cell(struct place *place, const char *cell)
+static void print_wrapped_cell(struct cell_layout *at, const char *cell)
 {
-	const size_t start = start_for(place, widest_word(cell));
-	move_to(place, start);
-	text_add_wrapped(out, cell, start, start, place->width);
-	place->cursor = place->width;
+	const size_t start = start_for(at, widest_word(cell));
+	move_to(at, start);
+	text_add_wrapped(out, cell, start, start, at->width);
+	at->cursor = at->width;
 }
 
-static void print_cell(struct place *place, const char *cell, unsigned flags, enum style style)
+static void print_cell(struct cell_layout *at, const char *cell, unsigned flags, enum style style)
 {
 	const size_t width = width_of(cell);
-	if (width <= place->room) {
-		move_to(place, place->start + (flags & COLUMN_NUMBER ? place->room - width : 0));
+	if (width <= at->room) {
+		move_to(at, at->start + (flags & COLUMN_NUMBER ? at->room - width : 0));
 	} else if (flags & COLUMN_CUT) {
-		move_to(place, place->start);
-		cell = keep_printf("%.*s...", (int)bytes_within(cell, place->room - 3), cell);
+		move_to(at, at->start);
+		cell = keep_printf("%.*s...", (int)bytes_within(cell, at->room - 3), cell);
 	} else if (flags & COLUMN_WRAPPED) {
-		print_wrapped_cell(place, cell);
+		print_wrapped_cell(at, cell);
 		return;
 	} else {
-		move_to(place, start_for(place, width));
+		move_to(at, start_for(at, width));
 	}
 	text_add_styled(out, style, cell);
-	place->cursor += width_of(cell);
+	at->cursor += width_of(cell);
 }
 
 /* Returns the first cell of the next row. */
 static const char *print_aligned_row(const struct table *table, const char *cell, bool is_heading,
                                      size_t width)
 {
-	struct place place = { .width = width };
+	struct cell_layout at = { .width = width };
 	for (size_t i = 0; i < table->column_count; i++, cell += strlen(cell) + 1) {
 		const unsigned flags = table->layout->columns[i].flags;
 		const enum style style = is_heading || flags & COLUMN_LABEL ? BOLD
 		                         : flags & COLUMN_STATE             ? style_of_state(cell)
 		                                                            : PLAIN;
-		place.room = table->widths[i];
+		at.room = table->widths[i];
 		if (*cell && table->filled[i])
-			print_cell(&place, cell, flags, style);
-		place.start += place.room + GAP;
+			print_cell(&at, cell, flags, style);
+		at.start += at.room + GAP;
 	}
 	text_add(out, "\n");
 	return cell;

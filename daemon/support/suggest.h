@@ -14,8 +14,6 @@ struct suggestions {
 	size_t count;
 };
 
-/* Edits from `a` to `b`, a swap of neighbours being one; more than `most` gives most + 1. */
-size_t edit_distance(const char *a, const char *b, size_t most);
 /* Offers `text`, whose folded form is `key`. Near are typing slips, and names that end in the word.
  */
 void suggestions_offer(struct suggestions *suggestions, const char *text, const char *key);

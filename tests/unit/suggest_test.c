@@ -1,4 +1,5 @@
 #include "daemon/support/suggest.h"
+#include "libpack/common/edit_distance.h"
 #include "tests/unit/harness.h"
 
 static const struct {

@@ -1,6 +1,6 @@
 #include "daemon/index/info/spelling.h"
 
-#include "daemon/support/suggest.h"
+#include "libpack/common/edit_distance.h"
 #include "libpack/common/unicode.h"
 
 enum { LONGEST_KEY = 24 };

@@ -1,0 +1,59 @@
+#include "cli/command_table.h"
+
+/* A row for each command, in the order of the help, with those of one group together. X(NAME) is
+ * the NAME_command that cli/commands/NAME.c defines. */
+/* clang-format off */
+#define COMMANDS(X) \
+	X(list) \
+	X(tree) \
+	X(info) \
+	X(meta) \
+	\
+	X(load) \
+	X(unload) \
+	X(move) \
+	X(order) \
+	X(undo) \
+	X(history) \
+	X(run) \
+	\
+	X(provides) \
+	X(links) \
+	X(assets) \
+	X(why) \
+	X(graph) \
+	X(overrides) \
+	\
+	X(ls) \
+	X(cat) \
+	X(which) \
+	X(find) \
+	X(module) \
+	X(path) \
+	\
+	X(apply) \
+	X(lock) \
+	X(verify) \
+	X(diff) \
+	\
+	X(new) \
+	X(check) \
+	X(build) \
+	X(install) \
+	X(remove) \
+	\
+	X(status) \
+	X(watch) \
+	X(rescan) \
+	X(cache) \
+	X(stop) \
+	X(help) \
+	/* end */
+/* clang-format on */
+
+#define DECLARE(name) extern const struct command name##_command;
+#define ADDRESS(name) &name##_command,
+
+COMMANDS(DECLARE)
+
+const struct command *const command_table[] = { COMMANDS(ADDRESS) NULL };

@@ -1,0 +1,20 @@
+#include "cli/commands/commands.h"
+
+const struct command diff_command = {
+	.name = "diff",
+	.group = GROUP_PIN,
+	.summary = "compare two lists or locks",
+	.details = "It shows packs that are added, dropped, moved or switched, and names and files "
+		   "that change hands.",
+	.examples = { "diff packs.lock new.lock", "diff <(git show HEAD:order.txt) order.txt" },
+	.mistaken_for = "compare",
+	.operands = { { .label = "OLD", .type = VALUE_FILE, .param = "old" },
+	              { .label = "NEW", .type = VALUE_FILE, .param = "new" } },
+	.layout = { .rows = "differences",
+	            .columns = { { "change", COLUMN_STATE },
+	                         { "name", 0 },
+	                         { "old", 0 },
+	                         { "new", 0 } },
+	            .headed = true,
+	            .empty = "both give the same packs, in the same order" },
+};

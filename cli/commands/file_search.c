@@ -1,0 +1,106 @@
+#include "cli/commands/file_search.h"
+
+#include "cli/core/session.h"
+#include "cli/support/json.h"
+#include "cli/support/nearest.h"
+
+#include <string.h>
+#include <strings.h>
+
+struct file_search file_search_open(const struct invocation *call)
+{
+	const pack_view *view = session_view(session_open(call));
+	return (struct file_search){ view, table_open(&call->command->layout) };
+}
+
+int file_search_close(const struct file_search *search, bool ok, const pack_error *error)
+{
+	if (!ok)
+		table_fail(search->table, error);
+	table_close(search->table, NULL);
+	return STATUS_DONE;
+}
+
+bool file_search_add_row(const struct file_search *search, cJSON *row)
+{
+	const bool more = table_add(search->table, row);
+	cJSON_Delete(row);
+	return more;
+}
+
+bool file_search_add_file(void *context, const pack_entry *entry)
+{
+	const struct file_search *search = context;
+	cJSON *row = check_alloc(cJSON_CreateObject());
+	describe_file(row, search->view, entry);
+	return file_search_add_row(search, row);
+}
+
+void describe_file(cJSON *object, const pack_view *view, const pack_entry *entry)
+{
+	put_text(object, "id", pack_entry_id(view, entry));
+	put_text(object, "path", pack_entry_path(view, entry));
+	put_count(object, "size", pack_entry_size(view, entry));
+}
+
+void warn_if_incomplete(const pack_view *view)
+{
+	pack_error error;
+	if (!pack_view_check(view, &error))
+		notice("some files are unknown, and so cannot win: %s", error.message);
+}
+
+bool offer_name(void *nearest, const char *name, const pack_entry *entry)
+{
+	(void)entry;
+	struct nearest alone = { .word = ((struct nearest *)nearest)->word };
+	nearest_offer(&alone, name);
+	if (alone.count)
+		nearest_add(nearest, keep_printf("%s", name), alone.distance);
+	return true;
+}
+
+void fail_for_absence(const pack_view *view, const char *path)
+{
+	pack_error error;
+	if (!pack_view_check(view, &error))
+		fail_with(&error);
+	if (!pack_loaded(view, 0))
+		fail(PACK_ERROR_NOT_FOUND,
+		     "there is no %s, as nothing is loaded\n  try: packctl list, then packctl load "
+		     "ID",
+		     path);
+	struct nearest nearest = { 0 };
+	char *folder = keep_printf("%s", path);
+	for (bool listed = false; !listed && *folder;) {
+		char *slash = strrchr(folder, '/');
+		nearest = (struct nearest){ .word = keep_printf("%s", slash ? slash + 1 : folder) };
+		*(slash ? slash : folder) = '\0';
+		listed = *nearest.word && pack_list(view, folder, offer_name, &nearest, NULL);
+	}
+	if (strcasecmp(folder, "/packs") == 0)
+		fail(PACK_ERROR_NOT_FOUND, "no loaded pack provides %s%s\n  try: %s", nearest.word,
+		     nearest_question(&nearest),
+		     nearest.count ? "packctl links"
+		                   : keep_printf("packctl load %s", nearest.word));
+	fail(PACK_ERROR_NOT_FOUND, "no loaded pack has %s%s\n  try: packctl ls%s%s", path,
+	     nearest_question(&nearest), *folder ? " " : "", folder);
+}
+
+static bool stop_at_once(void *context, const char *name, const pack_entry *entry)
+{
+	(void)context;
+	(void)name;
+	(void)entry;
+	return false;
+}
+
+const pack_entry *lookup_or_fail(const pack_view *view, const char *path)
+{
+	const pack_entry *entry = pack_lookup(view, path);
+	if (!entry && pack_list(view, path, stop_at_once, NULL, NULL))
+		fail(PACK_ERROR_NOT_FOUND, "'%s' is a folder\n  try: packctl ls %s", path, path);
+	if (!entry)
+		fail_for_absence(view, path);
+	return entry;
+}

@@ -1,0 +1,31 @@
+/* Shared by the commands that answer from a view: ls, cat, which, find and module. */
+#ifndef COMMANDS_FILE_SEARCH_H
+#define COMMANDS_FILE_SEARCH_H
+
+#include "cli/core/arguments.h"
+
+/* A view, and the table that its matches are printed in. */
+struct file_search {
+	const pack_view *view;
+	struct table *table;
+};
+
+struct file_search file_search_open(const struct invocation *call);
+/* Prints `row` and deletes it, as a search may match millions of files. False if the output is
+ * closed. */
+bool file_search_add_row(const struct file_search *search, cJSON *row);
+/* A callback for pack_find(), whose context is the search. */
+bool file_search_add_file(void *context, const pack_entry *entry);
+/* Returns the exit status. Unless `ok`, it ends the program with `error`. */
+int file_search_close(const struct file_search *search, bool ok, const pack_error *error);
+
+void describe_file(cJSON *object, const pack_view *view, const pack_entry *entry);
+void warn_if_incomplete(const pack_view *view);
+/* The file at `path`. If there is none, the program ends with an error that says what is there. */
+const pack_entry *lookup_or_fail(const pack_view *view, const char *path);
+/* Names the first part of `path` that does not exist, and suggests similar names. */
+_Noreturn void fail_for_absence(const pack_view *view, const char *path);
+/* A callback for pack_list() and pack_modules(), whose context is a struct nearest. */
+bool offer_name(void *nearest, const char *name, const pack_entry *entry);
+
+#endif

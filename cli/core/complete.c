@@ -1,0 +1,183 @@
+#include "cli/core/complete.h"
+
+#include "cli/core/session.h"
+#include "cli/support/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct completion {
+	struct invocation call;
+	const char *typed;  /* the word so far, without `lead` */
+	const char *lead;   /* "--with=", if the word starts so */
+	const char *folder; /* of the entries being offered */
+	const char *last;   /* the last id offered, as a pack may have several copies */
+};
+
+static void offer(const struct completion *completion, const char *word, const char *description)
+{
+	if (!starts_with(word, completion->typed) || strcmp(escaped(word), word) != 0)
+		return;
+	text_add(out, completion->lead);
+	text_add(out, word);
+	text_add(out, *description ? "\t" : "");
+	text_add_escaped(out, description, ESCAPE_CONTROLS);
+	text_add(out, "\n");
+}
+
+static void offer_commands(const struct completion *completion)
+{
+	for (const struct command *const *command = completion->call.commands; *command; command++)
+		offer(completion, (*command)->name, (*command)->summary);
+}
+
+static void offer_flags(const struct completion *completion)
+{
+	const struct command *command = completion->call.command;
+	const struct flag *flag;
+	for (size_t i = 0; (flag = command_flag(command, i)); i++) {
+		offer(completion, flag->name, command_flag_help(command, flag));
+		if (flag->letter && strlen(completion->typed) == 2)
+			offer(completion, flag->letter, command_flag_help(command, flag));
+	}
+}
+
+static void offer_choices(const struct completion *completion, const char *choices)
+{
+	char *rest = keep_printf("%s", choices);
+	while (rest)
+		offer(completion, strsep(&rest, "|"), "");
+}
+
+static void offer_ids(struct completion *completion, pack_client *client, bool only_loaded)
+{
+	const cJSON *packs = member(
+		session_call_optional(client, "list", only_loaded ? "{\"loaded\":true}" : NULL),
+		"packs");
+	const cJSON *pack;
+	cJSON_ArrayForEach (pack, packs) {
+		if (strcmp(member_text(pack, "id"), completion->last) != 0)
+			offer(completion, completion->last = member_text(pack, "id"),
+			      member_text(pack, "title"));
+	}
+}
+
+static void offer_names(const struct completion *completion, pack_client *client,
+                        enum value_type type)
+{
+	const cJSON *links =
+		member(session_call_optional(client, "links",
+	                                     type == VALUE_LINK ? NULL : "{\"all\":true}"),
+	               "links");
+	const cJSON *link;
+	cJSON_ArrayForEach (link, links) {
+		const char *kind = member_text(link, "kind");
+		if (type == VALUE_LINK || strcmp(kind, "alias") == 0 ||
+		    (type == VALUE_NAME && strcmp(kind, "asset") == 0))
+			offer(completion, member_text(link, "name"),
+			      strcmp(kind, "id") == 0 ? "" : member_text(link, "id"));
+	}
+}
+
+static bool offer_entry(void *context, const char *name, const pack_entry *entry)
+{
+	const struct completion *completion = context;
+	offer(completion, keep_printf("%s%s%s", completion->folder, name, entry ? "" : "/"), "");
+	return true;
+}
+
+static void offer_from_view(struct completion *completion, pack_client *client,
+                            enum value_type type)
+{
+	const char *typed = completion->typed, *slash = strrchr(typed, '/');
+	completion->folder = keep_printf("%.*s", slash ? (int)(slash + 1 - typed) : 0, typed);
+	pack_view *view = pack_view_acquire(client, NULL);
+	if (view && type == VALUE_MODULE)
+		pack_modules(view, NULL, offer_entry, completion, NULL);
+	else if (slash == typed)
+		offer(completion, "/packs/", "");
+	else if (view)
+		pack_list(view, completion->folder, offer_entry, completion, NULL);
+	pack_view_release(view);
+}
+
+static void offer_live(struct completion *completion, enum value_type type)
+{
+	pack_client *client =
+		enter_folders(&completion->call) ? NULL : session_try(&completion->call, 0, NULL);
+	if (!client)
+		return;
+	if (type == VALUE_ENTRY || type == VALUE_MODULE) {
+		offer_from_view(completion, client, type);
+		return;
+	}
+	if (type != VALUE_LINK)
+		offer_ids(completion, client, type == VALUE_LOADED);
+	if (type != VALUE_LOADED)
+		offer_names(completion, client, type);
+}
+
+static void offer_values(struct completion *completion, const struct value *value)
+{
+	const enum value_type type = value ? value->type : VALUE_NONE;
+	const bool is_path = type == VALUE_FILE || type == VALUE_PATH || type == VALUE_TARGET;
+	text_add(out, type == VALUE_FOLDER ? "folders\n" : is_path ? "files\n" : "nothing\n");
+	switch (type) {
+	case VALUE_NONE:
+	case VALUE_TEXT:
+	case VALUE_FILE:
+	case VALUE_PATH:
+	case VALUE_FOLDER:
+		break;
+	case VALUE_COMMAND:
+		offer_commands(completion);
+		break;
+	case VALUE_CHOICE:
+		offer_choices(completion, value->label);
+		break;
+	default:
+		offer_live(completion, type);
+	}
+}
+
+/* Shells hand over the words before they expand them. */
+static void expand_home(char **words, size_t count)
+{
+	const char *home = getenv("HOME");
+	for (size_t i = 0; home && i < count; i++) {
+		if (starts_with(words[i], "~/"))
+			words[i] = keep_printf("%s%s", home, words[i] + 1);
+	}
+}
+
+int run_completion(const struct command *const *commands, char **words, size_t count)
+{
+	static const struct value any_command = { .type = VALUE_COMMAND };
+	struct completion completion = { .typed = "", .lead = "", .last = "" };
+	if (count) {
+		completion.typed = words[--count];
+		words[count] = NULL;
+	}
+	expand_home(words, count);
+	completion.call = arguments_parse(commands, words);
+	const struct invocation *call = &completion.call;
+	const char *typed = completion.typed, *equals = strchr(typed, '=');
+	if (call->program) {
+		text_add(out, *call->program ? "files\n" : "programs\n");
+	} else if (call->unfinished) {
+		offer_values(&completion, &call->unfinished->value);
+	} else if (*typed == '-' && !call->flags_ended && equals) {
+		completion.lead = keep_printf("%.*s", (int)(equals + 1 - typed), typed);
+		completion.typed = equals + 1;
+		const struct flag *flag = flag_find(call, typed, (size_t)(equals - typed));
+		offer_values(&completion, flag ? &flag->value : NULL);
+	} else if (*typed == '-' && !call->flags_ended) {
+		text_add(out, "nothing\n");
+		offer_flags(&completion);
+	} else if (call->command) {
+		offer_values(&completion, command_operand(call->command, call->operand_count));
+	} else {
+		offer_values(&completion, call->name ? NULL : &any_command);
+	}
+	return STATUS_DONE;
+}

@@ -1,0 +1,134 @@
+#include "cli/core/session.h"
+
+#include "cli/core/params.h"
+#include "cli/print/progress.h"
+#include "cli/support/json.h"
+
+static pack_options options_of(const struct invocation *call)
+{
+	const char **roots = keep_array(call->flag_count + 1, sizeof *roots);
+	for (size_t i = 0, count = 0; i < call->flag_count; i++) {
+		if (call->flags[i].flag == &flag_root)
+			roots[count++] = call->flags[i].value;
+	}
+	return (pack_options){
+		.size = sizeof(pack_options),
+		.flags = (flag_value(call, &flag_no_daemon) ? PACK_NO_DAEMON : 0U) |
+		         (flag_value(call, &flag_fresh) ? PACK_FRESH : 0U) |
+		         (flag_value(call, &flag_no_cache) ? PACK_NO_CACHE : 0U),
+		.roots = roots[0] ? roots : NULL,
+		.config = flag_value(call, &flag_config),
+		.profile = flag_value(call, &flag_profile),
+		.progress = progress_show,
+	};
+}
+
+static void release_client(void *client)
+{
+	pack_close(client);
+}
+
+static pack_client *connect_with(const pack_options *options, pack_error *error)
+{
+	pack_client *client = pack_connect(options, error);
+	return client ? keep(client, release_client) : NULL;
+}
+
+pack_client *session_try(const struct invocation *call, unsigned more_flags, pack_error *error)
+{
+	pack_options options = options_of(call);
+	options.flags |= more_flags;
+	return connect_with(&options, error);
+}
+
+pack_client *session_open(const struct invocation *call)
+{
+	pack_error error;
+	pack_client *client = session_try(call, 0, &error);
+	if (!client)
+		fail_with(&error);
+	return client;
+}
+
+pack_client *session_open_anywhere(const struct invocation *call)
+{
+	static const char *const no_roots[] = { NULL };
+	pack_error error;
+	pack_options options = options_of(call);
+	pack_client *client = connect_with(&options, &error);
+	if (!client && error.code == PACK_ERROR_NO_WORKSPACE && !options.roots && !options.config) {
+		options.roots = no_roots;
+		options.flags |= PACK_FRESH;
+		client = connect_with(&options, &error);
+	}
+	if (!client)
+		fail_with(&error);
+	return client;
+}
+
+static void release_view(void *view)
+{
+	pack_view_release(view);
+}
+
+pack_view *session_view(pack_client *client)
+{
+	pack_error error;
+	pack_view *view = pack_view_acquire(client, &error);
+	if (!view)
+		fail_with(&error);
+	return keep(view, release_view);
+}
+
+cJSON *session_call(pack_client *client, const char *method, const cJSON *params)
+{
+	pack_error error;
+	char *reply = NULL;
+	const char *request = params ? keep(cJSON_PrintUnformatted(params), cJSON_free) : NULL;
+	const bool ok = pack_call(client, method, request, &reply, &error);
+	if (!ok && !reply)
+		fail_with(&error);
+	/* libpack has checked the syntax, so only memory can fail here. */
+	cJSON *answer = keep_json(cJSON_Parse(keep(reply, pack_free)));
+	if (ok)
+		return answer;
+	const cJSON *data = member(answer, "data"), *code = member(answer, "code");
+	const int cause = cJSON_IsNumber(code) ? code->valueint : error.code;
+	print_notices(member(data, "notices"));
+	print_failure(cause, member_text(answer, "message"), data);
+	finish(status_of(cause));
+}
+
+const cJSON *session_call_optional(pack_client *client, const char *method, const char *params)
+{
+	char *reply = NULL;
+	const bool ok = pack_call(client, method, params, &reply, NULL);
+	if (reply)
+		keep(reply, pack_free);
+	return ok ? keep_json(cJSON_Parse(reply)) : NULL;
+}
+
+int print_result(const struct invocation *call, const cJSON *result)
+{
+	if (output_form() == FORM_JSON)
+		print_json(result);
+	else if (call->command->print)
+		call->command->print(call, result);
+	else
+		print_rows(&call->command->layout, result);
+	print_notices(member(result, "notices"));
+	const bool ok = !cJSON_IsFalse(member(result, "ok"));
+	if (flag_value(call, &flag_check) && !ok)
+		remark("the load order differs from the file; nothing was changed");
+	else if (flag_value(call, &flag_dry_run))
+		remark("this was a dry run: nothing was changed");
+	else if (call->command->afterwards)
+		remark(call->command->afterwards);
+	return ok ? STATUS_DONE : STATUS_NO;
+}
+
+int run_plain(const struct invocation *call)
+{
+	const cJSON *params = params_of(call);
+	return print_result(call, session_call(session_open(call), call->command->name, params));
+}

@@ -1,0 +1,71 @@
+#include "cli/support/json.h"
+
+#include "libpack/common/json.h"
+#include "libpack/common/unicode.h"
+
+#include <string.h>
+
+cJSON *member(const cJSON *object, const char *key)
+{
+	return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+const char *member_text(const cJSON *object, const char *key)
+{
+	const char *text = json_get_text(object, key);
+	return text ? text : "";
+}
+
+uint64_t member_count(const cJSON *object, const char *key)
+{
+	return json_get_count(object, key, 0);
+}
+
+cJSON *put(cJSON *parent, const char *key, cJSON *value)
+{
+	if (key)
+		cJSON_AddItemToObjectCS(parent, key, check_alloc(value));
+	else
+		cJSON_AddItemToArray(parent, check_alloc(value));
+	return value;
+}
+
+void put_text(cJSON *parent, const char *key, const char *text)
+{
+	put(parent, key, cJSON_CreateString(text));
+}
+
+void put_count(cJSON *parent, const char *key, uint64_t count)
+{
+	put(parent, key, cJSON_CreateNumber((double)count));
+}
+
+static const char *base64(const unsigned char *bytes, size_t size)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+	char *text = keep_array(size / 3 + 2, 4), *next = text;
+	for (size_t at = 0; at < size; at += 3) {
+		uint32_t group = 0;
+		for (size_t i = 0; i < 3; i++)
+			group = group << 8 | (at + i < size ? bytes[at + i] : 0U);
+		for (size_t i = 0; i < 4; i++)
+			*next++ = digits[at + i <= size ? group >> (18 - 6 * i) & 63 : 64];
+	}
+	return text;
+}
+
+void put_bytes(cJSON *object, const char *bytes, size_t size)
+{
+	if (strlen(bytes) == size && utf8_is_valid(bytes, size))
+		put_text(object, "text", bytes);
+	else
+		put(object, "base64",
+		    cJSON_CreateStringReference(base64((const unsigned char *)bytes, size)));
+}
+
+cJSON *member_array(cJSON *object, const char *key)
+{
+	cJSON *array = member(object, key);
+	return array ? array : put(object, key, cJSON_CreateArray());
+}

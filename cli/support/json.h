@@ -1,0 +1,24 @@
+/* cJSON with every allocation checked. */
+#ifndef SUPPORT_JSON_H
+#define SUPPORT_JSON_H
+
+#include "cli/support/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A member by its exact name. One that is absent, or of another type, gives NULL, "" or 0. */
+cJSON *member(const cJSON *object, const char *key);
+const char *member_text(const cJSON *object, const char *key);
+uint64_t member_count(const cJSON *object, const char *key);
+
+/* Each adds to an object, or with a NULL key to an array. The key is not copied. */
+cJSON *put(cJSON *parent, const char *key, cJSON *value);
+void put_text(cJSON *parent, const char *key, const char *text);
+void put_count(cJSON *parent, const char *key, uint64_t count);
+/* Adds the member "text" if the bytes can be that, else "base64". A NUL follows the bytes. */
+void put_bytes(cJSON *object, const char *bytes, size_t size);
+/* The array under `key`, which is added if need be. */
+cJSON *member_array(cJSON *object, const char *key);
+
+#endif
