@@ -45,3 +45,12 @@ uint32_t *map_slot(struct arena *arena, struct map *map, const char *key, uint32
 	}
 	return &slot->value;
 }
+
+bool map_add(struct arena *arena, struct map *map, const char *key)
+{
+	uint32_t *slot = map_at(arena, map, key);
+	if (*slot != MAP_NONE)
+		return false;
+	*slot = 0;
+	return true;
+}

@@ -19,4 +19,23 @@ uint32_t map_get(const struct map *map, const char *key, uint32_t hash);
 /* Where the value of `key` is, until the next call. A new key starts as MAP_NONE. */
 uint32_t *map_slot(struct arena *arena, struct map *map, const char *key, uint32_t hash);
 
+/* The same for a key whose hash is not at hand. */
+static inline uint32_t map_find(const struct map *map, const char *key)
+{
+	return map_get(map, key, hash_text(key));
+}
+
+static inline uint32_t *map_at(struct arena *arena, struct map *map, const char *key)
+{
+	return map_slot(arena, map, key, hash_text(key));
+}
+
+static inline bool map_has(const struct map *map, const char *key)
+{
+	return map_find(map, key) != MAP_NONE;
+}
+
+/* Uses the map as a set. Returns whether `key` is new. */
+bool map_add(struct arena *arena, struct map *map, const char *key);
+
 #endif
