@@ -1,6 +1,7 @@
 #include "daemon/engine/state_file.h"
 
 #include "libpack/common/json.h"
+#include "libpack/common/unicode.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>
@@ -14,9 +15,7 @@ static void write_command(struct buffer *out, const char *command)
 {
 	char shortened[COMMAND_LIMIT + sizeof "..."];
 	if (strlen(command) > COMMAND_LIMIT) {
-		int length = COMMAND_LIMIT;
-		while (length && ((unsigned char)command[length] & 0xc0) == 0x80)
-			length--;
+		const int length = (int)utf8_cut(command, COMMAND_LIMIT);
 		snprintf(shortened, sizeof shortened, "%.*s...", length, command);
 		command = shortened;
 	}

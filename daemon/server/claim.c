@@ -3,7 +3,7 @@
 #include "daemon/support/durable.h"
 #include "libpack/common/clock.h"
 #include "libpack/common/protocol.h"
-#include "libpack/common/socket_path.h"
+#include "libpack/os/socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,7 +99,7 @@ bool claim_listen(struct claim *claim, const struct workspace *workspace, pack_e
 	struct stat status;
 	snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(path, '/') - path), path);
 	close_quietly(claim->listener);
-	claim->listener = make_folders(folder, 0700) ? socket_listen(path) : -1;
+	claim->listener = make_folders(folder, 0700) ? os_socket_listen(path) : -1;
 	if (claim->listener < 0 || stat(path, &status) != 0)
 		return error_errno(error, "cannot listen at %s", path);
 	claim->socket_stamp = stamp_of(&status);

@@ -5,6 +5,7 @@
 #include "daemon/store/zip_writer.h"
 #include "libpack/common/io.h"
 #include "libpack/common/unicode.h"
+#include "libpack/os/locale.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -150,10 +151,10 @@ static enum zip_kind kind_of(const struct libarchive *library, struct archive_en
 static bool copy_entry(struct converter *converter, struct archive_entry *entry, struct report *sub)
 {
 	const struct libarchive *library = converter->library;
-	locale_t before = uselocale(library->utf8);
+	os_utf8_begin();
 	const char *raw = library->archive_entry_pathname(entry);
 	const enum zip_kind kind = kind_of(library, entry);
-	uselocale(before);
+	os_utf8_end();
 	if (!raw)
 		return entry_unreadable(converter->path, NULL, "an entry has no readable name",
 		                        converter->report);
@@ -199,9 +200,9 @@ static bool copy_entries(struct converter *converter)
 	struct report *sub = subreport_open(converter->report);
 	for (size_t count = 0;; count++) {
 		struct archive_entry *entry;
-		locale_t before = uselocale(library->utf8);
+		os_utf8_begin();
 		const int outcome = library->archive_read_next_header(converter->archive, &entry);
-		uselocale(before);
+		os_utf8_end();
 		if (outcome == ARCHIVE_EOF)
 			return check_end(converter);
 		/* A warning is about an owner, an attribute or an encoding. */

@@ -56,7 +56,8 @@ static const char *tidy_name(const char *name, char *tidy)
 			return "is deeper than the limit of 128 folders";
 		if (end > tidy)
 			*end++ = '/';
-		end = mempcpy(end, name, length);
+		memcpy(end, name, length);
+		end += length;
 	}
 	return end - tidy >= UINT16_MAX ? "has a name longer than a ZIP's limit of 64 KiB" : NULL;
 }

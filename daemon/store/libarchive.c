@@ -31,11 +31,6 @@ static bool bind_functions(struct libarchive *library)
 	return true;
 }
 
-static void free_locale(void *locale)
-{
-	freelocale(locale);
-}
-
 const struct libarchive *libarchive_load(struct report *report)
 {
 	struct libarchive *library = NEW(report->arena, struct libarchive);
@@ -47,9 +42,6 @@ const struct libarchive *libarchive_load(struct report *report)
 		              cause ? cause : "no cause is known");
 		return NULL;
 	}
-	library->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-	if (library->utf8)
-		arena_defer(report->arena, free_locale, library->utf8);
 	return library;
 }
 

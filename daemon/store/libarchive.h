@@ -6,7 +6,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <locale.h>
 
 /* Filters are named one by one, because some of the others run outside programs. */
 /* clang-format off */
@@ -26,11 +25,10 @@
 
 #define LIBARCHIVE_MEMBER(name) __typeof__(archive_##name) *archive_##name;
 
+/* It takes names to be in the current locale: put os_utf8_begin() and os_utf8_end() around the
+ * calls that handle them. */
 struct libarchive {
 	LIBARCHIVE_FUNCTIONS(LIBARCHIVE_MEMBER)
-	/* libarchive takes names to be in the thread's locale: give this one to uselocale()
-	 * around its headers. It is 0, which changes nothing, if the system has no C.UTF-8. */
-	locale_t utf8;
 };
 
 /* Lasts as long as report->arena. NULL, with the report failed, if it is not installed. */

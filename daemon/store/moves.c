@@ -4,6 +4,7 @@
 #include "daemon/store/paths.h"
 #include "daemon/support/durable.h"
 #include "daemon/support/log.h"
+#include "libpack/os/process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -130,9 +131,9 @@ static bool take_step(const struct disk_step *step)
 	case DISK_LINK:
 		return staged_link(step->staged, step->to);
 	case DISK_MOVE:
-		return rename_new(step->from, step->to);
+		return os_rename_new(step->from, step->to);
 	default:
-		return rename_exchange(step->from, step->to);
+		return os_rename_exchange(step->from, step->to);
 	}
 }
 
@@ -160,8 +161,8 @@ static bool undo_step(const struct disk_step *step)
 	if (!is_at_target(step))
 		return true;
 	const bool undone = step->kind == DISK_LINK   ? unlink(step->to) == 0
-	                    : step->kind == DISK_MOVE ? rename_new(step->to, step->from)
-	                                              : rename_exchange(step->to, step->from);
+	                    : step->kind == DISK_MOVE ? os_rename_new(step->to, step->from)
+	                                              : os_rename_exchange(step->to, step->from);
 	if (undone && !sync_step(step))
 		log_message(LOG_LEVEL_WARNING, "cannot sync %s: %s", step->to, strerror(errno));
 	return undone;
@@ -243,10 +244,11 @@ bool moves_commit(struct moves *moves, const char *state_folder)
 	struct buffer *text = arena_buffer(report->arena);
 	journal_write(moves->steps.at, moves->steps.count, text);
 	buffer_text(text);
-	const struct journal journal = {
-		state_folder,
-		arena_printf(report->arena, "%s/" JOURNAL_PREFIX "%d", state_folder, gettid()), text
-	};
+	const struct journal journal = { state_folder,
+		                         arena_printf(report->arena, "%s/" JOURNAL_PREFIX "%llu",
+		                                      state_folder,
+		                                      (unsigned long long)os_thread_id()),
+		                         text };
 	const bool journaled = moves->steps.count > 1;
 	pack_error error;
 	if (journaled && !write_journal(&journal, &error)) {

@@ -1,7 +1,7 @@
-/* Uses calls that only Linux has: O_TMPFILE, /proc/self/fd and renameat2(). */
 #include "daemon/store/staged.h"
 
 #include "libpack/common/io.h"
+#include "libpack/os/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,8 +17,9 @@ static const char *hidden_path(struct arena *arena, const char *folder)
 {
 	struct timespec now = { 0 };
 	clock_gettime(CLOCK_REALTIME, &now);
-	return arena_printf(arena, "%s/.packd-%d-%llx%lx", folder, gettid(),
-	                    (unsigned long long)now.tv_sec, (unsigned long)now.tv_nsec);
+	return arena_printf(arena, "%s/.packd-%llx-%llx%lx", folder,
+	                    (unsigned long long)os_thread_id(), (unsigned long long)now.tv_sec,
+	                    (unsigned long)now.tv_nsec);
 }
 
 static void discard(void *resource)
@@ -34,10 +35,11 @@ struct staged *staged_create(struct arena *owner, const char *folder, struct rep
 	struct staged *staged = NEW(owner, struct staged);
 	*staged = (struct staged){ .fd = -1, .folder = arena_text(owner, folder) };
 	arena_defer(owner, discard, staged);
-	staged->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+	char path[OS_UNNAMED_PATH_SIZE];
+	staged->fd = os_open_unnamed(folder, path);
 	if (staged->fd >= 0) {
-		staged->path = arena_printf(owner, "/proc/self/fd/%d", staged->fd);
-	} else if (errno == EOPNOTSUPP || errno == EISDIR) {
+		staged->path = arena_text(owner, path);
+	} else if (errno == EOPNOTSUPP) {
 		staged->path = hidden_path(owner, folder);
 		staged->hidden = true;
 		staged->fd = open(staged->path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
@@ -85,25 +87,8 @@ const char *staged_reword(const struct staged *staged, const char *text, const c
 bool staged_link(const struct staged *staged, const char *to)
 {
 	if (staged->hidden)
-		return rename_new(staged->path, to);
+		return os_rename_new(staged->path, to);
 	return linkat(AT_FDCWD, staged->path, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0;
-}
-
-bool rename_new(const char *from, const char *to)
-{
-	if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
-		return true;
-	if (errno != EINVAL)
-		return false;
-	struct stat status;
-	if (lstat(to, &status) == 0)
-		errno = EEXIST;
-	return errno == ENOENT && rename(from, to) == 0;
-}
-
-bool rename_exchange(const char *a, const char *b)
-{
-	return renameat2(AT_FDCWD, a, AT_FDCWD, b, RENAME_EXCHANGE) == 0;
 }
 
 bool sync_parent(const char *path)

@@ -21,11 +21,8 @@ bool staged_equals(const struct staged *staged, const char *path, struct arena *
 const char *staged_reword(const struct staged *staged, const char *text, const char *shown,
                           struct arena *arena);
 
-/* These leave the cause of a failure in errno. The first two never replace what is at `to`. */
+/* These leave the cause of a failure in errno. The first never replaces what is at `to`. */
 bool staged_link(const struct staged *staged, const char *to);
-bool rename_new(const char *from, const char *to);
-/* Swaps two files or folders in one step. EINVAL if the file system cannot. */
-bool rename_exchange(const char *a, const char *b);
 /* Makes the names in the folder around `path` survive a power cut. */
 bool sync_parent(const char *path);
 

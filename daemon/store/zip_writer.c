@@ -3,6 +3,7 @@
 #include "daemon/store/libarchive.h"
 #include "libpack/common/io.h"
 #include "libpack/common/unicode.h"
+#include "libpack/os/locale.h"
 
 #include <errno.h>
 #include <string.h>
@@ -96,7 +97,7 @@ bool zip_writer_begin(struct zip_writer *writer, const char *path, uint64_t size
 {
 	const struct libarchive *library = writer->library;
 	struct archive *archive = writer->archive;
-	if (!library->utf8 && !ascii_only(path, strlen(path)))
+	if (!ascii_only(path, strlen(path)) && !os_has_utf8_locale())
 		return report_fail(writer->report, PACK_ERROR_IO,
 		                   "cannot write the name %s: the locale C.UTF-8 cannot be loaded\n"
 		                   "  try: install that locale, then packctl stop",
@@ -107,7 +108,7 @@ bool zip_writer_begin(struct zip_writer *writer, const char *path, uint64_t size
 			? library->archive_write_zip_set_compression_store
 			: library->archive_write_zip_set_compression_deflate;
 	/* Times and owners stay unset, and modes are fixed. */
-	locale_t before = uselocale(library->utf8);
+	os_utf8_begin();
 	library->archive_entry_clear(writer->entry);
 	library->archive_entry_copy_pathname(writer->entry, path);
 	library->archive_entry_set_mode(writer->entry,
@@ -116,7 +117,7 @@ bool zip_writer_begin(struct zip_writer *writer, const char *path, uint64_t size
 	const bool ok = library->archive_write_finish_entry(archive) == ARCHIVE_OK &&
 	                choose_method(archive) == ARCHIVE_OK &&
 	                library->archive_write_header(archive, writer->entry) == ARCHIVE_OK;
-	uselocale(before);
+	os_utf8_end();
 	return check_write(writer, ok) && zip_writer_add(writer, "", 0);
 }
 

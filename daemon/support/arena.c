@@ -1,16 +1,13 @@
 #include "daemon/support/arena.h"
 
 #include "libpack/common/io.h"
+#include "libpack/os/memory.h"
 
 #include <setjmp.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
@@ -252,13 +249,9 @@ const char *buffer_text(struct buffer *buffer)
  * as its largest request needed. Smaller amounts are left, as they are soon used again. */
 static void give_back(size_t freed)
 {
-#ifdef __GLIBC__
 	enum { WORTH_GIVING_BACK = 64 << 20 };
 	if (freed >= WORTH_GIVING_BACK)
-		malloc_trim(0);
-#else
-	(void)freed;
-#endif
+		os_trim_heap();
 }
 
 static void release_all(struct arena *arena, size_t keep_up_to)

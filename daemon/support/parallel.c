@@ -1,6 +1,7 @@
 #include "daemon/support/parallel.h"
 
-#include <sched.h>
+#include "libpack/os/process.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -65,11 +66,10 @@ static void *run_share(void *loop)
 
 static size_t threads_for(size_t count)
 {
-	cpu_set_t allowed;
 	const size_t wanted = count / ITEMS_WORTH_A_THREAD;
-	if (wanted < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+	if (wanted < 2)
 		return 1;
-	const size_t cores = (size_t)CPU_COUNT(&allowed);
+	const size_t cores = os_core_count();
 	const size_t most = cores < MOST_THREADS ? cores : MOST_THREADS;
 	return wanted < most ? wanted : most;
 }

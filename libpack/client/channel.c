@@ -24,8 +24,18 @@ static void drop_fds(struct channel *channel)
 		close_quietly(channel->fds[--channel->fd_count]);
 }
 
+bool channel_watch(struct channel *channel, struct os_wakeup *wakeup, bool data, pack_error *error)
+{
+	if (!os_wakeup_add(wakeup, channel->fd, data))
+		return error_errno(error, "cannot make a descriptor for events");
+	channel->wakeup = wakeup;
+	return true;
+}
+
 void channel_close(struct channel *channel)
 {
+	os_wakeup_remove(channel->wakeup, channel->fd);
+	channel->wakeup = NULL;
 	close_quietly(channel->fd);
 	channel->fd = -1;
 	drop_fds(channel);

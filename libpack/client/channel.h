@@ -3,11 +3,13 @@
 #define CLIENT_CHANNEL_H
 
 #include "libpack/common/json.h"
+#include "libpack/os/wakeup.h"
 
 enum { CHANNEL_FD_LIMIT = 2 };
 
 struct channel {
-	int fd; /* -1 while closed */
+	int fd;                   /* -1 while closed */
+	struct os_wakeup *wakeup; /* the one that watches `fd`, or NULL */
 	struct buffer in;
 	size_t taken, searched; /* bytes of `in` handed out, and known to hold no line end */
 	int fds[CHANNEL_FD_LIMIT];
@@ -36,6 +38,8 @@ struct answer {
 
 /* Takes over `fd`. */
 void channel_open(struct channel *channel, int fd);
+/* Has `wakeup` report a hang-up and, with `data`, every message, until the channel is closed. */
+bool channel_watch(struct channel *channel, struct os_wakeup *wakeup, bool data, pack_error *error);
 void channel_close(struct channel *channel);
 
 /* `params` is a JSON object or array on one line, or NULL. *error is filled unless it is done.

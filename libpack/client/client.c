@@ -7,12 +7,15 @@
 #include "libpack/common/io.h"
 #include "libpack/common/protocol.h"
 #include "libpack/common/sized.h"
+#include "libpack/os/process.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { EXIT_WAIT_MS = 2000 };
 
 static void pass_on_progress(void *context, const char *line, size_t length)
 {
@@ -61,7 +64,7 @@ static void see_off(pack_client *client)
 	if (client->packd.pid > 0 && client->packd.pid == client->child)
 		reap(atomic_exchange(&client->child, 0), true);
 	else if (client->packd.pid > 0)
-		await_exit(client->packd.pid);
+		os_await_exit(client->packd.pid, EXIT_WAIT_MS);
 }
 
 enum call_outcome client_call(pack_client *client, const char *method, const char *params,
@@ -100,8 +103,7 @@ enum call_outcome client_call(pack_client *client, const char *method, const cha
 
 static bool make_temporary_home(char home[PATH_MAX], pack_error *error)
 {
-	const char *folder = getenv("TMPDIR");
-	folder = folder && *folder ? folder : "/tmp";
+	const char *folder = os_temporary_folder();
 	snprintf(home, PATH_MAX, "%s/packd-XXXXXX", folder);
 	return mkdtemp(home) || error_errno(error, "cannot make a temporary folder in %s", folder);
 }

@@ -2,7 +2,6 @@
  * other, and so that a host that ignores its events loses only those. */
 #include "libpack/client/events.h"
 
-#include "libpack/client/wakeup.h"
 #include "libpack/common/clock.h"
 
 #include <stdatomic.h>
@@ -27,7 +26,7 @@ struct pack_observer {
 };
 
 struct events {
-	struct wakeup wakeup; /* opened under the client's lock */
+	struct os_wakeup *wakeup; /* NULL until it is needed; set under both locks */
 	atomic_size_t observer_count;
 
 	/* Guards what follows, and is held during callbacks, which may take it again. */
@@ -60,7 +59,6 @@ bool events_create(pack_client *client, pack_error *error)
 		free(events);
 		return error_memory(error);
 	}
-	events->wakeup = (struct wakeup){ -1, -1 };
 	events->channel = (struct channel){ .fd = -1, .notify = keep_for_later, .context = events };
 	return true;
 }
@@ -87,7 +85,8 @@ void events_free(pack_client *client)
 		observer->callback = NULL;
 	free_unobserved(events);
 	channel_close(&events->channel);
-	wakeup_close(&events->wakeup);
+	client->calls.wakeup = NULL;
+	os_wakeup_close(events->wakeup);
 	buffer_free(&events->waiting);
 	pthread_mutex_destroy(&events->lock);
 	free(events);
@@ -96,14 +95,14 @@ void events_free(pack_client *client)
 
 bool events_follow_calls(pack_client *client, pack_error *error)
 {
-	const struct wakeup *wakeup = &client->events->wakeup;
-	return wakeup->fd < 0 || client->calls.fd < 0 ||
-	       wakeup_on_socket(wakeup, client->calls.fd, false, error);
+	struct os_wakeup *wakeup = client->events->wakeup;
+	return !wakeup || client->calls.fd < 0 ||
+	       channel_watch(&client->calls, wakeup, false, error);
 }
 
 void events_wake(pack_client *client)
 {
-	wakeup_after(&client->events->wakeup, 0);
+	os_wakeup_after(client->events->wakeup, 0);
 }
 
 bool events_are_observed(const pack_client *client)
@@ -111,20 +110,30 @@ bool events_are_observed(const pack_client *client)
 	return client->events->observer_count > 0;
 }
 
+static void open_wakeup(pack_client *client, pack_error *error)
+{
+	struct events *events = client->events;
+	pthread_mutex_lock(&client->lock);
+	events->wakeup = os_wakeup_open();
+	if (!events->wakeup) {
+		error_format_errno(error, "cannot make a descriptor for events");
+	} else if (!events_follow_calls(client, error)) {
+		os_wakeup_close(events->wakeup);
+		events->wakeup = NULL;
+	}
+	if (client->calls.fd < 0)
+		events_wake(client);
+	pthread_mutex_unlock(&client->lock);
+}
+
 int pack_event_fd(pack_client *client, pack_error *error)
 {
-	struct wakeup *wakeup = &client->events->wakeup;
-	pthread_mutex_lock(&client->events->lock);
-	if (wakeup->fd < 0) {
-		pthread_mutex_lock(&client->lock);
-		if (wakeup_open(wakeup, error) && !events_follow_calls(client, error))
-			wakeup_close(wakeup);
-		if (client->calls.fd < 0)
-			events_wake(client);
-		pthread_mutex_unlock(&client->lock);
-	}
-	const int fd = wakeup->fd;
-	pthread_mutex_unlock(&client->events->lock);
+	struct events *events = client->events;
+	pthread_mutex_lock(&events->lock);
+	if (!events->wakeup)
+		open_wakeup(client, error);
+	const int fd = os_wakeup_fd(events->wakeup);
+	pthread_mutex_unlock(&events->lock);
 	return fd;
 }
 
@@ -150,7 +159,7 @@ static bool subscribe(struct events *events, pack_observer *observer, const char
 	observer->watch = json_get_count(result, "watch", 0);
 	cJSON_Delete(result);
 	/* The call may have read events, which then no longer make the socket readable. */
-	wakeup_after(&events->wakeup, 0);
+	os_wakeup_after(events->wakeup, 0);
 	return result != NULL;
 }
 
@@ -164,7 +173,7 @@ static bool connect_observers(pack_client *client, bool may_start, pack_error *e
 	buffer_truncate(&events->waiting, events->waiting_taken = 0);
 	bool ok = client_reach(client, &events->channel,
 	                       may_start && !(client->flags & PACK_NO_START), &greeting, error) &&
-	          wakeup_on_socket(&events->wakeup, events->channel.fd, true, error);
+	          channel_watch(&events->channel, events->wakeup, true, error);
 	for (pack_observer *observer = events->observers; ok && observer; observer = observer->next)
 		ok = !observer->callback || subscribe(events, observer, "resync", error);
 	if (!ok)
@@ -230,7 +239,7 @@ void pack_unobserve(pack_observer *observer)
 	if (events->channel.fd >= 0 && !params.failed)
 		channel_call(&events->channel, "unwatch", params.data, &answer, NULL);
 	buffer_free(&params);
-	wakeup_after(&events->wakeup, 0);
+	os_wakeup_after(events->wakeup, 0);
 	observer->callback = NULL;
 	events->observer_count--;
 	if (!events->dispatching)
@@ -297,7 +306,7 @@ static bool deliver_waiting(struct events *events, pack_error *error)
 		buffer_truncate(&events->waiting, events->waiting_taken = 0);
 		return receipt == RECEIVED_END || error_memory(error);
 	}
-	wakeup_after(&events->wakeup, 0);
+	os_wakeup_after(events->wakeup, 0);
 	return true;
 }
 
@@ -349,12 +358,12 @@ static bool dispatch(pack_client *client, pack_error *error)
 {
 	struct events *events = client->events;
 	pack_error setback = { 0 };
-	wakeup_clear(&events->wakeup);
+	os_wakeup_clear(events->wakeup);
 	const bool delivered = deliver_waiting(events, error);
 	if (restore_connections(client, &setback))
 		return delivered;
 	const bool is_passing = setback.code == PACK_ERROR_NOT_FOUND;
-	wakeup_after(&events->wakeup, is_passing ? RETRY_MS : FAILED_RETRY_MS);
+	os_wakeup_after(events->wakeup, is_passing ? RETRY_MS : FAILED_RETRY_MS);
 	return is_passing ? delivered : error_set(error, setback.code, "%s", setback.message);
 }
 

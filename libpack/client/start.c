@@ -2,22 +2,20 @@
 
 #include "libpack/common/io.h"
 #include "libpack/common/protocol.h"
+#include "libpack/os/process.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_OTHER_ARGUMENTS = 12, EXIT_WAIT_MS = 2000 };
+enum { MOST_OTHER_ARGUMENTS = 12 };
 
 /* Tries `relative` from the folder that holds the file `beside`. */
 static bool try_near(const char *beside, const char *relative, char path[PATH_MAX])
@@ -40,7 +38,7 @@ static bool is_trustworthy(const char *path)
 static const char *find_packd(char path[PATH_MAX])
 {
 	char program[PATH_MAX] = "";
-	if (readlink("/proc/self/exe", program, sizeof program - 1) > 0 &&
+	if (os_program_path(program) &&
 	    (try_near(program, "packd", path) ||
 	     (try_near(program, "../packd", path) && is_trustworthy(path))))
 		return path;
@@ -101,7 +99,7 @@ static int prepare(posix_spawn_file_actions_t *actions, posix_spawnattr_t *attri
 	return cause ? cause
 	             : posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK |
 	                                                            POSIX_SPAWN_SETSIGDEF |
-	                                                            POSIX_SPAWN_SETSID);
+	                                                            OS_SPAWN_NEW_SESSION);
 }
 
 static int spawn(const char **arguments, int fd, pid_t *pid)
@@ -151,16 +149,4 @@ void reap(pid_t child, bool wait)
 	/* The host may have reaped it already, which is as good. */
 	while (child > 0 && waitpid(child, NULL, wait ? 0 : WNOHANG) < 0 && errno == EINTR)
 		continue;
-}
-
-void await_exit(pid_t pid)
-{
-#ifdef SYS_pidfd_open
-	struct pollfd process = { (int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0 };
-	while (process.fd >= 0 && poll(&process, 1, EXIT_WAIT_MS) < 0 && errno == EINTR)
-		continue;
-	close_quietly(process.fd);
-#else
-	(void)pid;
-#endif
 }

@@ -16,7 +16,5 @@ bool launch_packd(const char *program, const struct workspace *workspace, unsign
                   struct launch *launch, pack_error *error);
 /* Collects a child that has ended or, with `wait`, is ending. 0 is none. */
 void reap(pid_t child, bool wait);
-/* Waits, briefly, for a process that has closed its descriptors to be wholly gone. */
-void await_exit(pid_t pid);
 
 #endif

@@ -1,5 +1,7 @@
 #include "libpack/common/error.h"
 
+#include "libpack/common/unicode.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,9 +9,7 @@
 
 static void mark_cut(pack_error *error)
 {
-	size_t end = sizeof error->message - sizeof "...";
-	while (end > 0 && ((unsigned char)error->message[end] & 0xc0) == 0x80)
-		end--;
+	const size_t end = utf8_cut(error->message, sizeof error->message - sizeof "...");
 	memcpy(error->message + end, "...", sizeof "...");
 }
 

@@ -146,11 +146,3 @@ bool remove_tree(int folder, const char *path)
 {
 	return remove_within(folder, path, REMOVE_DEPTH_LIMIT);
 }
-
-void close_quietly(int fd)
-{
-	const int cause = errno;
-	if (fd >= 0)
-		close(fd);
-	errno = cause;
-}

@@ -3,6 +3,7 @@
 #define COMMON_IO_H
 
 #include "libpack/common/buffer.h"
+#include "libpack/os/file.h"
 
 #include <sys/stat.h>
 
@@ -28,7 +29,5 @@ bool read_file(int folder, const char *path, int flags, size_t limit, struct buf
 bool make_folders(const char *path, mode_t mode);
 /* Removes a file or a whole tree, read-only folders too, following no link. Absent is fine. */
 bool remove_tree(int folder, const char *path);
-/* Closes a descriptor that may be -1, leaving errno alone. */
-void close_quietly(int fd);
 
 #endif

@@ -26,6 +26,14 @@ bool utf8_is_valid(const char *text, size_t size)
 	return true;
 }
 
+size_t utf8_cut(const char *text, size_t most)
+{
+	size_t length = strnlen(text, most);
+	while (length && ((unsigned char)text[length] & 0xc0) == 0x80)
+		length--;
+	return length;
+}
+
 void utf8_add(struct buffer *out, int32_t character)
 {
 	utf8proc_uint8_t bytes[4];

@@ -7,6 +7,8 @@
 /* The length of the character at `text`, stored in *character if not NULL; 0 if it is invalid. */
 size_t utf8_next(const char *text, size_t size, int32_t *character);
 bool utf8_is_valid(const char *text, size_t size);
+/* The length of `text` when cut to at most `most` bytes, between two characters. */
+size_t utf8_cut(const char *text, size_t most);
 void utf8_add(struct buffer *out, int32_t character);
 /* Adds bytes in Windows-1252, the reading of last resort for text that is not UTF-8. */
 void utf8_add_windows_1252(struct buffer *out, const char *bytes, size_t size);

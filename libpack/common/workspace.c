@@ -2,7 +2,7 @@
 
 #include "libpack/common/io.h"
 #include "libpack/common/protocol.h"
-#include "libpack/common/socket_path.h"
+#include "libpack/os/socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -351,7 +351,7 @@ bool workspace_file(const struct workspace *workspace, const char *name, char pa
 
 int workspace_connect(const struct workspace *workspace)
 {
-	int fd = socket_connect(workspace->socket);
+	int fd = os_socket_connect(workspace->socket);
 	if (fd >= 0 || workspace->home || (errno != ENOENT && errno != ECONNREFUSED))
 		return fd;
 	/* A packd from a login with another XDG_RUNTIME_DIR, or none, shares our state and lock. */
@@ -359,7 +359,7 @@ int workspace_connect(const struct workspace *workspace)
 	struct buffer socket = { 0 };
 	const bool named = workspace_file(workspace, LOCK_FILE, lock) &&
 	                   read_file(AT_FDCWD, lock, 0, PATH_MAX, &socket, NULL) && socket.length;
-	fd = named ? socket_connect(socket.data) : -1;
+	fd = named ? os_socket_connect(socket.data) : -1;
 	buffer_free(&socket);
 	errno = ENOENT;
 	return fd;

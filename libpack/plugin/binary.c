@@ -1,19 +1,20 @@
-/* Linux only: memfd_create() and /proc. A BSD port would use fdlopen(). */
 #include "libpack/plugin/binary.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <link.h>
+#include <elf.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-enum { PATH_SIZE = 64, LABEL_SIZE = 250, COMPARED_AT_ONCE = 16 << 10 };
+enum { LABEL_SIZE = 250, COMPARED_AT_ONCE = 16 << 10 };
 
-typedef ElfW(Ehdr) elf_header;
-typedef ElfW(Phdr) elf_segment;
+#if UINTPTR_MAX > UINT32_MAX
+typedef Elf64_Ehdr elf_header;
+typedef Elf64_Phdr elf_segment;
+#else
+typedef Elf32_Ehdr elf_header;
+typedef Elf32_Phdr elf_segment;
+#endif
 
 static const struct {
 	unsigned number;
@@ -90,74 +91,19 @@ bool binary_check(const void *bytes, size_t size, pack_error *error)
 	       error_set(error, PACK_ERROR_DAMAGED, "the file is cut short");
 }
 
-/* By process id, because a debugger would read "self" as itself. */
-static void name_descriptor(int fd, char *path)
-{
-	char process[24] = "";
-	if (readlink("/proc/self", process, sizeof process - 1) <= 0)
-		snprintf(process, sizeof process, "self");
-	snprintf(path, PATH_SIZE, "/proc/%s/fd/%d", process, fd);
-}
-
-static bool is_resident(const char *path)
-{
-	void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-	if (handle)
-		dlclose(handle);
-	return handle != NULL;
-}
-
-/* The loader knows libraries by path, and would answer with any that once had this number. */
-static bool find_unused_path(int *fd, char *path)
-{
-	for (name_descriptor(*fd, path); is_resident(path); name_descriptor(*fd, path)) {
-		const int higher = fcntl(*fd, F_DUPFD_CLOEXEC, *fd + 1);
-		if (higher < 0)
-			return false;
-		close(*fd);
-		*fd = higher;
-	}
-	return true;
-}
-
-static bool fill_and_seal(int fd, const void *bytes, size_t size)
-{
-	/* A write to memory is short only for want of room, and then sets no errno. */
-	errno = ENOSPC;
-	return write(fd, bytes, size) == (ssize_t)size &&
-	       !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_SEAL);
-}
-
-static bool load(struct binary *binary, const char *path, pack_error *error)
-{
-	binary->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-	if (binary->handle)
-		return true;
-	/* The loader's message starts with our path, which means nothing to an author. */
-	const char *cause = dlerror();
-	const size_t length = strlen(path);
-	if (cause && !strncmp(cause, path, length) && !strncmp(cause + length, ": ", 2))
-		cause += length + 2;
-	return error_set(error, PACK_ERROR_DAMAGED, "%s", cause ? cause : "the loader refused it");
-}
-
 bool binary_open(struct binary *binary, const char *label, const void *bytes, size_t size,
                  pack_error *error)
 {
 	if (!binary_check(bytes, size, error))
 		return false;
-	char name[LABEL_SIZE], path[PATH_SIZE];
+	char name[LABEL_SIZE];
+	const char *refusal;
 	snprintf(name, sizeof name, "plugin:%s", label);
 	binary->size = size;
-	binary->fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (binary->fd < 0 || !fill_and_seal(binary->fd, bytes, size) ||
-	    !find_unused_path(&binary->fd, path))
-		error_format_errno(error, "cannot copy it into memory");
-	else if (load(binary, path, error))
+	if (os_library_open(&binary->library, name, bytes, size, &refusal))
 		return true;
-	if (binary->fd >= 0)
-		close(binary->fd);
-	return false;
+	return refusal ? error_set(error, PACK_ERROR_DAMAGED, "%s", refusal)
+	               : error_errno(error, "cannot make a private copy of it");
 }
 
 bool binary_equals(const struct binary *binary, const void *bytes, size_t size)
@@ -166,23 +112,10 @@ bool binary_equals(const struct binary *binary, const void *bytes, size_t size)
 	if (size != binary->size)
 		return false;
 	for (size_t done = 0; done < size;) {
-		const ssize_t length = pread(binary->fd, chunk, sizeof chunk, (off_t)done);
+		const ssize_t length = pread(binary->library.fd, chunk, sizeof chunk, (off_t)done);
 		if (length <= 0 || memcmp(chunk, (const char *)bytes + done, (size_t)length) != 0)
 			return false;
 		done += (size_t)length;
 	}
 	return true;
-}
-
-void binary_close(struct binary *binary)
-{
-	if (!binary->handle)
-		return;
-	dlclose(binary->handle);
-	binary->handle = NULL;
-	/* One linked with -z nodelete never leaves, so its path must never name another file. */
-	char path[PATH_SIZE];
-	name_descriptor(binary->fd, path);
-	if (!is_resident(path))
-		close(binary->fd);
 }

@@ -74,6 +74,16 @@ static void warn_once(pack_plugins *host, const char *message)
 	host_warn(host, "%s", message);
 }
 
+void forget_class_warnings(pack_plugins *host)
+{
+	/* A node of the tree starts with its key. */
+	while (host->warnings_given) {
+		char *message = *(char **)host->warnings_given;
+		tdelete(message, &host->warnings_given, compare_texts);
+		free(message);
+	}
+}
+
 static pack_function *bind_class(pack_plugins *host, const char *name, const char *signature,
                                  pack_plugin **plugin, pack_error *error)
 {

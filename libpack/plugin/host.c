@@ -3,7 +3,6 @@
 #include "libpack/plugin/instance.h"
 
 #include <limits.h>
-#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,7 +124,7 @@ void pack_plugins_destroy(pack_plugins *plugins)
 		plugins->roster.packs[i]->stays = false;
 	switch_to(plugins, NULL, (struct roster){ 0 });
 	unmap_retired(plugins, true);
-	tdestroy(plugins->warnings_given, free);
+	forget_class_warnings(plugins);
 	free(plugins);
 }
 

@@ -60,5 +60,6 @@ void stop_packs(pack_plugins *host);
 /* ---- classes.c ---- */
 
 bool index_classes(struct roster *roster);
+void forget_class_warnings(pack_plugins *host);
 
 #endif

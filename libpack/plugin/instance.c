@@ -10,7 +10,7 @@ static const char entry_name[] = "pack_plugin_main";
 static void plugin_free(pack_plugin *plugin)
 {
 	/* First, because the binary's own destructors may still call its imports. */
-	binary_close(&plugin->binary);
+	os_library_close(&plugin->binary.library);
 	free((void *)plugin->imports.items);
 	free(plugin->title);
 	free(plugin->id);
@@ -41,7 +41,7 @@ static bool accept_exports(pack_plugin *plugin, const pack_exports *given, pack_
 static bool enter(pack_plugin *plugin, pack_error *error)
 {
 	const pack_exports *(*entry)(const pack_imports *);
-	void *symbol = dlsym(plugin->binary.handle, entry_name);
+	void *symbol = dlsym(plugin->binary.library.handle, entry_name);
 	if (!symbol)
 		return error_set(error, PACK_ERROR_DAMAGED, "it has no entry point: define %s()",
 		                 entry_name);

@@ -1,9 +1,9 @@
-/* Mapping the images. Sealed memory files are Linux's own. */
+/* Mapping the images. */
 #include "libpack/view/create.h"
 
+#include "libpack/os/memory_file.h"
 #include "libpack/view/view.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,10 +18,8 @@ static bool fail_damaged(pack_error *error)
 static bool map_image(int fd, const char *magic, size_t header_size, struct image *image,
                       pack_error *error)
 {
-	const int needed = F_SEAL_WRITE | F_SEAL_SHRINK;
-	const int seals = fcntl(fd, F_GET_SEALS);
 	struct stat status;
-	if (seals < 0 || (seals & needed) != needed)
+	if (!os_memory_file_is_sealed(fd))
 		return fail_damaged(error);
 	if (fstat(fd, &status) != 0)
 		return error_errno(error, "cannot examine the view");

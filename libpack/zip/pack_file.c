@@ -62,7 +62,7 @@ int pack_file_open(const char *path, int flags, pack_error *error)
 	const int cause = errno;
 	if (fd >= 0)
 		return fd;
-	if (cause == ENOENT || cause == ENOTDIR || cause == ELOOP)
+	if (cause == ENOENT || cause == ENOTDIR || os_is_nofollow_error(cause))
 		fail_stale(error);
 	else
 		error_format_errno(error, "cannot open it");

@@ -44,7 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct arena arena = { 0 };
 	struct report report = { .arena = &arena };
-	const int fd = *arena_own_fd(&arena, image_create("zip"));
+	const struct os_memory_file *file = image_create(&arena, "zip");
+	const int fd = file ? file->fd : -1;
 	require(fd >= 0 && write_all(fd, data, size));
 	const char *path = arena_printf(&arena, "/proc/self/fd/%d", fd);
 	const struct pack_site site = {

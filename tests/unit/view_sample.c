@@ -104,10 +104,10 @@ struct buffer *sample_image(struct view_sample *sample, const struct view_image 
 
 static int sealed(const struct buffer *bytes)
 {
-	const int fd = image_create("sample");
-	require(fd >= 0 && image_write(fd, bytes->data, bytes->length, 0) &&
-	        fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK) == 0);
-	return fd;
+	struct os_memory_file file;
+	require(os_memory_file_create(&file, "sample") &&
+	        image_write(file.fd, bytes->data, bytes->length, 0) && os_memory_file_seal(&file));
+	return file.fd;
 }
 
 pack_view *sample_view(const struct buffer *table, const struct buffer *order, pack_error *error)

@@ -103,7 +103,7 @@ START_TEST(foreign_images_are_refused)
 	struct view_sample *sample = sample_create(&test_arena);
 	struct buffer *table = sample_image(sample, &sample->table);
 	struct buffer *order = sample_image(sample, &sample->order);
-	const int unsealed = image_create("unsealed");
+	const int unsealed = dup(image_create(&test_arena, "unsealed")->fd);
 	ck_assert(image_write(unsealed, table->data, table->length, 0));
 	ck_assert_ptr_null(view_create(NULL, unsealed, dup(sample->order.fd), &error));
 	ck_assert_ptr_null(sample_view(order, table, &error));

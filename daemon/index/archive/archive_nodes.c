@@ -15,10 +15,7 @@ struct assignment {
 
 static int shown_length(const char *name)
 {
-	size_t length = strnlen(name, NAME_SHOWN);
-	while (length && ((unsigned char)name[length] & 0xc0) == 0x80)
-		length--;
-	return (int)length;
+	return (int)utf8_cut(name, NAME_SHOWN);
 }
 
 static void warn(struct arena *arena, struct archive_node *node, const char *name, const char *why)

@@ -143,14 +143,13 @@ static bool stays_as_known(const struct unpack_order *order, const struct unpack
 	                  order->known->epoch == order->snapshot->catalog->epoch));
 }
 
-/* One sync for all of them: one for each file would take minutes. */
+/* A copy gets its name only once it is durable. */
 static bool name_copies(const struct filling *filling)
 {
-	if (!filling->moves.count)
-		return true;
-	const int fd = open(filling->order->cache, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	bool ok = fd >= 0 && syncfs(fd) == 0;
-	close_quietly(fd);
+	text_list copies = { 0 };
+	LIST_EACH (move, &filling->moves)
+		LIST_ADD(filling->report->arena, &copies, move->from);
+	bool ok = os_sync_trees(copies.at, copies.count);
 	LIST_EACH (move, &filling->moves)
 		ok = ok && rename(move->from, move->to) == 0;
 	return ok || report_errno(filling->report, "cannot write in %s", filling->order->cache);

@@ -4,6 +4,7 @@
 
 #include "daemon/index/archive/listing.h"
 #include "daemon/order/state/snapshot.h"
+#include "libpack/os/memory_file.h"
 #include "libpack/view/format.h"
 
 /* Where a pack's part is in a table. */
@@ -17,7 +18,7 @@ struct part_place {
 /* A sealed file table. `arena` owns all of it. */
 struct file_table {
 	struct arena arena;
-	int fd;
+	struct os_memory_file *image;
 	uint64_t id, epoch;
 	struct part_place *parts; /* by the pack's number */
 	size_t count;
@@ -49,9 +50,9 @@ bool paths_append(const struct file_table *table, struct view_table *header, str
 
 /* ---- view_order.c ---- */
 
-/* Writes the order image to `fd`. */
-bool order_write(int fd, const struct file_table *table, const struct snapshot *snapshot,
-                 struct report *report);
+/* Writes and seals the order image. */
+bool order_write(struct os_memory_file *image, const struct file_table *table,
+                 const struct snapshot *snapshot, struct report *report);
 
 /* ---- view_memory.c: failures leave their cause in errno ---- */
 
@@ -62,12 +63,12 @@ static inline uint64_t image_round_up(uint64_t size)
 
 /* Zeroed memory for writing all over: in huge pages, if it is large and the kernel has them. */
 void *scattered_memory(struct arena *arena, size_t size);
-/* An empty image, or -1. */
-int image_create(const char *name);
+/* An empty image that `owner` closes, or NULL. */
+struct os_memory_file *image_create(struct arena *owner, const char *name);
 bool image_write(int fd, const void *bytes, size_t size, uint64_t offset);
 /* Writes at header->size, which grows. *at gets the place. */
 bool image_append(int fd, struct view_header *header, const void *bytes, size_t size, view_ref *at);
 /* Ends the image, writes the `size` bytes that start with `header`, and seals it. */
-bool image_finish(int fd, struct view_header *header, size_t size);
+bool image_finish(struct os_memory_file *image, struct view_header *header, size_t size);
 
 #endif

@@ -1,11 +1,10 @@
-/* Images as sealed memory files, which only Linux has. They are written, not mapped: that spares a
+/* Images as sealed memory files. They are written, not mapped: that spares a
  * page fault for every page. */
 #include "daemon/publish/view/build.h"
+#include "libpack/os/memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20 };
@@ -19,13 +18,21 @@ void *scattered_memory(struct arena *arena, size_t size)
 	if (!memory)
 		out_of_memory();
 	arena_defer(arena, free, memory);
-	madvise(memory, whole_pages, MADV_HUGEPAGE); /* only advice */
+	os_advise_huge_pages(memory, whole_pages);
 	return memset(memory, 0, size);
 }
 
-int image_create(const char *name)
+static void close_image(void *image)
 {
-	return memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	os_memory_file_close(image);
+}
+
+struct os_memory_file *image_create(struct arena *owner, const char *name)
+{
+	struct os_memory_file *image = NEW(owner, struct os_memory_file);
+	*image = (struct os_memory_file){ -1, -1 };
+	arena_defer(owner, close_image, image);
+	return os_memory_file_create(image, name) ? image : NULL;
 }
 
 bool image_write(int fd, const void *bytes, size_t size, uint64_t offset)
@@ -53,11 +60,10 @@ bool image_append(int fd, struct view_header *header, const void *bytes, size_t 
 	return image_write(fd, bytes, size, offset);
 }
 
-bool image_finish(int fd, struct view_header *header, size_t size)
+bool image_finish(struct os_memory_file *image, struct view_header *header, size_t size)
 {
 	static const char end[VIEW_UNIT];
 	view_ref at;
-	return image_append(fd, header, end, sizeof end, &at) && image_write(fd, header, size, 0) &&
-	       fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) ==
-	               0;
+	return image_append(image->fd, header, end, sizeof end, &at) &&
+	       image_write(image->fd, header, size, 0) && os_memory_file_seal(image);
 }

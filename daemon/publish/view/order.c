@@ -26,8 +26,8 @@ static void add_links(struct link_table *links, const struct snapshot *snapshot,
 	}
 }
 
-bool order_write(int fd, const struct file_table *table, const struct snapshot *snapshot,
-                 struct report *report)
+bool order_write(struct os_memory_file *image, const struct file_table *table,
+                 const struct snapshot *snapshot, struct report *report)
 {
 	const size_t members = snapshot->order.members.count;
 	const size_t names = snapshot->names.count > members ? snapshot->names.count : members;
@@ -46,10 +46,10 @@ bool order_write(int fd, const struct file_table *table, const struct snapshot *
 		loaded[order.loaded.count++] = number;
 		add_links(&links, snapshot, member->pack, order.loaded.count);
 	}
-	return (image_append(fd, &order.header, loaded, order.loaded.count * sizeof *loaded,
+	return (image_append(image->fd, &order.header, loaded, order.loaded.count * sizeof *loaded,
 	                     &order.loaded.at) &&
-	        image_append(fd, &order.header, links.slots, links.count * sizeof *links.slots,
-	                     &order.links.at) &&
-	        image_finish(fd, &order.header, sizeof order)) ||
+	        image_append(image->fd, &order.header, links.slots,
+	                     links.count * sizeof *links.slots, &order.links.at) &&
+	        image_finish(image, &order.header, sizeof order)) ||
 	       report_errno(report, "cannot write the view's order");
 }

@@ -191,7 +191,8 @@ bool paths_append(const struct file_table *table, struct view_table *header, str
 	*builder = (struct path_builder){ .arena = arena,
 		                          .table = table,
 		                          .image_size = (size_t)header->header.size };
-	builder->image = mmap(NULL, builder->image_size, PROT_READ, MAP_PRIVATE, table->fd, 0);
+	builder->image =
+		mmap(NULL, builder->image_size, PROT_READ, MAP_PRIVATE, table->image->fd, 0);
 	if (builder->image == MAP_FAILED)
 		return report_errno(report, "cannot map the file table");
 	arena_defer(arena, unmap, builder);
@@ -200,8 +201,8 @@ bool paths_append(const struct file_table *table, struct view_table *header, str
 	if (!parallel_for(builder->shares.count, add_share, builder))
 		out_of_memory();
 	const bool ok =
-		(append_owners(builder, table->fd, header) &&
-	         image_append(table->fd, &header->header, builder->slots,
+		(append_owners(builder, table->image->fd, header) &&
+	         image_append(table->image->fd, &header->header, builder->slots,
 	                      builder->slot_count * sizeof *builder->slots, &header->slots.at)) ||
 		report_errno(report, "cannot write the file table");
 	arena_free(arena);

@@ -71,15 +71,14 @@ static bool update_order(struct view_publisher *publisher, const struct snapshot
 {
 	if (publisher->order_fd >= 0 && publisher->snapshot_serial == snapshot->serial)
 		return true;
-	const int fd = image_create("packd-order");
-	if (fd < 0)
+	struct os_memory_file *image = image_create(report->arena, "packd-order");
+	if (!image)
 		return report_errno(report, "cannot create the view's order");
-	int *owned = arena_own_fd(report->arena, fd);
-	if (!order_write(fd, &publisher->table, snapshot, report))
+	if (!order_write(image, &publisher->table, snapshot, report))
 		return false;
-	*owned = -1;
 	close_quietly(publisher->order_fd);
-	publisher->order_fd = fd;
+	publisher->order_fd = image->fd;
+	image->fd = -1;
 	publisher->order_serial = ++publisher->last_serial;
 	publisher->snapshot_serial = snapshot->serial;
 	return true;
@@ -91,7 +90,7 @@ bool view_publish(struct view_publisher *publisher, const struct snapshot *snaps
 	if (!update_table(publisher, snapshot->catalog, report) ||
 	    !update_order(publisher, snapshot, report))
 		return false;
-	*table = (struct view_image){ publisher->table.fd, publisher->table_serial };
+	*table = (struct view_image){ publisher->table.image->fd, publisher->table_serial };
 	*order = (struct view_image){ publisher->order_fd, publisher->order_serial };
 	return true;
 }

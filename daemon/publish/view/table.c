@@ -69,7 +69,7 @@ static struct view_pack *take_over(struct table_work *work, struct arena *arena,
                                    const struct part_place *old, uint32_t number)
 {
 	struct view_pack *part = arena_alloc(arena, (size_t)old->size, 1);
-	if (read_at(work->previous->fd, part, (size_t)old->size, old->offset) !=
+	if (read_at(work->previous->image->fd, part, (size_t)old->size, old->offset) !=
 	    (int64_t)old->size) {
 		if (is_first_failure(work))
 			error_format_errno(&work->error, "cannot read the last file table");
@@ -103,7 +103,7 @@ static void place_part(struct table_work *work, const struct view_pack *part, ui
 	place->size = part->size;
 	place->file_count = part->files.count;
 	place->faulty = part->fault_code != 0;
-	if (!image_write(work->table->fd, part, (size_t)part->size, place->offset) &&
+	if (!image_write(work->table->image->fd, part, (size_t)part->size, place->offset) &&
 	    is_first_failure(work))
 		error_format_errno(&work->error, "cannot write the file table");
 }
@@ -180,19 +180,18 @@ static bool finish_table(const struct file_table *table, uint64_t end, struct re
 		header.fault_count += table->parts[i].faulty;
 	}
 	return paths_append(table, &header, report) &&
-	       ((image_append(table->fd, &header.header, refs, table->count * sizeof *refs,
+	       ((image_append(table->image->fd, &header.header, refs, table->count * sizeof *refs,
 	                      &header.packs.at) &&
-	         image_finish(table->fd, &header.header, sizeof header)) ||
+	         image_finish(table->image, &header.header, sizeof header)) ||
 	        report_errno(report, "cannot write the file table"));
 }
 
 bool table_build(struct file_table *table, const struct file_table *previous,
                  const struct catalog *catalog, struct report *report)
 {
-	table->fd = image_create("packd-files");
-	if (table->fd < 0)
+	table->image = image_create(&table->arena, "packd-files");
+	if (!table->image)
 		return report_errno(report, "cannot create the file table");
-	arena_own_fd(&table->arena, table->fd);
 	table->epoch = catalog->epoch;
 	table->mask = 1;
 	while (table->mask < catalog->packs.count * 2)

@@ -1,0 +1,51 @@
+#include "daemon/index/catalog/folder.h"
+
+#include "libpack/os/folder.h"
+
+#include <string.h>
+
+struct folder_reader {
+	struct os_folder folder;
+	struct arena *arena;
+	entry_list *entries;
+};
+
+static enum entry_type entry_type_of(unsigned type)
+{
+	if (type == DT_DIR)
+		return ENTRY_FOLDER;
+	if (type == DT_REG)
+		return ENTRY_FILE;
+	return type == DT_LNK ? ENTRY_LINK : ENTRY_OTHER;
+}
+
+static void add_entries(void *context)
+{
+	struct folder_reader *reader = context;
+	unsigned type;
+	for (const char *name; (name = os_folder_next(&reader->folder, &type));) {
+		const size_t length = strlen(name);
+		if (!is_litter(name, length))
+			LIST_ADD(reader->arena, reader->entries,
+			         (struct entry){ arena_slice(reader->arena, name, length), length,
+			                         entry_type_of(type) });
+	}
+}
+
+bool folder_list(struct arena *arena, int fd, entry_list *entries)
+{
+	struct folder_reader reader; /* not zeroed: it holds a large block */
+	reader.arena = arena;
+	reader.entries = entries;
+	os_folder_open(&reader.folder, fd);
+	const bool had_memory = attempt(add_entries, &reader);
+	const bool ok = os_folder_close(&reader.folder);
+	if (!had_memory)
+		out_of_memory();
+	return ok;
+}
+
+int64_t file_clock_ns(void)
+{
+	return os_file_clock_ns();
+}

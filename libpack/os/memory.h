@@ -1,0 +1,13 @@
+/* Hints to the allocator and the kernel. Each does nothing where it does not apply. */
+#ifndef OS_MEMORY_H
+#define OS_MEMORY_H
+
+#include <stddef.h>
+
+/* Returns freed memory to the system. */
+void os_trim_heap(void);
+/* Has all threads share one heap, rather than each reserve address space for its own. */
+void os_use_single_heap(void);
+void os_advise_huge_pages(void *memory, size_t size);
+
+#endif

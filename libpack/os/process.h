@@ -1,0 +1,33 @@
+/* This process, and others. */
+#ifndef OS_PROCESS_H
+#define OS_PROCESS_H
+
+#include "libpack/os/system.h"
+
+#include <limits.h>
+#include <spawn.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The posix_spawn() flag for a new session. Where it is 0, the child has to call setsid(). */
+#if OS_LINUX
+#define OS_SPAWN_NEW_SESSION POSIX_SPAWN_SETSID
+#else
+#define OS_SPAWN_NEW_SESSION 0
+extern char **environ; /* NOLINT(readability-redundant-declaration): no header has it on the BSDs */
+#endif
+
+/* The file that this process runs. */
+bool os_program_path(char path[PATH_MAX]);
+/* The cores that this process may use; at least 1. */
+size_t os_core_count(void);
+/* A number that no other running thread has, in any process. */
+uint64_t os_thread_id(void);
+/* Closes `first` and every descriptor above it. */
+void os_close_from(int first);
+/* Waits, for at most that long, until a process that is not our child has exited. */
+void os_await_exit(pid_t pid, int limit_ms);
+
+#endif
