@@ -55,7 +55,10 @@ sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
 COMMON_OBJECTS := $(call objects,$(addprefix libpack/,common zip os))
-LIBPACK_OBJECTS := $(COMMON_OBJECTS) $(call objects,$(addprefix libpack/,client view plugin extension))
+# Only packd watches files and sets a locale, and libpack keeps no global state.
+PACKD_ONLY := $(addprefix $(BUILD)/obj/libpack/os/,watch.o locale.o thread.o)
+LIBPACK_OBJECTS := $(filter-out $(PACKD_ONLY),$(COMMON_OBJECTS)) \
+	$(call objects,$(addprefix libpack/,client view plugin extension))
 DAEMON_OBJECTS := $(call objects,daemon/* daemon/*/*)
 CLI_OBJECTS := $(call objects,cli cli/*)
 

@@ -4,7 +4,7 @@
 #include "daemon/store/paths.h"
 #include "daemon/support/durable.h"
 #include "daemon/support/log.h"
-#include "libpack/os/process.h"
+#include "libpack/os/thread.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "daemon/store/staged.h"
 
 #include "libpack/common/io.h"
-#include "libpack/os/process.h"
+#include "libpack/os/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "daemon/support/parallel.h"
 
-#include "libpack/os/process.h"
+#include "libpack/os/thread.h"
 
 #include <signal.h>
 #include <stdatomic.h>

@@ -7,8 +7,6 @@
 #include <limits.h>
 #include <spawn.h>
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 /* The posix_spawn() flag for a new session. Where it is 0, the child has to call setsid(). */
@@ -21,10 +19,6 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): no header h
 
 /* The file that this process runs. */
 bool os_program_path(char path[PATH_MAX]);
-/* The cores that this process may use; at least 1. */
-size_t os_core_count(void);
-/* A number that no other running thread has, in any process. */
-uint64_t os_thread_id(void);
 /* Closes `first` and every descriptor above it. */
 void os_close_from(int first);
 /* Waits, for at most that long, until a process that is not our child has exited. */

@@ -1,20 +1,12 @@
 #include "daemon/index/catalog/watcher.h"
 
+#include "libpack/os/watch.h"
+
 #include <errno.h>
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/inotify.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-enum {
-	NAME_CHANGES = IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO,
-	/* IN_CLOSE_WRITE is the only sign of a write through a mapping. */
-	FILE_CHANGES = IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE,
-	SELF_CHANGES = IN_DELETE_SELF | IN_MOVE_SELF,
-	FIRST_BUCKETS = 64
-};
+enum { FIRST_BUCKETS = 64 };
 
 struct watcher {
 	int fd;
@@ -36,7 +28,7 @@ struct watcher *watcher_create(void)
 	}
 	watcher->buckets = buckets;
 	watcher->bucket_count = FIRST_BUCKETS;
-	watcher->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	watcher->fd = os_watch_open();
 	return watcher;
 }
 
@@ -61,17 +53,14 @@ size_t watcher_count(const struct watcher *watcher)
 
 const char *watcher_limit(const struct watcher *watcher)
 {
-	if (watcher->fd < 0)
-		return "fs.inotify.max_user_instances";
-	return watcher->refusal ? "fs.inotify.max_user_watches" : NULL;
+	return watcher->fd < 0 || watcher->refusal ? os_watch_limit_name(watcher->fd) : NULL;
 }
 
 int watcher_add(struct watcher *watcher, const char *path)
 {
 	if (watcher->fd < 0)
 		return -1;
-	const int watch = inotify_add_watch(
-		watcher->fd, path, NAME_CHANGES | FILE_CHANGES | SELF_CHANGES | IN_EXCL_UNLINK);
+	const int watch = os_watch_add(watcher->fd, path);
 	if (watch < 0 && (errno == ENOSPC || errno == ENOMEM))
 		watcher->refusal = errno;
 	return watch;
@@ -119,9 +108,8 @@ static void unassign(struct watcher *watcher, struct node *node)
 		}
 	}
 	watcher->count--;
-	/* This fails, harmlessly, if the kernel has ended the watch already. */
 	if (!shared)
-		inotify_rm_watch(watcher->fd, node->watch);
+		os_watch_remove(watcher->fd, node->watch);
 }
 
 void watcher_assign(struct watcher *watcher, struct node *node, int watch)
@@ -138,63 +126,44 @@ void watcher_assign(struct watcher *watcher, struct node *node, int watch)
 	chain(watcher, node);
 }
 
-static void mark_self(struct node *node, uint32_t mask)
+static void mark_self(struct node *node, unsigned changes)
 {
 	/* New permissions may show or hide anything below. A file has nothing below. */
-	node_mark(node, mask & FILE_CHANGES ? MARK_AUDIT : MARK_FRESH);
-	if (mask & (IN_MODIFY | IN_CLOSE_WRITE))
+	node_mark(node,
+	          changes & (OS_CHANGE_CONTENT | OS_CHANGE_ATTRIBUTES) ? MARK_AUDIT : MARK_FRESH);
+	if (changes & OS_CHANGE_CONTENT)
 		node_mark(node, MARK_CONTENT);
 }
 
-static void mark_entry(struct node *folder, const char *name, uint32_t mask)
+static void mark_entry(struct node *folder, const char *name, unsigned changes)
 {
 	const size_t length = strlen(name);
 	if (is_litter(name, length))
 		return;
 	struct node *child = node_child(folder, name), *owner = node_owner(folder);
-	if (mask & NAME_CHANGES)
+	if (changes & OS_CHANGE_NAME)
 		node_mark(folder, MARK_ENTRIES);
-	if (child && (mask & NAME_CHANGES))
+	if (child && (changes & OS_CHANGE_NAME))
 		node_mark(child, MARK_FRESH);
 	else if (child)
-		node_mark(child, mask & IN_ISDIR ? MARK_AUDIT : MARK_CONTENT);
+		node_mark(child, changes & OS_CHANGE_TO_FOLDER ? MARK_AUDIT : MARK_CONTENT);
 	if (owner && !is_pack_name(name, length))
 		node_mark(owner, MARK_CONTENT);
 }
 
-static void mark(const struct watcher *watcher, const struct inotify_event *event)
+static void mark_nodes(void *watcher, int watch, const char *name, unsigned changes)
 {
-	for (struct node *node = *bucket_of(watcher, event->wd); node; node = node->next_watched) {
-		if (node->watch != event->wd)
+	for (struct node *node = *bucket_of(watcher, watch); node; node = node->next_watched) {
+		if (node->watch != watch)
 			continue;
-		if (event->len)
-			mark_entry(node, event->name, event->mask);
+		if (name)
+			mark_entry(node, name, changes);
 		else
-			mark_self(node, event->mask);
+			mark_self(node, changes);
 	}
 }
 
 bool watcher_drain(struct watcher *watcher)
 {
-	alignas(struct inotify_event) char events[1 << 15];
-	int waiting = 0;
-	if (watcher->fd < 0)
-		return true;
-	/* Only what is there now: a writer that never pauses must not keep us here. */
-	bool complete = ioctl(watcher->fd, FIONREAD, &waiting) == 0;
-	while (waiting > 0) {
-		const ssize_t size = read(watcher->fd, events, sizeof events);
-		if (size <= 0)
-			return false;
-		waiting -= (int)size;
-		for (const char *at = events; at < events + size;) {
-			const struct inotify_event *event = (const void *)at;
-			if (event->mask & IN_Q_OVERFLOW)
-				complete = false;
-			else
-				mark(watcher, event);
-			at += sizeof *event + event->len;
-		}
-	}
-	return complete;
+	return watcher->fd < 0 || os_watch_read(watcher->fd, mark_nodes, watcher);
 }
