@@ -4,7 +4,7 @@
 
 static void print_meta(const struct invocation *call, const cJSON *result)
 {
-	static const struct layout value_alone = { "values", .columns = { { "value", 0 } } };
+	static const struct table_layout value_alone = { "values", .columns = { { "value", 0 } } };
 	const cJSON *values = member(result, "values");
 	/* A KEY may also name a block, and then its values need their keys. */
 	const bool is_one = call->operand_count > 1 && cJSON_GetArraySize(values) == 1 &&

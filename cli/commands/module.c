@@ -21,7 +21,7 @@ static bool add_module(void *context, const char *name, const pack_entry *entry)
 
 static int print_module(const pack_view *view, const char *name)
 {
-	static const struct layout path_alone = { .columns = { { "path", 0 } } };
+	static const struct table_layout path_alone = { .columns = { { "path", 0 } } };
 	warn_if_incomplete(view);
 	const pack_entry *entry = pack_module(view, name, NULL);
 	if (!entry) {

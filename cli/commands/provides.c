@@ -2,7 +2,7 @@
 
 static void print_provides(const struct invocation *call, const cJSON *result)
 {
-	static const struct layout id_alone = { .columns = { { "id", 0 } } };
+	static const struct table_layout id_alone = { .columns = { { "id", 0 } } };
 	print_rows(flag_value(call, &flag_all) ? &call->command->layout : &id_alone, result);
 }
 

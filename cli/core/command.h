@@ -28,7 +28,7 @@ struct command {
 
 	/* A plain command calls the method of its own name and prints the result by its layout.
 	 * `print` replaces the printing, but for JSON; `run` replaces all, and gives the status. */
-	struct layout layout;
+	struct table_layout layout;
 	const char *afterwards; /* what to tell a person once it is done, or NULL */
 	void (*print)(const struct invocation *call, const cJSON *result);
 	int (*run)(const struct invocation *call);

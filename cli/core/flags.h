@@ -31,8 +31,7 @@ struct value {
 	const char *fallback;
 };
 
-/* Flags that share a name must agree on whether they take a value: one may come before the command.
- */
+/* Flags of one name must agree on whether they take a value, as they may precede the command. */
 struct flag {
 	const char *name;   /* "--file" */
 	const char *letter; /* "-f", or NULL */

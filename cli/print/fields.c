@@ -6,7 +6,7 @@
 
 struct table *fields_open(void)
 {
-	static const struct layout layout = {
+	static const struct table_layout layout = {
 		.columns = { { "field", COLUMN_LABEL }, { "value", COLUMN_WRAPPED | COLUMN_PATH } },
 	};
 	return table_open(&layout);

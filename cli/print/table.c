@@ -9,7 +9,7 @@
 enum { GAP = 2, NARROWEST = 14, OVERFLOW_INDENT = 4 };
 
 struct table {
-	const struct layout *layout;
+	const struct table_layout *layout;
 	size_t column_count, row_count;
 	/* On a terminal: every cell, escaped and ended by a NUL, and what each column needs. */
 	struct text *cells;
@@ -80,7 +80,7 @@ static void keep_headings(struct table *table)
 	}
 }
 
-struct table *table_open(const struct layout *layout)
+struct table *table_open(const struct table_layout *layout)
 {
 	struct table *table = keep_array(1, sizeof *table);
 	table->layout = layout;
@@ -122,8 +122,7 @@ bool table_add(struct table *table, const cJSON *row)
 	return output_flush_if_full();
 }
 
-/* The widest column above the minimum, among those that may be cut or wrapped, or among the others.
- */
+/* The widest column above the minimum, among the flexible (cut or wrapped) or the others. */
 static size_t *widest_column(struct table *table, bool flexible)
 {
 	size_t *widest = NULL;
@@ -255,7 +254,7 @@ void table_fail(struct table *table, const pack_error *error)
 	fail_with(error);
 }
 
-void print_rows(const struct layout *layout, const cJSON *result)
+void print_rows(const struct table_layout *layout, const cJSON *result)
 {
 	struct table *table = table_open(layout);
 	const cJSON *rows = layout->rows ? member(result, layout->rows) : result, *row;

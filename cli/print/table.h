@@ -25,7 +25,7 @@ struct column {
 	unsigned flags;
 };
 
-struct layout {
+struct table_layout {
 	const char *rows; /* the member of a result that holds them: an array, or one string */
 	struct column columns[COLUMN_LIMIT];
 	bool headed;       /* on a terminal */
@@ -35,7 +35,7 @@ struct layout {
 struct table;
 
 /* In the JSON form these print an object with the rows as its first member. */
-struct table *table_open(const struct layout *layout);
+struct table *table_open(const struct table_layout *layout);
 /* False once standard output takes no more. */
 bool table_add(struct table *table, const cJSON *row);
 /* `notices` may be NULL. */
@@ -44,7 +44,7 @@ void table_close(struct table *table, const cJSON *notices);
 _Noreturn void table_fail(struct table *table, const pack_error *error);
 
 /* Prints the rows of `result`, or `result` itself as the one row if the layout names none. */
-void print_rows(const struct layout *layout, const cJSON *result);
+void print_rows(const struct table_layout *layout, const cJSON *result);
 /* The colour of a word such as "loaded", "unlinked" or "+". */
 enum style style_of_state(const char *word);
 

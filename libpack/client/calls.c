@@ -1,4 +1,4 @@
-/* The functions that each come down to one method. */
+/* The public functions that each call one method of the protocol. */
 #include "libpack/client/client.h"
 #include "libpack/client/holds.h"
 #include "libpack/common/io.h"
@@ -14,15 +14,15 @@ void pack_free(void *memory)
 	free(memory);
 }
 
-static bool call(pack_client *client, const char *method, const char *params, char **reply,
+static bool call(pack_client *client, const char *method, const char *params, char **reply_json,
                  pack_error *error)
 {
-	struct answer answer;
+	struct rpc_reply reply;
 	pthread_mutex_lock(&client->lock);
-	bool ok = client_call(client, method, params, &answer, error) == CALL_DONE;
+	bool ok = client_call(client, method, params, &reply, error) == CALL_DONE;
 	if (ok && (strcmp(method, "hold") == 0 || strcmp(method, "release") == 0))
-		ok = holds_remember(client, &answer, error);
-	if (reply && answer.json && !(*reply = strndup(answer.json, answer.length)))
+		ok = holds_remember(client, &reply, error);
+	if (reply_json && reply.json && !(*reply_json = strndup(reply.json, reply.length)))
 		ok = error_memory(error);
 	pthread_mutex_unlock(&client->lock);
 	return ok;
@@ -37,7 +37,7 @@ bool client_call_with(pack_client *client, const char *method, struct buffer *pa
 	return ok;
 }
 
-/* A copy on one line of params that are sure to be one JSON value, or NULL. */
+/* Checks that `text` is one JSON value, and returns a copy without line feeds; or NULL. */
 static char *checked_params(const char *text, pack_error *error)
 {
 	pack_error fault;
@@ -117,10 +117,10 @@ bool pack_unload(pack_client *client, const char *id, unsigned flags, pack_error
 	return change(client, "unload", "ids", id, flags, PACK_CASCADE | PACK_KEEP_DEPS, error);
 }
 
-/* packd sends the images that differ from those we name: both, the order alone, or neither. */
-static bool take_images(pack_client *client, const struct answer *answer, pack_error *error)
+/* packd sends only the images whose serial differs from ours: both, the order alone, or neither. */
+static bool take_images(pack_client *client, const struct rpc_reply *reply, pack_error *error)
 {
-	cJSON *result = json_parse(answer->json, answer->length, error);
+	cJSON *result = json_parse(reply->json, reply->length, error);
 	if (!result)
 		return false;
 	const uint64_t table = json_get_count(result, "table", 0);
@@ -153,17 +153,17 @@ pack_view *pack_view_acquire(pack_client *client, pack_error *error)
 		return NULL;
 	}
 	pthread_mutex_lock(&client->lock);
-	struct answer answer;
+	struct rpc_reply reply;
 	enum call_outcome outcome = CALL_LOST;
 	/* Asking for a view changes nothing, so it is safe to ask a new packd again. */
 	for (int tries = 0; tries < 2 && outcome == CALL_LOST; tries++) {
 		char params[64];
 		snprintf(params, sizeof params, "[%" PRIu64 ",%" PRIu64 "]", client->table_serial,
 		         client->order_serial);
-		outcome = client_call(client, "view", params, &answer, error);
+		outcome = client_call(client, "view", params, &reply, error);
 	}
 	pack_view *view = NULL;
-	if (outcome == CALL_DONE && take_images(client, &answer, error))
+	if (outcome == CALL_DONE && take_images(client, &reply, error))
 		view = view_retain(client->view);
 	pthread_mutex_unlock(&client->lock);
 	return view;

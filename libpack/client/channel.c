@@ -15,7 +15,7 @@ enum { READ_SIZE = 4000, KEPT_ROOM = 1 << 20 };
 void channel_open(struct channel *channel, int fd)
 {
 	channel->fd = fd;
-	channel->told_of_stop = channel->left_unread = false;
+	channel->stop_announced = channel->was_reset = false;
 }
 
 static void drop_fds(struct channel *channel)
@@ -53,7 +53,7 @@ static void keep_fds(struct channel *channel, struct msghdr *message)
 	memcpy(channel->fds, CMSG_DATA(header), channel->fd_count * sizeof(int));
 }
 
-static enum receipt read_more(struct channel *channel, bool wait)
+static enum receive_status read_more(struct channel *channel, bool wait)
 {
 	struct buffer *in = &channel->in;
 	buffer_drop_front(in, channel->taken);
@@ -69,15 +69,15 @@ static enum receipt read_more(struct channel *channel, bool wait)
 		                  .msg_iovlen = 1,
 		                  .msg_control = control,
 		                  .msg_controllen = sizeof control };
-	/* Asleep in recvmsg(), we would also be woken, for nothing, when packd takes the request.
-	 * If this fails, that is all that happens. */
+	/* A blocking recvmsg() is also woken, needlessly, when packd reads the request, so wait in
+	 * poll(). If that fails, recvmsg() still waits. */
 	if (wait)
 		poll(&(struct pollfd){ channel->fd, POLLIN, 0 }, 1, -1);
 	ssize_t size;
 	do
 		size = recvmsg(channel->fd, &message, MSG_CMSG_CLOEXEC | (wait ? 0 : MSG_DONTWAIT));
 	while (size < 0 && errno == EINTR);
-	channel->left_unread |= size < 0 && errno == ECONNRESET;
+	channel->was_reset |= size < 0 && errno == ECONNRESET;
 	if (size <= 0)
 		return size < 0 && errno == EAGAIN ? RECEIVED_NOTHING : RECEIVED_END;
 	keep_fds(channel, &message);
@@ -86,29 +86,30 @@ static enum receipt read_more(struct channel *channel, bool wait)
 }
 
 /* The rest of `text` after `prefix`, or NULL. */
-static const char *after(const char *text, const char *prefix)
+static const char *skip_prefix(const char *text, const char *prefix)
 {
 	const size_t length = strlen(prefix);
 	return text && strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
-enum receipt channel_receive(struct channel *channel, bool wait, const char **line, size_t *length)
+enum receive_status channel_receive(struct channel *channel, bool wait, const char **line,
+                                    size_t *length)
 {
 	struct buffer *in = &channel->in;
 	char *end = NULL;
 	while (channel->searched == in->length || !(end = memchr(in->data + channel->searched, '\n',
 	                                                         in->length - channel->searched))) {
 		channel->searched = in->length;
-		const enum receipt receipt = read_more(channel, wait);
-		if (receipt != RECEIVED_LINE)
-			return receipt;
+		const enum receive_status status = read_more(channel, wait);
+		if (status != RECEIVED_LINE)
+			return status;
 	}
 	*end = '\0';
 	*line = in->data + channel->taken;
 	*length = (size_t)(end - *line);
 	channel->searched = channel->taken += *length + 1;
-	channel->told_of_stop |=
-		after(*line, "{\"jsonrpc\":\"2.0\",\"method\":\"stopping\"") != NULL;
+	channel->stop_announced |=
+		skip_prefix(*line, "{\"jsonrpc\":\"2.0\",\"method\":\"stopping\"") != NULL;
 	return RECEIVED_LINE;
 }
 
@@ -125,9 +126,9 @@ static bool send_all(int fd, const struct buffer *request)
 	return true;
 }
 
-static void read_refusal(const struct answer *answer, pack_error *error)
+static void read_refusal(const struct rpc_reply *reply, pack_error *error)
 {
-	cJSON *refusal = json_parse(answer->json, answer->length, error);
+	cJSON *refusal = json_parse(reply->json, reply->length, error);
 	if (!refusal)
 		return;
 	const cJSON *code = json_member(refusal, "code");
@@ -141,14 +142,14 @@ static void read_refusal(const struct answer *answer, pack_error *error)
 
 /* packd always writes a reply's members in this order, which spares parsing a large result only to
  * print it again. A null id answers a request that it could not read. */
-static enum call_outcome await_reply(struct channel *channel, struct answer *answer,
+static enum call_outcome await_reply(struct channel *channel, struct rpc_reply *reply,
                                      pack_error *error)
 {
 	const char *line;
 	size_t length;
-	enum receipt receipt;
-	while ((receipt = channel_receive(channel, true, &line, &length)) == RECEIVED_LINE) {
-		const char *head = after(line, "{\"jsonrpc\":\"2.0\",\"id\":");
+	enum receive_status status;
+	while ((status = channel_receive(channel, true, &line, &length)) == RECEIVED_LINE) {
+		const char *head = skip_prefix(line, "{\"jsonrpc\":\"2.0\",\"id\":");
 		if (!head) {
 			if (channel->notify)
 				channel->notify(channel->context, line, length);
@@ -156,21 +157,21 @@ static enum call_outcome await_reply(struct channel *channel, struct answer *ans
 		}
 		char *id_end;
 		const bool is_ours = strtoull(head, &id_end, 10) == channel->last_id;
-		const char *body = is_ours ? after(id_end, ",") : after(head, "null,");
-		const char *result = after(body, "\"result\":"),
-			   *refusal = after(body, "\"error\":");
+		const char *body = is_ours ? skip_prefix(id_end, ",") : skip_prefix(head, "null,");
+		const char *result = skip_prefix(body, "\"result\":"),
+			   *refusal = skip_prefix(body, "\"error\":");
 		if ((!result && !refusal) || line[length - 1] != '}') {
 			error_format(error, PACK_ERROR_IO, "cannot read packd's answer: %.200s",
 			             line);
 			return CALL_FAILED;
 		}
-		answer->json = result ? result : refusal;
-		answer->length = length - 1 - (size_t)(answer->json - line);
+		reply->json = result ? result : refusal;
+		reply->length = length - 1 - (size_t)(reply->json - line);
 		if (refusal)
-			read_refusal(answer, error);
+			read_refusal(reply, error);
 		return result ? CALL_DONE : CALL_REFUSED;
 	}
-	if (receipt == RECEIVED_FAILURE) {
+	if (status == RECEIVED_FAILURE) {
 		error_memory(error);
 		return CALL_FAILED;
 	}
@@ -179,7 +180,7 @@ static enum call_outcome await_reply(struct channel *channel, struct answer *ans
 }
 
 enum call_outcome channel_call(struct channel *channel, const char *method, const char *params,
-                               struct answer *answer, pack_error *error)
+                               struct rpc_reply *reply, pack_error *error)
 {
 	struct buffer request = { 0 };
 	json_object(&request, NULL);
@@ -189,7 +190,7 @@ enum call_outcome channel_call(struct channel *channel, const char *method, cons
 	if (params)
 		json_raw(&request, "params", params);
 	buffer_add_text(&request, "}\n");
-	*answer = (struct answer){ 0 };
+	*reply = (struct rpc_reply){ 0 };
 	drop_fds(channel);
 	if (request.failed) {
 		buffer_free(&request);
@@ -200,10 +201,10 @@ enum call_outcome channel_call(struct channel *channel, const char *method, cons
 	buffer_free(&request);
 	if (!sent)
 		shutdown(channel->fd, SHUT_WR);
-	/* A packd that has hung up may have said why. */
-	enum call_outcome outcome = await_reply(channel, answer, error);
-	/* One that ends cleanly has answered every request that it began. */
-	if (outcome == CALL_LOST && (!sent || channel->told_of_stop || channel->left_unread))
+	/* Read even if sending failed: packd may have sent a reason before it closed. */
+	enum call_outcome outcome = await_reply(channel, reply, error);
+	/* On a clean exit packd answers every request that it began. */
+	if (outcome == CALL_LOST && (!sent || channel->stop_announced || channel->was_reset))
 		outcome = CALL_UNSENT;
 	if (outcome != CALL_DONE && outcome != CALL_REFUSED)
 		channel_close(channel);

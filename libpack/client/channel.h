@@ -11,12 +11,12 @@ struct channel {
 	int fd;                   /* -1 while closed */
 	struct os_wakeup *wakeup; /* the one that watches `fd`, or NULL */
 	struct buffer in;
-	size_t taken, searched; /* bytes of `in` handed out, and known to hold no line end */
+	size_t taken, searched; /* bytes of `in` returned as lines; searched for a line feed */
 	int fds[CHANNEL_FD_LIMIT];
 	size_t fd_count;
 	uint64_t last_id;
-	bool told_of_stop; /* packd has said that it is stopping, so it did not crash */
-	bool left_unread;  /* packd ended without having read all that it was sent */
+	bool stop_announced; /* packd has said that it is stopping, so it did not crash */
+	bool was_reset;      /* packd ended without having read all that it was sent */
 	/* Gets the notifications that come while a call waits. May be NULL. */
 	void (*notify)(void *context, const char *line, size_t length);
 	void *context;
@@ -25,13 +25,13 @@ struct channel {
 enum call_outcome {
 	CALL_DONE,
 	CALL_REFUSED, /* packd answered with an error */
-	CALL_UNSENT,  /* packd has gone without beginning on the request */
-	CALL_LOST,    /* packd went away without an answer */
+	CALL_UNSENT,  /* packd exited before it began the request */
+	CALL_LOST,    /* the connection ended without a reply */
 	CALL_FAILED   /* for a reason on this side */
 };
 
 /* The result or the error object of a reply. Valid until the channel's next use. */
-struct answer {
+struct rpc_reply {
 	const char *json;
 	size_t length;
 };
@@ -45,11 +45,12 @@ void channel_close(struct channel *channel);
 /* `params` is a JSON object or array on one line, or NULL. *error is filled unless it is done.
  * After the last three outcomes the channel is closed. */
 enum call_outcome channel_call(struct channel *channel, const char *method, const char *params,
-                               struct answer *answer, pack_error *error);
+                               struct rpc_reply *reply, pack_error *error);
 
-enum receipt { RECEIVED_LINE, RECEIVED_NOTHING, RECEIVED_END, RECEIVED_FAILURE };
+enum receive_status { RECEIVED_LINE, RECEIVED_NOTHING, RECEIVED_END, RECEIVED_FAILURE };
 
 /* The next line, without its end. Unless told to `wait`, it takes only what has arrived. */
-enum receipt channel_receive(struct channel *channel, bool wait, const char **line, size_t *length);
+enum receive_status channel_receive(struct channel *channel, bool wait, const char **line,
+                                    size_t *length);
 
 #endif

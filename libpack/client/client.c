@@ -1,4 +1,4 @@
-/* A client's life: connecting, connecting again, and closing. */
+/* Creating, reconnecting and closing a client. */
 #include "libpack/client/client.h"
 
 #include "libpack/client/events.h"
@@ -17,7 +17,7 @@
 
 enum { EXIT_WAIT_MS = 2000 };
 
-static void pass_on_progress(void *context, const char *line, size_t length)
+static void forward_progress(void *context, const char *line, size_t length)
 {
 	const pack_client *client = context;
 	cJSON *notification = client->progress ? json_parse(line, length, NULL) : NULL;
@@ -33,27 +33,27 @@ bool client_connect(pack_client *client, bool may_start, pack_error *error)
 {
 	if (client->calls.fd >= 0)
 		return true;
-	pack_error setback = { 0 };
-	client->mismatch.code = PACK_OK;
-	client->packd = (struct greeting){ 0 };
+	pack_error cause = { 0 };
+	client->version_error.code = PACK_OK;
+	client->packd = (struct packd_info){ 0 };
 	may_start = may_start && !(client->flags & PACK_NO_START);
-	if (client_reach(client, &client->calls, may_start, &client->packd, &setback)) {
-		if (events_follow_calls(client, error) && holds_take_again(client, error))
+	if (client_open_channel(client, &client->calls, may_start, &client->packd, &cause)) {
+		if (events_watch_calls(client, error) && holds_restore(client, error))
 			return true;
 		channel_close(&client->calls);
 		return false;
 	}
-	/* Whoever will not start packd may be here to stop it, which works across versions. */
+	/* A PACK_NO_START client may want to send "stop", which works across versions. */
 	if (client->calls.fd >= 0 && (client->flags & PACK_NO_START)) {
-		client->mismatch = setback;
+		client->version_error = cause;
 		return true;
 	}
 	channel_close(&client->calls);
-	return error_set(error, setback.code, "%s", setback.message);
+	return error_set(error, cause.code, "%s", cause.message);
 }
 
-/* Waits until packd, which is ending, has hung up and is gone. */
-static void see_off(pack_client *client)
+/* Waits until a packd that is stopping has closed the connection and exited. */
+static void wait_for_packd_exit(pack_client *client)
 {
 	const char *line;
 	size_t length;
@@ -68,22 +68,24 @@ static void see_off(pack_client *client)
 }
 
 enum call_outcome client_call(pack_client *client, const char *method, const char *params,
-                              struct answer *answer, pack_error *error)
+                              struct rpc_reply *reply, pack_error *error)
 {
 	const bool is_stop = strcmp(method, "stop") == 0;
 	enum call_outcome outcome = CALL_UNSENT;
-	*answer = (struct answer){ 0 };
+	*reply = (struct rpc_reply){ 0 };
 	for (int tries = 0; tries < 2 && outcome == CALL_UNSENT; tries++) {
 		if (!client_connect(client, true, error))
 			return CALL_FAILED;
-		if (client->mismatch.code && !is_stop) {
-			error_format(error, client->mismatch.code, "%s", client->mismatch.message);
+		if (client->version_error.code && !is_stop) {
+			error_format(error, client->version_error.code, "%s",
+			             client->version_error.message);
 			return CALL_FAILED;
 		}
-		if (!is_stop && !events_are_observed(client) && !holds_are_intact(client, error))
+		if (!is_stop && !events_are_observed(client) &&
+		    !holds_check_none_lost(client, error))
 			return CALL_FAILED;
-		outcome = channel_call(&client->calls, method, params, answer, error);
-		if (is_stop && outcome == CALL_UNSENT && client->calls.told_of_stop)
+		outcome = channel_call(&client->calls, method, params, reply, error);
+		if (is_stop && outcome == CALL_UNSENT && client->calls.stop_announced)
 			outcome = CALL_DONE; /* another client was first */
 	}
 	if (outcome == CALL_LOST)
@@ -93,8 +95,8 @@ enum call_outcome client_call(pack_client *client, const char *method, const cha
 			"all\n  try: packctl status, or reading %s/" LOG_FILE,
 			client->workspace.state_folder);
 	if (outcome == CALL_DONE && is_stop) {
-		see_off(client);
-		*answer = (struct answer){ "{}", 2 };
+		wait_for_packd_exit(client);
+		*reply = (struct rpc_reply){ "{}", 2 };
 	}
 	if (client->calls.fd < 0)
 		events_wake(client);
@@ -108,7 +110,7 @@ static bool make_temporary_home(char home[PATH_MAX], pack_error *error)
 	return mkdtemp(home) || error_errno(error, "cannot make a temporary folder in %s", folder);
 }
 
-/* A root that was named outright and has never been there is a slip of the keyboard. */
+/* A root that was given explicitly and has never existed is probably a typo. */
 static bool check_roots(const struct workspace *workspace, pack_error *error)
 {
 	char known[PATH_MAX];
@@ -146,7 +148,7 @@ static bool set_up(pack_client *client, const pack_options *options, pack_error 
 		client->flags |= PACK_NO_DAEMON;
 	client->progress = options->progress;
 	client->context = options->context;
-	client->calls.notify = pass_on_progress;
+	client->calls.notify = forward_progress;
 	client->calls.context = client;
 	if (options->daemon && !(client->program = strdup(options->daemon)))
 		return error_memory(error);
@@ -175,18 +177,18 @@ pack_client *pack_connect(const pack_options *options, pack_error *error)
 	return NULL;
 }
 
-/* Hanging up would do, but then the holds, or a packd that ends with us, might outlast this call.
- */
-static void take_leave(pack_client *client)
+/* Closing the socket would also release the holds and stop a transient packd, but perhaps only
+ * after pack_close() has returned. */
+static void say_bye(pack_client *client)
 {
-	struct answer answer;
+	struct rpc_reply reply;
 	if (client->calls.fd < 0 ||
 	    (!client->packd.transient && !cJSON_GetArraySize(client->holds)) ||
-	    channel_call(&client->calls, "bye", NULL, &answer, NULL) != CALL_DONE)
+	    channel_call(&client->calls, "bye", NULL, &reply, NULL) != CALL_DONE)
 		return;
-	cJSON *result = json_parse(answer.json, answer.length, NULL);
+	cJSON *result = json_parse(reply.json, reply.length, NULL);
 	if (cJSON_IsTrue(json_member(result, "ending")))
-		see_off(client);
+		wait_for_packd_exit(client);
 	cJSON_Delete(result);
 }
 
@@ -195,7 +197,7 @@ void pack_close(pack_client *client)
 	if (!client)
 		return;
 	events_free(client);
-	take_leave(client);
+	say_bye(client);
 	reap(client->child, false);
 	const bool packd_is_gone = client->calls.fd < 0;
 	channel_close(&client->calls);

@@ -1,4 +1,4 @@
-/* A client's insides. */
+/* The internals of pack_client. */
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H
 
@@ -9,8 +9,8 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-/* What packd said of itself in answer to "hello". */
-struct greeting {
+/* From the reply to "hello". */
+struct packd_info {
 	pid_t pid;
 	bool transient; /* it ends with its last client */
 };
@@ -28,29 +28,29 @@ struct pack_client {
 	/* Guards what follows. It is taken after the lock of `events`, never before. */
 	pthread_mutex_t lock;
 	struct channel calls;
-	struct greeting packd;
-	pack_error mismatch; /* why this packd can only be told to stop; code 0 if all is well */
-	cJSON *holds;        /* params that would take each hold again */
-	cJSON *lost_holds;   /* { "name", "message" } of those that the host is yet to hear of */
+	struct packd_info packd;
+	pack_error
+		version_error; /* why this packd can only be told to stop; code 0 if all is well */
+	cJSON *holds;          /* the params of each hold, to restore it */
+	cJSON *lost_holds;     /* { "name", "message" } of those not yet reported to the host */
 	pack_view *view;
 	uint64_t table_serial, order_serial; /* of `view`; else 0 */
-	struct events *events;
+	struct observer_state *events;
 };
 
-/* Opens `channel` to the workspace's packd and greets it. Needs no lock. If `error` has
- * PACK_ERROR_VERSION, the channel is open all the same. */
-bool client_reach(pack_client *client, struct channel *channel, bool may_start,
-                  struct greeting *greeting, pack_error *error);
+/* Opens `channel` to the workspace's packd and sends "hello". Needs no lock. If `error` has
+ * PACK_ERROR_VERSION, the channel stays open. */
+bool client_open_channel(pack_client *client, struct channel *channel, bool may_start,
+                         struct packd_info *info, pack_error *error);
 
 /* These need the lock. */
 
-/* Makes sure of a connection; on a new one, takes the holds up again. */
+/* Connects if need be, and then restores the holds. */
 bool client_connect(pack_client *client, bool may_start, pack_error *error);
 /* Calls a method, on a new connection if packd has restarted. */
 enum call_outcome client_call(pack_client *client, const char *method, const char *params,
-                              struct answer *answer, pack_error *error);
-/* Sends what `params` holds, which is freed, as the params of pack_call(). Takes the lock itself.
- */
+                              struct rpc_reply *reply, pack_error *error);
+/* Calls a method with `params`, and frees them. Takes the lock itself. */
 bool client_call_with(pack_client *client, const char *method, struct buffer *params,
                       pack_error *error);
 

@@ -11,7 +11,7 @@
 enum {
 	RETRY_MS = 20,
 	FAILED_RETRY_MS = 1000,
-	/* After a deliberate stop, whoever restarts packd gets to do it first. */
+	/* After a deliberate stop, give whoever stopped packd time to restart it. */
 	STOP_GRACE_MS = 1000,
 	EVENTS_AT_ONCE = 4096
 };
@@ -25,7 +25,7 @@ struct pack_observer {
 	uint64_t watch; /* packd's number for it, on the present connection */
 };
 
-struct events {
+struct observer_state {
 	struct os_wakeup *wakeup; /* NULL until it is needed; set under both locks */
 	atomic_size_t observer_count;
 
@@ -33,21 +33,27 @@ struct events {
 	pthread_mutex_t lock;
 	struct channel channel;
 	struct pack_observer *observers;
-	struct buffer waiting; /* notifications that came during a call, a line each */
+	struct buffer waiting; /* notifications that came during a call, each ended by a NUL */
 	size_t waiting_taken;
-	int64_t start_after_ms; /* 0 unless packd is known to be away */
+	int64_t start_after_ms; /* when we may start packd; 0 unless it is known to be gone */
 	bool dispatching;
 };
 
-static void keep_for_later(void *context, const char *line, size_t length)
+static void queue_notification(void *context, const char *line, size_t length)
 {
-	struct events *events = context;
+	struct observer_state *events = context;
 	buffer_add(&events->waiting, line, length + 1);
+}
+
+static void clear_queue(struct observer_state *events)
+{
+	buffer_truncate(&events->waiting, 0);
+	events->waiting_taken = 0;
 }
 
 bool events_create(pack_client *client, pack_error *error)
 {
-	struct events *events = calloc(1, sizeof *events);
+	struct observer_state *events = calloc(1, sizeof *events);
 	pthread_mutexattr_t recursive;
 	if (events && pthread_mutexattr_init(&recursive) == 0) {
 		if (pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE) == 0 &&
@@ -59,11 +65,12 @@ bool events_create(pack_client *client, pack_error *error)
 		free(events);
 		return error_memory(error);
 	}
-	events->channel = (struct channel){ .fd = -1, .notify = keep_for_later, .context = events };
+	events->channel =
+		(struct channel){ .fd = -1, .notify = queue_notification, .context = events };
 	return true;
 }
 
-static void free_unobserved(struct events *events)
+static void free_unobserved(struct observer_state *events)
 {
 	for (pack_observer **link = &events->observers, *observer; (observer = *link);) {
 		if (observer->callback) {
@@ -78,7 +85,7 @@ static void free_unobserved(struct events *events)
 
 void events_free(pack_client *client)
 {
-	struct events *events = client->events;
+	struct observer_state *events = client->events;
 	if (!events)
 		return;
 	for (pack_observer *observer = events->observers; observer; observer = observer->next)
@@ -93,7 +100,7 @@ void events_free(pack_client *client)
 	client->events = NULL;
 }
 
-bool events_follow_calls(pack_client *client, pack_error *error)
+bool events_watch_calls(pack_client *client, pack_error *error)
 {
 	struct os_wakeup *wakeup = client->events->wakeup;
 	return !wakeup || client->calls.fd < 0 ||
@@ -112,12 +119,12 @@ bool events_are_observed(const pack_client *client)
 
 static void open_wakeup(pack_client *client, pack_error *error)
 {
-	struct events *events = client->events;
+	struct observer_state *events = client->events;
 	pthread_mutex_lock(&client->lock);
 	events->wakeup = os_wakeup_open();
 	if (!events->wakeup) {
 		error_format_errno(error, "cannot make a descriptor for events");
-	} else if (!events_follow_calls(client, error)) {
+	} else if (!events_watch_calls(client, error)) {
 		os_wakeup_close(events->wakeup);
 		events->wakeup = NULL;
 	}
@@ -128,7 +135,7 @@ static void open_wakeup(pack_client *client, pack_error *error)
 
 int pack_event_fd(pack_client *client, pack_error *error)
 {
-	struct events *events = client->events;
+	struct observer_state *events = client->events;
 	pthread_mutex_lock(&events->lock);
 	if (!events->wakeup)
 		open_wakeup(client, error);
@@ -140,7 +147,7 @@ int pack_event_fd(pack_client *client, pack_error *error)
 /* ---- Subscriptions ---- */
 
 /* `replay` is the param of "watch" that asks for one, or NULL. */
-static bool subscribe(struct events *events, pack_observer *observer, const char *replay,
+static bool subscribe(struct observer_state *events, pack_observer *observer, const char *replay,
                       pack_error *error)
 {
 	struct buffer params = { 0 };
@@ -150,12 +157,12 @@ static bool subscribe(struct events *events, pack_observer *observer, const char
 	if (replay)
 		json_bool(&params, replay, true);
 	json_end_object(&params);
-	struct answer answer;
+	struct rpc_reply reply;
 	const bool done = params.failed ? error_memory(error)
 	                                : channel_call(&events->channel, "watch", params.data,
-	                                               &answer, error) == CALL_DONE;
+	                                               &reply, error) == CALL_DONE;
 	buffer_free(&params);
-	cJSON *result = done ? json_parse(answer.json, answer.length, error) : NULL;
+	cJSON *result = done ? json_parse(reply.json, reply.length, error) : NULL;
 	observer->watch = json_get_count(result, "watch", 0);
 	cJSON_Delete(result);
 	/* The call may have read events, which then no longer make the socket readable. */
@@ -165,15 +172,16 @@ static bool subscribe(struct events *events, pack_observer *observer, const char
 
 static bool connect_observers(pack_client *client, bool may_start, pack_error *error)
 {
-	struct events *events = client->events;
-	struct greeting greeting;
+	struct observer_state *events = client->events;
+	struct packd_info info;
 	if (events->channel.fd >= 0)
 		return true;
-	/* They carry the numbers of the last connection, and the resync covers them. */
-	buffer_truncate(&events->waiting, events->waiting_taken = 0);
-	bool ok = client_reach(client, &events->channel,
-	                       may_start && !(client->flags & PACK_NO_START), &greeting, error) &&
-	          channel_watch(&events->channel, events->wakeup, true, error);
+	/* Queued events have the old connection's watch numbers, and the resync replaces them. */
+	clear_queue(events);
+	bool ok =
+		client_open_channel(client, &events->channel,
+	                            may_start && !(client->flags & PACK_NO_START), &info, error) &&
+		channel_watch(&events->channel, events->wakeup, true, error);
 	for (pack_observer *observer = events->observers; ok && observer; observer = observer->next)
 		ok = !observer->callback || subscribe(events, observer, "resync", error);
 	if (!ok)
@@ -183,7 +191,7 @@ static bool connect_observers(pack_client *client, bool may_start, pack_error *e
 
 static bool add_observer(pack_observer *observer, unsigned flags, pack_error *error)
 {
-	struct events *events = observer->client->events;
+	struct observer_state *events = observer->client->events;
 	bool ok = false;
 	/* A connection that turns out to be dead is closed by the first try. */
 	for (int tries = 0; !ok && tries < 2 && (!tries || events->channel.fd < 0); tries++)
@@ -230,14 +238,14 @@ void pack_unobserve(pack_observer *observer)
 {
 	if (!observer)
 		return;
-	struct events *events = observer->client->events;
+	struct observer_state *events = observer->client->events;
 	pthread_mutex_lock(&events->lock);
 	struct buffer params = { 0 };
-	struct answer answer;
+	struct rpc_reply reply;
 	buffer_printf(&params, "[%llu]", (unsigned long long)observer->watch);
-	/* If this fails, packd goes on sending events that nobody hears. */
+	/* If this fails, packd goes on sending events that are ignored. */
 	if (events->channel.fd >= 0 && !params.failed)
-		channel_call(&events->channel, "unwatch", params.data, &answer, NULL);
+		channel_call(&events->channel, "unwatch", params.data, &reply, NULL);
 	buffer_free(&params);
 	os_wakeup_after(events->wakeup, 0);
 	observer->callback = NULL;
@@ -255,8 +263,9 @@ static const char *text_or_empty(const cJSON *object, const char *key)
 	return text ? text : "";
 }
 
-/* To the observer with that number, or with 0 to all. */
-static void tell(const struct events *events, uint64_t watch, const char *kind, const cJSON *fields)
+/* Calls the observer whose number is `watch`, or all of them if that is 0. */
+static void notify_observers(const struct observer_state *events, uint64_t watch, const char *kind,
+                             const cJSON *fields)
 {
 	const pack_event event = { kind, text_or_empty(fields, "name"), text_or_empty(fields, "id"),
 		                   text_or_empty(fields, "message") };
@@ -265,18 +274,20 @@ static void tell(const struct events *events, uint64_t watch, const char *kind, 
 			observer->callback(observer->context, &event);
 }
 
-static bool deliver(const struct events *events, const char *line, size_t length, pack_error *error)
+static bool deliver(const struct observer_state *events, const char *line, size_t length,
+                    pack_error *error)
 {
 	cJSON *notification = json_parse(line, length, error);
 	const cJSON *params = json_member(notification, "params");
 	const char *kind = json_get_text(params, "event");
 	if (kind)
-		tell(events, json_get_count(params, "watch", UINT64_MAX), kind, params);
+		notify_observers(events, json_get_count(params, "watch", UINT64_MAX), kind, params);
 	cJSON_Delete(notification);
 	return notification != NULL;
 }
 
-static enum receipt next_line(struct events *events, const char **line, size_t *length)
+static enum receive_status next_line(struct observer_state *events, const char **line,
+                                     size_t *length)
 {
 	if (events->waiting.failed)
 		return RECEIVED_FAILURE;
@@ -286,35 +297,35 @@ static enum receipt next_line(struct events *events, const char **line, size_t *
 		events->waiting_taken += *length + 1;
 		return RECEIVED_LINE;
 	}
-	buffer_truncate(&events->waiting, events->waiting_taken = 0);
+	clear_queue(events);
 	return events->channel.fd < 0 ? RECEIVED_NOTHING
 	                              : channel_receive(&events->channel, false, line, length);
 }
 
-/* Where an event is lost, so is the connection: the next one begins with a resync. */
-static bool deliver_waiting(struct events *events, pack_error *error)
+/* If an event is lost, the connection is closed, so that the next one begins with a resync. */
+static bool deliver_waiting(struct observer_state *events, pack_error *error)
 {
 	for (int left = EVENTS_AT_ONCE; left > 0; left--) {
 		const char *line;
 		size_t length;
-		const enum receipt receipt = next_line(events, &line, &length);
-		if (receipt == RECEIVED_NOTHING)
+		const enum receive_status status = next_line(events, &line, &length);
+		if (status == RECEIVED_NOTHING)
 			return true;
-		if (receipt == RECEIVED_LINE && deliver(events, line, length, error))
+		if (status == RECEIVED_LINE && deliver(events, line, length, error))
 			continue;
 		channel_close(&events->channel);
-		buffer_truncate(&events->waiting, events->waiting_taken = 0);
-		return receipt == RECEIVED_END || error_memory(error);
+		clear_queue(events);
+		return status == RECEIVED_END || error_memory(error);
 	}
 	os_wakeup_after(events->wakeup, 0);
 	return true;
 }
 
-static bool may_start_again(struct events *events, bool told_of_stop)
+static bool may_start_again(struct observer_state *events, bool stop_announced)
 {
 	const int64_t now = clock_ms();
 	if (!events->start_after_ms)
-		events->start_after_ms = now + (told_of_stop ? STOP_GRACE_MS : 0);
+		events->start_after_ms = now + (stop_announced ? STOP_GRACE_MS : 0);
 	return now >= events->start_after_ms;
 }
 
@@ -324,18 +335,19 @@ static bool restore_calls(pack_client *client, pack_error *error)
 	struct channel *calls = &client->calls;
 	const char *line;
 	size_t length;
-	enum receipt receipt = RECEIVED_LINE;
-	while (calls->fd >= 0 && receipt == RECEIVED_LINE)
-		receipt = channel_receive(calls, false, &line, &length);
-	if (receipt == RECEIVED_NOTHING)
+	enum receive_status status = RECEIVED_LINE;
+	while (calls->fd >= 0 && status == RECEIVED_LINE)
+		status = channel_receive(calls, false, &line, &length);
+	if (status == RECEIVED_NOTHING)
 		return true;
 	channel_close(calls);
-	return client_connect(client, may_start_again(client->events, calls->told_of_stop), error);
+	return client_connect(client, may_start_again(client->events, calls->stop_announced),
+	                      error);
 }
 
 static bool restore_connections(pack_client *client, pack_error *error)
 {
-	struct events *events = client->events;
+	struct observer_state *events = client->events;
 	/* Another thread is in a call, which may take long. */
 	if (pthread_mutex_trylock(&client->lock) != 0)
 		return error_set(error, PACK_ERROR_NOT_FOUND, "busy");
@@ -346,7 +358,7 @@ static bool restore_connections(pack_client *client, pack_error *error)
 	pthread_mutex_unlock(&client->lock);
 	const cJSON *loss;
 	cJSON_ArrayForEach (loss, losses)
-		tell(events, 0, "lost", loss);
+		notify_observers(events, 0, "lost", loss);
 	cJSON_Delete(losses);
 	if (!restored || (events->observer_count && !connect_observers(client, false, error)))
 		return false;
@@ -356,20 +368,20 @@ static bool restore_connections(pack_client *client, pack_error *error)
 
 static bool dispatch(pack_client *client, pack_error *error)
 {
-	struct events *events = client->events;
-	pack_error setback = { 0 };
+	struct observer_state *events = client->events;
+	pack_error cause = { 0 };
 	os_wakeup_clear(events->wakeup);
 	const bool delivered = deliver_waiting(events, error);
-	if (restore_connections(client, &setback))
+	if (restore_connections(client, &cause))
 		return delivered;
-	const bool is_passing = setback.code == PACK_ERROR_NOT_FOUND;
-	os_wakeup_after(events->wakeup, is_passing ? RETRY_MS : FAILED_RETRY_MS);
-	return is_passing ? delivered : error_set(error, setback.code, "%s", setback.message);
+	const bool is_temporary = cause.code == PACK_ERROR_NOT_FOUND;
+	os_wakeup_after(events->wakeup, is_temporary ? RETRY_MS : FAILED_RETRY_MS);
+	return is_temporary ? delivered : error_set(error, cause.code, "%s", cause.message);
 }
 
 bool pack_dispatch(pack_client *client, pack_error *error)
 {
-	struct events *events = client->events;
+	struct observer_state *events = client->events;
 	bool ok = true;
 	pthread_mutex_lock(&events->lock);
 	if (!events->dispatching) {

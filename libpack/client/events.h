@@ -9,9 +9,9 @@ void events_free(pack_client *client);
 
 /* These need the client's lock. */
 
-/* Has the end of the new client->calls wake the host. */
-bool events_follow_calls(pack_client *client, pack_error *error);
-/* Has the host call pack_dispatch() soon. */
+/* Makes the event descriptor readable when the new client->calls is closed by packd. */
+bool events_watch_calls(pack_client *client, pack_error *error);
+/* Makes the event descriptor readable now. */
 void events_wake(pack_client *client);
 bool events_are_observed(const pack_client *client);
 

@@ -16,9 +16,9 @@ bool holds_take_init(pack_client *client, const char *const *specs, pack_error *
 	return client_call_with(client, "hold", &params, error);
 }
 
-bool holds_remember(pack_client *client, const struct answer *answer, pack_error *error)
+bool holds_remember(pack_client *client, const struct rpc_reply *reply, pack_error *error)
 {
-	cJSON *result = json_parse(answer->json, answer->length, error);
+	cJSON *result = json_parse(reply->json, reply->length, error);
 	if (!result)
 		return false;
 	cJSON_Delete(client->holds);
@@ -27,7 +27,8 @@ bool holds_remember(pack_client *client, const struct answer *answer, pack_error
 	return true;
 }
 
-static bool note_loss(pack_client *client, const cJSON *hold, const char *why, pack_error *error)
+static bool record_lost_hold(pack_client *client, const cJSON *hold, const char *why,
+                             pack_error *error)
 {
 	const char *spec = json_get_text(hold, "specs");
 	if (!client->lost_holds)
@@ -43,30 +44,30 @@ static bool note_loss(pack_client *client, const cJSON *hold, const char *why, p
 	return error_memory(error);
 }
 
-bool holds_take_again(pack_client *client, pack_error *error)
+bool holds_restore(pack_client *client, pack_error *error)
 {
 	for (cJSON *hold = client->holds ? client->holds->child : NULL, *next; hold; hold = next) {
 		next = hold->next;
 		char *params = cJSON_PrintUnformatted(hold);
 		if (!params)
 			return error_memory(error);
-		struct answer answer;
+		struct rpc_reply reply;
 		pack_error refusal = { 0 };
 		const enum call_outcome outcome =
-			channel_call(&client->calls, "hold", params, &answer, &refusal);
+			channel_call(&client->calls, "hold", params, &reply, &refusal);
 		cJSON_free(params);
 		if (outcome == CALL_DONE)
 			continue;
 		if (outcome != CALL_REFUSED || refusal.code == PACK_ERROR_MEMORY)
 			return error_set(error, refusal.code, "%s", refusal.message);
-		if (!note_loss(client, hold, refusal.message, error))
+		if (!record_lost_hold(client, hold, refusal.message, error))
 			return false;
 		cJSON_Delete(cJSON_DetachItemViaPointer(client->holds, hold));
 	}
 	return true;
 }
 
-bool holds_are_intact(pack_client *client, pack_error *error)
+bool holds_check_none_lost(pack_client *client, pack_error *error)
 {
 	cJSON *loss = cJSON_DetachItemFromArray(client->lost_holds, 0);
 	if (!loss)

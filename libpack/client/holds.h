@@ -1,4 +1,4 @@
-/* A client's holds, which it takes up again when packd restarts. */
+/* A client's holds, which it restores when packd restarts. */
 #ifndef CLIENT_HOLDS_H
 #define CLIENT_HOLDS_H
 
@@ -7,10 +7,10 @@
 /* `specs` ends with NULL, and may be NULL. Takes the client's lock itself; the others need it. */
 bool holds_take_init(pack_client *client, const char *const *specs, pack_error *error);
 /* From the answer to "hold" or "release", which lists all that the connection now holds. */
-bool holds_remember(pack_client *client, const struct answer *answer, pack_error *error);
+bool holds_remember(pack_client *client, const struct rpc_reply *reply, pack_error *error);
 /* On a new connection. A hold that is refused goes to client->lost_holds, and is no failure. */
-bool holds_take_again(pack_client *client, pack_error *error);
-/* Fails, once for each, with a hold that was lost. */
-bool holds_are_intact(pack_client *client, pack_error *error);
+bool holds_restore(pack_client *client, pack_error *error);
+/* Fails with the oldest lost hold, and forgets it. True if there is none. */
+bool holds_check_none_lost(pack_client *client, pack_error *error);
 
 #endif

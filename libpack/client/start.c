@@ -28,8 +28,8 @@ static bool try_near(const char *beside, const char *relative, char path[PATH_MA
 	       stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
-/* Above a program, such as one in /tmp/game, may be a folder where anyone could have put one. */
-static bool is_trustworthy(const char *path)
+/* The parent folder may be writable by all, as for a program in /tmp/game. */
+static bool has_trusted_owner(const char *path)
 {
 	struct stat status;
 	return lstat(path, &status) == 0 && (status.st_uid == 0 || status.st_uid == geteuid());
@@ -40,14 +40,14 @@ static const char *find_packd(char path[PATH_MAX])
 	char program[PATH_MAX] = "";
 	if (os_program_path(program) &&
 	    (try_near(program, "packd", path) ||
-	     (try_near(program, "../packd", path) && is_trustworthy(path))))
+	     (try_near(program, "../packd", path) && has_trusted_owner(path))))
 		return path;
 	static const char in_library = 0;
 	Dl_info library;
 	if (dladdr(&in_library, &library) && library.dli_fname &&
 	    strstr(library.dli_fname, "/libpack.so") &&
 	    (try_near(library.dli_fname, "packd", path) ||
-	     (try_near(library.dli_fname, "../bin/packd", path) && is_trustworthy(path))))
+	     (try_near(library.dli_fname, "../bin/packd", path) && has_trusted_owner(path))))
 		return path;
 	return try_near(PACKD_FOLDER "/", "packd", path) ? path : "packd";
 }
@@ -122,7 +122,7 @@ static int spawn(const char **arguments, int fd, pid_t *pid)
 }
 
 bool launch_packd(const char *program, const struct workspace *workspace, unsigned flags,
-                  struct launch *launch, pack_error *error)
+                  struct packd_launch *launch, pack_error *error)
 {
 	char found[PATH_MAX];
 	int ends[2];
@@ -146,7 +146,7 @@ bool launch_packd(const char *program, const struct workspace *workspace, unsign
 
 void reap(pid_t child, bool wait)
 {
-	/* The host may have reaped it already, which is as good. */
+	/* The host may have reaped it already, which is fine. */
 	while (child > 0 && waitpid(child, NULL, wait ? 0 : WNOHANG) < 0 && errno == EINTR)
 		continue;
 }

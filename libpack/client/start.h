@@ -6,14 +6,14 @@
 
 #include <sys/types.h>
 
-struct launch {
+struct packd_launch {
 	int fd;      /* the new packd's first connection */
 	pid_t child; /* packd if it is transient, else its short-lived parent */
 };
 
 /* `program` is NULL to search for it. `flags` are of enum pack_connect_flag. */
 bool launch_packd(const char *program, const struct workspace *workspace, unsigned flags,
-                  struct launch *launch, pack_error *error);
+                  struct packd_launch *launch, pack_error *error);
 /* Collects a child that has ended or, with `wait`, is ending. 0 is none. */
 void reap(pid_t child, bool wait);
 

@@ -1,4 +1,4 @@
-/* A growing run of bytes. A failed allocation sets `failed` and makes later additions do nothing,
+/* A growable byte buffer. A failed allocation sets `failed` and makes later additions do nothing,
  * so one check at the end covers them all. Start with { 0 }. */
 #ifndef COMMON_BUFFER_H
 #define COMMON_BUFFER_H

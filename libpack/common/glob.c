@@ -47,15 +47,15 @@ static const char *match_one(const char *pattern, int32_t character)
 	return *pattern && take_character(&pattern) == character ? pattern : NULL;
 }
 
-/* Where to go on from, with a star taking more, when the rest fails to match. */
-struct retry {
+/* Where to backtrack to when the rest fails to match: the star then takes one more character. */
+struct backtrack {
 	const char *pattern, *text;
 };
 
 bool glob_match(const char *pattern, const char *text)
 {
 	const char *const start = pattern;
-	struct retry star = { 0 }, deep = { 0 };
+	struct backtrack star = { 0 }, deep = { 0 };
 	bool whole_folders = false;
 	for (;;) {
 		if (*pattern == '*') {
@@ -64,10 +64,10 @@ bool glob_match(const char *pattern, const char *text)
 				whole_folders = pattern[stars] == '/' &&
 				                (pattern == start || pattern[-1] == '/');
 				pattern += stars + whole_folders;
-				deep = (struct retry){ pattern, text };
+				deep = (struct backtrack){ pattern, text };
 				star.pattern = NULL;
 			} else {
-				star = (struct retry){ ++pattern, text };
+				star = (struct backtrack){ ++pattern, text };
 			}
 			continue;
 		}

@@ -1,5 +1,5 @@
 /* Wildcards: '?', '[a-z]' ('[!...]' negates) and '*' stay within a path segment, '**' crosses
- * segments. All cross dots. Fold the pattern and the text first. */
+ * segments. All of them match dots. Fold the pattern and the text first. */
 #ifndef COMMON_GLOB_H
 #define COMMON_GLOB_H
 

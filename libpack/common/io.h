@@ -7,7 +7,7 @@
 
 #include <sys/stat.h>
 
-/* A file's identity. It has the ctime, which no writer can set back. */
+/* A file's identity. It has the ctime, which a writer cannot set to an earlier time. */
 struct stamp {
 	uint64_t device, inode, size;
 	int64_t modified_ns, changed_ns;

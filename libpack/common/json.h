@@ -15,7 +15,7 @@ const char *json_get_text(const cJSON *object, const char *key);
 uint64_t json_get_count(const cJSON *object, const char *key, uint64_t fallback);
 
 /* Writing goes straight into a buffer, with no tree in between: replies can have 100,000 rows.
- * Commas take care of themselves. `key` is NULL in an array or at the top. The output is always
+ * Commas are added as needed. `key` is NULL in an array or at the top. The output is always
  * valid UTF-8 on one line: an invalid byte becomes U+FFFD. */
 void json_object(struct buffer *out, const char *key);
 void json_end_object(struct buffer *out);

@@ -7,7 +7,7 @@
 /* A parsed value takes 40 times the memory of the shortest text for one. */
 enum { DEPTH_LIMIT = 64, VALUE_LIMIT = 2000000 };
 
-/* cJSON checks the structure; this checks the tokens that it takes on trust. */
+/* cJSON checks the structure; this checks the tokens, which it does not. */
 struct tokens {
 	const char *at, *end;
 };

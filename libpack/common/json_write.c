@@ -8,7 +8,7 @@ static bool is_plain(unsigned char byte)
 	return byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
 }
 
-/* Adds the character at `text`, which needs care, and returns its length. */
+/* Adds the character at `text`, which is not plain, and returns its length. */
 static size_t add_special(struct buffer *out, const char *text)
 {
 	int32_t character;
@@ -40,7 +40,8 @@ static void add_string(struct buffer *out, const char *text)
 	if (!text[run] && buffer_reserve(out, run + 2)) {
 		char *at = out->data + out->length;
 		*at = '"';
-		memcpy((char *)memcpy(at + 1, text, run) + run, "\"", 2);
+		memcpy(at + 1, text, run);
+		memcpy(at + 1 + run, "\"", sizeof "\"");
 		out->length += run + 2;
 		return;
 	}

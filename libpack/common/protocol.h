@@ -14,7 +14,7 @@ enum rpc_code {
 	RPC_INVALID_REQUEST = -32600,
 	RPC_NO_SUCH_METHOD = -32601,
 	RPC_INVALID_PARAMS = -32602,
-	/* To a starter: another packd has the workspace, so connect to that one. */
+	/* To the client that started packd: another one has the workspace, so use that. */
 	RPC_ALREADY_RUNNING = -32000
 };
 

@@ -10,7 +10,7 @@ bool utf8_is_valid(const char *text, size_t size);
 /* The length of `text` when cut to at most `most` bytes, between two characters. */
 size_t utf8_cut(const char *text, size_t most);
 void utf8_add(struct buffer *out, int32_t character);
-/* Adds bytes in Windows-1252, the reading of last resort for text that is not UTF-8. */
+/* Adds bytes in Windows-1252, the fallback for text that is not UTF-8. */
 void utf8_add_windows_1252(struct buffer *out, const char *bytes, size_t size);
 
 static inline char ascii_lower(char c)

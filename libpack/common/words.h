@@ -1,4 +1,4 @@
-/* Looking at text eight bytes at a time, where every path passes. */
+/* Scanning text eight bytes at a time (SWAR), for the code that every path goes through. */
 #ifndef COMMON_WORDS_H
 #define COMMON_WORDS_H
 

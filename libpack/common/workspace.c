@@ -33,7 +33,7 @@ static char *joined(const char *first, const char *second)
 	return buffer_take(&path);
 }
 
-/* Resolves as much of a path as exists, so that a folder keeps its name while it is away. */
+/* Resolves as much of a path as exists, so that a folder has the same name while it is missing. */
 static char *real_path(const char *path, size_t length, pack_error *error)
 {
 	char known[PATH_MAX], real[PATH_MAX];
@@ -136,7 +136,7 @@ static bool use_config(struct workspace *workspace, const char *path, pack_error
 	return workspace->config != NULL;
 }
 
-static bool is_ours(const struct stat *status)
+static bool is_owned_by_us_or_root(const struct stat *status)
 {
 	return status->st_uid == 0 || status->st_uid == geteuid();
 }
@@ -150,9 +150,9 @@ static bool search_config(struct workspace *workspace, pack_error *error)
 		memcpy(end, "/" CONFIG_NAME, sizeof CONFIG_NAME + 1);
 		struct stat link, file;
 		if (lstat(path, &link) == 0) {
-			/* Anyone may leave one in a shared folder, and it says where packd writes.
-			 */
-			if (is_ours(&link) && (stat(path, &file) != 0 || is_ours(&file)))
+			/* Anyone can put one in /tmp, and it decides where packd writes. */
+			if (is_owned_by_us_or_root(&link) &&
+			    (stat(path, &file) != 0 || is_owned_by_us_or_root(&file)))
 				return use_config(workspace, path, error);
 			return error_set(error, PACK_ERROR_USAGE,
 			                 "%s is owned by another user\n  try: --config %s, if you "
@@ -208,7 +208,7 @@ static bool find_roots(struct workspace *workspace, const pack_options *options,
 	return search_data_folders(workspace, error);
 }
 
-/* ---- Its places ---- */
+/* ---- Its folders and socket ---- */
 
 static bool set_identity(struct workspace *workspace, pack_error *error)
 {

@@ -14,7 +14,7 @@ struct workspace {
 	char *identity; /* the real path of `config`, else of the roots */
 	char *profile;  /* or NULL */
 	char *home;     /* PACK_HOME, or NULL for the XDG folders */
-	bool temporary; /* that home goes when packd does; known only in packd */
+	bool temporary; /* `home` is removed when packd exits; set only in packd */
 	char *state_folder, *cache_folder, *socket;
 };
 

@@ -283,7 +283,7 @@ static bool write_world(struct world *world, FILE *file)
 	return true;
 }
 
-/* Beside the old file and then over it, so that a failure costs no saved world. */
+/* Writes a temporary file and renames it, so that a failure keeps the old world. */
 static bool save_world(struct world *world, const char *path)
 {
 	char draft[FILENAME_MAX];

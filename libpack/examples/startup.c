@@ -45,7 +45,7 @@ static bool load_resources(struct engine *engine)
 	         pack_lookup(view, "/packs/net.dengine.base/helpstrings.txt")))
 		return false;
 	/* Every pack's, in load order, so that later definitions replace earlier ones. A visitor
-	 * that stops the search is no failure of pack_find(), so ours leaves its mark in the error.
+	 * that stops the search is no failure of pack_find(), so ours sets the error itself.
 	 */
 	engine->error.code = PACK_OK;
 	if (!pack_find(view, "shaders.dei", 0, use_shaders, engine, &engine->error) ||

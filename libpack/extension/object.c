@@ -5,19 +5,19 @@
 #include <string.h>
 
 /* Runs the destructors from `last` back to the base, and frees the object. */
-static void unwind(char *object, const struct part *last)
+static void unwind(char *object, const struct type_part *last)
 {
 	const struct object_header *header = header_of(object);
 	pack_type *type = header->type;
-	for (const struct part *part = last; part; part = part->previous)
+	for (const struct type_part *part = last; part; part = part->previous)
 		if (object_has(header, part) && part->extension.destruct)
 			part->extension.destruct(part->extension.context, object,
 			                         object + part->offset);
-	for (struct part *part = type->base; part; part = part->next)
+	for (struct type_part *part = type->base; part; part = part->next)
 		part->users -= object_has(header, part);
 	type->count--;
-	free(header->kept);
-	pool_give_back(&type->pool, object - type->object_offset);
+	free(header->unread);
+	pool_release(&type->pool, object - type->object_offset);
 	type_collect(type);
 }
 
@@ -33,9 +33,9 @@ static char *construct(pack_type *type, uint64_t epoch, pack_error *error)
 	*header = (struct object_header){ .type = type, .epoch = epoch };
 	/* Counted before any callback runs, so that none can change the layout under the object. */
 	type->count++;
-	for (struct part *part = type->base; part; part = part->next)
+	for (struct type_part *part = type->base; part; part = part->next)
 		part->users += object_has(header, part);
-	for (const struct part *part = type->base; part; part = part->next) {
+	for (const struct type_part *part = type->base; part; part = part->next) {
 		const pack_extension *extension = &part->extension;
 		if (!object_has(header, part) || !extension->construct ||
 		    extension->construct(extension->context, object, object + part->offset))
@@ -58,22 +58,23 @@ void pack_object_free(void *object)
 		unwind(object, header_of(object)->type->last);
 }
 
-bool object_reserve_kept(void *object, size_t size, pack_error *error)
+bool object_reserve_unread(void *object, size_t size, pack_error *error)
 {
 	if (!size)
 		return true;
-	header_of(object)->kept = malloc(size);
-	return header_of(object)->kept || error_memory(error);
+	header_of(object)->unread = malloc(size);
+	return header_of(object)->unread || error_memory(error);
 }
 
-static bool copy_part(const struct part *part, char *copy, const char *original, pack_error *error)
+static bool copy_part(const struct type_part *part, char *copy, const char *original,
+                      pack_error *error)
 {
 	const pack_extension *extension = &part->extension;
 	if (extension->copy)
 		return extension->copy(extension->context, copy + part->offset,
 		                       original + part->offset) ||
 		       error_set(error, PACK_ERROR_REFUSED, "%s could not be copied", part->id);
-	/* What a destructor frees must not get two owners. */
+	/* With a destructor, a bytewise copy could lead to a double free. */
 	if (!extension->destruct)
 		memcpy(copy + part->offset, original + part->offset, extension->data_size);
 	return true;
@@ -83,15 +84,15 @@ void *pack_object_copy(const void *object, pack_error *error)
 {
 	const struct object_header *header = header_of(object);
 	char *copy = construct(header->type, header->epoch, error);
-	bool ok = copy && object_reserve_kept(copy, header->kept_size, error);
-	for (const struct part *part = header->type->base; ok && part; part = part->next)
+	bool ok = copy && object_reserve_unread(copy, header->unread_size, error);
+	for (const struct type_part *part = header->type->base; ok && part; part = part->next)
 		ok = !object_has(header, part) || copy_part(part, copy, object, error);
 	if (!ok) {
 		pack_object_free(copy);
 		return NULL;
 	}
-	if (header->kept_size)
-		memcpy(header_of(copy)->kept, header->kept, header->kept_size);
-	header_of(copy)->kept_size = header->kept_size;
+	if (header->unread_size)
+		memcpy(header_of(copy)->unread, header->unread, header->unread_size);
+	header_of(copy)->unread_size = header->unread_size;
 	return copy;
 }

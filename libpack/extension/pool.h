@@ -7,7 +7,7 @@
 struct pool {
 	size_t slot_size; /* a multiple of `alignment`, which suits a pointer at least */
 	size_t alignment;
-	struct link *slabs, *free_slots;
+	struct pool_link *slabs, *free_slots;
 };
 
 /* `alignment` is a power of two. */
@@ -18,7 +18,7 @@ static inline size_t align_up(size_t size, size_t alignment)
 
 /* A zeroed slot, or NULL. */
 void *pool_take(struct pool *pool);
-void pool_give_back(struct pool *pool, void *slot);
+void pool_release(struct pool *pool, void *slot);
 /* Frees the slabs. No slot may be in use. */
 void pool_empty(struct pool *pool);
 

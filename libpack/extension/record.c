@@ -62,7 +62,7 @@ bool section_next(struct span *sections, struct section *section)
 	       take(sections, get_number(size.bytes), &section->data);
 }
 
-static bool sections_are_sound(struct span sections)
+static bool sections_are_valid(struct span sections)
 {
 	struct section section;
 	for (struct span last_id = span_of_text(""); sections.size; last_id = section.id)
@@ -107,7 +107,7 @@ bool record_open(struct span stream, const char *type, struct span *sections, si
 	struct span saved_type;
 	if (!open_frame(stream, sections, size, error))
 		return false;
-	if (!take_id(sections, &saved_type) || !sections_are_sound(*sections))
+	if (!take_id(sections, &saved_type) || !sections_are_valid(*sections))
 		return fail_damaged(error, "has malformed sections");
 	return !span_compare(saved_type, span_of_text(type)) ||
 	       error_set(error, PACK_ERROR_DAMAGED, "the saved object is not of the type %s", type);

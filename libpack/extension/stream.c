@@ -5,63 +5,66 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A section to write: that of a part, or with no part a kept one. */
-struct piece {
+/* A section to write: from `part` or, if that is NULL, one that was loaded but not read. */
+struct output_section {
 	struct section section;
-	const struct part *part;
+	const struct type_part *part;
 };
 
-static bool is_saved(const void *object, const struct part *part)
+static bool is_saved(const void *object, const struct type_part *part)
 {
 	return part->stream.read && object_has(header_of(object), part);
 }
 
-static struct span kept_sections(const void *object)
+static struct span unread_sections(const void *object)
 {
-	return (struct span){ header_of(object)->kept, header_of(object)->kept_size };
+	return (struct span){ header_of(object)->unread, header_of(object)->unread_size };
 }
 
-static size_t count_pieces(const void *object)
+static size_t count_sections(const void *object)
 {
 	size_t count = 0;
 	struct section section;
-	for (struct span kept = kept_sections(object); section_next(&kept, &section);)
+	for (struct span unread = unread_sections(object); section_next(&unread, &section);)
 		count++;
-	for (const struct part *part = header_of(object)->type->base; part; part = part->next)
+	for (const struct type_part *part = header_of(object)->type->base; part; part = part->next)
 		count += is_saved(object, part);
 	return count;
 }
 
-static int compare_pieces(const void *a, const void *b)
+static int compare_sections(const void *a, const void *b)
 {
-	return span_compare(((const struct piece *)a)->section.id,
-	                    ((const struct piece *)b)->section.id);
+	return span_compare(((const struct output_section *)a)->section.id,
+	                    ((const struct output_section *)b)->section.id);
 }
 
 /* Sorted by id, so that the bytes do not depend on which plugins were there, or in what order. */
-static size_t gather_pieces(const char *object, struct piece *pieces)
+static size_t gather_sections(const char *object, struct output_section *outputs)
 {
 	size_t count = 0;
 	struct section section;
-	for (struct span kept = kept_sections(object); section_next(&kept, &section);)
-		pieces[count++] = (struct piece){ section, NULL };
-	for (const struct part *part = header_of(object)->type->base; part; part = part->next) {
+	for (struct span unread = unread_sections(object); section_next(&unread, &section);)
+		outputs[count++] = (struct output_section){ section, NULL };
+	for (const struct type_part *part = header_of(object)->type->base; part;
+	     part = part->next) {
 		if (!is_saved(object, part))
 			continue;
 		const size_t size =
 			part->stream.measure(part->extension.context, object + part->offset);
 		if (size)
-			pieces[count++] =
-				(struct piece){ { span_of_text(part->id), { NULL, size } }, part };
+			outputs[count++] =
+				(struct output_section){ { span_of_text(part->id), { NULL, size } },
+				                         part };
 	}
-	qsort(pieces, count, sizeof *pieces, compare_pieces);
+	qsort(outputs, count, sizeof *outputs, compare_sections);
 	return count;
 }
 
-static bool add_up(const struct piece *pieces, size_t count, size_t *total, pack_error *error)
+static bool add_section_sizes(const struct output_section *outputs, size_t count, size_t *total,
+                              pack_error *error)
 {
-	for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
-		const struct section *section = &piece->section;
+	for (const struct output_section *output = outputs; output < outputs + count; output++) {
+		const struct section *section = &output->section;
 		const uint64_t used = (uint64_t)*total + section_overhead(section->id);
 		if (used > UINT32_MAX || section->data.size > UINT32_MAX - used)
 			return error_set(
@@ -73,15 +76,15 @@ static bool add_up(const struct piece *pieces, size_t count, size_t *total, pack
 	return true;
 }
 
-static bool write_pieces(const char *object, const struct piece *pieces, size_t count,
-                         unsigned char *out, pack_error *error)
+static bool write_sections(const char *object, const struct output_section *outputs, size_t count,
+                           unsigned char *out, pack_error *error)
 {
-	for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
-		const struct part *part = piece->part;
-		const size_t size = piece->section.data.size;
-		out = section_begin(out, piece->section.id, size);
+	for (const struct output_section *output = outputs; output < outputs + count; output++) {
+		const struct type_part *part = output->part;
+		const size_t size = output->section.data.size;
+		out = section_begin(out, output->section.id, size);
 		if (!part)
-			memcpy(out, piece->section.data.bytes, size);
+			memcpy(out, output->section.data.bytes, size);
 		else if (!part->stream.write(part->extension.context, object + part->offset, out,
 		                             size))
 			return error_set(error, PACK_ERROR_REFUSED, "%s could not be written",
@@ -91,12 +94,13 @@ static bool write_pieces(const char *object, const struct piece *pieces, size_t 
 	return true;
 }
 
-static void *write_record(const void *object, struct piece *pieces, size_t *size, pack_error *error)
+static void *write_record(const void *object, struct output_section *outputs, size_t *size,
+                          pack_error *error)
 {
 	const char *type = pack_type_id(header_of(object)->type);
-	const size_t count = gather_pieces(object, pieces);
+	const size_t count = gather_sections(object, outputs);
 	size_t total = record_overhead(type);
-	if (!add_up(pieces, count, &total, error))
+	if (!add_section_sizes(outputs, count, &total, error))
 		return NULL;
 	/* Zeroed, so that a callback that writes less than it measured saves no stray memory. */
 	unsigned char *record = calloc(1, total);
@@ -104,7 +108,7 @@ static void *write_record(const void *object, struct piece *pieces, size_t *size
 		(void)error_memory(error);
 		return NULL;
 	}
-	if (!write_pieces(object, pieces, count, record_begin(record, type, total), error)) {
+	if (!write_sections(object, outputs, count, record_begin(record, type, total), error)) {
 		free(record);
 		return NULL;
 	}
@@ -115,19 +119,19 @@ static void *write_record(const void *object, struct piece *pieces, size_t *size
 
 void *pack_object_write(const void *object, size_t *size, pack_error *error)
 {
-	struct piece *pieces = calloc(count_pieces(object) + 1, sizeof *pieces);
-	if (!pieces) {
+	struct output_section *outputs = calloc(count_sections(object) + 1, sizeof *outputs);
+	if (!outputs) {
 		(void)error_memory(error);
 		return NULL;
 	}
-	void *record = write_record(object, pieces, size, error);
-	free(pieces);
+	void *record = write_record(object, outputs, size, error);
+	free(outputs);
 	return record;
 }
 
 static bool has_reader(const void *object, struct span id)
 {
-	for (const struct part *part = header_of(object)->type->base; part; part = part->next)
+	for (const struct type_part *part = header_of(object)->type->base; part; part = part->next)
 		if (is_saved(object, part) && !span_compare(span_of_text(part->id), id))
 			return true;
 	return false;
@@ -153,15 +157,15 @@ static size_t copy_unread(const void *object, struct span sections, unsigned cha
 static bool keep_unread(void *object, struct span sections, pack_error *error)
 {
 	const size_t size = copy_unread(object, sections, NULL);
-	if (!object_reserve_kept(object, size, error))
+	if (!object_reserve_unread(object, size, error))
 		return false;
 	if (size)
-		header_of(object)->kept_size =
-			copy_unread(object, sections, header_of(object)->kept);
+		header_of(object)->unread_size =
+			copy_unread(object, sections, header_of(object)->unread);
 	return true;
 }
 
-static bool read_part(char *object, const struct part *part, struct span sections,
+static bool read_part(char *object, const struct type_part *part, struct span sections,
                       pack_error *error)
 {
 	const struct span id = span_of_text(part->id);
@@ -185,7 +189,7 @@ void *pack_object_read(pack_type *type, const void *bytes, size_t size, size_t *
 		return NULL;
 	void *object = pack_object_new(type, error);
 	bool ok = object && keep_unread(object, sections, error);
-	for (const struct part *part = type->base; ok && part; part = part->next)
+	for (const struct type_part *part = type->base; ok && part; part = part->next)
 		ok = !is_saved(object, part) || read_part(object, part, sections, error);
 	if (!ok) {
 		pack_object_free(object);

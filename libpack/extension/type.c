@@ -24,7 +24,7 @@ static bool check_extension(const pack_extension *extension, pack_error *error)
 	return true;
 }
 
-static struct part *part_create(const pack_extension *given, pack_error *error)
+static struct type_part *part_create(const pack_extension *given, pack_error *error)
 {
 	pack_extension extension;
 	if (!copy_sized(&extension, sizeof extension, given, offsetof(pack_extension, alignment))) {
@@ -34,7 +34,7 @@ static struct part *part_create(const pack_extension *given, pack_error *error)
 	if (!check_extension(&extension, error))
 		return NULL;
 	const size_t id_size = strlen(extension.id) + 1;
-	struct part *part = calloc(1, sizeof *part + id_size);
+	struct type_part *part = calloc(1, sizeof *part + id_size);
 	if (!part) {
 		(void)error_memory(error);
 		return NULL;
@@ -48,12 +48,12 @@ static struct part *part_create(const pack_extension *given, pack_error *error)
 }
 
 /* An empty struct takes a byte, so that no extension gets the offset 0, or another's. */
-static size_t room_for(const struct part *part)
+static size_t room_for(const struct type_part *part)
 {
 	return part->extension.data_size ? part->extension.data_size : 1;
 }
 
-static size_t end_of(const struct part *part)
+static size_t end_of(const struct type_part *part)
 {
 	return part->offset + room_for(part);
 }
@@ -62,7 +62,7 @@ static size_t end_of(const struct part *part)
 static void size_slots(pack_type *type)
 {
 	size_t alignment = alignof(struct object_header), size = 0;
-	for (const struct part *part = type->base; part; part = part->next_in_memory) {
+	for (const struct type_part *part = type->base; part; part = part->next_in_memory) {
 		if (alignment < part->extension.alignment)
 			alignment = part->extension.alignment;
 		size = end_of(part);
@@ -75,7 +75,7 @@ static void size_slots(pack_type *type)
 
 pack_type *pack_type_create(const pack_extension *base, pack_error *error)
 {
-	struct part *part = part_create(base, error);
+	struct type_part *part = part_create(base, error);
 	if (!part)
 		return NULL;
 	pack_type *type = calloc(1, sizeof *type);
@@ -99,9 +99,9 @@ size_t pack_type_count(const pack_type *type)
 	return type->count;
 }
 
-static struct part *find_part(const pack_type *type, const char *id)
+static struct type_part *find_part(const pack_type *type, const char *id)
 {
-	for (struct part *part = type->base; id && part; part = part->next)
+	for (struct type_part *part = type->base; id && part; part = part->next)
 		if (part->end_epoch == NOT_RETRACTED && !strcmp(part->id, id))
 			return part;
 	return NULL;
@@ -109,7 +109,7 @@ static struct part *find_part(const pack_type *type, const char *id)
 
 size_t pack_type_offset(const pack_type *type, const char *id)
 {
-	const struct part *part = find_part(type, id);
+	const struct type_part *part = find_part(type, id);
 	return part ? part->offset : 0;
 }
 
@@ -121,9 +121,9 @@ static bool check_no_objects(const pack_type *type, const char *id, pack_error *
 }
 
 /* Takes the first gap that fits: offsets never change, so retractions leave gaps behind. */
-static bool place(pack_type *type, struct part *part, pack_error *error)
+static bool assign_offset(pack_type *type, struct type_part *part, pack_error *error)
 {
-	struct part *before = type->base;
+	struct type_part *before = type->base;
 	for (;; before = before->next_in_memory) {
 		part->offset = align_up(end_of(before), part->extension.alignment);
 		if (!before->next_in_memory || end_of(part) <= before->next_in_memory->offset)
@@ -146,9 +146,9 @@ static bool check_id_is_free(const pack_type *type, const char *id, pack_error *
 
 size_t pack_type_extend(pack_type *type, const pack_extension *extension, pack_error *error)
 {
-	struct part *part = part_create(extension, error);
+	struct type_part *part = part_create(extension, error);
 	if (!part || !check_no_objects(type, part->id, error) ||
-	    !check_id_is_free(type, part->id, error) || !place(type, part, error)) {
+	    !check_id_is_free(type, part->id, error) || !assign_offset(type, part, error)) {
 		free(part);
 		return 0;
 	}
@@ -168,7 +168,7 @@ static bool fail_unknown(const pack_type *type, const char *id, pack_error *erro
 bool pack_type_stream(pack_type *type, const char *id, const pack_extension_stream *stream,
                       pack_error *error)
 {
-	struct part *part = find_part(type, id);
+	struct type_part *part = find_part(type, id);
 	if (!part)
 		return fail_unknown(type, id, error);
 	pack_extension_stream copy;
@@ -185,7 +185,7 @@ bool pack_type_stream(pack_type *type, const char *id, const pack_extension_stre
 bool pack_type_retract(pack_type *type, const char *id, void (*done)(void *context), void *context,
                        pack_error *error)
 {
-	struct part *part = find_part(type, id);
+	struct type_part *part = find_part(type, id);
 	if (!part || part == type->base)
 		return fail_unknown(type, id, error);
 	part->end_epoch = ++type->epoch;
@@ -203,11 +203,11 @@ void pack_type_destroy(pack_type *type)
 	type_collect(type);
 }
 
-/* Unlinks the parts that are finished with, and returns them as a list. */
-static struct part *take_finished(pack_type *type)
+/* Unlinks the retracted parts that no object has, and returns them as a list. */
+static struct type_part *unlink_unused_parts(pack_type *type)
 {
-	struct part *finished = NULL;
-	for (struct part *before = type->base, *part; (part = before->next_in_memory);) {
+	struct type_part *finished = NULL;
+	for (struct type_part *before = type->base, *part; (part = before->next_in_memory);) {
 		if (part->users || part->end_epoch == NOT_RETRACTED) {
 			before = part;
 			continue;
@@ -221,9 +221,9 @@ static struct part *take_finished(pack_type *type)
 	return finished;
 }
 
-static void free_parts(struct part *part)
+static void free_parts(struct type_part *part)
 {
-	for (struct part *next; part; part = next) {
+	for (struct type_part *next; part; part = next) {
 		next = part->next;
 		if (part->done)
 			part->done(part->done_context);
@@ -233,7 +233,7 @@ static void free_parts(struct part *part)
 
 void type_collect(pack_type *type)
 {
-	struct part *finished = take_finished(type);
+	struct type_part *finished = unlink_unused_parts(type);
 	if (type->destroyed && !type->count) {
 		free_parts(type->base);
 		pool_empty(&type->pool);

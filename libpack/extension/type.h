@@ -1,4 +1,4 @@
-/* The inside of types and objects. */
+/* The internals of types and objects. */
 #ifndef EXTENSION_TYPE_H
 #define EXTENSION_TYPE_H
 
@@ -10,11 +10,11 @@ enum { ID_LIMIT = 255 };
 
 #define NOT_RETRACTED UINT64_MAX
 
-/* The base struct or an extension. Lists, because a callback may free an object and so remove a
- * part, while a loop stands on another. */
-struct part {
-	struct part *previous, *next; /* in the order registered */
-	struct part *next_in_memory;
+/* The base struct or an extension. Parts are in linked lists, since a callback may free an
+ * object, and so remove a part, during a loop over them. */
+struct type_part {
+	struct type_part *previous, *next; /* in the order registered */
+	struct type_part *next_in_memory;
 	pack_extension extension;
 	pack_extension_stream stream; /* all NULL if it is not saved */
 	size_t offset;
@@ -26,7 +26,7 @@ struct part {
 };
 
 struct pack_type {
-	struct part *base, *last;
+	struct type_part *base, *last;
 	struct pool pool;
 	size_t object_offset; /* within a slot, past the header */
 	size_t count;
@@ -38,8 +38,8 @@ struct pack_type {
 struct object_header {
 	pack_type *type;
 	uint64_t epoch;
-	unsigned char *kept; /* the sections that nothing read, as they were in the stream */
-	size_t kept_size;
+	unsigned char *unread; /* the sections that nothing read, as they were in the stream */
+	size_t unread_size;
 };
 
 static inline struct object_header *header_of(const void *object)
@@ -47,14 +47,14 @@ static inline struct object_header *header_of(const void *object)
 	return (struct object_header *)object - 1;
 }
 
-static inline bool object_has(const struct object_header *header, const struct part *part)
+static inline bool object_has(const struct object_header *header, const struct type_part *part)
 {
 	return header->epoch < part->end_epoch;
 }
 
 /* Drops retracted parts that no object has, and a destroyed type that has no objects. */
 void type_collect(pack_type *type);
-/* Gives `object` room for `size` bytes of kept sections. */
-bool object_reserve_kept(void *object, size_t size, pack_error *error);
+/* Gives `object` room for `size` bytes of unread sections. */
+bool object_reserve_unread(void *object, size_t size, pack_error *error);
 
 #endif

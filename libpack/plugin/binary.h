@@ -11,8 +11,8 @@ struct binary {
 	size_t size;
 };
 
-/* Whether the bytes are a whole shared object for this machine. The loader trusts that they are:
- * it crashes on half a file. */
+/* Whether the bytes are a whole shared object for this machine. The dynamic loader does not
+ * check, and crashes on a truncated file. */
 bool binary_check(const void *bytes, size_t size, pack_error *error);
 /* `label` is for debuggers. Close it with os_library_close(). */
 bool binary_open(struct binary *binary, const char *label, const void *bytes, size_t size,

@@ -14,16 +14,16 @@ static int compare_rows(const void *left, const void *right)
 }
 
 /* Counts the classes, and lists them in `rows` unless that is NULL. */
-static size_t list_classes(const struct roster *roster, struct class_row *rows)
+static size_t list_classes(const struct loaded_set *loaded, struct class_row *rows)
 {
 	size_t count = 0;
-	for (size_t i = 0; i < roster->pack_count; i++) {
-		struct manifest *pack = roster->packs[i];
-		for (size_t j = 0; j < pack->slot_count; j++) {
-			WORDS_EACH (name, &pack->slots[j].classes) {
+	for (size_t i = 0; i < loaded->pack_count; i++) {
+		struct manifest *pack = loaded->packs[i];
+		for (size_t j = 0; j < pack->block_count; j++) {
+			WORDS_EACH (name, &pack->blocks[j].classes) {
 				if (rows)
 					rows[count] = (struct class_row){ name, count, pack,
-						                          &pack->slots[j] };
+						                          &pack->blocks[j] };
 				count++;
 			}
 		}
@@ -31,30 +31,30 @@ static size_t list_classes(const struct roster *roster, struct class_row *rows)
 	return count;
 }
 
-bool index_classes(struct roster *roster)
+bool index_classes(struct loaded_set *loaded)
 {
-	roster->classes = calloc(list_classes(roster, NULL) + 1, sizeof *roster->classes);
-	if (!roster->classes)
+	loaded->classes = calloc(list_classes(loaded, NULL) + 1, sizeof *loaded->classes);
+	if (!loaded->classes)
 		return false;
-	roster->class_count = list_classes(roster, roster->classes);
-	qsort(roster->classes, roster->class_count, sizeof *roster->classes, compare_rows);
+	loaded->class_count = list_classes(loaded, loaded->classes);
+	qsort(loaded->classes, loaded->class_count, sizeof *loaded->classes, compare_rows);
 	return true;
 }
 
-static const struct class_row *find_class(const struct roster *roster, const char *name)
+static const struct class_row *find_class(const struct loaded_set *loaded, const char *name)
 {
-	size_t low = 0, high = roster->class_count;
+	size_t low = 0, high = loaded->class_count;
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
-		if (strcmp(roster->classes[middle].name, name) < 0)
+		if (strcmp(loaded->classes[middle].name, name) < 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	/* An onUnload action may ask for a class after a later pack that had it has left. */
-	for (; low < roster->class_count && !strcmp(roster->classes[low].name, name); low++)
-		if (!roster->classes[low].pack->stopped)
-			return &roster->classes[low];
+	for (; low < loaded->class_count && !strcmp(loaded->classes[low].name, name); low++)
+		if (!loaded->classes[low].pack->stopped)
+			return &loaded->classes[low];
 	return NULL;
 }
 
@@ -87,10 +87,10 @@ void forget_class_warnings(pack_plugins *host)
 static pack_function *bind_class(pack_plugins *host, const char *name, const char *signature,
                                  pack_plugin **plugin, pack_error *error)
 {
-	const struct class_row *row = find_class(&host->roster, name);
+	const struct class_row *row = find_class(&host->loaded, name);
 	pack_function *function = NULL;
 	if (row) {
-		*plugin = slot_open(host, row->pack, row->slot, error);
+		*plugin = block_open(host, row->pack, row->block, error);
 		if (!*plugin)
 			return NULL;
 		function = pack_plugin_export(*plugin, name, signature, error);
@@ -106,11 +106,11 @@ static pack_function *bind_class(pack_plugins *host, const char *name, const cha
 pack_function *pack_plugins_class(pack_plugins *plugins, const char *name, const char *signature,
                                   pack_plugin **owner, pack_error *error)
 {
-	pack_error unwanted;
+	pack_error ignored;
 	pack_plugin *plugin = NULL;
 	plugins->calls_active++;
 	pack_function *function =
-		bind_class(plugins, name, signature, &plugin, error ? error : &unwanted);
+		bind_class(plugins, name, signature, &plugin, error ? error : &ignored);
 	plugins->calls_active--;
 	if (owner)
 		*owner = function ? pack_plugin_retain(plugin) : NULL;

@@ -84,13 +84,13 @@ pack_plugins *pack_plugins_create(pack_client *client, const pack_plugins_option
 	return host;
 }
 
-/* What leaves is stopped under the old view and roster, which its actions may still need. */
-static void switch_to(pack_plugins *host, pack_view *view, struct roster next)
+/* Unloaded packs are stopped first: their actions may need the old view and loaded set. */
+static void switch_to(pack_plugins *host, pack_view *view, struct loaded_set next)
 {
 	stop_packs(host);
-	roster_free(&host->roster);
+	loaded_set_free(&host->loaded);
 	pack_view_release(host->view);
-	host->roster = next;
+	host->loaded = next;
 	host->view = view;
 	start_packs(host);
 }
@@ -103,9 +103,9 @@ bool pack_plugins_update(pack_plugins *plugins, pack_error *error)
 	pack_view *view = pack_view_acquire(plugins->client, error);
 	if (!view)
 		return false;
-	struct roster next;
+	struct loaded_set next;
 	plugins->calls_active++;
-	const bool planned = plan_roster(plugins, view, &next, error);
+	const bool planned = plan_update(plugins, view, &next, error);
 	if (planned)
 		switch_to(plugins, view, next);
 	else
@@ -120,9 +120,9 @@ void pack_plugins_destroy(pack_plugins *plugins)
 	if (!plugins)
 		return;
 	plugins->calls_active++;
-	for (size_t i = 0; i < plugins->roster.pack_count; i++)
-		plugins->roster.packs[i]->stays = false;
-	switch_to(plugins, NULL, (struct roster){ 0 });
+	for (size_t i = 0; i < plugins->loaded.pack_count; i++)
+		plugins->loaded.packs[i]->stays = false;
+	switch_to(plugins, NULL, (struct loaded_set){ 0 });
 	unmap_retired(plugins, true);
 	forget_class_warnings(plugins);
 	free(plugins);
@@ -132,10 +132,10 @@ void pack_plugins_each(pack_plugins *plugins, pack_plugin_fn *visit, void *conte
 {
 	bool going = true;
 	plugins->calls_active++;
-	for (size_t i = 0; going && i < plugins->roster.pack_count; i++) {
-		const struct manifest *pack = plugins->roster.packs[i];
-		for (size_t j = 0; going && j < pack->slot_count; j++)
-			going = !pack->slots[j].plugin || visit(context, pack->slots[j].plugin);
+	for (size_t i = 0; going && i < plugins->loaded.pack_count; i++) {
+		const struct manifest *pack = plugins->loaded.packs[i];
+		for (size_t j = 0; going && j < pack->block_count; j++)
+			going = !pack->blocks[j].plugin || visit(context, pack->blocks[j].plugin);
 	}
 	plugins->calls_active--;
 }

@@ -1,4 +1,4 @@
-/* The inside of pack_plugins, and what its files ask of each other. */
+/* The internals of pack_plugins. */
 #ifndef PLUGIN_HOST_H
 #define PLUGIN_HOST_H
 
@@ -8,11 +8,11 @@ struct class_row {
 	const char *name;
 	size_t rank; /* the highest wins */
 	struct manifest *pack;
-	struct slot *slot;
+	struct plugin_block *block;
 };
 
 /* The loaded packs, and their classes by name and then best first. */
-struct roster {
+struct loaded_set {
 	struct manifest **packs;
 	size_t pack_count;
 	struct class_row *classes;
@@ -23,10 +23,10 @@ struct pack_plugins {
 	pack_client *client;
 	pack_plugins_options options;
 	pack_view *view;
-	struct roster roster;
+	struct loaded_set loaded;
 	pack_plugin *retired;  /* unloaded, but still mapped */
 	void *warnings_given;  /* about classes; a tsearch() tree */
-	unsigned calls_active; /* that walk the roster, and so forbid an update */
+	unsigned calls_active; /* calls that are iterating over `loaded`; they forbid an update */
 };
 
 /* ---- host.c ---- */
@@ -42,16 +42,17 @@ const pack_entry *locate_in_pack(const pack_view *view, const char *id, const ch
 
 /* ---- plan.c ---- */
 
-/* The roster for `view`. It shares with the present one the packs that it marks as staying. */
-bool plan_roster(pack_plugins *host, const pack_view *view, struct roster *next, pack_error *error);
+/* The loaded set for `view`. Packs that it marks as staying are shared with the current set. */
+bool plan_update(pack_plugins *host, const pack_view *view, struct loaded_set *next,
+                 pack_error *error);
 /* Frees it, and those of its packs that do not stay. */
-void roster_free(struct roster *roster);
+void loaded_set_free(struct loaded_set *loaded);
 
 /* ---- lifecycle.c ---- */
 
-/* The slot's plugin, opened if need be; NULL if it is broken, of which the host is warned once. */
-pack_plugin *slot_open(pack_plugins *host, const struct manifest *pack, struct slot *slot,
-                       pack_error *error);
+/* The block's plugin, opened if need be; NULL if it is broken, of which the host is warned once. */
+pack_plugin *block_open(pack_plugins *host, const struct manifest *pack, struct plugin_block *block,
+                        pack_error *error);
 /* Starts the packs that have not been, in load order. */
 void start_packs(pack_plugins *host);
 /* Stops the packs that do not stay, latest first. */
@@ -59,7 +60,7 @@ void stop_packs(pack_plugins *host);
 
 /* ---- classes.c ---- */
 
-bool index_classes(struct roster *roster);
+bool index_classes(struct loaded_set *loaded);
 void forget_class_warnings(pack_plugins *host);
 
 #endif

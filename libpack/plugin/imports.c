@@ -15,26 +15,26 @@ bool signatures_match(const char *a, const char *b)
 	}
 }
 
-void warn_of_trouble(pack_plugin *plugin)
+void warn_of_import_error(pack_plugin *plugin)
 {
-	if (!plugin->trouble_is_error || !plugin->running || plugin->warned || !plugin->host)
+	if (!plugin->import_error_is_serious || !plugin->running || plugin->warned || !plugin->host)
 		return;
 	plugin->warned = true;
-	host_warn(plugin->host, "%s: %s", plugin->title, plugin->trouble.message);
+	host_warn(plugin->host, "%s: %s", plugin->title, plugin->import_error.message);
 }
 
 static void note_error(pack_plugin *plugin, const pack_error *error)
 {
-	plugin->trouble = *error;
-	plugin->trouble_is_error = true;
-	warn_of_trouble(plugin);
+	plugin->import_error = *error;
+	plugin->import_error_is_serious = true;
+	warn_of_import_error(plugin);
 }
 
-/* A plugin may well do without what is absent, so this only matters if it then declines to run. */
+/* Something missing may be optional, so it is reported only if the plugin then declines to run. */
 static void note_absence(pack_plugin *plugin, const pack_error *error)
 {
-	if (!plugin->trouble_is_error)
-		plugin->trouble = *error;
+	if (!plugin->import_error_is_serious)
+		plugin->import_error = *error;
 }
 
 static const pack_import *find_import(const pack_imports *imports, const char *name,
@@ -94,7 +94,7 @@ static size_t extend(pack_plugin *plugin, pack_type *type, const pack_extension 
 	const size_t offset = pack_type_extend(type, extension, error);
 	if (!offset) {
 		if (error->code == PACK_ERROR_REFUSED && pack_type_count(type))
-			plugin->blocker = type;
+			plugin->blocking_type = type;
 		return 0;
 	}
 	const size_t id_size = strlen(extension->id) + 1;
@@ -121,7 +121,7 @@ static size_t import_extend(void *context, const char *type_id, const pack_exten
 	return offset;
 }
 
-/* Only its own: another's extension would go on calling this plugin after it is unmapped. */
+/* A stream on another plugin's extension would still be called after this plugin is unmapped. */
 static bool check_owns(const pack_plugin *plugin, const pack_type *type, const char *id,
                        pack_error *error)
 {
@@ -141,8 +141,8 @@ static bool import_stream(void *context, const char *type_id, const char *id,
 	if (type && check_owns(plugin, type, id, &error) &&
 	    pack_type_stream(type, id, stream, &error))
 		return true;
-	/* A failure that follows from the extension's own would only hide the cause. */
-	if (!plugin->trouble_is_error)
+	/* Keep an earlier error from registering the extension: it is the real cause. */
+	if (!plugin->import_error_is_serious)
 		(type ? note_error : note_absence)(plugin, &error);
 	return false;
 }
@@ -151,11 +151,11 @@ static void *import_read(void *context, const char *path, size_t *size)
 {
 	pack_plugin *plugin = context;
 	pack_error error;
-	size_t unwanted;
+	size_t ignored;
 	if (!plugin->host)
 		return NULL;
 	void *bytes = host_read(plugin->host, locate_in_pack, plugin->id, path,
-	                        size ? size : &unwanted, &error);
+	                        size ? size : &ignored, &error);
 	if (!bytes) {
 		error_format(&error, error.code, "it cannot read %s: %s", path, error.message);
 		note_absence(plugin, &error);

@@ -38,7 +38,7 @@ static bool accept_exports(pack_plugin *plugin, const pack_exports *given, pack_
 	return true;
 }
 
-static bool enter(pack_plugin *plugin, pack_error *error)
+static bool run_entry_point(pack_plugin *plugin, pack_error *error)
 {
 	const pack_exports *(*entry)(const pack_imports *);
 	void *symbol = dlsym(plugin->binary.library.handle, entry_name);
@@ -49,9 +49,9 @@ static bool enter(pack_plugin *plugin, pack_error *error)
 	const pack_exports *exports = entry(&plugin->imports);
 	if (exports)
 		return accept_exports(plugin, exports, error);
-	if (plugin->trouble.code == PACK_OK)
+	if (plugin->import_error.code == PACK_OK)
 		return error_set(error, PACK_ERROR_REFUSED, "it declined to run");
-	return error_set(error, plugin->trouble.code, "%s", plugin->trouble.message);
+	return error_set(error, plugin->import_error.code, "%s", plugin->import_error.message);
 }
 
 static pack_plugin *plugin_create(pack_plugins *host, const char *id, const char *name)
@@ -71,21 +71,22 @@ static pack_plugin *plugin_create(pack_plugins *host, const char *id, const char
 	return NULL;
 }
 
-pack_plugin *plugin_open(pack_plugins *host, const char *id, struct slot *slot, const void *bytes,
-                         size_t size, pack_error *error)
+pack_plugin *plugin_open(pack_plugins *host, const char *id, struct plugin_block *block,
+                         const void *bytes, size_t size, pack_error *error)
 {
-	pack_plugin *plugin = plugin_create(host, id, slot->name);
+	pack_plugin *plugin = plugin_create(host, id, block->name);
 	if (!plugin) {
 		(void)error_memory(error);
 		return NULL;
 	}
-	if (!binary_open(&plugin->binary, id, bytes, size, error) || !enter(plugin, error)) {
-		slot->blocker = plugin->blocker;
+	if (!binary_open(&plugin->binary, id, bytes, size, error) ||
+	    !run_entry_point(plugin, error)) {
+		block->blocking_type = plugin->blocking_type;
 		plugin_retire(plugin);
 		return NULL;
 	}
 	plugin->running = true;
-	warn_of_trouble(plugin);
+	warn_of_import_error(plugin);
 	return plugin;
 }
 
@@ -110,10 +111,10 @@ void plugin_retire(pack_plugin *plugin)
 	plugin->references--;
 }
 
-void unmap_retired(pack_plugins *host, bool leaving)
+void unmap_retired(pack_plugins *host, bool host_is_ending)
 {
 	for (pack_plugin **link = &host->retired, *plugin; (plugin = *link);) {
-		if (plugin->references && !leaving) {
+		if (plugin->references && !host_is_ending) {
 			link = &plugin->next_retired;
 			continue;
 		}

@@ -13,7 +13,7 @@ const char *words_next(const struct buffer *words, const char *word)
 	return next < words->data + words->length ? next : NULL;
 }
 
-/* Takes `key: a, b` for `key <a, b>`, which is what its author meant. */
+/* Reads `key: a, b` as the list `key <a, b>`. */
 static bool read_words(const pack_view *view, const char *id, const char *key, struct buffer *words)
 {
 	const char *separators = pack_meta_is_script(view, id, key) ? "" : ", \t\r\n";
@@ -51,17 +51,17 @@ static char *key_in_block(const char *block, const char *name)
 	return buffer_take(&key);
 }
 
-static bool read_slot(const pack_view *view, const char *id, struct slot *slot)
+static bool read_block(const pack_view *view, const char *id, struct plugin_block *block)
 {
-	char *classes_key = key_in_block(slot->name, "classes");
-	char *preload_key = key_in_block(slot->name, "preload");
-	slot->path_key = key_in_block(slot->name, "path");
-	bool ok = classes_key && preload_key && slot->path_key;
+	char *classes_key = key_in_block(block->name, "classes");
+	char *preload_key = key_in_block(block->name, "preload");
+	block->path_key = key_in_block(block->name, "path");
+	bool ok = classes_key && preload_key && block->path_key;
 	if (ok) {
-		slot->path = copy_value(view, id, slot->path_key);
-		ok = slot->path && read_words(view, id, classes_key, &slot->classes);
-		slot->preload =
-			!slot->classes.length || is_true(pack_meta(view, id, preload_key, 0));
+		block->path = copy_value(view, id, block->path_key);
+		ok = block->path && read_words(view, id, classes_key, &block->classes);
+		block->preload =
+			!block->classes.length || is_true(pack_meta(view, id, preload_key, 0));
 	}
 	free(classes_key);
 	free(preload_key);
@@ -78,7 +78,7 @@ static size_t plugin_name_length(const pack_view *view, const char *id, const ch
 	return type && !strcmp(type, "plugin") ? length - suffix_length : 0;
 }
 
-static bool read_slots(const pack_view *view, const char *id, struct manifest *manifest)
+static bool read_blocks(const pack_view *view, const char *id, struct manifest *manifest)
 {
 	size_t count = 0;
 	const char *key;
@@ -86,20 +86,20 @@ static bool read_slots(const pack_view *view, const char *id, struct manifest *m
 		count += plugin_name_length(view, id, key) > 0;
 	if (!count)
 		return true;
-	manifest->slots = calloc(count, sizeof *manifest->slots);
-	if (!manifest->slots)
+	manifest->blocks = calloc(count, sizeof *manifest->blocks);
+	if (!manifest->blocks)
 		return false;
-	for (size_t i = 0; manifest->slot_count < count && (key = pack_meta_key(view, id, i));
+	for (size_t i = 0; manifest->block_count < count && (key = pack_meta_key(view, id, i));
 	     i++) {
 		const size_t length = plugin_name_length(view, id, key);
 		if (!length)
 			continue;
-		struct slot *slot = &manifest->slots[manifest->slot_count++];
-		slot->name = strndup(key, length);
-		if (!slot->name || !read_slot(view, id, slot))
+		struct plugin_block *block = &manifest->blocks[manifest->block_count++];
+		block->name = strndup(key, length);
+		if (!block->name || !read_block(view, id, block))
 			return false;
 	}
-	return manifest->slot_count == count;
+	return manifest->block_count == count;
 }
 
 struct manifest *manifest_read(const pack_view *view, const char *id)
@@ -110,7 +110,7 @@ struct manifest *manifest_read(const pack_view *view, const char *id)
 	manifest->id = strdup(id);
 	manifest->version = copy_value(view, id, "version");
 	manifest->revision = pack_revision(view, id);
-	if (manifest->id && manifest->version && read_slots(view, id, manifest) &&
+	if (manifest->id && manifest->version && read_blocks(view, id, manifest) &&
 	    read_words(view, id, "onLoad", &manifest->on_load) &&
 	    read_words(view, id, "onUnload", &manifest->on_unload))
 		return manifest;
@@ -123,7 +123,7 @@ static bool words_same(const struct buffer *a, const struct buffer *b)
 	return a->length == b->length && (!a->length || !memcmp(a->data, b->data, a->length));
 }
 
-static bool slot_same(const struct slot *a, const struct slot *b)
+static bool block_same(const struct plugin_block *a, const struct plugin_block *b)
 {
 	return !strcmp(a->name, b->name) && !strcmp(a->path, b->path) && a->preload == b->preload &&
 	       words_same(&a->classes, &b->classes);
@@ -131,11 +131,11 @@ static bool slot_same(const struct slot *a, const struct slot *b)
 
 bool manifest_same(const struct manifest *a, const struct manifest *b)
 {
-	bool same = a->slot_count == b->slot_count && !strcmp(a->version, b->version) &&
+	bool same = a->block_count == b->block_count && !strcmp(a->version, b->version) &&
 	            words_same(&a->on_load, &b->on_load) &&
 	            words_same(&a->on_unload, &b->on_unload);
-	for (size_t i = 0; same && i < a->slot_count; i++)
-		same = slot_same(&a->slots[i], &b->slots[i]);
+	for (size_t i = 0; same && i < a->block_count; i++)
+		same = block_same(&a->blocks[i], &b->blocks[i]);
 	return same;
 }
 
@@ -143,16 +143,16 @@ void manifest_free(struct manifest *manifest)
 {
 	if (!manifest)
 		return;
-	for (size_t i = 0; i < manifest->slot_count; i++) {
-		struct slot *slot = &manifest->slots[i];
-		free(slot->name);
-		free(slot->path_key);
-		free(slot->path);
-		buffer_free(&slot->classes);
+	for (size_t i = 0; i < manifest->block_count; i++) {
+		struct plugin_block *block = &manifest->blocks[i];
+		free(block->name);
+		free(block->path_key);
+		free(block->path);
+		buffer_free(&block->classes);
 	}
 	buffer_free(&manifest->on_load);
 	buffer_free(&manifest->on_unload);
-	free(manifest->slots);
+	free(manifest->blocks);
 	free(manifest->version);
 	free(manifest->id);
 	free(manifest);

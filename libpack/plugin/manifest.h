@@ -1,5 +1,5 @@
 /* What a loaded pack's Info says about code. It is a copy, because it must outlive the view: a pack
- * that has gone still has its onUnload to run. */
+ * that was unloaded still has to run its onUnload. */
 #ifndef PLUGIN_MANIFEST_H
 #define PLUGIN_MANIFEST_H
 
@@ -12,27 +12,27 @@
 
 const char *words_next(const struct buffer *words, const char *word);
 
-enum slot_state { SLOT_CLOSED, SLOT_OPENING, SLOT_OPEN, SLOT_BROKEN };
+enum block_state { BLOCK_CLOSED, BLOCK_OPENING, BLOCK_OPEN, BLOCK_BROKEN };
 
-/* One `plugin` block, and what has become of it. */
-struct slot {
+/* One `plugin` block, and the state of its binary. */
+struct plugin_block {
 	char *name;
 	char *path_key; /* "NAME.path" */
 	char *path;     /* its value; "" if none */
 	struct buffer classes;
 	bool preload;
 
-	enum slot_state state;
-	pack_plugin *plugin;      /* while open */
-	pack_error failure;       /* while broken */
-	const pack_type *blocker; /* it broke because objects of this type existed */
+	enum block_state state;
+	pack_plugin *plugin;            /* while open */
+	pack_error failure;             /* while broken */
+	const pack_type *blocking_type; /* it broke because objects of this type existed */
 };
 
 struct manifest {
 	char *id, *version;
 	uint64_t revision;
-	struct slot *slots;
-	size_t slot_count;
+	struct plugin_block *blocks;
+	size_t block_count;
 	struct buffer on_load, on_unload;
 
 	bool started, stopped;

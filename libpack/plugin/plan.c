@@ -5,49 +5,49 @@
 #include <stdlib.h>
 #include <string.h>
 
-void roster_free(struct roster *roster)
+void loaded_set_free(struct loaded_set *loaded)
 {
-	for (size_t i = 0; i < roster->pack_count; i++)
-		if (!roster->packs[i]->stays)
-			manifest_free(roster->packs[i]);
-	free(roster->packs);
-	free(roster->classes);
-	*roster = (struct roster){ 0 };
+	for (size_t i = 0; i < loaded->pack_count; i++)
+		if (!loaded->packs[i]->stays)
+			manifest_free(loaded->packs[i]);
+	free(loaded->packs);
+	free(loaded->classes);
+	*loaded = (struct loaded_set){ 0 };
 }
 
-/* Sets pack->outdated if the slot's binary has other bytes now. A file that is gone, half written
- * or unfit replaces nothing: working code is not given up for it. */
+/* Sets pack->outdated if the block's binary has other bytes now. A file that is missing, half
+ * written or for another machine does not replace working code. */
 static bool compare_binary(pack_plugins *host, const pack_view *view, struct manifest *pack,
-                           const struct slot *slot)
+                           const struct plugin_block *block)
 {
-	const pack_entry *entry = pack_meta_file(view, pack->id, slot->path_key);
+	const pack_entry *entry = pack_meta_file(view, pack->id, block->path_key);
 	pack_error error = { PACK_ERROR_NOT_FOUND, "the file is gone" };
 	size_t size;
 	void *bytes = entry ? pack_read(view, entry, &size, &error) : NULL;
-	const bool fit = bytes && binary_check(bytes, size, &error);
-	if (fit && !binary_equals(&slot->plugin->binary, bytes, size))
+	const bool usable = bytes && binary_check(bytes, size, &error);
+	if (usable && !binary_equals(&block->plugin->binary, bytes, size))
 		pack->outdated = true;
 	pack_free(bytes);
-	if (!fit && error.code == PACK_ERROR_MEMORY)
+	if (!usable && error.code == PACK_ERROR_MEMORY)
 		return false;
-	/* A stale file has a newer revision on its way. */
-	if (!fit && error.code != PACK_ERROR_STALE)
-		host_warn(host, "%s keeps its old code, not %s: %s", slot->plugin->title,
-		          slot->path, error.message);
+	/* For a stale file, another update will follow. */
+	if (!usable && error.code != PACK_ERROR_STALE)
+		host_warn(host, "%s keeps its old code, not %s: %s", block->plugin->title,
+		          block->path, error.message);
 	return true;
 }
 
 static const pack_type *busy_type(const struct manifest *pack)
 {
 	const pack_type *type = NULL;
-	for (size_t i = 0; !type && i < pack->slot_count; i++)
-		if (pack->slots[i].plugin)
-			type = plugin_busy_type(pack->slots[i].plugin);
+	for (size_t i = 0; !type && i < pack->block_count; i++)
+		if (pack->blocks[i].plugin)
+			type = plugin_busy_type(pack->blocks[i].plugin);
 	return type;
 }
 
 /* Some file of the pack has changed; an edit to a texture must not restart its code. */
-static bool review_edit(pack_plugins *host, const pack_view *view, struct manifest *pack)
+static bool check_for_new_code(pack_plugins *host, const pack_view *view, struct manifest *pack)
 {
 	struct manifest *now = manifest_read(view, pack->id);
 	if (!now)
@@ -56,10 +56,10 @@ static bool review_edit(pack_plugins *host, const pack_view *view, struct manife
 	const bool was_outdated = pack->outdated;
 	pack->outdated = !manifest_same(pack, now);
 	manifest_free(now);
-	for (size_t i = 0; !pack->outdated && i < pack->slot_count; i++) {
-		const struct slot *slot = &pack->slots[i];
-		pack->outdated = slot->state == SLOT_BROKEN;
-		if (slot->plugin && !compare_binary(host, view, pack, slot))
+	for (size_t i = 0; !pack->outdated && i < pack->block_count; i++) {
+		const struct plugin_block *block = &pack->blocks[i];
+		pack->outdated = block->state == BLOCK_BROKEN;
+		if (block->plugin && !compare_binary(host, view, pack, block))
 			return false;
 	}
 	pack->revision = revision;
@@ -73,13 +73,13 @@ static bool review_edit(pack_plugins *host, const pack_view *view, struct manife
 }
 
 /* Whether a plugin broke for a reason that has passed, or may have. */
-static bool deserves_retry(const struct manifest *pack)
+static bool should_retry(const struct manifest *pack)
 {
-	for (size_t i = 0; i < pack->slot_count; i++) {
-		const struct slot *slot = &pack->slots[i];
-		if (slot->state == SLOT_BROKEN &&
-		    (slot->failure.code == PACK_ERROR_MEMORY ||
-		     (slot->blocker && !pack_type_count(slot->blocker))))
+	for (size_t i = 0; i < pack->block_count; i++) {
+		const struct plugin_block *block = &pack->blocks[i];
+		if (block->state == BLOCK_BROKEN &&
+		    (block->failure.code == PACK_ERROR_MEMORY ||
+		     (block->blocking_type && !pack_type_count(block->blocking_type))))
 			return true;
 	}
 	return false;
@@ -91,10 +91,10 @@ static struct manifest *plan_pack(pack_plugins *host, const pack_view *view, con
 {
 	if (!old)
 		return manifest_read(view, id);
-	if (old->revision != pack_revision(view, id) && !review_edit(host, view, old))
+	if (old->revision != pack_revision(view, id) && !check_for_new_code(host, view, old))
 		return NULL;
-	/* New code could not register the extensions that the old would take away. */
-	old->stays = !(old->outdated || deserves_retry(old)) || busy_type(old);
+	/* While objects exist, new code could not register its extensions. */
+	old->stays = !(old->outdated || should_retry(old)) || busy_type(old);
 	return old->stays ? old : manifest_read(view, id);
 }
 
@@ -110,11 +110,11 @@ static int compare_id_with_pack(const void *id, const void *pack)
 
 /* `by_id` has room for the present packs. */
 static bool plan_packs(pack_plugins *host, const pack_view *view, struct manifest **by_id,
-                       size_t count, struct roster *next)
+                       size_t count, struct loaded_set *next)
 {
-	const size_t old_count = host->roster.pack_count;
+	const size_t old_count = host->loaded.pack_count;
 	for (size_t i = 0; i < old_count; i++) {
-		by_id[i] = host->roster.packs[i];
+		by_id[i] = host->loaded.packs[i];
 		by_id[i]->stays = false;
 	}
 	qsort(by_id, old_count, sizeof *by_id, compare_packs);
@@ -130,17 +130,18 @@ static bool plan_packs(pack_plugins *host, const pack_view *view, struct manifes
 	return true;
 }
 
-bool plan_roster(pack_plugins *host, const pack_view *view, struct roster *next, pack_error *error)
+bool plan_update(pack_plugins *host, const pack_view *view, struct loaded_set *next,
+                 pack_error *error)
 {
 	size_t count = 0;
 	while (pack_loaded(view, count))
 		count++;
-	*next = (struct roster){ .packs = calloc(count + 1, sizeof *next->packs) };
-	struct manifest **by_id = calloc(host->roster.pack_count + 1, sizeof *by_id);
+	*next = (struct loaded_set){ .packs = calloc(count + 1, sizeof *next->packs) };
+	struct manifest **by_id = calloc(host->loaded.pack_count + 1, sizeof *by_id);
 	const bool ok = next->packs && by_id && plan_packs(host, view, by_id, count, next) &&
 	                index_classes(next);
 	free(by_id);
 	if (!ok)
-		roster_free(next);
+		loaded_set_free(next);
 	return ok || error_memory(error);
 }

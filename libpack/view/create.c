@@ -52,7 +52,7 @@ static const void *array_in(const struct image *image, struct view_array array, 
 	return image_at(image, (uint64_t)array.at * VIEW_UNIT, (uint64_t)array.count * size);
 }
 
-static void release_table(struct table *table)
+static void release_table(struct mapped_table *table)
 {
 	if (!table || atomic_fetch_sub(&table->references, 1) != 1)
 		return;
@@ -66,7 +66,7 @@ static void release_table(struct table *table)
 
 static bool open_table(pack_view *view, int fd, pack_error *error)
 {
-	struct table *table = calloc(1, sizeof *table);
+	struct mapped_table *table = calloc(1, sizeof *table);
 	if (!table || !inflated_cache_init(&table->inflated)) {
 		free(table);
 		return error_memory(error);
@@ -79,7 +79,7 @@ static bool open_table(pack_view *view, int fd, pack_error *error)
 	table->packs = array_in(&table->image, header->packs, sizeof *table->packs);
 	table->slots = array_in(&table->image, header->slots, sizeof *table->slots);
 	if (!table->packs || !table->slots || !header->slots.count ||
-	    header->crowd_count > header->slots.count)
+	    header->winner_slot_count > header->slots.count)
 		return fail_damaged(error);
 	table->sorted = calloc((size_t)header->packs.count + 1, sizeof *table->sorted);
 	return table->sorted || error_memory(error);
@@ -92,7 +92,7 @@ static bool open_order(pack_view *view, int fd, pack_error *error)
 	view->slots = view->table->slots;
 	view->slot_count = table->slots.count;
 	view->pack_count = table->packs.count;
-	view->crowd_count = table->crowd_count;
+	view->winner_slot_count = table->winner_slot_count;
 	if (!map_image(fd, VIEW_ORDER_MAGIC, sizeof(struct view_order), &view->order, error))
 		return false;
 	const struct view_order *order = (const void *)view->order.bytes;
@@ -103,7 +103,7 @@ static bool open_order(pack_view *view, int fd, pack_error *error)
 	if (!view->loaded || !view->links || order->header.table_id != table->header.table_id)
 		return fail_damaged(error);
 	view->ranks = calloc((size_t)view->pack_count + 1, sizeof *view->ranks);
-	view->winners = calloc((size_t)view->crowd_count + 1, sizeof *view->winners);
+	view->winners = calloc((size_t)view->winner_slot_count + 1, sizeof *view->winners);
 	if (!view->ranks || !view->winners)
 		return error_memory(error);
 	for (uint32_t position = 0; position < view->loaded_count; position++) {

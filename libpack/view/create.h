@@ -1,4 +1,4 @@
-/* How a client comes by a view. */
+/* Creating and sharing views. */
 #ifndef VIEW_CREATE_H
 #define VIEW_CREATE_H
 

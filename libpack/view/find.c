@@ -1,127 +1,130 @@
 /* Files by glob, in load order. */
 #include "libpack/common/glob.h"
+#include "libpack/view/matches.h"
 #include "libpack/view/path.h"
-#include "libpack/view/rows.h"
 #include "libpack/view/view.h"
 
 #include <string.h>
 
-struct search {
+struct find_query {
 	const pack_view *view;
 	unsigned flags;
 	pack_entry_fn *visit;
 	void *context;
-	struct key pattern;
+	struct path_key pattern;
 	bool merged;   /* so each pack's Info is left out */
 	bool anchored; /* else the pattern is for file names, at any depth */
 	bool stopped;
-	struct rows packs; /* where to look, or for one path in the merged tree, its files */
+	struct match_list packs; /* where to look, or for one path in the merged tree, its files */
 };
 
-static void offer(struct search *search, const pack_entry *file)
+static void visit_file(struct find_query *query, const pack_entry *file)
 {
-	if (search->merged && is_info_key(file->key, file->key_length))
+	if (query->merged && is_info_key(file->key, file->key_length))
 		return;
-	if (!(search->flags & PACK_WINNERS) || !is_hidden(search->view, file))
-		search->stopped = !search->visit(search->context, file);
+	if (!(query->flags & PACK_WINNERS) || !is_hidden(query->view, file))
+		query->stopped = !query->visit(query->context, file);
 }
 
-static bool search_pack(struct search *search, uint32_t number, pack_error *error)
+static bool search_pack(struct find_query *query, uint32_t number, pack_error *error)
 {
-	const char *pattern = search->pattern.text;
-	struct file_run files;
-	if (!part_files(search->view, number, &files, error))
+	const char *pattern = query->pattern.text;
+	struct file_slice files;
+	if (!part_files(query->view, number, &files, error))
 		return false;
-	if (search->anchored)
+	if (query->anchored)
 		files = files_under(files, pattern, strcspn(pattern, "*?["));
-	for (size_t i = 0; i < files.count && !search->stopped; i++) {
+	for (size_t i = 0; i < files.count && !query->stopped; i++) {
 		const char *key = files.at[i]->key;
-		const char *slash = search->anchored ? NULL : strrchr(key, '/');
+		const char *slash = query->anchored ? NULL : strrchr(key, '/');
 		const char *subject = slash ? slash + 1 : key;
 		if (glob_match(pattern, subject) || strcmp(pattern, subject) == 0)
-			offer(search, files.at[i]);
+			visit_file(query, files.at[i]);
 	}
 	return true;
 }
 
-static void choose(struct search *search, uint32_t number, const pack_entry *file)
+static void add_pack(struct find_query *query, uint32_t number, const pack_entry *file)
 {
-	const uint32_t rank = search->view->ranks[number];
+	const uint32_t rank = query->view->ranks[number];
 	if (rank)
-		rows_add(&search->packs,
-		         (struct row){ .key = "", .rank = rank, .file = file, .pack = number });
+		matches_add(&query->packs,
+		            (struct view_match){
+				    .key = "", .rank = rank, .file = file, .pack = number });
 }
 
-static void choose_owners(struct search *search)
+static void choose_owners(struct find_query *query)
 {
 	const struct owners owners =
-		owners_of(search->view, search->pattern.text, search->pattern.length);
+		owners_of(query->view, query->pattern.text, query->pattern.length);
 	if (owners.one && !owners.many)
-		choose(search, owners.one->pack, owners.one);
+		add_pack(query, owners.one->pack, owners.one);
 	for (uint32_t i = 0; owners.many && i < owners.many->count; i++) {
-		const pack_entry *file = file_at(search->view, owners.many->at[i].file);
+		const pack_entry *file = file_at(query->view, owners.many->at[i].file);
 		if (file)
-			choose(search, file->pack, file);
+			add_pack(query, file->pack, file);
 	}
 }
 
-static bool choose_named(struct search *search, const struct split_path *split, pack_error *error)
+static bool choose_named(struct find_query *query, const struct split_path *split,
+                         pack_error *error)
 {
-	const pack_view *view = search->view;
+	const pack_view *view = query->view;
 	struct provider provider;
-	struct key name;
+	struct path_key name;
 	key_start(&name);
 	key_add(&name, split->name, split->name_length);
-	if (search->flags & PACK_LITERAL || !glob_has_wildcard(name.text)) {
+	if (query->flags & PACK_LITERAL || !glob_has_wildcard(name.text)) {
 		if (provider_find(view, name.text, name.length, &provider))
-			choose(search, provider.number, NULL);
+			add_pack(query, provider.number, NULL);
 	} else {
 		for (uint32_t slot = 0; slot < view->link_count; slot++)
 			if (provider_at(view, slot, &provider) &&
 			    glob_match(name.text,
 			               part_text(view, provider.part, provider.name->key)))
-				choose(search, provider.number, NULL);
+				add_pack(query, provider.number, NULL);
 	}
 	key_free(&name);
 	return !name.failed || error_memory(error);
 }
 
-static bool choose_packs(struct search *search, const struct split_path *split, pack_error *error)
+static bool choose_packs(struct find_query *query, const struct split_path *split,
+                         pack_error *error)
 {
-	if (split->realm == REALM_NAMED && !choose_named(search, split, error))
+	if (split->scope == SCOPE_NAMED && !choose_named(query, split, error))
 		return false;
-	if (search->merged && search->flags & PACK_LITERAL)
-		choose_owners(search);
-	else if (search->merged)
-		for (uint32_t i = 0; i < search->view->loaded_count; i++)
-			choose(search, search->view->loaded[i], NULL);
-	return rows_sort(&search->packs, error);
+	if (query->merged && query->flags & PACK_LITERAL)
+		choose_owners(query);
+	else if (query->merged)
+		for (uint32_t i = 0; i < query->view->loaded_count; i++)
+			add_pack(query, query->view->loaded[i], NULL);
+	return matches_sort(&query->packs, error);
 }
 
-static bool search_chosen(struct search *search, pack_error *error)
+static bool search_chosen(struct find_query *query, pack_error *error)
 {
-	const struct key *pattern = &search->pattern;
-	for (size_t i = 0; i < search->packs.count && !search->stopped; i++) {
-		const struct row *row = &search->packs.at[i];
-		if (i > 0 && row->pack == row[-1].pack)
+	const struct path_key *pattern = &query->pattern;
+	for (size_t i = 0; i < query->packs.count && !query->stopped; i++) {
+		const struct view_match *match = &query->packs.at[i];
+		if (i > 0 && match->pack == match[-1].pack)
 			continue;
-		if (search->flags & PACK_LITERAL) {
+		if (query->flags & PACK_LITERAL) {
 			const pack_entry *file =
-				row->file ? row->file
-					  : file_in_pack(search->view, row->pack, pattern->text,
-			                                 pattern->length);
+				match->file ? match->file
+					    : file_in_pack(query->view, match->pack, pattern->text,
+			                                   pattern->length);
 			if (file)
-				offer(search, file);
-		} else if (!search_pack(search, row->pack, error)) {
+				visit_file(query, file);
+		} else if (!search_pack(query, match->pack, error)) {
 			return false;
 		}
 	}
-	if (search->stopped)
+	if (query->stopped)
 		return true;
-	if (search->merged)
-		return pack_view_check(search->view, error);
-	for (size_t i = 0; i < search->packs.count; i++)
-		if (!part_is_complete(search->view, search->packs.at[i].pack, error))
+	if (query->merged)
+		return pack_view_check(query->view, error);
+	for (size_t i = 0; i < query->packs.count; i++)
+		if (!part_is_complete(query->view, query->packs.at[i].pack, error))
 			return false;
 	return true;
 }
@@ -132,21 +135,20 @@ bool pack_find(const pack_view *view, const char *glob, unsigned flags, pack_ent
 	if (!glob)
 		glob = "*";
 	const struct split_path split = path_split(glob);
-	struct search search = { .view = view,
-		                 .flags = flags,
-		                 .visit = visit,
-		                 .context = context,
-		                 .merged = split.realm == REALM_MERGED,
-		                 .anchored = strpbrk(glob, "/\\") != NULL };
-	key_start(&search.pattern);
-	const bool inside = key_walk(&search.pattern, split.rest, strlen(split.rest));
+	struct find_query query = { .view = view,
+		                    .flags = flags,
+		                    .visit = visit,
+		                    .context = context,
+		                    .merged = split.scope == SCOPE_MERGED,
+		                    .anchored = strpbrk(glob, "/\\") != NULL };
+	key_start(&query.pattern);
+	const bool inside = key_walk(&query.pattern, split.rest, strlen(split.rest));
 	/* "/packs/NAME" alone is all of that pack. */
-	if (inside && !search.merged && !search.pattern.length && !(flags & PACK_LITERAL))
-		key_add(&search.pattern, "**", 2);
-	const bool ok =
-		inside ? choose_packs(&search, &split, error) && search_chosen(&search, error)
-		       : !search.pattern.failed || error_memory(error);
-	rows_free(&search.packs);
-	key_free(&search.pattern);
+	if (inside && !query.merged && !query.pattern.length && !(flags & PACK_LITERAL))
+		key_add(&query.pattern, "**", 2);
+	const bool ok = inside ? choose_packs(&query, &split, error) && search_chosen(&query, error)
+	                       : !query.pattern.failed || error_memory(error);
+	matches_free(&query.packs);
+	key_free(&query.pattern);
 	return ok;
 }

@@ -2,10 +2,13 @@
  * its byte order. Every record starts at a multiple of VIEW_UNIT, and an image ends in a NUL, so a
  * text that starts inside it ends inside it.
  *
- * The table:  header, a part for each valid pack in any order, then the arrays that the header
- * names. A part:     a view_pack, its arrays and texts, then its files. All its offsets are from
- * its own start, so the next table can take it over as it is. The order:  header, the loaded packs,
- * then a hash table of the names under /packs.
+ * The table: a header, a part for each valid pack in any order, then the arrays that the header
+ * names.
+ *
+ * A part: a view_pack, its arrays and texts, then its files. Its offsets are from its own start, so
+ * it can be copied to the next table unchanged.
+ *
+ * The order: a header, the loaded packs, then a hash table of the names under /packs.
  */
 #ifndef VIEW_FORMAT_H
 #define VIEW_FORMAT_H
@@ -41,7 +44,7 @@ struct view_table {
 	struct view_header header;
 	struct view_array packs; /* of view_ref, each to a view_pack */
 	struct view_array slots; /* of view_slot: every path, with linear probing */
-	uint32_t crowd_count;
+	uint32_t winner_slot_count;
 	uint32_t fault_count; /* packs that could not be listed */
 };
 
@@ -58,7 +61,7 @@ struct view_owner {
 /* The files of several packs that have one path, by the number of the pack. */
 struct view_owners {
 	uint32_t count;
-	uint32_t crowd; /* from 1 if there are so many that a client should remember the winner */
+	uint32_t winner_slot; /* from 1, in a client's cache of winners; 0 if few owners */
 	struct view_owner at[];
 };
 
@@ -73,9 +76,9 @@ struct view_pack {
 	struct view_array imports; /* of texts */
 	struct view_array values;  /* of view_value, in byte order of the keys */
 	struct view_array files;   /* of pack_entry, which differ in size; in no order */
-	/* If not all files could be listed: an enum pack_code, a text, and a file that stands for
-	 * those that are not known. Else 0. */
-	uint32_t fault_code, fault, stand_in;
+	/* If not all files could be listed: an enum pack_code, a text, and a placeholder entry that
+	 * lookups return for the unknown ones. Else 0. */
+	uint32_t fault_code, fault, placeholder;
 };
 
 enum view_name_kind { VIEW_ID, VIEW_ALIAS, VIEW_ASSET };
@@ -96,10 +99,10 @@ struct view_value {
 enum view_file_flag {
 	VIEW_SPELLED = 1 << 0,   /* its path follows the key, from which it differs */
 	VIEW_DISK_PATH = 1 << 1, /* after those comes its path on disk, which differs too */
-	VIEW_STAND_IN = 1 << 2
+	VIEW_PLACEHOLDER = 1 << 2
 };
 
-/* A file. The key is in the record, so that a lookup touches two places in memory. */
+/* A file. The key is in the record, so that a lookup touches only two places in memory. */
 struct pack_entry {
 	uint64_t size;
 	uint64_t place;  /* in a ZIP: the offset. In a folder: the inode */

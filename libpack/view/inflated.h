@@ -23,7 +23,7 @@ struct inflated {
 	size_t size;
 };
 
-/* The most recently used, within a bound on their bytes; the very last whatever its size. */
+/* An LRU cache with a limit on its bytes. The latest entry is kept whatever its size. */
 struct inflated_cache {
 	pthread_mutex_t lock;
 	struct inflated *recent[INFLATED_KEPT]; /* latest first */

@@ -8,7 +8,7 @@
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
-static ALWAYS_INLINE struct owners owners_behind(const pack_view *view, view_ref target)
+static ALWAYS_INLINE struct owners owners_of_target(const pack_view *view, view_ref target)
 {
 	if (!(target & VIEW_SHARED))
 		return (struct owners){ file_at(view, target), NULL };
@@ -24,7 +24,7 @@ static ALWAYS_INLINE struct owners owners_behind(const pack_view *view, view_ref
 
 struct owners owners_at(const pack_view *view, view_ref target)
 {
-	return target ? owners_behind(view, target) : (struct owners){ 0 };
+	return target ? owners_of_target(view, target) : (struct owners){ 0 };
 }
 
 static ALWAYS_INLINE struct owners probe(const pack_view *view, uint32_t hash, const char *text,
@@ -35,7 +35,7 @@ static ALWAYS_INLINE struct owners probe(const pack_view *view, uint32_t hash, c
 	uint32_t at = view_first_slot(hash, count);
 	for (uint32_t left = count; left && view->slots[at].target; left--) {
 		if (view->slots[at].hash == hash) {
-			const struct owners owners = owners_behind(view, view->slots[at].target);
+			const struct owners owners = owners_of_target(view, view->slots[at].target);
 			if (owners.one && owners.one->key_length == length &&
 			    compare(owners.one->key, text, length) == 0)
 				return owners;
@@ -63,12 +63,12 @@ static view_ref latest_owner(const pack_view *view, const struct view_owners *ma
 	return winner;
 }
 
-/* Threads that race for a crowd's winner all find the same one. */
+/* The cache needs no lock: threads that race all store the same winner. */
 static const pack_entry *winner_among(const pack_view *view, const struct view_owners *many)
 {
-	if (!many->crowd || many->crowd > view->crowd_count)
+	if (!many->winner_slot || many->winner_slot > view->winner_slot_count)
 		return file_at(view, latest_owner(view, many));
-	_Atomic view_ref *known = &view->winners[many->crowd];
+	_Atomic view_ref *known = &view->winners[many->winner_slot];
 	view_ref winner = atomic_load_explicit(known, memory_order_relaxed);
 	if (!winner) {
 		winner = latest_owner(view, many);
@@ -114,14 +114,14 @@ const pack_entry *file_in_pack(const pack_view *view, uint32_t number, const cha
 	                                           : NULL;
 }
 
-/* Where a pack could not be listed, "no such file" may be false: reading this tells why. */
-static const pack_entry *stand_in(const pack_view *view, uint32_t number)
+/* If a pack could not be listed, the file may exist. Reading the placeholder gives the error. */
+static const pack_entry *placeholder(const pack_view *view, uint32_t number)
 {
 	if (!view->table->header->fault_count)
 		return NULL;
 	const struct view_pack *part = part_of(view, number);
 	return part->fault_code ? file_at(view, (uint64_t)view->table->packs[number] +
-	                                                part->stand_in / VIEW_UNIT)
+	                                                part->placeholder / VIEW_UNIT)
 	                        : NULL;
 }
 
@@ -129,31 +129,31 @@ static const pack_entry *lookup_within(const pack_view *view, uint32_t number, c
                                        size_t folder_length, const char *path)
 {
 	const pack_entry *file = NULL;
-	struct key key;
+	struct path_key key;
 	key_start(&key);
 	if (key_walk(&key, folder, folder_length) && key_walk(&key, path, strlen(path)) &&
 	    key.length) {
 		file = file_in_pack(view, number, key.text, key.length);
 		if (!file)
-			file = stand_in(view, number);
+			file = placeholder(view, number);
 	}
 	key_free(&key);
 	return file;
 }
 
-/* Not inlined, so that the quick way does without its large frame. */
-static __attribute__((noinline)) const pack_entry *lookup_any(const pack_view *view,
-                                                              const char *path)
+/* Not inlined, so that the fast path does not get its large stack frame. */
+static __attribute__((noinline)) const pack_entry *lookup_slow(const pack_view *view,
+                                                               const char *path)
 {
 	const struct split_path split = path_split(path);
 	struct provider provider;
-	if (split.realm != REALM_MERGED)
-		return split.realm == REALM_NAMED &&
+	if (split.scope != SCOPE_MERGED)
+		return split.scope == SCOPE_NAMED &&
 		                       provider_find(view, split.name, split.name_length, &provider)
 		               ? lookup_within(view, provider.number, "", 0, split.rest)
 		               : NULL;
 	const pack_entry *file = NULL;
-	struct key key;
+	struct path_key key;
 	key_start(&key);
 	if (key_walk(&key, path, strlen(path)) && !is_info_key(key.text, key.length))
 		file = winner_of(view, owners_of(view, key.text, key.length));
@@ -161,8 +161,8 @@ static __attribute__((noinline)) const pack_entry *lookup_any(const pack_view *v
 	return file;
 }
 
-/* The quick way takes a clean ASCII path of more than eight bytes, and folds it in registers. A
- * folded copy would have to be read back, which makes each lookup wait for the one before. */
+/* The fast path takes a normalized ASCII path of more than eight bytes, and folds it in registers.
+ * A folded copy would have to be read back, which makes each lookup wait for the one before. */
 
 static ALWAYS_INLINE uint64_t folded_word(const char *at)
 {
@@ -194,18 +194,18 @@ static ALWAYS_INLINE int compare_folded(const void *first, const void *second, s
 }
 
 /* Marks a backslash, and a '/' before a '.' or another '/'. */
-static ALWAYS_INLINE uint64_t unclean_bytes(const char *at)
+static ALWAYS_INLINE uint64_t unnormalized_bytes(const char *at)
 {
 	const uint64_t word = word_at(at), next = word_at(at + 1);
 	const uint64_t pair = (word ^ EVERY_BYTE('/')) | ((next | EVERY_BYTE(1)) ^ EVERY_BYTE('/'));
 	return (pair - EVERY_BYTE(1)) | ((word ^ EVERY_BYTE('\\')) - EVERY_BYTE(1));
 }
 
-static ALWAYS_INLINE bool is_clean(const char *path, size_t length)
+static ALWAYS_INLINE bool is_normalized(const char *path, size_t length)
 {
-	uint64_t marks = unclean_bytes(path + length - 8);
+	uint64_t marks = unnormalized_bytes(path + length - 8);
 	for (size_t at = 0; at + 8 < length; at += 8)
-		marks |= unclean_bytes(path + at);
+		marks |= unnormalized_bytes(path + at);
 	return !(marks & EVERY_BYTE(0x80)) && *path != '.' && path[length - 1] != '/';
 }
 
@@ -215,23 +215,23 @@ const pack_entry *pack_lookup(const pack_view *view, const char *path)
 		return NULL;
 	const size_t length = strlen(path);
 	if (length <= strlen("info.dei") || *path == '/')
-		return lookup_any(view, path);
+		return lookup_slow(view, path);
 	uint64_t bits;
 	const uint32_t hash = hash_folded(path, length, &bits);
 	if (bits & EVERY_BYTE(0x80))
-		return lookup_any(view, path);
-	/* Every key is clean, so only a miss has to ask whether the path was. */
+		return lookup_slow(view, path);
+	/* Every key is normalized, so only a miss has to check that the path is. */
 	const struct owners owners = probe(view, hash, path, length, compare_folded);
 	if (owners.one)
 		return winner_of(view, owners);
-	return is_clean(path, length) ? NULL : lookup_any(view, path);
+	return is_normalized(path, length) ? NULL : lookup_slow(view, path);
 }
 
 const pack_entry *lookup_from(const pack_view *view, uint32_t number, const char *from,
                               const char *path)
 {
 	if (is_separator(*path))
-		return path_split(path).realm == REALM_NAMED ? lookup_any(view, path) : NULL;
+		return path_split(path).scope == SCOPE_NAMED ? lookup_slow(view, path) : NULL;
 	const char *slash = strrchr(from, '/');
 	return lookup_within(view, number, from, slash ? (size_t)(slash - from) : 0, path);
 }

@@ -1,7 +1,7 @@
 /* Script modules. The latest pack wins; in it, the first importPath folder; in that, a file beats a
  * folder, and then the first suffix. */
+#include "libpack/view/matches.h"
 #include "libpack/view/path.h"
-#include "libpack/view/rows.h"
 #include "libpack/view/view.h"
 
 #include <string.h>
@@ -14,8 +14,8 @@ struct import_walk {
 	const pack_view *view;
 	uint32_t left; /* loaded packs not yet done with */
 	size_t index;
-	uint32_t pack;     /* that has `folder` */
-	struct key folder; /* empty, or ends in '/' */
+	uint32_t pack;          /* that has `folder` */
+	struct path_key folder; /* empty, or ends in '/' */
 };
 
 static void start_walk(struct import_walk *walk, const pack_view *view)
@@ -31,7 +31,7 @@ static bool enter_import(struct import_walk *walk, uint32_t number, const char *
 	const struct split_path split = path_split(path);
 	struct provider provider = { .number = number };
 	if (is_separator(*path) &&
-	    (split.realm != REALM_NAMED ||
+	    (split.scope != SCOPE_NAMED ||
 	     !provider_find(walk->view, split.name, split.name_length, &provider)))
 		return false;
 	walk->pack = provider.number;
@@ -60,7 +60,7 @@ static bool next_import(struct import_walk *walk)
 
 static const pack_entry *with_suffix(struct import_walk *walk, const char *const *suffixes)
 {
-	struct key *key = &walk->folder;
+	struct path_key *key = &walk->folder;
 	const size_t stem = key->length;
 	const pack_entry *file = NULL;
 	for (; !file && *suffixes; suffixes++) {
@@ -93,10 +93,10 @@ const pack_entry *pack_module(const pack_view *view, const char *name, const cha
 }
 
 /* Adds the modules of one form: NAME/__init__SUFFIX, or NAMESUFFIX. */
-static bool add_modules(const struct import_walk *walk, struct file_run files, bool in_folder,
-                        const char *suffix, struct rows *rows)
+static bool add_modules(const struct import_walk *walk, struct file_slice files, bool in_folder,
+                        const char *suffix, struct match_list *matches)
 {
-	struct key ending;
+	struct path_key ending;
 	key_start(&ending);
 	key_add(&ending, init_name, in_folder ? strlen(init_name) : 0);
 	key_add(&ending, suffix, strlen(suffix));
@@ -112,31 +112,32 @@ static bool add_modules(const struct import_walk *walk, struct file_run files, b
 		const char *text =
 			path_segment(pack_entry_path(walk->view, files.at[i]), depth, &spelled);
 		const size_t cut = in_folder ? 0 : strlen(suffix);
-		rows_add(rows, (struct row){ .key = key,
-		                             .length = length,
-		                             .rank = rows->count,
-		                             .text = text,
-		                             .text_length = spelled > cut ? spelled - cut : spelled,
-		                             .file = files.at[i] });
+		matches_add(matches, (struct view_match){
+					     .key = key,
+					     .length = length,
+					     .rank = matches->count,
+					     .text = text,
+					     .text_length = spelled > cut ? spelled - cut : spelled,
+					     .file = files.at[i] });
 	}
 	key_free(&ending);
 	return !ending.failed;
 }
 
-static bool gather_modules(const pack_view *view, const char *const *suffixes, struct rows *rows,
-                           pack_error *error)
+static bool gather_modules(const pack_view *view, const char *const *suffixes,
+                           struct match_list *matches, pack_error *error)
 {
 	struct import_walk walk;
 	start_walk(&walk, view);
 	bool ok = true;
 	while (ok && next_import(&walk)) {
-		struct file_run files;
+		struct file_slice files;
 		ok = part_files(view, walk.pack, &files, error);
 		if (ok)
 			files = files_under(files, walk.folder.text, walk.folder.length);
 		for (int in_folder = 0; in_folder <= 1; in_folder++)
 			for (const char *const *suffix = suffixes; ok && *suffix; suffix++)
-				ok = add_modules(&walk, files, in_folder, *suffix, rows) ||
+				ok = add_modules(&walk, files, in_folder, *suffix, matches) ||
 				     error_memory(error);
 	}
 	key_free(&walk.folder);
@@ -146,18 +147,19 @@ static bool gather_modules(const pack_view *view, const char *const *suffixes, s
 bool pack_modules(const pack_view *view, const char *const *suffixes, pack_folder_fn *visit,
                   void *context, pack_error *error)
 {
-	struct rows rows = { 0 };
+	struct match_list matches = { 0 };
 	struct buffer name = { 0 };
-	bool ok = gather_modules(view, suffixes ? suffixes : usual_suffixes, &rows, error) &&
-	          rows_sort(&rows, error);
+	bool ok = gather_modules(view, suffixes ? suffixes : usual_suffixes, &matches, error) &&
+	          matches_sort(&matches, error);
 	bool stopped = false;
-	for (size_t i = 0; ok && !stopped && i < rows.count; i = rows_group_end(&rows, i)) {
+	for (size_t i = 0; ok && !stopped && i < matches.count;
+	     i = matches_group_end(&matches, i)) {
 		buffer_truncate(&name, 0);
-		buffer_add(&name, rows.at[i].text, rows.at[i].text_length);
+		buffer_add(&name, matches.at[i].text, matches.at[i].text_length);
 		ok = !name.failed || error_memory(error);
-		stopped = ok && !visit(context, name.data, rows.at[i].file);
+		stopped = ok && !visit(context, name.data, matches.at[i].file);
 	}
 	buffer_free(&name);
-	rows_free(&rows);
+	matches_free(&matches);
 	return ok && (stopped || pack_view_check(view, error));
 }

@@ -1,8 +1,8 @@
 /* The names under /packs, and their metadata. */
 #include "libpack/common/glob.h"
 #include "libpack/common/hash.h"
+#include "libpack/view/matches.h"
 #include "libpack/view/path.h"
-#include "libpack/view/rows.h"
 #include "libpack/view/view.h"
 
 bool provider_at(const pack_view *view, uint32_t slot, struct provider *provider)
@@ -20,7 +20,7 @@ bool provider_at(const pack_view *view, uint32_t slot, struct provider *provider
 bool provider_find(const pack_view *view, const char *name, size_t length,
                    struct provider *provider)
 {
-	struct key key;
+	struct path_key key;
 	key_start(&key);
 	key_add(&key, name, length);
 	const uint32_t hash = hash_bytes(key.text, key.length), count = view->link_count;
@@ -55,10 +55,10 @@ uint64_t pack_revision(const pack_view *view, const char *name)
 bool pack_names(const pack_view *view, const char *glob, pack_name_fn *visit, void *context,
                 pack_error *error)
 {
-	struct key pattern;
+	struct path_key pattern;
 	key_start(&pattern);
 	key_add(&pattern, glob ? glob : "*", glob ? strlen(glob) : 1);
-	struct rows rows = { 0 };
+	struct match_list matches = { 0 };
 	for (uint32_t slot = 0; slot < view->link_count; slot++) {
 		struct provider provider;
 		if (!provider_at(view, slot, &provider))
@@ -66,16 +66,16 @@ bool pack_names(const pack_view *view, const char *glob, pack_name_fn *visit, vo
 		const char *key = part_text(view, provider.part, provider.name->key);
 		const char *text = part_text(view, provider.part, provider.name->text);
 		if (glob_match(pattern.text, key))
-			rows_add(&rows, (struct row){ .key = key,
-			                              .length = strlen(key),
-			                              .text = text,
-			                              .pack = provider.number });
+			matches_add(&matches, (struct view_match){ .key = key,
+			                                           .length = strlen(key),
+			                                           .text = text,
+			                                           .pack = provider.number });
 	}
-	const bool ok = (!pattern.failed || error_memory(error)) && rows_sort(&rows, error);
-	for (size_t i = 0; ok && i < rows.count; i++)
-		if (!visit(context, rows.at[i].text, part_id(view, rows.at[i].pack)))
+	const bool ok = (!pattern.failed || error_memory(error)) && matches_sort(&matches, error);
+	for (size_t i = 0; ok && i < matches.count; i++)
+		if (!visit(context, matches.at[i].text, part_id(view, matches.at[i].pack)))
 			break;
-	rows_free(&rows);
+	matches_free(&matches);
 	key_free(&pattern);
 	return ok;
 }

@@ -1,22 +1,22 @@
 /* Everything that more than one loaded pack offers. */
-#include "libpack/view/rows.h"
+#include "libpack/view/matches.h"
 #include "libpack/view/view.h"
 
 #include <string.h>
 
-static void add_row(const pack_view *view, struct rows *rows, uint32_t number, const char *key,
-                    const char *text, uint64_t rank)
+static void add_match(const pack_view *view, struct match_list *matches, uint32_t number,
+                      const char *key, const char *text, uint64_t rank)
 {
 	if (view->ranks[number])
-		rows_add(rows, (struct row){ .key = key,
-		                             .length = strlen(key),
-		                             .rank = rank,
-		                             .text = text,
-		                             .pack = number });
+		matches_add(matches, (struct view_match){ .key = key,
+		                                          .length = strlen(key),
+		                                          .rank = rank,
+		                                          .text = text,
+		                                          .pack = number });
 }
 
 /* An alias never hides an id, so an id ranks after them all. */
-static void add_names(const pack_view *view, struct rows *rows)
+static void add_names(const pack_view *view, struct match_list *matches)
 {
 	for (uint32_t position = 0; position < view->loaded_count; position++) {
 		const uint32_t number = view->loaded[position];
@@ -24,12 +24,12 @@ static void add_names(const pack_view *view, struct rows *rows)
 		const struct view_name *name;
 		for (size_t i = 0; (name = PART_ITEM(view, part, part->names, i, struct view_name));
 		     i++)
-			add_row(view, rows, number, part_text(view, part, name->key),
-			        part_text(view, part, name->text), i ? position : UINT64_MAX);
+			add_match(view, matches, number, part_text(view, part, name->key),
+			          part_text(view, part, name->text), i ? position : UINT64_MAX);
 	}
 }
 
-static void add_files(const pack_view *view, struct rows *rows)
+static void add_files(const pack_view *view, struct match_list *matches)
 {
 	for (uint32_t slot = 0; slot < view->slot_count; slot++) {
 		if (!(view->slots[slot].target & VIEW_SHARED))
@@ -40,33 +40,34 @@ static void add_files(const pack_view *view, struct rows *rows)
 		for (uint32_t i = 0; i < owners.many->count; i++) {
 			const pack_entry *file = file_at(view, owners.many->at[i].file);
 			if (file)
-				add_row(view, rows, file->pack, file->key,
-				        pack_entry_path(view, file), view->ranks[file->pack]);
+				add_match(view, matches, file->pack, file->key,
+				          pack_entry_path(view, file), view->ranks[file->pack]);
 		}
 	}
 }
 
-struct visitor {
+struct override_visitor {
 	pack_override_fn *visit;
 	void *context;
 	bool stopped;
 };
 
-static bool visit_groups(const pack_view *view, struct rows *rows, const char *prefix,
-                         struct visitor *visitor, pack_error *error)
+static bool visit_groups(const pack_view *view, struct match_list *matches, const char *prefix,
+                         struct override_visitor *visitor, pack_error *error)
 {
 	struct buffer name = { 0 }, ids = { 0 };
-	bool ok = rows_sort(rows, error);
-	for (size_t first = 0, end; ok && !visitor->stopped && first < rows->count; first = end) {
-		end = rows_group_end(rows, first);
-		if (rows->at[first].pack == rows->at[end - 1].pack && end - first <= 2)
+	bool ok = matches_sort(matches, error);
+	for (size_t first = 0, end; ok && !visitor->stopped && first < matches->count;
+	     first = end) {
+		end = matches_group_end(matches, first);
+		if (matches->at[first].pack == matches->at[end - 1].pack && end - first <= 2)
 			continue;
 		buffer_truncate(&name, 0);
 		buffer_truncate(&ids, 0);
-		buffer_printf(&name, "%s%s", prefix, rows->at[end - 1].text);
+		buffer_printf(&name, "%s%s", prefix, matches->at[end - 1].text);
 		for (size_t i = first; i < end; i++) {
-			const char *id = part_id(view, rows->at[i].pack);
-			if (i + 1 == end || rows->at[i].pack != rows->at[end - 1].pack)
+			const char *id = part_id(view, matches->at[i].pack);
+			if (i + 1 == end || matches->at[i].pack != matches->at[end - 1].pack)
 				buffer_add(&ids, (const void *)&id, sizeof id);
 		}
 		ok = (!name.failed && !ids.failed) || error_memory(error);
@@ -76,20 +77,20 @@ static bool visit_groups(const pack_view *view, struct rows *rows, const char *p
 	}
 	buffer_free(&name);
 	buffer_free(&ids);
-	rows_free(rows);
+	matches_free(matches);
 	return ok;
 }
 
 bool pack_overrides(const pack_view *view, pack_override_fn *visit, void *context,
                     pack_error *error)
 {
-	struct visitor visitor = { visit, context, false };
-	struct rows rows = { 0 };
-	add_names(view, &rows);
-	if (!visit_groups(view, &rows, "/packs/", &visitor, error))
+	struct override_visitor visitor = { visit, context, false };
+	struct match_list matches = { 0 };
+	add_names(view, &matches);
+	if (!visit_groups(view, &matches, "/packs/", &visitor, error))
 		return false;
 	if (!visitor.stopped)
-		add_files(view, &rows);
-	return visit_groups(view, &rows, "", &visitor, error) &&
+		add_files(view, &matches);
+	return visit_groups(view, &matches, "", &visitor, error) &&
 	       (visitor.stopped || pack_view_check(view, error));
 }

@@ -123,8 +123,8 @@ static struct sorted_files *sort_files(const pack_view *view, uint32_t number)
 	return files;
 }
 
-/* Sorting here, once and only if a search needs it, keeps it off the way to the first lookup. */
-bool part_files(const pack_view *view, uint32_t number, struct file_run *files, pack_error *error)
+/* Files are sorted on first use, so that the first lookup does not have to wait for it. */
+bool part_files(const pack_view *view, uint32_t number, struct file_slice *files, pack_error *error)
 {
 	struct sorted_files *sorted = view->table->sorted[number];
 	if (!sorted) {
@@ -136,12 +136,12 @@ bool part_files(const pack_view *view, uint32_t number, struct file_run *files, 
 		else
 			free(ours);
 	}
-	*files = (struct file_run){ sorted->at, sorted->count };
+	*files = (struct file_slice){ sorted->at, sorted->count };
 	return true;
 }
 
 /* How many files compare to `prefix` as less than `bound`. */
-static size_t count_below(struct file_run files, const char *prefix, size_t length, int bound)
+static size_t count_below(struct file_slice files, const char *prefix, size_t length, int bound)
 {
 	size_t low = 0, high = files.count;
 	while (low < high) {
@@ -154,7 +154,7 @@ static size_t count_below(struct file_run files, const char *prefix, size_t leng
 	return low;
 }
 
-struct file_run files_under(struct file_run files, const char *prefix, size_t length)
+struct file_slice files_under(struct file_slice files, const char *prefix, size_t length)
 {
 	const size_t before = count_below(files, prefix, length, 0);
 	files.at += before;

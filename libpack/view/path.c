@@ -17,14 +17,14 @@ struct split_path path_split(const char *path)
 	const char *top = skip_separators(path);
 	if (!is_separator(*path) || !ascii_same(top, "packs", length) ||
 	    (top[length] && !is_separator(top[length])))
-		return (struct split_path){ .realm = REALM_MERGED, .rest = path };
+		return (struct split_path){ .scope = SCOPE_MERGED, .rest = path };
 	const char *name = skip_separators(top + length);
 	const size_t name_length = strcspn(name, "/\\");
-	return (struct split_path){ name_length ? REALM_NAMED : REALM_PACKS, name, name_length,
+	return (struct split_path){ name_length ? SCOPE_NAMED : SCOPE_PACKS, name, name_length,
 		                    name + name_length };
 }
 
-void key_start(struct key *key)
+void key_start(struct path_key *key)
 {
 	key->text = key->short_text;
 	key->text[0] = '\0';
@@ -33,7 +33,7 @@ void key_start(struct key *key)
 	key->heap = (struct buffer){ 0 };
 }
 
-void key_add(struct key *key, const char *text, size_t length)
+void key_add(struct path_key *key, const char *text, size_t length)
 {
 	const bool on_stack = key->text == key->short_text;
 	if (key->failed)
@@ -54,19 +54,19 @@ void key_add(struct key *key, const char *text, size_t length)
 	key_truncate(key, key->failed ? 0 : key->heap.length);
 }
 
-void key_truncate(struct key *key, size_t length)
+void key_truncate(struct path_key *key, size_t length)
 {
 	key->length = key->failed ? 0 : length;
 	key->text[key->length] = '\0';
 }
 
-void key_end_folder(struct key *key)
+void key_end_folder(struct path_key *key)
 {
 	if (key->length)
 		key_add(key, "/", 1);
 }
 
-bool key_walk(struct key *key, const char *path, size_t length)
+bool key_walk(struct path_key *key, const char *path, size_t length)
 {
 	for (size_t at = 0, end; at < length; at = end + 1) {
 		end = at;
@@ -86,7 +86,7 @@ bool key_walk(struct key *key, const char *path, size_t length)
 	return !key->failed;
 }
 
-void key_free(struct key *key)
+void key_free(struct path_key *key)
 {
 	if (key->heap.data)
 		buffer_free(&key->heap);

@@ -4,15 +4,15 @@
 
 #include "libpack/common/buffer.h"
 
-enum realm {
-	REALM_MERGED, /* "gfx/x.png" */
-	REALM_PACKS,  /* "/packs" itself */
-	REALM_NAMED   /* "/packs/NAME/gfx/x.png" */
+enum path_scope {
+	SCOPE_MERGED, /* "gfx/x.png" */
+	SCOPE_PACKS,  /* "/packs" itself */
+	SCOPE_NAMED   /* "/packs/NAME/gfx/x.png" */
 };
 
 struct split_path {
-	enum realm realm;
-	const char *name; /* of REALM_NAMED */
+	enum path_scope scope;
+	const char *name; /* of SCOPE_NAMED */
 	size_t name_length;
 	const char *rest;
 };
@@ -25,7 +25,7 @@ static inline bool is_separator(char c)
 }
 
 /* Folded text that is on the stack while it is short and ASCII. Not to be copied. */
-struct key {
+struct path_key {
 	char *text; /* ends in a NUL */
 	size_t length;
 	bool failed; /* memory ran out */
@@ -33,15 +33,15 @@ struct key {
 	char short_text[4096];
 };
 
-void key_start(struct key *key);
-/* Adds text, folded and nothing more. */
-void key_add(struct key *key, const char *text, size_t length);
+void key_start(struct path_key *key);
+/* Adds folded text, without treating it as a path. */
+void key_add(struct path_key *key, const char *text, size_t length);
 /* Walks from the folder that `key` is, taking "." and "..". False if that would leave the top, or
  * if the key has failed. */
-bool key_walk(struct key *key, const char *path, size_t length);
+bool key_walk(struct path_key *key, const char *path, size_t length);
 /* Adds a '/', unless the key is the top. */
-void key_end_folder(struct key *key);
-void key_truncate(struct key *key, size_t length);
-void key_free(struct key *key);
+void key_end_folder(struct path_key *key);
+void key_truncate(struct path_key *key, size_t length);
+void key_free(struct path_key *key);
 
 #endif

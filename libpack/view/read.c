@@ -138,10 +138,10 @@ bool is_readable(const pack_view *view, const pack_entry *entry, pack_error *err
 {
 	if (!entry)
 		return error_set(error, PACK_ERROR_NOT_FOUND, "no such file");
-	return !(entry->flags & VIEW_STAND_IN) || part_is_complete(view, entry->pack, error);
+	return !(entry->flags & VIEW_PLACEHOLDER) || part_is_complete(view, entry->pack, error);
 }
 
-void name_the_file(const pack_view *view, const pack_entry *entry, pack_error *error)
+void add_error_subject(const pack_view *view, const pack_entry *entry, pack_error *error)
 {
 	const struct view_pack *part = part_of(view, entry->pack);
 	if (error)
@@ -160,7 +160,7 @@ void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pa
 	void *bytes = part->archived ? read_archived(view, part, entry, error)
 	                             : read_from_folder(view, part, entry, error);
 	if (!bytes)
-		name_the_file(view, entry, error);
+		add_error_subject(view, entry, error);
 	else if (size)
 		*size = (size_t)entry->size;
 	return bytes;

@@ -22,9 +22,9 @@ struct zip_entry zip_entry_of(const pack_entry *entry);
 bool open_in_folder(const pack_view *view, const struct view_pack *part, const pack_entry *entry,
                     struct file_reader *reader, pack_error *error);
 
-/* Fails for NULL, and for the stand-in of a pack that could not be listed. */
+/* Fails for NULL, and for the placeholder of a pack that could not be listed. */
 bool is_readable(const pack_view *view, const pack_entry *entry, pack_error *error);
 /* Puts the subject before the cause that `error` has. */
-void name_the_file(const pack_view *view, const pack_entry *entry, pack_error *error);
+void add_error_subject(const pack_view *view, const pack_entry *entry, pack_error *error);
 
 #endif

@@ -43,7 +43,7 @@ pack_stream *pack_stream_open(const pack_view *view, const pack_entry *entry, pa
 	pack_stream *stream = calloc(1, sizeof *stream);
 	if (stream ? open_stream(view, entry, stream, error) : error_memory(error))
 		return stream;
-	name_the_file(view, entry, error);
+	add_error_subject(view, entry, error);
 	pack_stream_close(stream);
 	return NULL;
 }

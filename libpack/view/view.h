@@ -1,5 +1,5 @@
-/* A view from inside. Nothing in an image is trusted: each accessor checks its own bounds, and
- * gives NULL, or an empty text or array, for what lies outside. */
+/* The internals of pack_view. Nothing in an image is trusted: each accessor checks its own bounds,
+ * and gives NULL, or an empty text or array, for what lies outside. */
 #ifndef VIEW_VIEW_H
 #define VIEW_VIEW_H
 
@@ -20,7 +20,7 @@ struct sorted_files {
 };
 
 /* A mapped file table, which the views of many orders share. */
-struct table {
+struct mapped_table {
 	atomic_uint references;
 	struct image image;
 	const struct view_table *header;
@@ -32,14 +32,14 @@ struct table {
 
 struct pack_view {
 	atomic_uint references;
-	struct table *table;
-	/* From the table, to spare a lookup the way there. */
+	struct mapped_table *table;
+	/* Copied from the table, to save lookups a pointer dereference. */
 	struct image files;
 	const struct view_slot *slots;
-	uint32_t slot_count, pack_count, crowd_count;
+	uint32_t slot_count, pack_count, winner_slot_count;
 
 	uint32_t *ranks; /* by pack: its position in the order plus one; 0 if not loaded */
-	_Atomic view_ref *winners; /* by crowd: 0 until it is known */
+	_Atomic view_ref *winners; /* a cache, by winner_slot; 0 until it is known */
 	struct image order;
 	const uint32_t *loaded;
 	const struct view_link *links;
@@ -80,15 +80,16 @@ bool part_is_complete(const pack_view *view, uint32_t number, pack_error *error)
 /* Its path in its folder on disk. */
 const char *entry_disk_path(const pack_view *view, const pack_entry *entry);
 
-struct file_run {
+struct file_slice {
 	const pack_entry *const *at;
 	size_t count;
 };
 
 /* The files of a pack, sorted by key. */
-bool part_files(const pack_view *view, uint32_t number, struct file_run *files, pack_error *error);
+bool part_files(const pack_view *view, uint32_t number, struct file_slice *files,
+                pack_error *error);
 /* Those whose keys start with `length` bytes of `prefix`. */
-struct file_run files_under(struct file_run files, const char *prefix, size_t length);
+struct file_slice files_under(struct file_slice files, const char *prefix, size_t length);
 
 /* ---- names.c ---- */
 
@@ -113,7 +114,7 @@ struct owners {
 };
 
 struct owners owners_of(const pack_view *view, const char *key, size_t length);
-/* Those behind the target of a slot. */
+/* Those that a slot's target refers to. */
 struct owners owners_at(const pack_view *view, view_ref target);
 const pack_entry *file_in_pack(const pack_view *view, uint32_t number, const char *key,
                                size_t length);

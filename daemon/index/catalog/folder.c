@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-struct folder_reader {
+struct entry_collector {
 	struct os_folder folder;
 	struct arena *arena;
 	entry_list *entries;
@@ -21,25 +21,25 @@ static enum entry_type entry_type_of(unsigned type)
 
 static void add_entries(void *context)
 {
-	struct folder_reader *reader = context;
+	struct entry_collector *collector = context;
 	unsigned type;
-	for (const char *name; (name = os_folder_next(&reader->folder, &type));) {
+	for (const char *name; (name = os_folder_next(&collector->folder, &type));) {
 		const size_t length = strlen(name);
 		if (!is_litter(name, length))
-			LIST_ADD(reader->arena, reader->entries,
-			         (struct entry){ arena_slice(reader->arena, name, length), length,
-			                         entry_type_of(type) });
+			LIST_ADD(collector->arena, collector->entries,
+			         (struct entry){ arena_slice(collector->arena, name, length),
+			                         length, entry_type_of(type) });
 	}
 }
 
 bool folder_list(struct arena *arena, int fd, entry_list *entries)
 {
-	struct folder_reader reader; /* not zeroed: it holds a large block */
-	reader.arena = arena;
-	reader.entries = entries;
-	os_folder_open(&reader.folder, fd);
-	const bool had_memory = attempt(add_entries, &reader);
-	const bool ok = os_folder_close(&reader.folder);
+	struct entry_collector collector; /* not zeroed: it holds a large block */
+	collector.arena = arena;
+	collector.entries = entries;
+	os_folder_open(&collector.folder, fd);
+	const bool had_memory = attempt(add_entries, &collector);
+	const bool ok = os_folder_close(&collector.folder);
 	if (!had_memory)
 		out_of_memory();
 	return ok;

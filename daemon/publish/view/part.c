@@ -152,11 +152,11 @@ static void add_fault(struct layout *layout, struct view_pack *part, uint32_t nu
 {
 	part->fault_code = (uint32_t)failure->code;
 	part->fault = add_text(layout, failure->message);
-	part->stand_in = reserve(layout, 1, sizeof(struct pack_entry));
+	part->placeholder = reserve(layout, 1, sizeof(struct pack_entry));
 	if (layout->bytes) {
-		struct pack_entry *entry = (void *)(layout->bytes + part->stand_in);
+		struct pack_entry *entry = (void *)(layout->bytes + part->placeholder);
 		entry->pack = number;
-		entry->flags = VIEW_STAND_IN;
+		entry->flags = VIEW_PLACEHOLDER;
 	}
 }
 

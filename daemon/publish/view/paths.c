@@ -5,7 +5,7 @@
 
 #include <sys/mman.h>
 
-enum { CROWD = 4 }; /* owners from which remembering the winner beats finding it */
+enum { OWNERS_FOR_WINNER_SLOT = 4 }; /* owners from which remembering the winner beats finding it */
 enum { LOOK_AHEAD = 16, BYTES_AHEAD = 2048, FILES_A_SHARE = 2048 };
 
 /* A view_slot, as one word that a thread can claim. */
@@ -159,7 +159,8 @@ static bool append_owners(struct path_builder *builder, int fd, struct view_tabl
 	uint32_t at = 0;
 	LIST_EACH (path, &builder->shared) {
 		struct view_owners *owners = (void *)(bytes + (size_t)at * VIEW_UNIT);
-		owners->crowd = path->count >= CROWD ? ++header->crowd_count : 0;
+		owners->winner_slot =
+			path->count >= OWNERS_FOR_WINNER_SLOT ? ++header->winner_slot_count : 0;
 		add_owner(owners, (struct view_owner){ path->claimant,
 		                                       file_at(builder, path->claimant)->pack });
 		builder->slots[path->slot].parts.target = VIEW_SHARED | (base + at);

@@ -1,10 +1,10 @@
 /* What a search has found, to be sorted before its visitor sees any of it. Start with { 0 }. */
-#ifndef VIEW_ROWS_H
-#define VIEW_ROWS_H
+#ifndef VIEW_MATCHES_H
+#define VIEW_MATCHES_H
 
 #include "libpack/common/buffer.h"
 
-struct row {
+struct view_match {
 	const char *key; /* sorted by `length` bytes of this, then by `rank` */
 	size_t length;
 	uint64_t rank;
@@ -14,18 +14,18 @@ struct row {
 	uint32_t pack;
 };
 
-struct rows {
-	struct row *at;
+struct match_list {
+	struct view_match *at;
 	size_t count;
 	struct buffer memory;
 };
 
-void rows_add(struct rows *rows, struct row row);
-/* Fails if any rows_add() did. */
-bool rows_sort(struct rows *rows, pack_error *error);
-/* The end of the rows that have the key of row `first`. */
-size_t rows_group_end(const struct rows *rows, size_t first);
-void rows_free(struct rows *rows);
+void matches_add(struct match_list *matches, struct view_match match);
+/* Fails if any matches_add() did. */
+bool matches_sort(struct match_list *matches, pack_error *error);
+/* The end of the matches that have the key of match `first`. */
+size_t matches_group_end(const struct match_list *matches, size_t first);
+void matches_free(struct match_list *matches);
 
 /* The segment of a path that comes after `depth` others, and its length. */
 const char *path_segment(const char *path, size_t depth, size_t *length);

@@ -1,16 +1,15 @@
-/* Getting through to packd, which may have to be started, or may be starting or ending just now. */
+/* Connecting to packd. It may have to be started first, or may be starting or exiting right now. */
 #include "libpack/client/client.h"
 #include "libpack/client/start.h"
 #include "libpack/common/clock.h"
 #include "libpack/common/protocol.h"
 
 #include <errno.h>
-#include <poll.h>
 
-enum { CRASHES_TOLERATED = 3, PATIENCE_MS = 60000 };
+enum { CRASHES_TOLERATED = 3, CONNECT_TIMEOUT_MS = 60000 };
 
-static enum call_outcome greet(const pack_client *client, struct channel *channel,
-                               struct greeting *greeting, pack_error *error)
+static enum call_outcome say_hello(const pack_client *client, struct channel *channel,
+                                   struct packd_info *info, pack_error *error)
 {
 	struct buffer params = { 0 };
 	json_object(&params, NULL);
@@ -19,21 +18,21 @@ static enum call_outcome greet(const pack_client *client, struct channel *channe
 	if (client->progress)
 		json_bool(&params, "progress", true);
 	json_end_object(&params);
-	struct answer answer;
+	struct rpc_reply reply;
 	enum call_outcome outcome = CALL_FAILED;
 	if (params.failed)
 		error_memory(error);
 	else
-		outcome = channel_call(channel, "hello", params.data, &answer, error);
+		outcome = channel_call(channel, "hello", params.data, &reply, error);
 	buffer_free(&params);
 	if (outcome != CALL_DONE)
 		return outcome;
-	cJSON *result = json_parse(answer.json, answer.length, error);
+	cJSON *result = json_parse(reply.json, reply.length, error);
 	if (!result)
 		return CALL_FAILED;
 	const uint64_t protocol = json_get_count(result, "protocol", 0);
-	greeting->pid = (pid_t)json_get_count(result, "pid", 0);
-	greeting->transient = cJSON_IsTrue(json_member(result, "transient"));
+	info->pid = (pid_t)json_get_count(result, "pid", 0);
+	info->transient = cJSON_IsTrue(json_member(result, "transient"));
 	cJSON_Delete(result);
 	if (protocol == PROTOCOL_VERSION)
 		return CALL_DONE;
@@ -45,8 +44,8 @@ static enum call_outcome greet(const pack_client *client, struct channel *channe
 }
 
 /* Opens the channel; launch->child is set if packd had to be started for that. */
-static bool open_channel(const pack_client *client, struct channel *channel, bool may_start,
-                         struct launch *launch, pack_error *error)
+static bool connect_or_start(const pack_client *client, struct channel *channel, bool may_start,
+                             struct packd_launch *launch, pack_error *error)
 {
 	const struct workspace *workspace = &client->workspace;
 	launch->fd = workspace_connect(workspace);
@@ -63,17 +62,17 @@ static bool open_channel(const pack_client *client, struct channel *channel, boo
 	return true;
 }
 
-bool client_reach(pack_client *client, struct channel *channel, bool may_start,
-                  struct greeting *greeting, pack_error *error)
+bool client_open_channel(pack_client *client, struct channel *channel, bool may_start,
+                         struct packd_info *info, pack_error *error)
 {
-	const int64_t deadline = clock_ms() + PATIENCE_MS;
+	const int64_t deadline = clock_ms() + CONNECT_TIMEOUT_MS;
 	pack_error last = { 0 };
 	for (int crashes = 0; crashes < CRASHES_TOLERATED && clock_ms() < deadline;) {
-		struct launch launch = { 0 };
-		if (!open_channel(client, channel, may_start, &launch, error))
+		struct packd_launch launch = { 0 };
+		if (!connect_or_start(client, channel, may_start, &launch, error))
 			return false;
-		const enum call_outcome outcome = greet(client, channel, greeting, &last);
-		if (outcome == CALL_DONE && launch.child && greeting->transient)
+		const enum call_outcome outcome = say_hello(client, channel, info, &last);
+		if (outcome == CALL_DONE && launch.child && info->transient)
 			reap(atomic_exchange(&client->child, launch.child), false);
 		else if (outcome == CALL_DONE)
 			reap(launch.child, true);
@@ -86,7 +85,7 @@ bool client_reach(pack_client *client, struct channel *channel, bool may_start,
 		if (!went_away && last.code != RPC_ALREADY_RUNNING)
 			return error_set(error, last.code, "%s", last.message);
 		crashes += went_away && launch.child;
-		poll(NULL, 0, 1);
+		sleep_ms(1);
 	}
 	return error_set(error, PACK_ERROR_IO,
 	                 "packd ended before it answered\n  try: reading %s/" LOG_FILE
