@@ -58,7 +58,8 @@ WORKERS ?= $(shell echo $$(($(CORES) * 2)))
 SCENARIOS ?= tests/scenarios
 test-scenarios: test-programs
 	PACK_BUILD=$(abspath $(BUILD)) PACK_SANITIZE=$(SANITIZE) $(PYTHON) -B -m pytest -q \
-		-c tests/pytest.ini -n $(WORKERS) $(if $(MARKS),-m '$(MARKS)') $(SCENARIOS) $(PYTEST_FLAGS)
+		-c tests/pytest.ini -n $(WORKERS) -rfE$(if $(SANITIZE),,s) $(if $(MARKS),-m '$(MARKS)') \
+		$(SCENARIOS) $(PYTEST_FLAGS)
 
 test-release:
 	@$(MAKE) --no-print-directory test-scenarios MARKS=release

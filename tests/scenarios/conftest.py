@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import HUNG, Workspace, is_running, wait_until
+from harness import HUNG, Workspace, is_running, process_state, wait_until
 from released import built_release
 
 
@@ -51,9 +51,11 @@ def end_processes(workspace):
     # SIGTERM, so that each packd ends cleanly and its leak check runs.
     while left := workspace.processes():
         for pid in left:
-            with contextlib.suppress(ProcessLookupError):
+            with contextlib.suppress(ProcessLookupError, FileNotFoundError):
+                # Only if stopped: SIGCONT would cancel the stop that a leak check then awaits for ever.
+                if process_state(pid) == "T":
+                    os.kill(pid, signal.SIGCONT)
                 os.kill(pid, signal.SIGTERM)
-                os.kill(pid, signal.SIGCONT)
         wait_until(lambda: not any(map(is_running, left)), "the test's processes to end")
 
 

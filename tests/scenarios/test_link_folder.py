@@ -264,6 +264,7 @@ def test_slow_unpacking_holds_up_no_query_and_shows_progress(flares):
         wait_until(lambda: re.search(r"unpacking t.zip \[[# ]+\] +\d+%", (flares.top / "written").read_text()))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kinds, action", [(DISK, FAIL_ONCE), (DISK, KILL), (ALLOCATE, FAIL_ONCE)])
 def test_a_fault_at_any_step_leaves_links_that_can_be_mended_and_removed(flares, kinds, action):
     packd = FaultyPackd(flares)
