@@ -39,7 +39,9 @@ static bool order_of_lock(const struct catalog *catalog, struct order *order, st
 	for (size_t i = 0; pins && i < order->file->lines.count; i++) {
 		const struct list_line *line = &order->file->lines.at[i];
 		LIST_ADD(report->arena, &order->state.members,
-		         (struct member){ .id = name_of(report->arena, line->want.spec),
+		         (struct member){ .id = pins[i].pack
+		                                        ? pins[i].pack->id
+		                                        : name_of(report->arena, line->want.spec),
 		                          .version = line->version,
 		                          .pack = pins[i].pack });
 	}

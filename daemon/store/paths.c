@@ -93,7 +93,8 @@ const char *id_given(const char *text, struct report *report)
 const char *pack_file_name(struct arena *arena, const char *id, const char *version)
 {
 	const char *stem = version ? arena_printf(arena, "%s_%s", id, version) : id;
-	if (version && name_version(stem) == stem + strlen(id) + 1)
+	if (version && !strchr(version, '_') &&
+	    name_version_matching(stem, version) == stem + strlen(id) + 1)
 		return arena_printf(arena, "%s.pack", stem);
 	/* The end of an id such as "level_2" must not pass for its version. */
 	return arena_printf(arena, name_version(id) ? "%s_0.pack" : "%s.pack", id);

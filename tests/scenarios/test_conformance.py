@@ -9,6 +9,7 @@ from harness import DOOMSDAY, SOURCE, write_files, zip_bytes
 
 CORPUS = SOURCE / "tests/conformance"
 INFO_CASES = sorted(CORPUS.glob("info/*.dei"))
+FOUND_CASES = sorted(CORPUS.glob("found/*.dei"))
 LOADER_CASES = json.loads((CORPUS / "loader.json").read_bytes())
 REAL = json.loads((CORPUS / "doomsday-data.json").read_bytes())
 
@@ -18,10 +19,10 @@ def links(ws):
 
 
 def test_no_case_has_gone_missing():
-    assert (len(INFO_CASES), len(LOADER_CASES)) == (45, 46)
+    assert (len(INFO_CASES), len(LOADER_CASES), len(FOUND_CASES)) == (45, 46, 10)
 
 
-@pytest.mark.parametrize("source", INFO_CASES, ids=lambda source: source.stem)
+@pytest.mark.parametrize("source", INFO_CASES + FOUND_CASES, ids=lambda source: source.stem)
 def test_info(ws, source):
     includes = {part.name: part.read_bytes() for part in source.parent.glob(f"{source.stem}.*.inc")}
     ws.pack("org.case", source.read_bytes(), includes)

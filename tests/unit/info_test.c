@@ -45,8 +45,7 @@ static const struct {
 	{ "a.k.p.q=1 l b inherits a { k.p.q=2 k.r=3 } l c inherits b.k {}",
 	  "a.k.p.q=1 b.__type__=l b.k.p.q=2 b.k.r=3 c.__type__=l c.p.q=2 c.r=3" },
 	{ "l a {x=1} l a inherits a {}", "a.__type__=l a.x=1" },
-	{ "l a {x=1 l b inherits a {} }",
-	  "a.__type__=l a.b.__type__=l a.b.b.__type__=l a.b.x=1 a.x=1" },
+	{ "l a {x=1 l b inherits a {} }", "a.__type__=l a.b.__type__=l a.b.x=1 a.x=1" },
 	/* Conditions */
 	{ "l a { x=1 Condition: false\n} l b condition True {}", "b.__type__=l" },
 	{ "l a { condition: False\n @include <absent> }", "" },

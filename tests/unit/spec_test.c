@@ -57,6 +57,13 @@ START_TEST(only_a_version_is_cut_from_a_file_name)
 	                 "t.rocket_launcher");
 	ck_assert_str_eq(name_prefix(&test_arena, NULL, "a_1_2.pack"), "a_1");
 	ck_assert_str_eq(name_prefix(&test_arena, NULL, "_1.pack"), "_1");
+	ck_assert_str_eq(name_prefix(&test_arena, NULL, "t.tex_2k.pack"), "t.tex_2k");
+	ck_assert_str_eq(name_prefix_given(&test_arena, NULL, "t.tex_2k.pack", "2"), "t.tex_2k");
+	ck_assert_str_eq(name_prefix_given(&test_arena, NULL, "t.a_11.2b.pack", "1.2b"),
+	                 "t.a_11.2b");
+	ck_assert_str_eq(name_prefix_given(&test_arena, NULL, "t.a_v1.2B.pack", "1.2b"), "t.a");
+	ck_assert_str_eq(name_prefix_given(&test_arena, NULL, "t.a_1_rc1.pack", "1_rc1"), "t.a");
+	ck_assert_str_eq(name_prefix_given(&test_arena, NULL, "_1b.pack", "1b"), "_1b");
 }
 END_TEST
 
@@ -91,8 +98,8 @@ END_TEST
 START_TEST(what_is_no_version_is_refused)
 {
 	static const char *const texts[] = {
-		"",   "v",  "final",     "1.0 beta", "1.",
-		".1", "1-", "1.2.3.4.5", "1.0b",     "18446744073709551616"
+		"",   "v",  "final", "1.0 beta", "1.",
+		".1", "1-", "1.x",   "1.2)",     "18446744073709551616"
 	};
 	struct version version;
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -104,11 +111,23 @@ static const struct {
 	const char *spec, *version;
 	bool allowed;
 } ranges[] = {
-	{ "a>=1.2,<2", "1.2", true },  { "a >= 1.2 , < 2", "2.0.0", false },
-	{ "a>=1.2 <2", "1.1", false }, { "a!=1", "1.0.0", false },
-	{ "a=1", "1-beta", true },     { "a==1-beta", "1", false },
-	{ "a>1-beta", "1", true },     { "a<2", "2-beta", false },
-	{ "a<=2.3", "2.3.0", true },   { "a", "7", true },
+	{ "a>=1.2,<2", "1.2", true },
+	{ "a >= 1.2 , < 2", "2.0.0", false },
+	{ "a>=1.2 <2", "1.1", false },
+	{ "a!=1", "1.0.0", false },
+	{ "a=1", "1-beta", true },
+	{ "a==1-beta", "1", false },
+	{ "a>1-beta", "1", true },
+	{ "a<2", "2-beta", false },
+	{ "a=2.7b", "2.7-B", true },
+	{ "a>2.6", "2.7b", true },
+	{ "a>2.7a", "2.7b", true },
+	{ "a=1.3+b", "1.3+c", false },
+	{ "a=1.3", "1.3+b", true },
+	{ "a>1.0~rc2", "1.0_rc10", true },
+	{ "a>1.2.3.4.9", "1.2.3.4.10", true },
+	{ "a<=2.3", "2.3.0", true },
+	{ "a", "7", true },
 };
 
 START_TEST(bounds_allow_what_they_say)

@@ -109,18 +109,22 @@ static void add_node(struct archive_scan *scan, const struct pack_site *site,
 		info_read(scan->scratch, &reader, node->info->path, &info);
 		scan->cacheable &= !info.lacked_memory;
 	}
+	for (uint32_t left = node->info ? 0 : node->count, at = node->first; left;
+	     left--, at = index->entries[at].next)
+		if (!strchr(index->entries[at].path, '/'))
+			info_warn_if_misnamed(scan->scratch, &info.problems,
+			                      index->entries[at].path);
 	add_pack(scan, site, &info);
 }
 
 static struct pack_site nested_site(struct arena *arena, const struct pack_site *archive,
-                                    const struct pack_site *parent, const struct archive_node *node)
+                                    const struct pack *parent, const struct archive_node *node)
 {
 	return (struct pack_site){
 		.path = arena_path(arena, archive->path, node->path),
 		.disk_length = archive->disk_length,
-		.parent_length = strlen(parent->path),
-		.prefix = node->right_inside ? name_prefix(arena, parent->prefix, site_name(parent))
-		                             : NULL,
+		.parent_length = strlen(parent->site.path),
+		.prefix = node->right_inside ? parent->nested_prefix : NULL,
 		.root = archive->root,
 		.depth = node->depth,
 		.archived = true,
@@ -131,25 +135,28 @@ static struct pack_site nested_site(struct arena *arena, const struct pack_site 
 static void add_archive(struct archive_scan *scan, struct arena *arena,
                         const struct pack_site *site, const struct archive_index *index)
 {
-	struct pack_site *sites = NEW_ARRAY(arena, struct pack_site, index->nodes.count);
+	/* Where each node's own pack is in scan->packs. */
+	size_t *places = NEW_ARRAY(arena, size_t, index->nodes.count);
 	struct arena *inner_arena = arena_child(arena);
-	sites[0] = *site;
+	places[0] = scan->packs->count;
 	add_node(scan, site, index, index->nodes.at);
 	for (size_t i = 1; i < index->nodes.count && !scan->budget.spent; i++) {
 		const struct archive_node *node = &index->nodes.at[i];
 		struct archive_index inner;
 		pack_error error;
-		sites[i] = nested_site(arena, site, &sites[node->parent], node);
+		const struct pack_site nested =
+			nested_site(arena, site, scan->packs->at[places[node->parent]], node);
+		places[i] = scan->packs->count;
 		if (node->depth >= PACK_DEPTH_LIMIT)
-			add_invalid(scan, &sites[i],
+			add_invalid(scan, &nested,
 			            "packs nest past the limit of 16; move this one further out");
 		else if (!node->zip)
-			add_node(scan, &sites[i], index, node);
+			add_node(scan, &nested, index, node);
 		else if (archive_index_nested(inner_arena, index, node, &scan->budget, &inner,
 		                              &error))
-			add_archive(scan, inner_arena, &sites[i], &inner);
+			add_archive(scan, inner_arena, &nested, &inner);
 		else
-			add_unreadable(scan, &sites[i], &error);
+			add_unreadable(scan, &nested, &error);
 		arena_free(inner_arena);
 	}
 }

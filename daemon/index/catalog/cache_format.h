@@ -17,7 +17,7 @@
 
 #define CACHE_MAGIC "packdidx"
 
-enum { CACHE_FORMAT = 1, CACHE_BYTE_ORDER = 0x01020304 };
+enum { CACHE_FORMAT = 2, CACHE_BYTE_ORDER = 0x01020304 };
 
 struct cache_header {
 	char magic[8];

@@ -281,8 +281,7 @@ pack_array catalog_nested(struct arena *arena, const struct catalog *catalog,
                           const struct pack *pack)
 {
 	const char *inside = arena_path(arena, pack->site.path, "");
-	const char *own = name_prefix(arena, pack->site.prefix, site_name(&pack->site));
-	const char *prefix = name_of(arena, arena_printf(arena, "%s.", own)).key;
+	const char *prefix = name_of(arena, arena_printf(arena, "%s.", pack->nested_prefix)).key;
 	const struct pack_run by_id = starting_with(catalog->packs, key_of, prefix);
 	const struct pack_run strays = starting_with(catalog->strays, path_of, inside);
 	pack_array nested = { 0 };

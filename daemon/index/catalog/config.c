@@ -58,6 +58,11 @@ static void add_init(struct config_reader *reader, const char *text, struct orig
 {
 	struct spec spec;
 	const char *fault = spec_parse(reader->arena, text, &spec);
+	const char *warning = fault ? NULL : spec_stray_version(reader->arena, &spec);
+	if (!fault && !warning)
+		warning = spec_unmarked_choice(&spec, false);
+	if (warning)
+		ADD_PROBLEM(reader, SEVERITY_WARNING, origin, "init '%s': %s", text, warning);
 	if (fault)
 		ADD_PROBLEM(reader, SEVERITY_ERROR, origin, "init '%s' cannot be read: %s", text,
 		            fault);
@@ -111,7 +116,8 @@ static void take_items(struct config_reader *reader, const struct setting *setti
 			value->key);
 	text_list items = { (const char **)value->items, value->count, value->count };
 	if (!(value->flags & INFO_LIST) && setting->add != add_links)
-		items = specs_split(reader->arena, value->items[0]);
+		items = (setting->add == add_init ? specs_split : items_split)(reader->arena,
+		                                                               value->items[0]);
 	for (size_t i = 0; i < items.count; i++)
 		if (*items.at[i])
 			setting->add(reader, items.at[i], info_item_origin(value, i));

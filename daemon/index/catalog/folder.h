@@ -27,5 +27,7 @@ struct folder_info {
 /* Reads the metadata of the folder pack `fd`, which has `entries`. */
 void folder_read_info(struct arena *arena, int fd, const entry_list *entries,
                       struct folder_info *result);
+/* The version that the Info of the folder pack at `path` gives, or NULL. */
+const char *folder_version(struct arena *arena, const char *path);
 
 #endif

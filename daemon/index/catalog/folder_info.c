@@ -138,6 +138,13 @@ static const char *choose_info(struct arena *arena, const entry_list *entries,
 	return best;
 }
 
+static void warn_of_misnamed(struct arena *arena, const entry_list *entries, problem_list *problems)
+{
+	LIST_EACH (entry, entries)
+		if (entry->type == ENTRY_FILE)
+			info_warn_if_misnamed(arena, problems, entry->name);
+}
+
 void folder_read_info(struct arena *arena, int fd, const entry_list *entries,
                       struct folder_info *result)
 {
@@ -149,7 +156,21 @@ void folder_read_info(struct arena *arena, int fd, const entry_list *entries,
 	if (file)
 		info_read(arena, &(struct info_reader){ read_for_info, &reader }, file,
 		          &result->info);
+	else
+		warn_of_misnamed(arena, entries, &result->info.problems);
 	result->info.file = file;
 	result->self_contained =
 		reader.files_read <= 1 && !result->trouble && !result->info.lacked_memory;
+}
+
+const char *folder_version(struct arena *arena, const char *path)
+{
+	const int fd = *arena_own_fd(arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	entry_list entries = { 0 };
+	struct folder_info found;
+	if (fd < 0 || !folder_list(arena, fd, &entries))
+		return NULL;
+	folder_read_info(arena, fd, &entries, &found);
+	const struct info_value *value = info_find(&found.info, "version");
+	return value && value->count && !(value->flags & INFO_SCRIPT) ? value->items[0] : NULL;
 }

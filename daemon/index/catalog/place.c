@@ -26,10 +26,8 @@ struct place place_of(const struct tree *tree, const struct node *node, struct a
 	const struct pack_site *around = &owner->packs->packs[0]->site;
 	site->parent_length = around->disk_length;
 	site->depth = around->depth + 1;
-	if (owner == node->parent) {
-		const char *name = around->name ? around->name : strrchr(around->path, '/') + 1;
-		site->prefix = name_prefix(scratch, around->prefix, name);
-	}
+	if (owner == node->parent)
+		site->prefix = arena_text(scratch, owner->packs->packs[0]->nested_prefix);
 	return place;
 }
 

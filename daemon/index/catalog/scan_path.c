@@ -1,4 +1,5 @@
 /* Scans of one path, for checking, building and installing: the catalog's scan, without watches. */
+#include "daemon/index/catalog/folder.h"
 #include "daemon/index/catalog/scan.h"
 #include "daemon/index/catalog/tree.h"
 
@@ -55,7 +56,13 @@ struct pack_site site_from_names(struct arena *arena, const char *path)
 			site.prefix = NULL;
 			continue;
 		}
-		site.prefix = name_prefix(arena, site.prefix, arena_slice(arena, name, length));
+		const char *version =
+			memchr(name, '_', length)
+				? folder_version(arena,
+		                                 arena_slice(arena, path, (size_t)(end - path)))
+				: NULL;
+		site.prefix = name_prefix_given(arena, site.prefix,
+		                                arena_slice(arena, name, length), version);
 		site.parent_length = (size_t)(end - path);
 		site.depth++;
 	}

@@ -8,6 +8,8 @@
 
 const char info_too_large[] = "it is past the limit of 8 MiB for an Info with its includes";
 
+static const char name_is_taken[] = "Doomsday refuses a key and a block of one name; rename one";
+
 /* A file is read and parsed once, however often it is included. */
 struct parsed_file {
 	struct statement *first;
@@ -33,10 +35,9 @@ struct evaluation {
 struct block_scope {
 	struct block_scope *outer;
 	struct key_node *node, *namespace;
+	const char *name; /* as written; "" if it has none */
 	unsigned depth;
-	/* What a group's 'inherits' names, for each block in it; looked up at the first. */
-	const struct statement *inherits;
-	struct key_node **parents;
+	const struct statement *inherits; /* a group's, which applies to every block in it */
 };
 
 static bool evaluate_statements(struct evaluation *evaluation, struct block_scope *scope,
@@ -125,11 +126,11 @@ static bool is_text(const struct statement *statement, const char *text)
 	       ascii_same(statement->value.items[0], text, strlen(text) + 1);
 }
 
-/* As in Doomsday, this key works in any letter case. */
-static bool is_condition(const struct statement *statement)
+/* As in Doomsday, 'condition' and 'inherits' work in any letter case. */
+static bool has_keyword(const struct statement *statement, const char *keyword)
 {
-	return !statement->is_block && ascii_lower(statement->value.key[0]) == 'c' &&
-	       ascii_same(statement->value.key, "condition", sizeof "condition");
+	return !statement->is_block && ascii_lower(statement->value.key[0]) == keyword[0] &&
+	       ascii_same(statement->value.key, keyword, strlen(keyword) + 1);
 }
 
 static bool has_key(const struct statement *statement, const char *key)
@@ -138,13 +139,27 @@ static bool has_key(const struct statement *statement, const char *key)
 	       strcmp(statement->value.key, key) == 0;
 }
 
-static bool is_switched_off(const struct statement *first)
+/* What other languages write for True and False. To Doomsday they are unknown variables. */
+static bool is_foreign_boolean(const struct statement *condition)
 {
-	bool off = false;
+	static const char *const words[] = { "true", "false", "yes", "no", "on", "off" };
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (is_text(condition, words[i]))
+			return strcmp(condition->value.items[0], "True") != 0 &&
+			       strcmp(condition->value.items[0], "False") != 0;
+	return false;
+}
+
+static bool is_switched_off(struct evaluation *evaluation, const struct statement *first)
+{
+	const struct statement *condition = NULL;
 	for (; first; first = first->next)
-		if (is_condition(first))
-			off = is_text(first, "False");
-	return off;
+		if (has_keyword(first, "condition"))
+			condition = first;
+	if (condition && is_foreign_boolean(condition))
+		parse_warn(&evaluation->parse, SEVERITY_DOOMSDAY, condition->value.origin,
+		           "Doomsday refuses this condition; write True or False, with a capital");
+	return condition && is_text(condition, "False");
 }
 
 static bool evaluate_file(struct evaluation *evaluation, struct block_scope *scope,
@@ -160,7 +175,7 @@ static bool evaluate_file(struct evaluation *evaluation, struct block_scope *sco
 		return refuse_file(evaluation, path, included_at, info_too_large);
 	evaluation->bytes_left -= source->size;
 	source->open = true;
-	const bool ok = is_switched_off(source->first) ||
+	const bool ok = is_switched_off(evaluation, source->first) ||
 	                evaluate_statements(evaluation, scope, source->first);
 	source->open = false;
 	return ok;
@@ -175,6 +190,9 @@ static bool evaluate_includes(struct evaluation *evaluation, struct block_scope 
 		const struct origin origin = info_item_origin(list, i);
 		const char *item = list->items[i];
 		const char *path = info_path(evaluation->parse.arena, origin.file, item);
+		if (strchr(item, '\\'))
+			parse_warn(&evaluation->parse, SEVERITY_DOOMSDAY, origin,
+			           "Doomsday does not take a backslash between folders; write '/'");
 		if (!path || !*path)
 			ok = refuse_file(evaluation, item, origin,
 			                 path ? "it names no file"
@@ -190,58 +208,117 @@ static bool evaluate_includes(struct evaluation *evaluation, struct block_scope 
 	return ok;
 }
 
-/* Doomsday tries the namespace, the top level and the block around; we go on outward. */
-static struct key_node *find_parent(struct key_tree *tree, const struct block_scope *scope,
-                                    const char *name)
+/* `names` has a name as written and in lower case. Doomsday tries both in the namespace and at the
+ * top level, and then the first in `around`, the block that holds the one that inherits. */
+static struct key_node *find_parent_as_doomsday(struct key_tree *tree,
+                                                const struct block_scope *around,
+                                                const char *const names[static 2])
 {
-	struct key_node *found = key_tree_find_block(tree, scope->namespace, name);
-	if (!found)
-		found = key_tree_find_block(tree, tree->root, name);
-	for (; !found && scope; scope = scope->outer)
-		found = key_tree_find_block(tree, scope->node, name);
+	struct key_node *found = NULL;
+	for (size_t i = 0; !found && i < 2; i++) {
+		found = key_tree_find_block(tree, around->namespace, names[i]);
+		if (!found)
+			found = key_tree_find_block(tree, tree->root, names[i]);
+	}
+	return found ? found : key_tree_find_block(tree, around->node, names[0]);
+}
+
+/* NULL after an error. */
+static struct key_node *find_parent(struct evaluation *evaluation, const struct block_scope *target,
+                                    const char *name, struct origin origin)
+{
+	struct key_tree *tree = &evaluation->tree;
+	const struct block_scope *around = target->outer;
+	if (!key_tree_count_bytes(tree, (strlen(name) + 1) * (around->depth + 1), origin))
+		return NULL;
+	const char *const names[] = { name, lower_case(evaluation->parse.arena, name) };
+	struct key_node *found = find_parent_as_doomsday(tree, around, names);
+	if (!found && strcmp(name, target->name) == 0)
+		found = target->node;
+	if (found)
+		return found;
+	for (size_t i = 0; !found && i < 2; i++)
+		for (const struct block_scope *scope = around; !found && scope;
+		     scope = scope->outer)
+			found = key_tree_find_block(tree, scope->node, names[i]);
+	if (found)
+		parse_warn(&evaluation->parse, SEVERITY_DOOMSDAY, origin,
+		           "Doomsday does not look this far out for a block to inherit from; write "
+		           "its full dotted name");
+	else
+		parse_error(
+			&evaluation->parse, origin,
+			"there is no block '%s' to inherit from; it has to be defined further up",
+			name);
 	return found;
 }
 
-static bool find_parents(struct evaluation *evaluation, struct block_scope *scope)
+/* Applies the statement `inherits`, which may be NULL, to the block of `target`. */
+static bool inherit(struct evaluation *evaluation, const struct statement *inherits,
+                    const struct block_scope *target, struct origin origin)
 {
-	struct arena *arena = evaluation->parse.arena;
-	const struct info_value *names = &scope->inherits->value;
-	scope->parents = NEW_ARRAY(arena, struct key_node *, names->count);
-	for (size_t i = 0; i < names->count; i++) {
-		const char *name = names->items[i];
-		struct key_node *parent = find_parent(&evaluation->tree, scope->outer, name);
-		if (!parent)
-			parent = find_parent(&evaluation->tree, scope->outer,
-			                     lower_case(arena, name));
-		if (!parent)
-			return parse_fail(&evaluation->parse, info_item_origin(names, i),
-			                  "there is no block '%s' to inherit from; it has to be "
-			                  "defined further up",
-			                  name);
-		scope->parents[i] = parent;
+	for (size_t i = 0; inherits && i < inherits->value.count; i++) {
+		const struct key_node *parent =
+			find_parent(evaluation, target, inherits->value.items[i],
+		                    info_item_origin(&inherits->value, i));
+		if (parent && key_tree_has_value(parent))
+			parse_warn(&evaluation->parse, SEVERITY_DOOMSDAY, origin, name_is_taken);
+		if (!parent || !key_tree_inherit(&evaluation->tree, target->node, parent, origin))
+			return false;
 	}
 	return true;
 }
 
-static bool inherit(struct evaluation *evaluation, struct block_scope *from,
-                    struct key_node *target, struct origin origin)
+/* The outermost group comes first, so that nearer ones override it. */
+static bool inherit_from_groups(struct evaluation *evaluation, const struct block_scope *group,
+                                const struct block_scope *target, struct origin origin)
 {
-	if (!from->inherits)
-		return true;
-	if (!from->parents && !find_parents(evaluation, from))
-		return false;
-	for (size_t i = 0; i < from->inherits->value.count; i++)
-		if (!key_tree_inherit(&evaluation->tree, target, from->parents[i], origin))
-			return false;
-	return true;
+	return !group || (inherit_from_groups(evaluation, group->outer, target, origin) &&
+	                  inherit(evaluation, group->inherits, target, origin));
 }
 
-/* The outermost group comes first, so that nearer ones override it. */
-static bool inherit_from_groups(struct evaluation *evaluation, struct block_scope *scope,
-                                struct key_node *target, struct origin origin)
+/* A group hands 'inherits' on to the blocks in it. If it has a name and that is an attribute, it
+ * also inherits itself. */
+static bool inherit_all(struct evaluation *evaluation, struct block_scope *scope,
+                        const struct statement *block)
 {
-	return !scope || (inherit_from_groups(evaluation, scope->outer, target, origin) &&
-	                  inherit(evaluation, scope, target, origin));
+	const struct statement *inherits = NULL;
+	for (const struct statement *inner = block->body; inner; inner = inner->next)
+		if (has_keyword(inner, "inherits"))
+			inherits = inner;
+	if (is_text(block, "group"))
+		scope->inherits = inherits;
+	if (scope->inherits && (!inherits->is_attribute || !*block->value.key))
+		inherits = NULL;
+	const struct origin origin = block->value.origin;
+	return (!*block->value.key ||
+	        inherit_from_groups(evaluation, scope->outer, scope, origin)) &&
+	       inherit(evaluation, inherits, scope, origin);
+}
+
+/* Doomsday runs a script at once unless it has attributes, which it keeps in the block around. */
+static void check_script(struct evaluation *evaluation, const struct block_scope *outer,
+                         const struct statement *block)
+{
+	for (const struct statement *inner = block->body; inner; inner = inner->next)
+		if (inner->is_attribute && !has_key(inner, "condition") &&
+		    outer->node == (outer->namespace ? outer->namespace : evaluation->tree.root))
+			parse_warn(&evaluation->parse, SEVERITY_DOOMSDAY, block->value.origin,
+			           "Doomsday refuses a script with attributes outside a named "
+			           "block; move it into one");
+}
+
+static void check_block_name(struct evaluation *evaluation, const struct block_scope *scope,
+                             struct origin origin)
+{
+	const bool is_top = scope->outer->node == evaluation->tree.root;
+	if (key_tree_has_value(scope->node))
+		parse_warn(&evaluation->parse, SEVERITY_DOOMSDAY, origin, name_is_taken);
+	if (ascii_same(scope->name, "condition", sizeof "condition") ||
+	    (is_top && (strcmp(scope->name, "path") == 0 || strcmp(scope->name, "ID") == 0)))
+		parse_warn(&evaluation->parse, SEVERITY_DOOMSDAY, origin,
+		           "Doomsday refuses a block named 'condition', 'path' or 'ID' here; "
+		           "rename it");
 }
 
 static bool evaluate_block(struct evaluation *evaluation, struct block_scope *outer,
@@ -249,13 +326,13 @@ static bool evaluate_block(struct evaluation *evaluation, struct block_scope *ou
 {
 	const struct origin origin = block->value.origin;
 	const bool is_namespace = is_text(block, "namespace"), is_script = is_text(block, "script");
-	struct block_scope scope = { outer, outer->node, outer->namespace, outer->depth + 1,
-		                     NULL,  NULL };
+	struct block_scope scope = {
+		outer, outer->node, outer->namespace, block->value.key, outer->depth + 1, NULL
+	};
 	if (scope.depth > INFO_BLOCK_LIMIT)
 		return parse_too_deep(&evaluation->parse, origin);
-	for (const struct statement *inner = block->body; inner; inner = inner->next)
-		if (has_key(inner, "inherits"))
-			scope.inherits = inner;
+	if (is_script)
+		check_script(evaluation, outer, block);
 	const char *name = is_script ? arena_printf(evaluation->parse.arena, "__script%06u__",
 	                                            evaluation->script_count++)
 	                             : block->value.key;
@@ -263,25 +340,26 @@ static bool evaluate_block(struct evaluation *evaluation, struct block_scope *ou
 		scope.node = key_tree_make(&evaluation->tree, outer->node, name, origin);
 	if (!scope.node)
 		return false;
+	if (*name && !is_namespace)
+		check_block_name(evaluation, &scope, origin);
+	/* The type comes last: until then, a new block is not found under its own name. */
+	if (!inherit_all(evaluation, &scope, block) ||
+	    (*name && !is_namespace &&
+	     !key_tree_set(&evaluation->tree, scope.node, "__type__", block)))
+		return false;
 	if (is_namespace)
 		scope.namespace = scope.node;
-	else if (*name &&
-	         !(key_tree_set(&evaluation->tree, scope.node, "__type__", block) &&
-	           (is_script || inherit_from_groups(evaluation, outer, scope.node, origin))))
-		return false;
-	if (!is_namespace && !is_text(block, "group")) {
-		if (!inherit(evaluation, &scope, scope.node, origin))
-			return false;
-		scope.inherits = NULL;
-	}
 	return evaluate_statements(evaluation, &scope, block->body);
 }
 
 static bool evaluate_condition(struct evaluation *evaluation, struct block_scope *scope,
                                const struct statement *condition)
 {
+	/* In any other letter case it is an ordinary key as well. */
 	if (is_text(condition, "True") || is_text(condition, "False"))
-		return true;
+		return has_key(condition, "condition") ||
+		       key_tree_set(&evaluation->tree, scope->node, condition->value.key,
+		                    condition);
 	struct statement *kept = arena_copy(evaluation->parse.arena, condition, 1, sizeof *kept);
 	kept->value.flags |= INFO_SCRIPT;
 	return key_tree_set(&evaluation->tree, scope->node, "condition", kept);
@@ -291,9 +369,9 @@ static bool evaluate_statement(struct evaluation *evaluation, struct block_scope
                                const struct statement *statement)
 {
 	if (statement->is_block)
-		return is_switched_off(statement->body) ||
+		return is_switched_off(evaluation, statement->body) ||
 		       evaluate_block(evaluation, scope, statement);
-	if (is_condition(statement))
+	if (has_keyword(statement, "condition"))
 		return evaluate_condition(evaluation, scope, statement);
 	if (has_key(statement, "@include"))
 		return evaluate_includes(evaluation, scope, &statement->value);
@@ -326,7 +404,7 @@ void info_read(struct arena *arena, const struct info_reader *reader, const char
 	*info = (struct info){ .file = arena_text(arena, file), .problems = info->problems };
 	const struct info before = *info;
 	const struct arena mark = *arena;
-	struct evaluation evaluation = { .parse = { arena, &info->problems, 0 },
+	struct evaluation evaluation = { .parse = { .arena = arena, .problems = &info->problems },
 		                         .reader = reader,
 		                         .main_file = info->file,
 		                         .result = info,

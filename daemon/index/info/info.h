@@ -72,5 +72,9 @@ size_t info_size(const struct info *info);
 const char *info_path(struct arena *arena, const char *from, const char *path);
 /* How well a file's name suits a pack's metadata: 2 for Info.dei, 1 for Info, in any case; or 0. */
 int info_name_rank(const char *name, size_t length);
+/* Whether Doomsday would run a file of this name, at the top of a pack, for its metadata. */
+bool is_init_script(const char *name);
+/* For each file at the top of a pack that has no Info: warns if it was probably meant as one. */
+void info_warn_if_misnamed(struct arena *arena, problem_list *problems, const char *name);
 
 #endif

@@ -158,7 +158,12 @@ struct key_node *key_tree_make(struct key_tree *tree, struct key_node *scope, co
 	while (path) {
 		if (!count_usage(tree, 0, 1, 0, origin))
 			return NULL;
-		scope = child_of(tree, scope, next_part(&path));
+		const struct key_part name = next_part(&path);
+		if (!name.length)
+			parse_warn(tree->parse, SEVERITY_DOOMSDAY, origin,
+			           "Doomsday refuses a name with a '.' at an end, or two in a row; "
+			           "rename it");
+		scope = child_of(tree, scope, name);
 	}
 	return scope;
 }
@@ -169,6 +174,11 @@ struct key_node *key_tree_find_block(struct key_tree *tree, struct key_node *sco
 	while (scope && path)
 		scope = find_child(tree, scope, next_part(&path));
 	return scope && scope->first_child ? scope : NULL;
+}
+
+bool key_tree_has_value(const struct key_node *node)
+{
+	return node->statement != NULL;
 }
 
 bool key_tree_set(struct key_tree *tree, struct key_node *scope, const char *path,

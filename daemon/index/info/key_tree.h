@@ -28,6 +28,7 @@ struct key_node *key_tree_make(struct key_tree *tree, struct key_node *scope, co
 /* The node at `path` if it is a block, or has keys under it; else NULL. */
 struct key_node *key_tree_find_block(struct key_tree *tree, struct key_node *scope,
                                      const char *path);
+bool key_tree_has_value(const struct key_node *node);
 /* Gives the key `path` below `scope` the value of `statement`. */
 bool key_tree_set(struct key_tree *tree, struct key_node *scope, const char *path,
                   const struct statement *statement);

@@ -34,6 +34,8 @@ char lex_peek(struct lexer *lexer)
 		} else if (*at == '#') {
 			at = line_end(at);
 		} else if ((signed char)*at <= ' ' && (blank = blank_length(at)) > 0) {
+			if (*at != ' ' && *at != '\t' && !lexer->odd_blank_line)
+				lexer->odd_blank_line = lexer->line;
 			at += blank;
 		} else {
 			lexer->at = at;
@@ -54,8 +56,9 @@ const char *lex_word(struct lexer *lexer)
 {
 	lex_peek(lexer);
 	const char *start = lexer->at, *end = start;
-	while (!ends_word[(unsigned char)*end] && ((signed char)*end > 0 || !blank_length(end)))
+	while (!ends_word[(unsigned char)*end] && ((signed char)*end > 0 || !is_word_break(end)))
 		end++;
+	text_trim(&start, &end);
 	lexer->at = end;
 	return end > start ? arena_slice(lexer->arena, start, (size_t)(end - start)) : NULL;
 }

@@ -5,9 +5,10 @@
 #include "daemon/support/list.h"
 
 enum severity {
-	SEVERITY_ADVICE,  /* only `check` reports it, as a warning */
-	SEVERITY_WARNING, /* reported at load too: something that the author wrote has no effect */
-	SEVERITY_ERROR    /* makes a pack invalid */
+	SEVERITY_DOOMSDAY, /* packd reads it, but Doomsday does not; see check_doomsday() */
+	SEVERITY_ADVICE,   /* only `check` reports it, as a warning */
+	SEVERITY_WARNING,  /* reported at load too: something that the author wrote has no effect */
+	SEVERITY_ERROR     /* makes a pack invalid */
 };
 
 struct origin {

@@ -1,5 +1,6 @@
 #include "daemon/index/info/syntax.h"
 
+#include "daemon/index/info/foreign.h"
 #include "daemon/index/info/lexer.h"
 #include "daemon/index/info/text.h"
 
@@ -12,7 +13,10 @@ struct parser {
 	struct arena *arena;
 	struct lexer lexer;
 	const char *file;
-	bool warned_of_comma, warned_of_semicolon;
+	unsigned last_line; /* where the previous statement ended; 0 before the first */
+	/* The latest foreign syntax, which explains an error in its statement or on its line. */
+	const char *habit;
+	unsigned habit_line, statement_line;
 };
 
 void parse_error(struct parse_context *parse, struct origin origin, const char *format, ...)
@@ -22,6 +26,16 @@ void parse_error(struct parse_context *parse, struct origin origin, const char *
 	const char *message = arena_vprintf(parse->arena, format, arguments);
 	va_end(arguments);
 	problem_add(parse->arena, parse->problems, SEVERITY_ERROR, origin, "%s", message);
+}
+
+void parse_warn(struct parse_context *parse, enum severity severity, struct origin origin,
+                const char *message)
+{
+	LIST_EACH (given, &parse->warned)
+		if (*given == message)
+			return;
+	LIST_ADD(parse->arena, &parse->warned, message);
+	problem_add(parse->arena, parse->problems, severity, origin, "%s", message);
 }
 
 bool parse_too_deep(struct parse_context *parse, struct origin origin)
@@ -49,17 +63,31 @@ static struct origin here(struct parser *parser)
 	return at_line(parser, parser->lexer.line);
 }
 
-static void advise(struct parser *parser, unsigned line, const char *message)
+static void warn_for_doomsday(struct parser *parser, unsigned line, const char *message)
 {
-	problem_add(parser->arena, parser->parse->problems, SEVERITY_ADVICE, at_line(parser, line),
-	            "%s", message);
+	parse_warn(parser->parse, SEVERITY_DOOMSDAY, at_line(parser, line), message);
 }
 
-static void advise_once(struct parser *parser, bool *told, unsigned line, const char *message)
+/* Of several in one statement, the first is the cause. */
+static void note_habit(struct parser *parser, const char *message)
 {
-	if (!*told)
-		advise(parser, line, message);
-	*told = true;
+	if (!message || (parser->habit && parser->habit_line >= parser->statement_line))
+		return;
+	parser->habit = message;
+	parser->habit_line = parser->lexer.line;
+}
+
+/* Replaces the error just added, and any warning of the same habit, by the habit's message. */
+static bool blame_habit(struct parser *parser)
+{
+	problem_list *problems = parser->parse->problems;
+	if (!parser->habit || parser->habit_line < parser->statement_line)
+		return false;
+	problems->count--;
+	if (problems->count &&
+	    strcmp(problems->at[problems->count - 1].message, parser->habit) == 0)
+		problems->count--;
+	return parse_fail(parser->parse, at_line(parser, parser->habit_line), "%s", parser->habit);
 }
 
 static bool count_value(struct parser *parser, struct origin origin)
@@ -92,10 +120,17 @@ static bool parse_value(struct parser *parser, const char **text, uint32_t *flag
 		*flags |= INFO_SCRIPT;
 	if (lex_peek(lexer) == '"') {
 		*text = lex_strings(lexer);
+		if (*text && lexer->at[-2] == '\\' && !strchr(" \t\n,;>})#", *lexer->at))
+			note_habit(
+				parser,
+				"a backslash escapes nothing; write a quote inside a string as ''");
 		return *text || parse_fail(parser->parse, here(parser),
 		                           "this string is never closed; add a '\"', and write "
 		                           "any quote inside a string as ''");
 	}
+	note_habit(parser, foreign_value(lexer->at));
+	if (foreign_quote(lexer->at))
+		parse_warn(parser->parse, SEVERITY_ADVICE, here(parser), foreign_quote(lexer->at));
 	*text = lex_word(lexer);
 	struct lexer ahead = *lexer;
 	if (*text && lex_take(&ahead, ';'))
@@ -106,8 +141,14 @@ static bool parse_value(struct parser *parser, const char **text, uint32_t *flag
 static bool parse_assignment(struct parser *parser, struct statement *statement)
 {
 	struct info_value *value = &statement->value;
-	if (value->flags & INFO_SCRIPT)
-		return set_text(parser, statement, lex_expression(&parser->lexer));
+	if (value->flags & INFO_SCRIPT) {
+		const char *expression = lex_expression(&parser->lexer);
+		if (!*parser->lexer.at)
+			warn_for_doomsday(parser, value->origin.line,
+			                  "Doomsday refuses an expression at the very end of the "
+			                  "file; add a line end");
+		return set_text(parser, statement, expression);
+	}
 	const char *text;
 	if (!parse_value(parser, &text, &value->flags))
 		return false;
@@ -137,6 +178,7 @@ static bool refuse_list(struct parser *parser, const struct info_value *list, co
 		return parse_fail(parser->parse, list->origin,
 		                  "the list '%s' is never closed; add a '>'", list->key);
 	const char next = lex_peek(&parser->lexer);
+	note_habit(parser, foreign_value(parser->lexer.at));
 	return parse_fail(parser->parse, here(parser),
 	                  "expected %s in the list '%s', but found %s%s", expected, list->key,
 	                  lex_describe(&parser->lexer),
@@ -167,8 +209,8 @@ static bool parse_list(struct parser *parser, struct statement *statement)
 			return refuse_list(parser, list, "',' or '>'", line);
 		line = lexer->line;
 		if (items.count && lex_take(lexer, '>')) {
-			advise_once(parser, &parser->warned_of_comma, line,
-			            "Doomsday refuses a ',' before '>'; remove it");
+			warn_for_doomsday(parser, line,
+			                  "Doomsday refuses a ',' before '>'; remove it");
 			break;
 		}
 		const char *item;
@@ -201,6 +243,13 @@ static bool parse_list(struct parser *parser, struct statement *statement)
 static bool refuse_header(struct parser *parser, const struct statement *block, const char *type)
 {
 	const unsigned line = here(parser).line;
+	if (block->value.origin.line == parser->last_line)
+		return parse_fail(
+			parser->parse, block->value.origin,
+			"'%s' starts no statement, and is not part of the one before it; put a "
+			"value that has spaces in quotes, and several values in a list, as in "
+			"key <a, b>",
+			type);
 	return parse_fail(parser->parse, block->value.origin,
 	                  "'%s' starts no statement that can be read: found %s%s; write "
 	                  "'key: text', 'key = word', 'key <a, b>' or 'type name { ... }'",
@@ -226,6 +275,7 @@ static bool parse_attributes(struct parser *parser, struct statement *block, con
 		if (!key)
 			return refuse_header(parser, block, type);
 		struct statement *attribute = new_statement(parser, key, origin);
+		attribute->is_attribute = true;
 		if (!parse_value(parser, &text, &attribute->value.flags))
 			return false;
 		if (!text && at_body(parser))
@@ -275,7 +325,7 @@ static bool parse_block(struct parser *parser, struct statement *block, unsigned
 {
 	const char *written = block->value.key, *type = lower_case(parser->arena, written);
 	const char *name = "";
-	const bool is_script = strcmp(type, "script") == 0;
+	const bool is_script = strcmp(written, "script") == 0;
 	uint32_t unused = 0;
 	if (!is_script && !at_body(parser) && !parse_value(parser, &name, &unused))
 		return false;
@@ -323,17 +373,42 @@ static bool parse_rest(struct parser *parser, struct statement *statement, unsig
 	                            : parse_block(parser, statement, depth);
 }
 
+/* Foreign syntax can happen to parse, as in "//requires <a>", so it is also a warning. */
+static void check_statement_start(struct parser *parser, struct origin origin)
+{
+	/* After another statement on its line, a quote or a brace is a slip of another kind. */
+	const bool is_slip = origin.line == parser->last_line && strchr("\"{", *parser->lexer.at);
+	const char *habit = is_slip ? NULL : foreign_statement(parser->lexer.at);
+	parser->statement_line = origin.line;
+	note_habit(parser, habit);
+	if (habit && parser->habit == habit)
+		parse_warn(parser->parse, SEVERITY_WARNING, origin, habit);
+}
+
+/* A ';' that starts a line of text is a comment in INI files. Any other is only a spare one. */
+static void skip_semicolon(struct parser *parser, struct origin origin)
+{
+	struct lexer ahead = parser->lexer;
+	ahead.at++;
+	if (origin.line > parser->last_line && lex_peek(&ahead) && ahead.line == origin.line)
+		check_statement_start(parser, origin);
+	else
+		warn_for_doomsday(
+			parser, origin.line,
+			"Doomsday refuses a ';' anywhere but after an unquoted value; remove it");
+	parser->lexer.at++;
+}
+
 /* Stops at the end of the text, or at a closing bracket. */
 static bool parse_statements(struct parser *parser, struct statement **tail, unsigned depth)
 {
 	for (char next; (next = lex_peek(&parser->lexer)) && next != '}' && next != ')';) {
 		const struct origin origin = here(parser);
-		if (lex_take(&parser->lexer, ';')) {
-			advise_once(parser, &parser->warned_of_semicolon, origin.line,
-			            "Doomsday refuses a ';' anywhere but after an unquoted value; "
-			            "remove it");
+		if (next == ';') {
+			skip_semicolon(parser, origin);
 			continue;
 		}
+		check_statement_start(parser, origin);
 		const char *key = lex_word(&parser->lexer);
 		if (!key)
 			return parse_fail(
@@ -345,6 +420,7 @@ static bool parse_statements(struct parser *parser, struct statement **tail, uns
 		if (!parse_rest(parser, *tail, depth))
 			return false;
 		tail = &(*tail)->next;
+		parser->last_line = parser->lexer.line;
 	}
 	return true;
 }
@@ -355,24 +431,30 @@ bool syntax_parse(struct parse_context *parse, const char *file, const char *byt
 	const struct decoded decoded = text_decode(parse->arena, bytes, size);
 	struct parser parser = { .parse = parse,
 		                 .arena = parse->arena,
-		                 .lexer = { parse->arena, decoded.text, 1 },
+		                 .lexer = { .arena = parse->arena, .at = decoded.text, .line = 1 },
 		                 .file = file };
 	if (decoded.binary_line)
 		return parse_fail(parse, at_line(&parser, decoded.binary_line), NOT_TEXT);
 	if (decoded.encoding == ENCODING_UTF_16)
-		advise(&parser, 1, "Doomsday cannot read UTF-16; save the file as UTF-8");
+		warn_for_doomsday(&parser, 1,
+		                  "Doomsday cannot read UTF-16; save the file as UTF-8");
 	if (decoded.encoding == ENCODING_WINDOWS_1252)
-		advise(&parser, 1,
-		       "the file is not UTF-8, so it is read as Windows-1252, which Doomsday "
-		       "garbles; save it as UTF-8");
+		warn_for_doomsday(
+			&parser, 1,
+			"the file is not UTF-8, so it is read as Windows-1252, which Doomsday "
+			"garbles; save it as UTF-8");
 	if (decoded.lone_returns)
-		advise(&parser, 1,
-		       "Doomsday does not take a lone carriage return for a line end; save the "
-		       "file "
-		       "with LF or CRLF");
+		warn_for_doomsday(
+			&parser, 1,
+			"Doomsday does not take a lone carriage return for a line end; save the "
+			"file with LF or CRLF");
 	*first = NULL;
 	if (!parse_statements(&parser, first, 0))
-		return false;
+		return blame_habit(&parser);
+	if (parser.lexer.odd_blank_line)
+		warn_for_doomsday(&parser, parser.lexer.odd_blank_line,
+		                  "Doomsday takes a no-break, wide or invisible space for part of "
+		                  "a word; type a plain space");
 	return !*parser.lexer.at ||
 	       parse_fail(parse, here(&parser), "this '%c' closes no block; remove it",
 	                  *parser.lexer.at);

@@ -95,17 +95,33 @@ struct decoded text_decode(struct arena *arena, const char *bytes, size_t size)
 	return decoded;
 }
 
+bool is_white_space(int32_t c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r') || c == 0x85 || c == 0xa0 || c == 0x1680 ||
+	       (c >= 0x2000 && c <= 0x200a) || c == 0x2028 || c == 0x2029 || c == 0x202f ||
+	       c == 0x205f || c == 0x3000;
+}
+
+/* Zero-width spaces, direction marks, the word joiner and the BOM come along with pasted text. */
+static bool is_invisible(int32_t c)
+{
+	return c == 0x200b || c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) ||
+	       c == 0x2060 || c == 0xfeff;
+}
+
 size_t blank_length(const char *text)
 {
-	if (*text == ' ' || *text == '\t' || *text == '\f' || *text == '\v')
-		return 1;
 	if ((unsigned char)*text < 0x80)
-		return 0;
-	if (strncmp(text, NO_BREAK_SPACE, 2) == 0)
-		return 2;
-	return strncmp(text, BYTE_ORDER_MARK, 3) == 0 || strncmp(text, ZERO_WIDTH_SPACE, 3) == 0
-	               ? 3
-	               : 0;
+		return *text == ' ' || *text == '\t' || *text == '\f' || *text == '\v';
+	int32_t c = 0;
+	const size_t length = utf8_next(text, strnlen(text, 3), &c);
+	return is_white_space(c) || is_invisible(c) ? length : 0;
+}
+
+bool is_word_break(const char *text)
+{
+	return strncmp(text, NO_BREAK_SPACE, 2) == 0 || strncmp(text, BYTE_ORDER_MARK, 3) == 0 ||
+	       strncmp(text, ZERO_WIDTH_SPACE, 3) == 0;
 }
 
 void text_trim(const char **start, const char **end)

@@ -16,8 +16,11 @@ struct decoded {
 };
 
 struct decoded text_decode(struct arena *arena, const char *bytes, size_t size);
-/* The bytes of the blank at `text`, or 0: a space, a tab, or an invisible one from pasted text. */
+bool is_white_space(int32_t character); /* as Unicode defines it */
+/* The bytes of the blank at `text`, or 0: a space of any width, a tab, or an invisible mark. */
 size_t blank_length(const char *text);
+/* Whether a blank beyond ASCII ends a word at `text`. Most do not: they occur inside names. */
+bool is_word_break(const char *text);
 /* Moves *start and *end inward past blanks. */
 void text_trim(const char **start, const char **end);
 const char *lower_case(struct arena *arena, const char *text); /* of ASCII letters */

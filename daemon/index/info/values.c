@@ -2,7 +2,8 @@
 #include "daemon/index/info/info.h"
 
 #include "daemon/support/map.h"
-#include "libpack/common/unicode.h"
+
+#include <string.h>
 
 /* The first value whose key, cut to `length`, is at least `key`; with `past`, more than it. */
 static size_t search(const struct info *info, const char *key, size_t length, bool past)
@@ -45,13 +46,6 @@ struct origin info_item_origin(const struct info_value *value, size_t item)
 {
 	return (struct origin){ value->origin.file,
 		                value->lines ? value->lines[item] : value->origin.line };
-}
-
-int info_name_rank(const char *name, size_t length)
-{
-	if (length != strlen("Info") && length != strlen("Info.dei"))
-		return 0;
-	return !ascii_same(name, "Info.dei", length) ? 0 : length == strlen("Info") ? 1 : 2;
 }
 
 /* The names of files, each copied once however many values come from it. */

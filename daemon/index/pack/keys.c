@@ -2,6 +2,9 @@
 
 #include "daemon/index/info/spelling.h"
 #include "daemon/support/map.h"
+#include "libpack/common/unicode.h"
+
+#include <inttypes.h>
 
 #define BLANKS " \t\r\n"
 
@@ -32,10 +35,12 @@ static const struct {
 	const char *word;
 	unsigned key;
 } synonyms[] = {
-	{ "depends", RULE_REQUIRES },      { "dependencies", RULE_REQUIRES },
-	{ "requirements", RULE_REQUIRES }, { "dependsOn", RULE_REQUIRES },
-	{ "suggests", RULE_EXTRAS },       { "conflictsWith", RULE_CONFLICTS },
-	{ "provides", KEY_ALIAS },         { "aliases", KEY_ALIAS },
+	{ "depends", RULE_REQUIRES },       { "dependencies", RULE_REQUIRES },
+	{ "requirements", RULE_REQUIRES },  { "dependsOn", RULE_REQUIRES },
+	{ "suggests", RULE_EXTRAS },        { "conflictsWith", RULE_CONFLICTS },
+	{ "needs", RULE_REQUIRES },         { "optionalDepends", RULE_LOAD_AFTER },
+	{ "incompatible", RULE_CONFLICTS }, { "breaks", RULE_CONFLICTS },
+	{ "provides", KEY_ALIAS },          { "aliases", KEY_ALIAS },
 };
 
 struct key_reader {
@@ -121,6 +126,29 @@ static void classify_key(struct key_reader *reader, const struct info_value *val
 		            value->key, key_names[meant]);
 }
 
+/* "requires { ... }", and a rule in a block such as "package { ... }", are not the pack's rules. */
+static void check_for_nested_rule(struct key_reader *reader, const struct info_value *value)
+{
+	static const char *const wrappers[] = { "package.", "pack.", "info.", "metadata.", "mod." };
+	const char *member = strchr(value->key, '.') + 1;
+	for (unsigned key = RULE_REQUIRES; key <= RULE_LOAD_BEFORE; key++) {
+		const size_t length = strlen(key_names[key]);
+		if (member == value->key + length + 1 &&
+		    strncmp(value->key, key_names[key], length) == 0 &&
+		    strcmp(member, "__type__") == 0)
+			add_problem(reader, SEVERITY_WARNING, value->origin,
+			            "a block named '%s' has no effect; write %s <a.b, c.d>",
+			            key_names[key], key_names[key]);
+		for (size_t i = 0; strcmp(member, key_names[key]) == 0 && i < COUNT_OF(wrappers);
+		     i++)
+			if (ascii_same(value->key, wrappers[i], strlen(wrappers[i])))
+				add_problem(reader, SEVERITY_WARNING, value->origin,
+				            "'%s' has no effect inside a block; move it to the top "
+				            "level",
+				            member);
+	}
+}
+
 /* The text of a key that takes one; NULL if it is absent or empty. */
 static const char *single_text(struct key_reader *reader, unsigned key)
 {
@@ -131,15 +159,52 @@ static const char *single_text(struct key_reader *reader, unsigned key)
 	return value && value->count && *value->items[0] ? value->items[0] : NULL;
 }
 
+/* The id that the names in the first `length` bytes of `path` give, if only plain versions are
+ * taken off them. NULL if the last is no pack's name. */
+static const char *id_from_names(struct arena *arena, const char *path, size_t length,
+                                 unsigned depth)
+{
+	size_t start = length;
+	while (start > 0 && path[start - 1] != '/')
+		start--;
+	if (!is_pack_name(path + start, length - start))
+		return NULL;
+	const char *outer =
+		depth && start ? id_from_names(arena, path, start - 1, depth - 1) : NULL;
+	return name_prefix(arena, outer, arena_slice(arena, path + start, length - start));
+}
+
+static void read_former_id(struct key_reader *reader)
+{
+	struct pack *pack = reader->pack;
+	const struct pack_site *site = &pack->site;
+	if (site->name || !strchr(site->path, '_'))
+		return;
+	const char *id = id_from_names(reader->scratch, site->path, strlen(site->path),
+	                               site->prefix ? site->depth : 0);
+	if (!id || strcmp(id, pack->id.text) == 0)
+		return;
+	const struct name former = name_of(reader->arena, arena_text(reader->arena, id));
+	pack->former_id = arena_copy(reader->arena, &former, 1, sizeof former);
+}
+
 static void read_id(struct key_reader *reader)
 {
 	struct pack *pack = reader->pack;
 	const char *given = single_text(reader, KEY_ID);
-	const char *id =
-		given ? given
-		      : arena_text(reader->arena, name_prefix(reader->scratch, pack->site.prefix,
-	                                                      site_name(&pack->site)));
+	if (given && strcmp(without_punctuation(reader->scratch, given), given) != 0 &&
+	    !id_fault(given))
+		add_problem(reader, SEVERITY_WARNING, reader->known[KEY_ID]->origin,
+		            "the quotes or ';' in %s are part of the id, as 'ID:' takes all the "
+		            "rest of its line; remove them",
+		            given);
+	pack->nested_prefix = arena_text(
+		reader->arena, name_prefix_given(reader->scratch, pack->site.prefix,
+	                                         site_name(&pack->site), pack->version_text));
+	const char *id = given ? given : pack->nested_prefix;
 	pack->id = name_of(reader->arena, id);
+	if (!given)
+		read_former_id(reader);
 	const char *fault = id_fault(id);
 	if (fault && given)
 		add_problem(reader, SEVERITY_ERROR, reader->known[KEY_ID]->origin,
@@ -151,6 +216,18 @@ static void read_id(struct key_reader *reader)
 		                                                             : "the pack");
 }
 
+static const char *version_spelling(struct arena *arena, const struct version *version)
+{
+	size_t count = COUNT_OF(version->numbers);
+	while (count > 2 && !version->numbers[count - 1])
+		count--;
+	const char *text = "";
+	for (size_t i = 0; i < count; i++)
+		text = arena_printf(arena, "%s%s%" PRIu64, text, i ? "." : "", version->numbers[i]);
+	return version->label ? arena_printf(arena, "%s with the label '%s'", text, version->label)
+	                      : text;
+}
+
 static void read_version(struct key_reader *reader)
 {
 	struct pack *pack = reader->pack;
@@ -158,17 +235,25 @@ static void read_version(struct key_reader *reader)
 	pack->version_text = given;
 	if (given && version_parse(given, &pack->version))
 		return;
-	const char *named = file_name_version(reader->scratch, site_name(&pack->site));
-	named = named ? arena_text(reader->arena, named) : "0";
-	version_parse(named, &pack->version);
+	const char *counted;
+	const bool is_partly_read =
+		given &&
+		version_parse_loosely(without_punctuation(reader->arena, given), &pack->version);
+	if (is_partly_read) {
+		counted = version_spelling(reader->scratch, &pack->version);
+	} else {
+		const char *named = file_name_version(reader->scratch, site_name(&pack->site));
+		counted = named ? arena_text(reader->arena, named) : "0";
+		version_parse(counted, &pack->version);
+	}
 	if (given)
 		add_problem(reader, SEVERITY_WARNING, reader->known[KEY_VERSION]->origin,
-		            "the version '%s' cannot be read, and counts as %s; write up to four "
+		            "the version '%s' cannot be read%s, and counts as %s; write up to four "
 		            "numbers "
 		            "and an optional label, as in 1.0 or 1.0-beta",
-		            given, named);
+		            given, is_partly_read ? " in full" : "", counted);
 	else
-		pack->version_text = named;
+		pack->version_text = counted;
 }
 
 static text_list items_of(const struct info_value *value)
@@ -212,6 +297,9 @@ static void add_rule(struct key_reader *reader, unsigned key, const char *text,
 	if (widened != text && !spec_parse(reader->arena, widened, &both))
 		rule.spec = both;
 	const char *warning = fault ? NULL : spec_stray_version(reader->scratch, &rule.spec);
+	/* For the other rules, any alternative counts, so none is lost. */
+	if (!fault && !warning && key <= RULE_EXTRAS)
+		warning = spec_unmarked_choice(&rule.spec, reader->known[key]->flags & INFO_LIST);
 	if (warning)
 		add_problem(reader, SEVERITY_WARNING, origin, "%s '%s': %s", key_names[key], text,
 		            warning);
@@ -295,9 +383,11 @@ void pack_interpret(struct pack *pack, struct arena *scratch)
 	for (size_t i = 0; i < info->count; i++)
 		if (!strchr(info->values[i].key, '.'))
 			classify_key(&reader, &info->values[i]);
+		else
+			check_for_nested_rule(&reader, &info->values[i]);
 
-	read_id(&reader);
 	read_version(&reader);
+	read_id(&reader);
 	const char *title = single_text(&reader, KEY_TITLE);
 	pack->title = title ? title : "";
 	pack->tags = tags_of(&reader, reader.known[KEY_TAGS]);

@@ -1,5 +1,6 @@
 #include "daemon/index/pack/name.h"
 
+#include "daemon/index/info/text.h"
 #include "daemon/index/pack/version.h"
 #include "libpack/common/hash.h"
 #include "libpack/common/unicode.h"
@@ -33,13 +34,6 @@ struct name name_of(struct arena *arena, const char *text)
 bool name_same(const struct name *a, const struct name *b)
 {
 	return a->hash == b->hash && strcmp(a->key, b->key) == 0;
-}
-
-static bool is_white_space(int32_t c)
-{
-	return c == ' ' || (c >= '\t' && c <= '\r') || c == 0x85 || c == 0xa0 || c == 0x1680 ||
-	       (c >= 0x2000 && c <= 0x200a) || c == 0x2028 || c == 0x2029 || c == 0x202f ||
-	       c == 0x205f || c == 0x3000;
 }
 
 static const char *character_fault(const char *text, size_t length)
@@ -87,8 +81,22 @@ const char *id_fault(const char *text)
 const char *name_version(const char *text)
 {
 	const char *mark = strrchr(text, '_');
+	return mark && mark > text && version_is_plain(mark + 1) ? mark + 1 : NULL;
+}
+
+const char *name_version_matching(const char *text, const char *declared)
+{
 	struct version version;
-	return mark && mark > text && version_parse(mark + 1, &version) ? mark + 1 : NULL;
+	if (!declared || !version_parse(declared, &version))
+		return NULL;
+	declared += ascii_lower(*declared) == 'v';
+	if (strlen(text) < strlen(declared) + 2)
+		return NULL;
+	const char *start = text + strlen(text) - strlen(declared);
+	if (!ascii_same(start, declared, strlen(declared)))
+		return NULL;
+	start -= ascii_lower(start[-1]) == 'v';
+	return start - 1 > text && start[-1] == '_' ? start : NULL;
 }
 
 bool is_pack_name(const char *name, size_t length)
@@ -112,8 +120,16 @@ static char *without_suffix(struct arena *arena, const char *file_name)
 
 const char *name_prefix(struct arena *arena, const char *outer, const char *file_name)
 {
+	return name_prefix_given(arena, outer, file_name, NULL);
+}
+
+const char *name_prefix_given(struct arena *arena, const char *outer, const char *file_name,
+                              const char *declared)
+{
 	char *stem = without_suffix(arena, file_name);
-	const char *version = name_version(stem);
+	const char *version = name_version_matching(stem, declared);
+	if (!version)
+		version = name_version(stem);
 	if (version)
 		stem[version - 1 - stem] = '\0';
 	if (!outer)

@@ -17,7 +17,7 @@ struct pack_site {
 	const char *path;
 	size_t disk_length;   /* this much of `path` names its own folder, or the outermost ZIP */
 	size_t parent_length; /* this much is the path of the nearest pack around it; 0 if none */
-	const char *prefix;   /* name_prefix() of the pack right above it, or NULL */
+	const char *prefix;   /* `nested_prefix` of the pack right above, or NULL */
 	const char *name;     /* the file name that gives its id; NULL for the end of `path` */
 	unsigned root;        /* which root it is under, from 0 */
 	unsigned depth;       /* packs around it */
@@ -59,7 +59,9 @@ struct pack {
 	struct info info;
 
 	struct name id; /* an invalid pack has one too, which may break the naming rules */
-	const char *version_text; /* as written */
+	const struct name *former_id; /* what 0.1.0 called it, if that differs; else NULL */
+	const char *nested_prefix;    /* the `site.prefix` of the packs right inside it */
+	const char *version_text;     /* as written */
 	struct version version;
 	const char *title; /* "" if none */
 	text_list tags;

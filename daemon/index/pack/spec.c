@@ -1,10 +1,15 @@
 #include "daemon/index/pack/spec.h"
 
+#include "daemon/index/info/foreign.h"
+#include "daemon/index/info/text.h"
+
 #include <string.h>
 
 #define BLANKS " \t\r\n"
 #define OPERATORS "<>=!"
 #define WORD_ENDS BLANKS OPERATORS ",|"
+
+enum { LONGEST_WORD = 512 };
 
 static const char *skip_blanks(const char *text)
 {
@@ -79,8 +84,20 @@ static const char *read_bounds(struct arena *arena, const char **at, struct term
 	return NULL;
 }
 
+/* In "NAME_VERSION", the VERSION, which may have a '_' of its own; else NULL. */
+static const char *version_suffix(const char *word)
+{
+	struct version version;
+	for (size_t at = strnlen(word, LONGEST_WORD); at-- > 1;)
+		if (word[at] == '_' && version_parse(word + at + 1, &version))
+			return word + at + 1;
+	return NULL;
+}
+
 static const char *read_word(struct arena *arena, const char **at, struct term *term)
 {
+	if (foreign_comment(*at))
+		return foreign_comment(*at);
 	const size_t length = strcspn(*at, WORD_ENDS);
 	if (length == 0)
 		return **at ? arena_printf(arena, "a pack's name must come before '%c'", **at)
@@ -89,7 +106,7 @@ static const char *read_word(struct arena *arena, const char **at, struct term *
 	const char *word = (*at)[length] ? arena_slice(arena, *at, length) : *at;
 	*at = skip_blanks(*at + length);
 	term->word = name_of(arena, word);
-	const char *version = name_version(word);
+	const char *version = version_suffix(word);
 	if (version) {
 		struct bound *exact = NEW(arena, struct bound);
 		exact->allowed = RELATION_EQUAL;
@@ -114,11 +131,15 @@ static const char *read_term(struct arena *arena, const char **at, struct term *
 
 static char *trimmed(struct arena *arena, const char *text, size_t length)
 {
-	for (; length > 0 && strchr(BLANKS, *text); length--)
-		text++;
-	while (length > 0 && strchr(BLANKS, text[length - 1]))
-		length--;
-	return arena_slice(arena, text, length);
+	const char *end = text + length;
+	for (const char *before = NULL, *after = NULL; text != before || end != after;) {
+		before = text;
+		after = end;
+		text_trim(&text, &end);
+		text += text < end && strchr("\r\n", *text);
+		end -= text < end && strchr("\r\n", end[-1]);
+	}
+	return arena_slice(arena, text, (size_t)(end - text));
 }
 
 const char *spec_parse(struct arena *arena, const char *text, struct spec *spec)
@@ -143,22 +164,47 @@ const char *spec_parse(struct arena *arena, const char *text, struct spec *spec)
 	return NULL;
 }
 
-/* Up to a comma that joins no bounds. */
-static size_t spec_length(const char *text)
+/* What may stand between the items of a list that is written as one text. */
+static const char *const commas[] = { ",", NULL };
+static const char *const spec_separators[] = { ",",     ";",   "，",   "；",  "、",
+	                                       " and ", " & ", " && ", " + ", NULL };
+
+/* The length of the item that starts `text`. *next is the one after. A comma that joins bounds
+ * separates nothing. */
+static size_t item_length(const char *text, const char *const *separators, const char **next)
 {
-	size_t length = strcspn(text, ",");
-	while (text[length] && at_operator(skip_blanks(text + length + 1)))
-		length += 1 + strcspn(text + length + 1, ",");
+	size_t length = 0;
+	for (; text[length]; length++) {
+		for (const char *const *mark = separators; *mark; mark++) {
+			if (text[length] != **mark ||
+			    strncmp(text + length, *mark, strlen(*mark)) != 0)
+				continue;
+			*next = text + length + strlen(*mark);
+			if (!at_operator(skip_blanks(*next)))
+				return length;
+		}
+	}
+	*next = text + length;
 	return length;
 }
 
-/* Takes off a pair such as "<>" that encloses all of `text`. */
-static char *unwrapped(struct arena *arena, char *text, const char *pair)
+/* Takes off a pair of marks that encloses all of `text`. */
+static char *unwrapped(struct arena *arena, char *text, const char *open, const char *close)
 {
-	const size_t length = strlen(text);
-	return length > 1 && text[0] == pair[0] && text[length - 1] == pair[1]
-	               ? trimmed(arena, text + 1, length - 2)
+	const size_t length = strlen(text), marks = strlen(open) + strlen(close);
+	return length >= marks && strncmp(text, open, strlen(open)) == 0 &&
+	                       strcmp(text + length - strlen(close), close) == 0
+	               ? trimmed(arena, text + strlen(open), length - marks)
 	               : text;
+}
+
+static char *unquoted(struct arena *arena, char *text)
+{
+	static const char *const pairs[][2] = { { "\"", "\"" }, { "'", "'" }, { "“", "”" },
+		                                { "„", "“" },   { "‘", "’" }, { "«", "»" } };
+	for (size_t i = 0; i < COUNT_OF(pairs); i++)
+		text = unwrapped(arena, text, pairs[i][0], pairs[i][1]);
+	return text;
 }
 
 char *without_comment(struct arena *arena, const char *text)
@@ -169,18 +215,51 @@ char *without_comment(struct arena *arena, const char *text)
 	return trimmed(arena, text, mark ? (size_t)(mark - text) : strlen(text));
 }
 
+char *without_punctuation(struct arena *arena, const char *text)
+{
+	const char *bare = without_comment(arena, text);
+	size_t length = strlen(bare);
+	while (length > 0 && strchr(";,", bare[length - 1]))
+		length--;
+	return unquoted(arena, trimmed(arena, bare, length));
+}
+
+static text_list split(struct arena *arena, const char *text, const char *const *separators)
+{
+	text_list items = { 0 };
+	text = unwrapped(arena, unwrapped(arena, without_comment(arena, text), "<", ">"), "[", "]");
+	for (const char *next; *text; text = next) {
+		char *item =
+			unquoted(arena, trimmed(arena, text, item_length(text, separators, &next)));
+		if (*item)
+			LIST_ADD(arena, &items, item);
+	}
+	return items;
+}
+
+text_list items_split(struct arena *arena, const char *text)
+{
+	return split(arena, text, commas);
+}
+
 text_list specs_split(struct arena *arena, const char *text)
 {
-	text_list specs = { 0 };
-	text = unwrapped(arena, unwrapped(arena, without_comment(arena, text), "<>"), "[]");
-	while (*text) {
-		const size_t length = spec_length(text);
-		const char *spec = unwrapped(arena, trimmed(arena, text, length), "\"\"");
-		if (*spec)
-			LIST_ADD(arena, &specs, spec);
-		text += length + (text[length] == ',');
-	}
-	return specs;
+	/* Left whole, so that spec_parse() names the habit. */
+	const bool is_comment = foreign_comment(skip_blanks(text));
+	return split(arena, text, is_comment ? (const char *const[]){ NULL } : spec_separators);
+}
+
+const char *spec_unmarked_choice(const struct spec *spec, bool is_list_item)
+{
+	if (spec->count < 2 || strchr(spec->text, '|'))
+		return NULL;
+	bool names_only = true;
+	for (size_t i = 1; i < spec->count; i++)
+		names_only = names_only && !strchr("(^~+&@", *spec->terms[i].word.text);
+	if (names_only && is_list_item)
+		return NULL;
+	return "a space separates alternatives, of which only one is loaded; put ',' between packs "
+	       "that are all wanted, '|' between alternatives, and write a version as in a.b>=1.2";
 }
 
 const char *spec_stray_version(struct arena *arena, const struct spec *spec)

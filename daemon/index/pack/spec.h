@@ -34,8 +34,15 @@ struct spec {
 const char *spec_parse(struct arena *arena, const char *text, struct spec *spec);
 /* Less any " # note" at its end, which "key: text" takes for part of the text. */
 char *without_comment(struct arena *arena, const char *text);
-/* The specs in a list that was written as one text: "a.b>=1,<2, c.d", or "<a.b, c.d>". */
+/* Also less a final ';' or ',', and quotes of any kind around it. */
+char *without_punctuation(struct arena *arena, const char *text);
+/* The items of a list that was written as one text: "a, b", "<a, b>" or "[a, b]". */
+text_list items_split(struct arena *arena, const char *text);
+/* The same for specs, which ';', "and" and the like separate too: "a.b>=1,<2; c.d". */
 text_list specs_split(struct arena *arena, const char *text);
+/* "a.b c.d" is a choice, but was probably meant as both, unless it is a quoted item of a list,
+ * which is how Doomsday writes a choice. Says so, or returns NULL. */
+const char *spec_unmarked_choice(const struct spec *spec, bool is_list_item);
 /* "a.b 1.2" is two alternatives, which nobody means. Says so, or returns NULL. */
 const char *spec_stray_version(struct arena *arena, const struct spec *spec);
 bool bounds_allow(const struct bound *bounds, size_t count, const struct version *version);

@@ -21,25 +21,68 @@ static const char *read_number(const char *text, uint64_t *number)
 	return text;
 }
 
-/* A label has to fit into a spec and a file name. */
-static bool is_label(const char *text)
+/* Returns what follows the numbers, or NULL if there are none or one is too large. */
+static const char *read_numbers(const char *text, struct version *version)
 {
-	for (const char *at = text; *at; at++)
-		if ((unsigned char)*at <= ' ' || strchr("\x7f/\\|<>=!,*?[#", *at))
+	text = read_number(text + (ascii_lower(*text) == 'v'), &version->numbers[0]);
+	for (size_t i = 1;
+	     text && *text == '.' && is_digit(text[1]) && i < COUNT_OF(version->numbers); i++)
+		text = read_number(text + 1, &version->numbers[i]);
+	return text;
+}
+
+/* A label has to fit into a spec and a file name. Without a '-' before it, it is held to less, so
+ * that "1.2)" and the wildcard "1.x" do not pass for versions. */
+static bool is_label(const char *rest)
+{
+	const char *label = rest + (strchr("-._~+", *rest) != NULL);
+	for (const char *at = label; *at; at++) {
+		const bool is_letter = ascii_lower(*at) >= 'a' && ascii_lower(*at) <= 'z';
+		if (*rest == '-' ? (unsigned char)*at <= ' ' || strchr("\x7f/\\|<>=!,*?[#", *at)
+		                 : !is_letter && !is_digit(*at) && !strchr("-._~+", *at))
 			return false;
-	return *text != '\0';
+	}
+	return *label && !ascii_same(rest, ".x", sizeof ".x");
+}
+
+/* So "1.0-b", "1.0b" and "1.0 b" are one version. A '+' stays part of its label. */
+static const char *label_in(const char *rest)
+{
+	rest += *rest == '-' ? 1 : strspn(rest, "-._~ \t");
+	return *rest ? rest : NULL;
 }
 
 bool version_parse(const char *text, struct version *version)
 {
 	struct version found = { 0 };
 	*version = found;
-	text = read_number(text + (ascii_lower(*text) == 'v'), &found.numbers[0]);
-	for (size_t i = 1; text && *text == '.' && i < COUNT_OF(found.numbers); i++)
-		text = read_number(text + 1, &found.numbers[i]);
-	if (!text || (*text && !(*text == '-' && is_label(text + 1))))
+	const char *rest = read_numbers(text, &found);
+	if (!rest || (*rest && !is_label(rest)))
 		return false;
-	found.label = *text ? text + 1 : NULL;
+	found.label = label_in(rest);
+	*version = found;
+	return true;
+}
+
+bool version_is_plain(const char *text)
+{
+	struct version version = { 0 };
+	const char *rest = read_numbers(text, &version);
+	return rest && (!*rest || (*rest == '-' && is_label(rest)));
+}
+
+bool version_parse_loosely(const char *text, struct version *version)
+{
+	static const char *const words[] = { "version", "ver", "v" };
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (ascii_same(text, words[i], strlen(words[i])))
+			text += strlen(words[i]) + strspn(text + strlen(words[i]), ". ");
+	struct version found = { 0 };
+	*version = found;
+	const char *rest = read_numbers(text, &found);
+	if (!rest)
+		return false;
+	found.label = label_in(rest);
 	*version = found;
 	return true;
 }

@@ -1,4 +1,4 @@
-/* Versions: an optional 'v', up to four numbers and an optional "-label". */
+/* Versions: an optional 'v', up to four numbers and an optional label: 1.2, 1.2-rc1, 2.7b. */
 #ifndef PACK_VERSION_H
 #define PACK_VERSION_H
 
@@ -12,6 +12,11 @@ struct version {
 
 /* False, with version 0, if `text` as a whole is no version. */
 bool version_parse(const char *text, struct version *version);
+/* Whether it is one whose label, if any, follows a '-'. Only those are sure to be versions at the
+ * end of a file name: "tex_2k" may be an id. */
+bool version_is_plain(const char *text);
+/* For an Info: the leading numbers count, after any "version" or "ver", and any rest is a label. */
+bool version_parse_loosely(const char *text, struct version *version);
 /* Negative, 0 or positive. A label only breaks ties, and none beats any. */
 int version_compare(const struct version *a, const struct version *b);
 /* The same, but a bound without a label ignores labels. */

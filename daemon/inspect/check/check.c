@@ -95,6 +95,14 @@ static void check_duplicates(struct checker *checker, const struct map *paths,
 	}
 }
 
+static void add_problems(struct checker *checker, const struct pack *pack)
+{
+	LIST_EACH (problem, &pack->problems)
+		if (problem->severity != SEVERITY_DOOMSDAY)
+			findings_add_problems(checker->arena, checker->findings, pack->site.path,
+			                      &(problem_list){ problem, 1, 1 });
+}
+
 bool check_packs(const struct catalog *catalog, const pack_array *packs, finding_list *findings,
                  struct report *report)
 {
@@ -104,11 +112,13 @@ bool check_packs(const struct catalog *catalog, const pack_array *packs, finding
 	struct survey survey = survey_start(report, "checking", checker.subjects.count);
 	LIST_EACH (subject, &checker.subjects) {
 		const struct pack *pack = *subject;
-		findings_add_problems(checker.arena, findings, pack->site.path, &pack->problems);
+		add_problems(&checker, pack);
 		if (!check_files(&checker, pack, &survey))
 			return false;
-		if (!problems_error(&pack->info.problems))
-			check_metadata(&checker, pack, survey.step.arena);
+		if (problems_error(&pack->info.problems))
+			continue;
+		check_metadata(&checker, pack, survey.step.arena);
+		check_doomsday(&checker, pack, &survey);
 	}
 	check_duplicates(&checker, &paths, &outside);
 	if (!check_rules(&checker))

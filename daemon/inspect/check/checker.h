@@ -9,8 +9,9 @@ struct checker {
 	struct report *report;
 	struct arena *arena;
 	finding_list *findings;
-	const struct catalog *catalog; /* has every subject */
-	pack_array subjects;           /* the packs being checked, each once */
+	const struct catalog *catalog;   /* has every subject */
+	pack_array subjects;             /* the packs being checked, each once */
+	struct doomsday_check *doomsday; /* what check_doomsday() keeps between packs */
 };
 
 enum verdict { VERDICT_WARNING = 0, VERDICT_ERROR = 1 << 0, VERDICT_UNMET = 1 << 1 };
@@ -24,6 +25,10 @@ void checker_add(struct checker *checker, const struct pack *pack, struct origin
 void check_metadata(struct checker *checker, const struct pack *pack, struct arena *scratch);
 /* The files, and the paths that the Info gives. False if the survey has stopped. */
 bool check_files(struct checker *checker, const struct pack *pack, struct survey *survey);
+/* The script that Doomsday runs for a pack's metadata, or NULL. */
+const struct listed_file *find_init_script(const struct listing *listing);
+/* All that only Doomsday minds. Every such warning comes from here. After check_files(). */
+void check_doomsday(struct checker *checker, const struct pack *pack, struct survey *survey);
 /* The rules of all subjects, against each other and the catalog. */
 bool check_rules(struct checker *checker);
 

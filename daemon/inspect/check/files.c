@@ -1,6 +1,8 @@
 /* Archived files that cannot be read, and paths in an Info that lead nowhere. */
 #include "daemon/inspect/check/checker.h"
 
+#include "libpack/common/unicode.h"
+
 static bool has_folder(const struct listing *listing, const char *prefix)
 {
 	size_t low = 0, high = listing->files.count;
@@ -76,6 +78,71 @@ static void check_block_path(struct checker *checker, struct survey *survey,
 	}
 }
 
+const struct listed_file *find_init_script(const struct listing *listing)
+{
+	const struct listed_file *script = listing_find(listing, "__init__.ds");
+	return script ? script : listing_find(listing, "__init__.de");
+}
+
+static void gather_text(void *context, const void *bytes, size_t size)
+{
+	buffer_add(context, bytes, size);
+}
+
+/* Whether the line of a script gives `key` a value, as in "requires = [...]" or "requires += ...".
+ */
+static bool assigns(const char *line, const char *key)
+{
+	line += strspn(line, " \t");
+	if (strncmp(line, key, strlen(key)) != 0)
+		return false;
+	line += strlen(key) + strspn(line + strlen(key), " \t+:?");
+	return line[0] == '=' && line[1] != '=';
+}
+
+/* Without an Info, the pack's record has a warning of the script already. */
+static void check_init_script(struct checker *checker, struct survey *survey)
+{
+	static const char *const keys[] = { "requires",   "recommends", "extras", "alias",
+		                            "importPath", "version",    "ID" };
+	const struct listed_file *script = find_init_script(&survey->listing);
+	struct buffer *text = arena_buffer(survey->step.arena);
+	if (!script || script->size > INFO_BYTE_LIMIT ||
+	    !survey_read(survey, script, gather_text, text))
+		return;
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		unsigned line = 1;
+		const char *at = buffer_text(text);
+		for (; at && !assigns(at, keys[i]); line++)
+			at = strchr(at, '\n') ? strchr(at, '\n') + 1 : NULL;
+		if (at)
+			checker_add(checker, survey->listing.pack,
+			            (struct origin){ script->path, line }, VERDICT_WARNING,
+			            "packd does not evaluate scripts, so setting '%s' here has no "
+			            "effect; write it in the Info",
+			            keys[i]);
+	}
+}
+
+static bool has_values_from(const struct info *info, const char *file)
+{
+	for (size_t i = 0; i < info->count; i++)
+		if (ascii_same(info->values[i].origin.file, file, strlen(file) + 1))
+			return true;
+	return false;
+}
+
+static void check_second_info(struct checker *checker, const struct listing *listing)
+{
+	const struct info *info = &listing->pack->info;
+	const struct listed_file *other = listing_find(listing, "info");
+	if (other && strchr(info->file, '.') && !listing->pack->invalid &&
+	    !has_values_from(info, other->path))
+		checker_add(
+			checker, listing->pack, (struct origin){ other->path, 0 }, VERDICT_WARNING,
+			"this file is not read, as the pack has %s too; merge them", info->file);
+}
+
 bool check_files(struct checker *checker, const struct pack *pack, struct survey *survey)
 {
 	if (!survey_open(survey, pack)) {
@@ -94,11 +161,15 @@ bool check_files(struct checker *checker, const struct pack *pack, struct survey
 		checker_add(checker, pack, (struct origin){ file->path, 0 }, VERDICT_ERROR, "%s",
 		            survey->step.message);
 	}
+	if (pack->info.file) {
+		check_init_script(checker, survey);
+		check_second_info(checker, &survey->listing);
+	}
 	check_import_paths(checker, survey);
 	for (size_t i = 0; i < pack->info.count; i++) {
 		const struct info_value *value = &pack->info.values[i];
 		check_block_path(checker, survey, value, "asset", TARGET_FILE | TARGET_FOLDER);
 		check_block_path(checker, survey, value, "plugin", TARGET_FILE);
 	}
-	return true;
+	return !survey->stopped;
 }

@@ -6,49 +6,6 @@
 #define WARN(checker, pack, origin, ...) \
 	checker_add(checker, pack, origin, VERDICT_WARNING, __VA_ARGS__)
 
-static void check_required_keys(struct checker *checker, const struct pack *pack,
-                                struct arena *scratch)
-{
-	static const char *const required[] = { "title", "version", "license", "tags" };
-	if (!pack->info.file) {
-		WARN(checker, pack, ((struct origin){ "", 0 }),
-		     "Doomsday refuses a pack without an Info; add one with title, version, "
-		     "license "
-		     "and tags");
-		return;
-	}
-	text_list absent = { 0 };
-	for (size_t i = 0; i < COUNT_OF(required); i++)
-		if (!info_find(&pack->info, required[i]))
-			LIST_ADD(scratch, &absent, required[i]);
-	if (absent.count)
-		WARN(checker, pack, ((struct origin){ pack->info.file, 1 }),
-		     "Doomsday refuses a pack without %s; add %s",
-		     texts_join(scratch, &absent, ", ", absent.count),
-		     absent.count > 1 ? "these keys" : "this key");
-}
-
-static void check_for_doomsday(struct checker *checker, const struct pack *pack)
-{
-	const struct info_value *given = info_find(&pack->info, "ID");
-	const struct origin origin = given ? given->origin : (struct origin){ "", 0 };
-	if (!pack->invalid && !strchr(pack->id.text, '.'))
-		WARN(checker, pack, origin,
-		     "Doomsday refuses the id '%s', which has no domain; use one like "
-		     "org.example.%s",
-		     pack->id.text, pack->id.text);
-	if (!pack->invalid && strchr(pack->id.text, '_'))
-		WARN(checker, pack, origin,
-		     "Doomsday cuts the id '%s' at its '_', and cannot load it; use '-' instead",
-		     pack->id.text);
-	const struct info_value *tags = info_find(&pack->info, "tags");
-	LIST_EACH (tag, &pack->tags)
-		if (tags && strcmp(*tag, "loaded") == 0)
-			WARN(checker, pack, tags->origin,
-			     "Doomsday refuses the tag 'loaded', which it keeps for itself; remove "
-			     "it");
-}
-
 static void check_named_version(struct checker *checker, const struct pack *pack,
                                 struct arena *scratch)
 {
@@ -107,8 +64,6 @@ static void check_block(struct checker *checker, const struct pack *pack,
 
 void check_metadata(struct checker *checker, const struct pack *pack, struct arena *scratch)
 {
-	check_required_keys(checker, pack, scratch);
-	check_for_doomsday(checker, pack);
 	check_named_version(checker, pack, scratch);
 	for (size_t i = 0; i < pack->info.count; i++)
 		check_block(checker, pack, &pack->info.values[i], scratch);

@@ -69,18 +69,6 @@ static const char *why_unmet(struct inquiry *inquiry, const struct spec *spec)
 	                    reading_versions(scratch, &known));
 }
 
-static void check_suffix(struct checker *checker, const struct pack *pack, const struct rule *rule)
-{
-	const struct term *term = rule->spec.terms;
-	if (is_pack_name(term->word.text, strlen(term->word.text)) &&
-	    term_read(checker->catalog, term).packs.count == 0)
-		checker_add(
-			checker, pack, rule->origin, VERDICT_WARNING,
-			"'%s' is a file's name, which Doomsday does not take for an id; leave out "
-			"'.pack'",
-			term->word.text);
-}
-
 static void check_own_rules(struct inquiry *inquiry, struct vertex *vertex)
 {
 	const struct pack *pack = vertex->pack;
@@ -88,7 +76,6 @@ static void check_own_rules(struct inquiry *inquiry, struct vertex *vertex)
 	LIST_EACH (rule, &pack->rules) {
 		const char *text = rule->spec.text;
 		const bool is_required = rule->kind == RULE_REQUIRES;
-		check_suffix(inquiry->checker, pack, rule);
 		const char *why =
 			rule->kind <= RULE_EXTRAS ? why_unmet(inquiry, &rule->spec) : NULL;
 		if (why)

@@ -1,5 +1,6 @@
 #include "daemon/inspect/lock/lock.h"
 
+#include "daemon/index/catalog/former_id.h"
 #include "daemon/inspect/lock/survey.h"
 #include "daemon/order/state/roster.h"
 #include "daemon/order/state/wants.h"
@@ -99,7 +100,8 @@ const struct pin *lock_pin(const struct catalog *catalog, const struct state *cu
 	struct survey survey = survey_start(report, "hashing", lock->lines.count);
 	const struct roster roster = roster_of(report->arena, catalog, current);
 	for (size_t i = 0; i < lock->lines.count && !survey.stopped; i++) {
-		const struct name id = name_of(report->arena, lock->lines.at[i].want.spec);
+		const struct name written = name_of(report->arena, lock->lines.at[i].want.spec);
+		const struct name id = *catalog_current_id(catalog, &written);
 		const uint32_t member = roster_find(&roster, &id);
 		pins[i] = pin_line(&survey, catalog_copies(catalog, &id),
 		                   member == MAP_NONE ? NULL : current->members.at[member].pack,

@@ -1,4 +1,5 @@
 /* Finding the copy that serves each member of a state. */
+#include "daemon/index/catalog/former_id.h"
 #include "daemon/order/state/roster.h"
 
 static struct want copy_want(struct arena *arena, const struct want *want, const char *id)
@@ -162,6 +163,17 @@ static void find_stand_ins(struct arena *arena, struct state *state, const struc
 	arena_free(scratch);
 }
 
+/* Of two members that are now copies of one id, the first is renamed, and the other is missing. */
+static const struct name *current_id(const struct catalog *catalog, const struct state *state,
+                                     const struct name *id)
+{
+	const struct name *renamed = catalog_current_id(catalog, id);
+	for (size_t i = 0; renamed != id && i < state->members.count; i++)
+		if (name_same(&state->members.at[i].id, renamed))
+			return id;
+	return renamed;
+}
+
 struct state state_bind(struct arena *arena, const struct state *state,
                         const struct catalog *catalog)
 {
@@ -170,6 +182,7 @@ struct state state_bind(struct arena *arena, const struct state *state,
 	COPY_ITEMS(arena, &bound.members);
 	for (uint32_t i = 0; i < bound.members.count; i++) {
 		struct member *member = &bound.members.at[i];
+		member->id = *current_id(catalog, &bound, &member->id);
 		own_texts(arena, member);
 		member->pack = NULL;
 		const struct pack_run copies = catalog_copies(catalog, &member->id);

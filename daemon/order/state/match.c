@@ -1,21 +1,36 @@
 #include "daemon/order/state/match.h"
 
+#include "daemon/index/catalog/former_id.h"
 #include "daemon/order/resolve/resolve.h"
 #include "daemon/order/resolve/wording.h"
 #include "daemon/order/state/roster.h"
+
+/* The word or its stem as an id. A former id stands for the present one, except that "a_1.2b"
+ * remains one version of "a". */
+static const struct name *id_in(const struct catalog *catalog, const struct term *term,
+                                bool is_exact)
+{
+	if (is_exact)
+		return catalog_current_id(catalog, &term->stem);
+	const struct name *id = name_version(term->word.text)
+	                                ? &term->word
+	                                : catalog_current_id(catalog, &term->word);
+	return term->stem.text && name_same(id, &term->stem) ? &term->word : id;
+}
 
 struct reading term_read(const struct catalog *catalog, const struct term *term)
 {
 	for (int is_alias = 0; is_alias < 2; is_alias++) {
 		for (int is_exact = 0; is_exact < (term->stem.text ? 2 : 1); is_exact++) {
-			const struct name *name = is_exact ? &term->stem : &term->word;
+			const struct name *name = is_alias ? (is_exact ? &term->stem : &term->word)
+			                                   : id_in(catalog, term, is_exact);
 			const struct pack_run packs = is_alias ? catalog_offers(catalog, name)
 			                                       : catalog_copies(catalog, name);
 			if (packs.count)
 				return (struct reading){ term, name, packs, is_alias, is_exact };
 		}
 	}
-	const bool is_exact = term->stem.text;
+	const bool is_exact = term->stem.text && name_version(term->word.text);
 	return (struct reading){ .term = term,
 		                 .name = is_exact ? &term->stem : &term->word,
 		                 .is_exact = is_exact };

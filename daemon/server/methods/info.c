@@ -70,7 +70,7 @@ static void add_copies_and_problems(struct request *request, const struct name *
 		          arena_printf(request->arena, "it is loaded, but missing: it was at %s",
 		                       member->source));
 	for (size_t i = 0; pack && i < pack->problems.count; i++)
-		if (pack->problems.at[i].severity != SEVERITY_ADVICE)
+		if (pack->problems.at[i].severity >= SEVERITY_WARNING)
 			json_text(out, NULL,
 			          problem_text(request->arena, pack->site.path,
 			                       &pack->problems.at[i]));
