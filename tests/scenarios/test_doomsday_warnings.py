@@ -1,4 +1,4 @@
-"""`check` warns of what Doomsday 2.3.1 refuses. Its library refused each of these cases."""
+"""`check` warns of what Doomsday 2.3.1 refuses. Its library refused each case, or dropped a part of it."""
 import io
 import struct
 import zipfile
@@ -11,12 +11,12 @@ from harness import write_files, zip_bytes
 HEAD = "title: T\nversion: 1\nlicense: MIT\ntags: t\n"
 REFUSED = {
     "recommends: t.b": "as text", "extras = t.b": "as text", "importPath: mod": "as text",
-    "requires: t.b, t.c": "one pack's name", "requires: t.b # why": "one pack's name", "requires:": "one pack's name",
+    "requires: t.b, t.c": "for one spec", "requires:": "for one spec",
     'requires <"t.b|t.c">': "only at spaces", "requires <T.B>": "letter case", "requires <t.b.pack>": "file's name",
-    "tags: pre-loaded": "'loaded'", "ID: t.other": "not its ID",
+    "tags: pre-loaded": "'loaded'", "ID: t.other": "not its ID", "ID: org.t.a": "not its ID",
     "a = 1\nthing a {}": "one name", "thing a { x = 1 } a = 1 thing b inherits a {}": "one name",
     "a..b = 1": "'.' at an end", "path { x = 1 }": "block named", "condition {}": "block named",
-    "thing a { condition = false }": "True or False", "a $= 1": "end of the file",
+    "thing a { condition = true }": "True or False", "a $= 1": "end of the file",
     "script at 1 { x = 1 }": "outside a named block", "@include <mod\\x.dei>": "backslash",
     "thing a\u00a0{}\nb\u00a0<c> \u00a0": "plain space",
     "thing a { thing b { x = 1 } thing c { thing d inherits b {} } }": "this far out",
@@ -40,7 +40,7 @@ def test_an_info_that_doomsday_refuses(ws, info, told):
     assert "t.a.pack/Info:" in warning and told in warning
 
 
-@pytest.mark.parametrize("info", ["requires: t.b", 'requires <"t.b t.c">', 'recommends <"t.b | t.c">', "ID: org.t.a"])
+@pytest.mark.parametrize("info", ["requires: t.b # why", 'requires <"t.b t.c">', 'extras <"t.b | t.c">', "ID: t.a"])
 def test_what_doomsday_takes_passes(ws, info):
     write_refused(ws, info)
     ws.run("check", "--strict")
@@ -66,7 +66,8 @@ def long_comment():
 
 
 @pytest.mark.parametrize("nested", [False, True])
-@pytest.mark.parametrize("make, told", [(zip64_entries, "Zip64"), (zip64_end, "Zip64"), (long_comment, "comment")])
+@pytest.mark.parametrize("make, told", [(zip64_entries, "Zip64"), (zip64_end, "Zip64"), (long_comment, "comment"),
+                                        (lambda: zip_bytes({"./Info": HEAD}), "'./'")])
 def test_a_zip_that_doomsday_refuses(ws, make, told, nested):
     write_files(ws.root, {"t.a.pack": zip_bytes({"Info": HEAD, "b.pack": make()}) if nested else make()})
     [warning] = warnings(ws)

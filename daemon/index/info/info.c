@@ -158,7 +158,8 @@ static bool is_switched_off(struct evaluation *evaluation, const struct statemen
 			condition = first;
 	if (condition && is_foreign_boolean(condition))
 		parse_warn(&evaluation->parse, SEVERITY_DOOMSDAY, condition->value.origin,
-		           "Doomsday refuses this condition; write True or False, with a capital");
+		           "Doomsday takes this word for an unknown variable, and drops the block; "
+		           "write True or False, with a capital");
 	return condition && is_text(condition, "False");
 }
 

@@ -34,18 +34,15 @@ static void check_required_keys(struct checker *checker, const struct pack *pack
 		              absent.count > 1 ? "these keys" : "this key");
 }
 
-/* Doomsday looks for an id only in files that are named after its last parts. */
-static bool is_found_by_name(const char *id, const char *file_name)
+/* Doomsday finds a pack by its file's name, up to the first '_', before it reads any ID. */
+static bool is_found_by_name(const struct pack *pack, const char *file_name, struct arena *scratch)
 {
 	const size_t stem = strlen(file_name) - strlen(".pack"), cut = strcspn(file_name, "_");
-	const size_t length = cut < stem ? cut : stem;
-	if (length > strlen(id))
-		return false;
-	const char *end = id + strlen(id) - length;
-	return ascii_same(end, file_name, length) && (end == id || end[-1] == '.');
+	const char *name = arena_slice(scratch, file_name, cut < stem ? cut : stem);
+	return strcmp(pack->id.text, name_prefix(scratch, pack->site.prefix, name)) == 0;
 }
 
-static void check_id(struct checker *checker, const struct pack *pack)
+static void check_id(struct checker *checker, const struct pack *pack, struct arena *scratch)
 {
 	const struct info_value *given = info_find(&pack->info, "ID");
 	const struct origin origin = given ? given->origin : whole_pack;
@@ -62,7 +59,7 @@ static void check_id(struct checker *checker, const struct pack *pack)
 			id);
 	if (!is_pack_name(name, strlen(name)))
 		return;
-	if (given && strchr(id, '.') && !strchr(id, '_') && !is_found_by_name(id, name))
+	if (given && strchr(id, '.') && !strchr(id, '_') && !is_found_by_name(pack, name, scratch))
 		DOOMSDAY_WARN(
 			checker, pack, origin,
 			"Doomsday cannot load a pack whose name is not its ID; name it %s.pack",
@@ -113,9 +110,11 @@ static bool is_zip64_mark(const unsigned char *field)
 	return memcmp(field, "\xff\xff\xff\xff", 4) == 0;
 }
 
-/* Whether a size or offset in the directory is only in a Zip64 field. */
-static bool has_zip64_entry(const struct zip_source *source, const struct zip_directory *directory,
-                            struct arena *scratch)
+static const char zip64_fault[] = "Doomsday cannot read Zip64; write the ZIP without it, with "
+                                  "fewer than 65,536 entries and under 4 GiB";
+
+static const char *directory_fault(const struct zip_source *source,
+                                   const struct zip_directory *directory, struct arena *scratch)
 {
 	enum { PACKED_SIZE_AT = 20, SIZE_AT = 24, OFFSET_AT = 42 };
 	const size_t size = (size_t)directory->size;
@@ -123,21 +122,23 @@ static bool has_zip64_entry(const struct zip_source *source, const struct zip_di
 	struct zip_record record;
 	pack_error error;
 	if (!zip_source_read(source, bytes, size, directory->offset, &error))
-		return false;
+		return NULL;
 	for (size_t at = 0, step; (step = zip_parse_record(bytes + at, size - at, &record));
-	     at += step)
+	     at += step) {
 		if (is_zip64_mark(bytes + at + PACKED_SIZE_AT) ||
 		    is_zip64_mark(bytes + at + SIZE_AT) || is_zip64_mark(bytes + at + OFFSET_AT))
-			return true;
-	return false;
+			return zip64_fault;
+		if (record.name_length > 2 && memcmp(record.name, "./", 2) == 0)
+			return "Doomsday does not find entries whose names start with './'; write "
+			       "the ZIP without that, as packctl build does";
+	}
+	return NULL;
 }
 
 /* NULL if Doomsday can read it. A ZIP that we cannot read has an error already. */
 static const char *zip_fault(const struct zip_source *source, struct arena *scratch)
 {
 	enum { COUNT_AT = 10, DIRECTORY_AT = 16 };
-	static const char zip64[] = "Doomsday cannot read Zip64; write the ZIP without it, with "
-				    "fewer than 65,536 entries and under 4 GiB";
 	unsigned char tail[END_SEARCH_LIMIT];
 	const size_t size = source->size < sizeof tail ? (size_t)source->size : sizeof tail;
 	struct zip_directory directory;
@@ -150,10 +151,9 @@ static const char *zip_fault(const struct zip_source *source, struct arena *scra
 		if (memcmp(end, "PK\5\6", 4) != 0)
 			continue;
 		const unsigned count = end[COUNT_AT] | (unsigned)end[COUNT_AT + 1] << 8;
-		return count != directory.count || is_zip64_mark(end + DIRECTORY_AT) ||
-		                       has_zip64_entry(source, &directory, scratch)
-		               ? zip64
-		               : NULL;
+		if (count != directory.count || is_zip64_mark(end + DIRECTORY_AT))
+			return zip64_fault;
+		return directory_fault(source, &directory, scratch);
 	}
 	return "Doomsday cannot read a ZIP that ends in 2 KB or more of comment or padding; write "
 	       "it again without";
@@ -199,7 +199,7 @@ void check_doomsday(struct checker *checker, const struct pack *pack, struct sur
 	check_values(checker, pack);
 	if (pack->invalid)
 		return;
-	check_id(checker, pack);
+	check_id(checker, pack, survey->step.arena);
 	check_doomsday_rules(checker, pack, survey->step.arena);
 	if (pack->site.archived && is_listed)
 		check_zip(checker, pack, survey);

@@ -17,12 +17,13 @@ static void check_separators(struct checker *checker, const struct pack *pack, e
 	    (kind != RULE_REQUIRES && !(value->flags & INFO_LIST)))
 		return;
 	for (size_t i = 0; i < value->count; i++) {
-		const char *item = value->items[i];
+		/* A comment reads as further alternatives, which does no harm. */
+		const char *item = without_comment(scratch, value->items[i]);
 		const text_list specs = specs_split(scratch, item);
 		const char *bar = strchr(item, '|');
 		if (specs.count != 1 || strcmp(specs.at[0], item) != 0)
 			DOOMSDAY_WARN(checker, pack, info_item_origin(value, i),
-			              "Doomsday takes all of '%s' for one pack's name; write a "
+			              "Doomsday takes all of '%s' for one spec; write a "
 			              "list, as in %s <a.b, c.d>",
 			              item, value->key);
 		else if (bar && bar > item && (bar[-1] != ' ' || bar[strspn(bar, "|")] != ' '))
