@@ -10,6 +10,7 @@ import os
 import random
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,7 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.quirks, self.files, self.blocks, self.serial = set(), {}, [], 0
+        self.parents = []  # that the open blocks name
         self.quirky = self.chance(0.25)
         self.line_end = self.pick(["\n", "\n", "\r\n"])
         self.files["Info"] = self.pick(["", "", "\ufeff"]) + HEAD + self.statements([], 0, top=True)
@@ -79,14 +81,13 @@ class Generator:
         items = [self.gap() + self.value() + self.gap() for _ in range(self.random.randrange(4))]
         return f"{start}<{','.join(items)}{',' * (bool(items) and self.quirk('a spare comma'))}>"
 
-    def parent(self, path, inside):
-        """An earlier block, by its full name or by the end of it, for the block `inside` of `path`."""
+    def parent(self, path):
+        """An earlier block, by its full name or by the end of it."""
         full = self.pick(self.blocks)
         near = [known[len(path):] for known in self.blocks if known[:len(path)] == path and known != path]
         parts = self.pick(near) if near and self.chance(0.3) else full[-1:] if self.chance(0.1) else full
         name = ".".join(parts)
-        if f".{name}.".lower() in f".{'.'.join(inside)}.".lower():
-            self.quirks.add("inheriting from a block around")
+        self.parents.append(name)
         return self.pick([name] * 6 + [f'"{name}"', name.upper() if name.islower() else name])
 
     def block(self, path, namespaced):
@@ -104,13 +105,14 @@ class Generator:
             namespaced, name = self.serial, f"space{self.serial}"
             head = f"namespace {name}"
         inside, body, dropped = path + [name] * bool(name), "", False
+        outer_parents = len(self.parents)
         if self.blocks and has_attributes and self.chance(0.4):
-            head += f" {self.pick(['inherits'] * 9 + ['Inherits'])} {self.parent(path, inside)}"
+            head += f" {self.pick(['inherits'] * 9 + ['Inherits'])} {self.parent(path)}"
         elif self.blocks and self.chance(0.15) and (head.lower().startswith("group") or form == 0):
-            body += f"inherits = {self.parent(path, inside)}\n"
+            body += f"inherits = {self.parent(path)}\n"
         elif self.blocks and self.quirk("inherits as a key or a list"):
             form = self.pick(["inherits: {}\n", "inherits <{}>\n"])
-            body += form.format(self.parent(path, inside).strip('"'))
+            body += form.format(self.parent(path).strip('"'))
         for _ in range(self.pick([0, 0, 1, 2]) * has_attributes):
             head += f" {self.name(KEYS, namespaced)}{self.gap(' ')}{self.value()}"
         if self.chance(0.12):
@@ -119,8 +121,11 @@ class Generator:
             truth = truth.lower() if self.quirk("conditions") else truth
             spelling = self.pick(["condition = {}", "condition: {}", 'Condition = "{}"', "condition <{}>"])
             body += spelling.format(truth) + "\n"
+        if any(f".{parent}.".lower() in f".{'.'.join(inside)}.".lower() for parent in self.parents):
+            self.quirks.add("inheriting from a block around")
         known = len(self.blocks)
         body += self.statements(inside, namespaced, depth=len(inside) + 1)
+        del self.parents[outer_parents:]
         if dropped:
             del self.blocks[known:]
         elif name and (body.strip() or not head.startswith("namespace")):
@@ -198,6 +203,7 @@ def main():
                 outcomes.setdefault(outcome, []).append(seed)
                 if outcome.isupper() and arguments.keep:
                     case.write(arguments.keep / folder.name)
+                shutil.rmtree(folder)
         finally:
             packctl("stop")
     for outcome, seeds in sorted(outcomes.items()):

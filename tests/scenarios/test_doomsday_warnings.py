@@ -18,6 +18,7 @@ REFUSED = {
     "a..b = 1": "'.' at an end", "path { x = 1 }": "block named", "condition {}": "block named",
     "thing a { condition = true }": "True or False", "a $= 1": "end of the file",
     "script at 1 { x = 1 }": "outside a named block", "@include <mod\\x.dei>": "backslash",
+    "thing a { @include <mod/x.dei> }": "ignores", "thing a { x = 1 } thing b { inherits = a }": "ignores",
     "thing a\u00a0{}\nb\u00a0<c> \u00a0": "plain space",
     "thing a { thing b { x = 1 } thing c { thing d inherits b {} } }": "this far out",
 }

@@ -186,6 +186,9 @@ static bool evaluate_includes(struct evaluation *evaluation, struct block_scope 
                               const struct info_value *list)
 {
 	bool ok = true;
+	if (scope->outer || !(list->flags & INFO_LIST))
+		parse_warn(&evaluation->parse, SEVERITY_DOOMSDAY, list->origin,
+		           "Doomsday ignores an '@include' unless it is a list outside any block");
 	evaluation->include_depth++;
 	for (size_t i = 0; ok && i < list->count; i++) {
 		const struct origin origin = info_item_origin(list, i);
@@ -289,6 +292,11 @@ static bool inherit_all(struct evaluation *evaluation, struct block_scope *scope
 			inherits = inner;
 	if (is_text(block, "group"))
 		scope->inherits = inherits;
+	if (inherits && !inherits->is_attribute &&
+	    (!scope->inherits || inherits->value.flags & INFO_LIST))
+		parse_warn(
+			&evaluation->parse, SEVERITY_DOOMSDAY, inherits->value.origin,
+			"Doomsday ignores this 'inherits'; write it before the '{', with one name");
 	if (scope->inherits && (!inherits->is_attribute || !*block->value.key))
 		inherits = NULL;
 	const struct origin origin = block->value.origin;

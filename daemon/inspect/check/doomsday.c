@@ -110,8 +110,9 @@ static bool is_zip64_mark(const unsigned char *field)
 	return memcmp(field, "\xff\xff\xff\xff", 4) == 0;
 }
 
-static const char zip64_fault[] = "Doomsday cannot read Zip64; write the ZIP without it, with "
-                                  "fewer than 65,536 entries and under 4 GiB";
+static const char zip64_fault[] =
+	"Doomsday cannot read Zip64; write the ZIP without it, with fewer than 65,536 entries "
+	"and under 4 GiB";
 
 static const char *directory_fault(const struct zip_source *source,
                                    const struct zip_directory *directory, struct arena *scratch)
