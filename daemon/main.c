@@ -1,12 +1,14 @@
 /* packd: the command line, and the steps from start to exit. See packd(8). */
-#include "daemon/server/loop.h"
+#include "daemon/server/methods/methods.h"
 #include "daemon/server/rpc.h"
 #include "daemon/support/log.h"
 #include "libpack/common/protocol.h"
+#include "libpack/os/memory.h"
+#include "libpack/os/process.h"
 
 #include <fcntl.h>
 #include <getopt.h>
-#include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -32,67 +34,67 @@ static const char usage[] =
 	"\n"
 	"example: packd --root ~/games/packs --profile editor\n";
 
-struct settings {
+struct arguments {
 	pack_options options;
 	const char **roots;
 	size_t root_count;
 	bool quiet;
 };
 
-static bool set_lifetime(struct daemon *daemon, const char *word, pack_error *error)
+static bool set_lifetime(struct server *server, const char *word, pack_error *error)
 {
 	static const char *const words[] = { [LIFETIME_LASTING] = "lasting",
 		                             [LIFETIME_TRANSIENT] = "transient",
 		                             [LIFETIME_FRESH] = "fresh" };
 	for (enum lifetime lifetime = LIFETIME_LASTING; lifetime < COUNT_OF(words); lifetime++)
 		if (strcmp(word, words[lifetime]) == 0)
-			daemon->lifetime = lifetime;
-	if (daemon->lifetime == LIFETIME_LASTING && !daemon->idle_limit_ms)
-		daemon->idle_limit_ms = IDLE_SECONDS * 1000;
-	return (daemon->lifetime != LIFETIME_FOREGROUND &&
+			server->lifetime = lifetime;
+	if (server->lifetime == LIFETIME_LASTING && !server->idle_limit_ms)
+		server->idle_limit_ms = IDLE_SECONDS * 1000;
+	return (server->lifetime != LIFETIME_FOREGROUND &&
 	        fcntl(STARTER_FD, F_SETFD, FD_CLOEXEC) == 0) ||
 	       error_set(error, PACK_ERROR_USAGE, "--started is for libpack only");
 }
 
-static bool set_idle_limit(struct daemon *daemon, const char *text, pack_error *error)
+static bool set_idle_limit(struct server *server, const char *text, pack_error *error)
 {
 	char *end;
 	const long seconds = strtol(text, &end, 10);
 	if (*end || seconds <= 0 || seconds > INT32_MAX)
 		return error_set(error, PACK_ERROR_USAGE,
 		                 "--idle needs a number of seconds, not \"%s\"", text);
-	daemon->idle_limit_ms = (int64_t)seconds * 1000;
+	server->idle_limit_ms = (int64_t)seconds * 1000;
 	return true;
 }
 
-static bool take_option(int option, struct settings *settings, struct daemon *daemon,
+static bool take_option(int option, struct arguments *arguments, struct server *server,
                         pack_error *error)
 {
 	switch (option) {
 	case 'r':
-		settings->roots[settings->root_count++] = optarg;
+		arguments->roots[arguments->root_count++] = optarg;
 		return true;
 	case 'c':
-		settings->options.config = optarg;
+		arguments->options.config = optarg;
 		return true;
 	case 'p':
-		settings->options.profile = optarg;
+		arguments->options.profile = optarg;
 		return true;
 	case 'H':
-		settings->options.home = optarg;
+		arguments->options.home = optarg;
 		return true;
 	case 'n':
-		daemon->uses_cache = false;
+		server->uses_cache = false;
 		return true;
 	case 'q':
-		settings->quiet = true;
+		arguments->quiet = true;
 		return true;
 	case 'C':
 		return chdir(optarg) == 0 || error_errno(error, "cannot go to %s", optarg);
 	case 'i':
-		return set_idle_limit(daemon, optarg, error);
+		return set_idle_limit(server, optarg, error);
 	case 's':
-		return set_lifetime(daemon, optarg, error);
+		return set_lifetime(server, optarg, error);
 	case 'h':
 	case 'V':
 		fputs(option == 'h' ? usage : "packd " PACK_VERSION "\n", stdout);
@@ -104,8 +106,8 @@ static bool take_option(int option, struct settings *settings, struct daemon *da
 }
 
 /* Also false, with the code PACK_OK, once --help or --version has been answered. */
-static bool read_arguments(int argc, char **argv, struct settings *settings, struct daemon *daemon,
-                           pack_error *error)
+static bool read_arguments(int argc, char **argv, struct arguments *arguments,
+                           struct server *server, pack_error *error)
 {
 	static const struct option known[] = {
 		{ "root", required_argument, NULL, 'r' },
@@ -121,7 +123,7 @@ static bool read_arguments(int argc, char **argv, struct settings *settings, str
 		{ 0 },
 	};
 	for (int option; (option = getopt_long(argc, argv, "C:hq", known, NULL)) != -1;)
-		if (!take_option(option, settings, daemon, error))
+		if (!take_option(option, arguments, server, error))
 			return false;
 	if (optind < argc)
 		return error_set(
@@ -129,9 +131,9 @@ static bool read_arguments(int argc, char **argv, struct settings *settings, str
 			"\"%s\" is no option\n  try: packd --help; commands are for packctl",
 			argv[optind]);
 	/* A starter has found the workspace already, even if that has no roots. */
-	if (settings->root_count ||
-	    (daemon->lifetime != LIFETIME_FOREGROUND && !settings->options.config))
-		settings->options.roots = settings->roots;
+	if (arguments->root_count ||
+	    (server->lifetime != LIFETIME_FOREGROUND && !arguments->options.config))
+		arguments->options.roots = arguments->roots;
 	return true;
 }
 
@@ -139,7 +141,7 @@ static bool read_arguments(int argc, char **argv, struct settings *settings, str
  * is reaped by it: a container may have no init that would. */
 static bool leave_starter(enum lifetime lifetime, pack_error *error)
 {
-	closefrom(STARTER_FD + 1);
+	os_close_from(STARTER_FD + 1);
 	const pid_t child = lifetime == LIFETIME_LASTING ? fork() : 0;
 	if (child > 0)
 		_exit(EXIT_SUCCESS);
@@ -147,46 +149,42 @@ static bool leave_starter(enum lifetime lifetime, pack_error *error)
 }
 
 /* Each thread would reserve a heap of its own, which a limit on address space has no room for. */
-static void suit_memory_limit(void)
+static void limit_heaps(void)
 {
-#ifdef M_ARENA_MAX
 	struct rlimit space;
 	if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
-		mallopt(M_ARENA_MAX, 1);
-#endif
+		os_use_single_heap();
 }
 
-static bool start(struct daemon *daemon, const struct settings *settings, pack_error *error)
+static bool start(struct server *server, const struct arguments *arguments, pack_error *error)
 {
-	const bool in_background = daemon->lifetime != LIFETIME_FOREGROUND;
-	const struct workspace *workspace = &daemon->workspace;
+	const bool in_background = server->lifetime != LIFETIME_FOREGROUND;
+	const struct workspace *workspace = &server->workspace;
 	char log_path[PATH_MAX];
-	suit_memory_limit();
-	loop_block_signals();
-	if ((in_background && !leave_starter(daemon->lifetime, error)) ||
-	    !workspace_find(&daemon->workspace, &settings->options, error) ||
-	    !claim_take(&daemon->claim, workspace, error))
+	limit_heaps();
+	/* These come as errors of the calls instead. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	if ((in_background && !leave_starter(server->lifetime, error)) ||
+	    !loop_open(&server->loop, error))
 		return false;
-	daemon->workspace.temporary = daemon->lifetime == LIFETIME_FRESH;
+	loop_catch_signals(&server->loop);
+	if (!workspace_find(&server->workspace, &arguments->options, error) ||
+	    !claim_take(&server->claim, workspace, error))
+		return false;
+	server->workspace.temporary = server->lifetime == LIFETIME_FRESH;
 	if (chdir("/") != 0)
 		return error_errno(error, "cannot go to /");
 	if (in_background && workspace_file(workspace, LOG_FILE, log_path))
 		log_to_file(log_path);
-	log_open(settings->quiet ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO);
-	if (!daemon_open(daemon, error))
-		return false;
-	const struct catalog *catalog = daemon->snapshot->catalog;
-	log_message(LOG_LEVEL_INFO,
-	            "packd " PACK_VERSION " serves %s at %s: %zu packs, %zu invalid",
-	            workspace->identity, workspace->socket,
-	            catalog->packs.count - catalog->invalid_count, catalog->invalid_count);
-	return true;
+	log_open(arguments->quiet ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO);
+	return server_open(server, error);
 }
 
-static void tell_failure(const struct daemon *daemon, const pack_error *error)
+static void report_failure(const struct server *server, const pack_error *error)
 {
 	fprintf(stderr, "packd: %s\n", error->message);
-	if (daemon->lifetime == LIFETIME_FOREGROUND)
+	if (server->lifetime == LIFETIME_FOREGROUND)
 		return;
 	struct buffer line = { 0 };
 	rpc_write_refusal(&line, error->code, error->message);
@@ -206,30 +204,29 @@ static int status_of(const pack_error *error)
 
 int main(int argc, char **argv)
 {
-	static struct daemon daemon = { .uses_cache = true,
-		                        .claim = { .lock = -1, .listener = -1 },
-		                        .lanes = LANES_INITIAL };
-	struct settings settings = { .roots = calloc((size_t)argc + 1, sizeof(char *)) };
+	static struct server server = SERVER_INITIAL;
+	server.methods = all_methods;
+	struct arguments arguments = { .roots = calloc((size_t)argc + 1, sizeof(char *)) };
 	pack_error error = { 0 };
-	const bool started = (settings.roots || error_memory(&error)) &&
-	                     read_arguments(argc, argv, &settings, &daemon, &error) &&
-	                     start(&daemon, &settings, &error);
+	const bool started = (arguments.roots || error_memory(&error)) &&
+	                     read_arguments(argc, argv, &arguments, &server, &error) &&
+	                     start(&server, &arguments, &error);
 	if (!started) {
-		claim_stop_listening(&daemon.claim, &daemon.workspace);
+		claim_stop_listening(&server.claim, &server.workspace);
 		if (error.code != PACK_OK)
-			tell_failure(&daemon, &error);
-	} else if (loop_run(&daemon, daemon.lifetime == LIFETIME_FOREGROUND ? -1 : STARTER_FD,
-	                    &error)) {
+			report_failure(&server, &error);
+	} else if (server_run(&server, server.lifetime == LIFETIME_FOREGROUND ? -1 : STARTER_FD,
+	                      &error)) {
 		error.code = PACK_OK;
 		log_message(LOG_LEVEL_INFO, "stopped");
 	} else {
 		log_message(LOG_LEVEL_ERROR, "%s", error.message);
 	}
-	if (daemon.workspace.temporary && daemon.workspace.home)
-		remove_tree(AT_FDCWD, daemon.workspace.home);
-	close_quietly(daemon.claim.lock);
-	daemon_close(&daemon);
-	workspace_free(&daemon.workspace);
-	free(settings.roots);
+	if (server.workspace.temporary && server.workspace.home)
+		remove_tree(AT_FDCWD, server.workspace.home);
+	close_quietly(server.claim.lock);
+	server_close(&server);
+	workspace_free(&server.workspace);
+	free(arguments.roots);
 	return status_of(&error);
 }

@@ -1,185 +1,199 @@
 #include "daemon/engine/change.h"
 
-#include "daemon/engine/history.h"
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/inspect/lock/list_state.h"
 #include "daemon/publish/links/links.h"
 #include "daemon/support/log.h"
 
 #include <time.h>
 
-enum { HANDOVERS_TOLD = 10 };
+enum { MOST_HANDOVERS = 10 };
 
-static struct history_entry describe(struct request *request, const struct state *before,
-                                     const struct state *after)
-{
-	static const char *const signs[] = {
-		[STEP_ADDED] = "+", [STEP_DROPPED] = "-", [STEP_MOVED] = "~"
-	};
-	struct history_entry entry = { 0 };
-	struct buffer *out = request->result;
-	const step_list steps = state_steps(request->arena, before, after);
-	json_array(out, "changes");
-	LIST_EACH (step, &steps) {
-		json_object(out, NULL);
-		json_text(out, "change", signs[step->kind]);
-		json_text(out, "id", step->member->id.text);
-		json_text(out, "version", member_version(step->member));
-		json_end_object(out);
-		entry.added += step->kind == STEP_ADDED;
-		entry.dropped += step->kind == STEP_DROPPED;
-		entry.moved += step->kind == STEP_MOVED;
-	}
-	json_end_array(out);
-	return entry;
-}
+/* ---- Committing ---- */
 
-size_t change_describe(struct request *request, const struct state *before,
-                       const struct state *after)
-{
-	const struct history_entry entry = describe(request, before, after);
-	return (size_t)(entry.added + entry.dropped + entry.moved);
-}
-
-static void tell_handovers(struct request *request, const struct snapshot *after)
+static void notice_handovers(const struct change *change, const struct snapshot *after)
 {
 	size_t count = 0;
 	LIST_EACH (now, &after->names) {
 		const struct provided *was =
-			now->kind == NAME_ID ? NULL
-					     : snapshot_provider(request->snapshot, now->name);
-		if (!was || name_same(&was->pack->id, &now->pack->id) || ++count > HANDOVERS_TOLD)
+			now->kind == NAME_ID ? NULL : snapshot_provider(change->before, now->name);
+		if (!was || name_same(&was->pack->id, &now->pack->id) || ++count > MOST_HANDOVERS)
 			continue;
 		const bool was_dropped = !snapshot_member(after, &was->pack->id);
-		if (was_dropped && snapshot_member(request->snapshot, &now->pack->id))
-			report_notice(&request->report, "%s goes back to %s, from %s",
+		if (was_dropped && snapshot_member(change->before, &now->pack->id))
+			report_notice(change->report, "%s goes back to %s, from %s",
 			              now->name->text, now->pack->id.text, was->pack->id.text);
 		else
-			report_notice(&request->report, "%s takes over %s from %s",
+			report_notice(change->report, "%s takes over %s from %s",
 			              now->pack->id.text, now->name->text, was->pack->id.text);
 	}
-	if (count > HANDOVERS_TOLD)
-		report_notice(&request->report,
+	if (count > MOST_HANDOVERS)
+		report_notice(change->report,
 		              "%zu more names change hands\n  try: packctl overrides",
-		              count - HANDOVERS_TOLD);
+		              count - MOST_HANDOVERS);
 }
 
-/* NULL, with the report failed, if a hold cannot be kept. */
-static const struct snapshot *overlay(struct request *request, const struct state *saved,
-                                      const struct holdings *holdings)
+static struct history_entry entry_for(const struct change *change)
 {
-	const struct snapshot *before = request->snapshot;
-	struct state order = *saved;
-	if (holdings->holds.count && !resolve_holds(before->catalog, saved, &holdings->holds,
-	                                            &before->order, &order, &request->report))
-		return NULL;
-	return arena_own_snapshot(request->arena,
-	                          snapshot_create_held(before->catalog, saved, &order, holdings));
+	struct history_entry entry = { .number = change->history->number + 1,
+		                       .time = (uint64_t)time(NULL),
+		                       .command = change->command };
+	LIST_EACH (step, &change->steps) {
+		entry.added += step->kind == STEP_ADDED;
+		entry.dropped += step->kind == STEP_DROPPED;
+		entry.moved += step->kind == STEP_MOVED;
+	}
+	return entry;
+}
+
+static bool prepare_links(const struct change *change, const struct snapshot *after)
+{
+	struct report *report = change->report;
+	if (!links_prepare(change->links, after, report))
+		return false;
+	LIST_RESERVE(report->arena,
+	             &report->notices); /* for publish() to say that memory ran out */
+	return true;
 }
 
 static void update_links(void *context)
 {
-	struct request *request = context;
-	/* Not the request's own, which a client that hangs up would cancel. */
-	struct report report = { .arena = request->arena, .notices = request->report.notices };
-	if (links_publish(request->change->links, request->change->outcome, &report))
-		request->change->links_behind = false;
+	struct change *change = context;
+	/* Not the change's own, which a client that hangs up would cancel. */
+	struct report report = { .arena = change->report->arena,
+		                 .notices = change->report->notices };
+	if (links_publish(change->links, change->after, &report))
+		change->links_are_behind = false;
 	else
 		report_notice(&report, "the change was made, but the links are behind: %s",
 		              report.message);
-	request->report.notices = report.notices;
+	change->report->notices = report.notices;
 }
 
-/* Also makes room for publish() to say that memory ran out. */
-static bool prepare(struct request *request, const struct snapshot *outcome)
+/* Past the commit point, so it cannot fail: the engine tries again what does not work here. */
+static void publish(struct change *change, const struct snapshot *after)
 {
-	if (!links_prepare(request->change->links, outcome, &request->report))
-		return false;
-	LIST_ADD(request->arena, &request->report.notices, NULL);
-	request->report.notices.count--;
-	return true;
-}
-
-/* Past the commit point, so it cannot fail: the loop tries again what does not work here. */
-static void publish(struct request *request, const struct snapshot *outcome)
-{
-	request->committed = true;
-	request->change->outcome = snapshot_retain(outcome);
-	request->change->links_behind = true;
-	if (!attempt(update_links, request))
-		LIST_ADD(request->arena, &request->report.notices,
+	change->after = snapshot_retain(after);
+	change->links_are_behind = true;
+	if (!attempt(update_links, change))
+		LIST_ADD(change->report->arena, &change->report->notices,
 		         "the change was made, but the links are behind: out of memory");
 }
 
-/* `undone` is the entry of a state that comes back, or NULL for a new one. */
-static bool commit(struct request *request, const struct state *next, const char *command,
+/* Makes `next` the saved state. `undone` is the entry of a state that comes back, else NULL. */
+static bool commit(struct change *change, const struct state *next,
                    const struct history_entry *undone)
 {
-	const struct snapshot *before = request->snapshot;
-	struct change *change = request->change;
-	/* What there is to say of the holds was said when they were taken. */
-	const text_list notices = request->report.notices;
-	const struct snapshot *after = overlay(request, next, &before->holdings);
+	const struct snapshot *before = change->before;
+	struct report *report = change->report;
+	const text_list notices = report->notices;
+	const struct snapshot *after = holds_overlay(before, next, &before->holdings, report);
 	if (!after)
 		return false;
-	request->report.notices = notices;
-	struct history_entry entry = describe(request, &before->saved, &after->saved);
-	tell_handovers(request, after);
-	if (undone && !entry.added && !entry.dropped && !entry.moved)
-		report_notice(&request->report,
+	report->notices = notices; /* those about the holds were given when they were taken */
+	change->steps = state_steps(report->arena, &before->saved, &after->saved);
+	notice_handovers(change, after);
+	if (undone && !change->steps.count)
+		report_notice(report,
 		              "the order stays: that change only altered what is wanted, or where "
 		              "a pack is\n  try: packctl undo again, or packctl history");
-	if (param_flag(request, "dry_run") ||
-	    (!undone && state_same(&before->saved, &after->saved)))
+	if (change->dry_run || (!undone && state_same(&before->saved, &after->saved)))
 		return true;
-	buffer_text(request->result);
-	entry.number = change->store->number + 1;
-	entry.time = (uint64_t)time(NULL);
-	entry.command = command;
+	const struct history_entry entry = entry_for(change);
 	const enum replace_outcome outcome =
-		prepare(request, after) ? store_save(change->store, &after->saved,
-	                                             undone ? undone : &entry, &request->report)
-					: REPLACE_FAILED;
+		prepare_links(change, after) ? history_save(change->history, &after->saved,
+	                                                    undone ? undone : &entry, report)
+					     : REPLACE_FAILED;
 	if (outcome == REPLACE_FAILED) {
-		request->report.notices = notices; /* no name changes hands after all */
+		report->notices = notices; /* no name changes hands after all */
 		return false;
 	}
-	change->saved = true;
-	publish(request, after);
-	log_message(LOG_LEVEL_INFO, "%s: %ju added, %ju dropped, %ju moved", command,
+	change->is_saved = true;
+	publish(change, after);
+	log_message(LOG_LEVEL_INFO, "%s: %ju added, %ju dropped, %ju moved", entry.command,
 	            (uintmax_t)entry.added, (uintmax_t)entry.dropped, (uintmax_t)entry.moved);
 	return outcome == REPLACE_DONE;
 }
 
-bool change_commit(struct request *request, const struct state *next, const char *command)
+/* ---- The changes ---- */
+
+static struct situation situation_of(const struct change *change)
 {
-	return commit(request, next, command, NULL);
+	const struct snapshot *before = change->before;
+	return (struct situation){ before->catalog, &before->saved, &before->order,
+		                   before->holdings.holds };
 }
 
-bool change_undo(struct request *request)
+bool change_load(struct change *change, const struct load_request *request)
 {
+	const struct situation now = situation_of(change);
+	struct state next;
+	return resolve_load(&now, request, &next, change->report) && commit(change, &next, NULL);
+}
+
+bool change_unload(struct change *change, const struct unload_request *request)
+{
+	const struct situation now = situation_of(change);
+	struct state next;
+	return resolve_unload(&now, request, &next, change->report) && commit(change, &next, NULL);
+}
+
+bool change_move(struct change *change, const struct move_request *request)
+{
+	const struct situation now = situation_of(change);
+	struct state next;
+	return resolve_move(&now, request, &next, change->report) && commit(change, &next, NULL);
+}
+
+bool change_apply(struct change *change, const struct list_file *list)
+{
+	const struct snapshot *before = change->before;
+	struct state next;
+	return list_state(before->catalog, &before->order, list, &next, change->report) &&
+	       commit(change, &next, NULL);
+}
+
+bool change_compare(struct change *change, const struct list_file *list)
+{
+	const struct snapshot *before = change->before;
+	struct report *report = change->report;
+	struct state next;
+	if (!list_state(before->catalog, &before->order, list, &next, report)) {
+		/* The question was whether it is loaded, and what cannot be loaded is not. */
+		if (report->code == PACK_ERROR_REFUSED)
+			report->code = PACK_ERROR_NOT_FOUND;
+		return false;
+	}
+	change->steps = state_steps(report->arena, &before->saved, &next);
+	return true;
+}
+
+bool change_undo(struct change *change)
+{
+	struct report *report = change->report;
 	struct state previous;
 	struct history_entry entry;
-	if (!store_read_previous(request->change->store, &previous, &entry, &request->report))
+	if (!history_read_previous(change->history, &previous, &entry, report))
 		return false;
-	previous = state_bind(request->arena, &previous, request->snapshot->catalog);
+	previous = state_bind(report->arena, &previous, change->before->catalog);
 	LIST_EACH (member, &previous.members)
-		if (!member->pack && !snapshot_member(request->snapshot, &member->id))
-			report_notice(&request->report,
+		if (!member->pack && !snapshot_member(change->before, &member->id))
+			report_notice(report,
 			              "%s has its place again, but is missing: it was at %s",
 			              member->id.text, member->source);
-	return commit(request, &previous, "undo", &entry);
+	return commit(change, &previous, &entry);
 }
 
-bool change_holds(struct request *request, const struct holdings *holdings)
+bool change_holds(struct change *change, const struct holdings *holdings)
 {
-	const struct snapshot *after = overlay(request, &request->snapshot->saved, holdings);
+	const struct snapshot *before = change->before;
+	const struct snapshot *after =
+		holds_overlay(before, &before->saved, holdings, change->report);
 	if (!after)
 		return false;
-	describe(request, &request->snapshot->order, &after->order);
-	tell_handovers(request, after);
-	buffer_text(request->result);
-	if (!prepare(request, after))
+	change->steps = state_steps(change->report->arena, &before->order, &after->order);
+	notice_handovers(change, after);
+	if (!prepare_links(change, after))
 		return false;
-	publish(request, after);
+	publish(change, after);
 	return true;
 }

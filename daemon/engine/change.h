@@ -1,28 +1,41 @@
-/* The one way that state changes. For methods on LANE_CHANGE. */
+/* The one way that the order changes: resolve, lay the holds over it, unpack, save, update the
+ * links. The save is the commit point. Before it a failure changes nothing; after it nothing may
+ * fail the change. These run on any thread, between engine_begin_change() and engine_end_change().
+ */
 #ifndef ENGINE_CHANGE_H
 #define ENGINE_CHANGE_H
 
-#include "daemon/server/request.h"
+#include "daemon/engine/history.h"
+#include "daemon/engine/holds.h"
+#include "daemon/order/resolve/resolve.h"
 
-/* What a change works on while it has the lane to itself. */
 struct change {
-	struct store *store;
+	/* From the engine. */
+	const struct snapshot *before;
+	struct history *history;
 	struct link_folder *links;
-	const struct snapshot *outcome; /* for the loop to take up; NULL if nothing changed */
-	bool saved;                     /* the outcome has a new saved state */
-	bool links_behind;              /* the links could not be brought up to the outcome */
+	struct report *report;
+
+	/* From the caller. */
+	bool dry_run;
+	const char *command; /* for the history: "load a.b" */
+
+	/* The outcome. */
+	step_list steps;              /* also of a dry run */
+	const struct snapshot *after; /* NULL if nothing has changed */
+	bool is_saved;                /* `after` has a new saved state */
+	bool links_are_behind;        /* they could not be brought up to `after` */
 };
 
-/* Makes `next` the saved state: lays the holds over it, unpacks, saves, and updates the links. Adds
- * "changes" to the result, and notices of names that change hands. With the param "dry_run", or if
- * `next` is no different, nothing is changed. `command` is for the history: "load a.b". */
-bool change_commit(struct request *request, const struct state *next, const char *command);
-/* The same for the state before the last change. */
-bool change_undo(struct request *request);
+bool change_load(struct change *change, const struct load_request *request);
+bool change_unload(struct change *change, const struct unload_request *request);
+bool change_move(struct change *change, const struct move_request *request);
+bool change_apply(struct change *change, const struct list_file *list);
+/* Only gives the steps that applying would take. What cannot be loaded fails as not found. */
+bool change_compare(struct change *change, const struct list_file *list);
+/* Goes back to the state before the last change. */
+bool change_undo(struct change *change);
 /* Lays `holdings`, instead of the present ones, over the saved state. */
-bool change_holds(struct request *request, const struct holdings *holdings);
-/* Adds "changes" to the result: what would take one order to the other. Returns how many. */
-size_t change_describe(struct request *request, const struct state *before,
-                       const struct state *after);
+bool change_holds(struct change *change, const struct holdings *holdings);
 
 #endif

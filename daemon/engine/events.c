@@ -2,15 +2,15 @@
 
 #include "daemon/order/resolve/resolve.h"
 
-struct telling {
+struct event_builder {
 	struct arena *arena;
 	event_list events;
 };
 
-static void tell(struct telling *telling, const char *kind, const struct name *name,
-                 const struct pack *pack)
+static void add_event(struct event_builder *builder, const char *kind, const struct name *name,
+                      const struct pack *pack)
 {
-	LIST_ADD(telling->arena, &telling->events, (struct event){ kind, name, pack->id.text });
+	LIST_ADD(builder->arena, &builder->events, (struct event){ kind, name, pack->id.text });
 }
 
 static bool is_same_copy(const struct pack *a, const struct pack *b)
@@ -18,24 +18,26 @@ static bool is_same_copy(const struct pack *a, const struct pack *b)
 	return a == b || (name_same(&a->id, &b->id) && strcmp(a->site.path, b->site.path) == 0);
 }
 
-/* Tells of each of `packs` that has no record in `others`, not even a newer or an older one. */
-static void tell_unmatched(struct telling *telling, const char *kind, const pack_array *packs,
-                           const pack_array *others)
+/* Adds an event for each of `packs` that has no record in `others`, not even a newer or an older
+ * one. */
+static void add_unmatched(struct event_builder *builder, const char *kind, const pack_array *packs,
+                          const pack_array *others)
 {
 	struct map by_path = { 0 };
 	for (uint32_t i = 0; i < others->count; i++) {
 		const char *path = others->at[i]->site.path;
-		*map_slot(telling->arena, &by_path, path, hash_text(path)) = i;
+		*map_slot(builder->arena, &by_path, path, hash_text(path)) = i;
 	}
 	LIST_EACH (pack, packs) {
 		const uint32_t other =
 			map_get(&by_path, (*pack)->site.path, hash_text((*pack)->site.path));
 		if (other >= others->count || !is_same_copy(*pack, others->at[other]))
-			tell(telling, kind, &(*pack)->id, *pack);
+			add_event(builder, kind, &(*pack)->id, *pack);
 	}
 }
 
-static void compare_catalogs(struct telling *telling, struct pack_run old, struct pack_run new)
+static void compare_catalogs(struct event_builder *builder, struct pack_run old,
+                             struct pack_run new)
 {
 	pack_array only_old = { 0 }, only_new = { 0 };
 	for (size_t i = 0, k = 0; i < old.count || k < new.count;) {
@@ -49,10 +51,10 @@ static void compare_catalogs(struct telling *telling, struct pack_run old, struc
 		const struct pack *pack = is_old ? old.at[i++] : new.at[k++];
 		pack_array *only = is_old ? &only_old : &only_new;
 		if (!pack->invalid)
-			LIST_ADD(telling->arena, only, pack);
+			LIST_ADD(builder->arena, only, pack);
 	}
-	tell_unmatched(telling, "removed", &only_old, &only_new);
-	tell_unmatched(telling, "added", &only_new, &only_old);
+	add_unmatched(builder, "removed", &only_old, &only_new);
+	add_unmatched(builder, "added", &only_new, &only_old);
 }
 
 static struct state without_missing(struct arena *arena, const struct state *order)
@@ -65,15 +67,15 @@ static struct state without_missing(struct arena *arena, const struct state *ord
 	return all ? *order : state_keep(arena, order, present);
 }
 
-static void compare_orders(struct telling *telling, const struct snapshot *before,
+static void compare_orders(struct event_builder *builder, const struct snapshot *before,
                            const struct snapshot *after)
 {
 	static const char *const kinds[] = {
 		[STEP_ADDED] = "loaded", [STEP_DROPPED] = "unloaded", [STEP_MOVED] = "moved"
 	};
-	const struct state old = without_missing(telling->arena, &before->order);
-	const struct state new = without_missing(telling->arena, &after->order);
-	const step_list steps = state_steps(telling->arena, &old, &new);
+	const struct state old = without_missing(builder->arena, &before->order);
+	const struct state new = without_missing(builder->arena, &after->order);
+	const step_list steps = state_steps(builder->arena, &old, &new);
 	LIST_EACH (step, &steps) {
 		const struct pack *pack = step->member->pack;
 		const struct member *other =
@@ -81,37 +83,37 @@ static void compare_orders(struct telling *telling, const struct snapshot *befor
 		/* A pack whose version was edited has only changed. */
 		if (step->kind == STEP_MOVED || !other || !other->pack ||
 		    !is_same_copy(pack, other->pack))
-			tell(telling, kinds[step->kind], &pack->id, pack);
+			add_event(builder, kinds[step->kind], &pack->id, pack);
 	}
 }
 
 event_list events_between(struct arena *arena, const struct snapshot *before,
                           const struct snapshot *after)
 {
-	struct telling telling = { .arena = arena };
+	struct event_builder builder = { .arena = arena };
 	if (before->catalog != after->catalog)
-		compare_catalogs(&telling, before->catalog->packs, after->catalog->packs);
+		compare_catalogs(&builder, before->catalog->packs, after->catalog->packs);
 	LIST_EACH (was, &before->names)
 		if (!snapshot_provider(after, was->name))
-			tell(&telling, "unlinked", was->name, was->pack);
-	compare_orders(&telling, before, after);
+			add_event(&builder, "unlinked", was->name, was->pack);
+	compare_orders(&builder, before, after);
 	LIST_EACH (now, &after->names) {
 		const struct provided *was = snapshot_provider(before, now->name);
 		if (!was || !is_same_copy(was->pack, now->pack))
-			tell(&telling, "linked", now->name, now->pack);
+			add_event(&builder, "linked", now->name, now->pack);
 		else if (was->pack != now->pack)
-			tell(&telling, "changed", now->name, now->pack);
+			add_event(&builder, "changed", now->name, now->pack);
 	}
-	return telling.events;
+	return builder.events;
 }
 
 event_list events_replay(struct arena *arena, const struct snapshot *snapshot)
 {
-	struct telling telling = { .arena = arena };
+	struct event_builder builder = { .arena = arena };
 	LIST_EACH (member, &snapshot->order.members)
 		if (member->pack)
-			tell(&telling, "loaded", &member->pack->id, member->pack);
+			add_event(&builder, "loaded", &member->pack->id, member->pack);
 	LIST_EACH (provided, &snapshot->names)
-		tell(&telling, "linked", provided->name, provided->pack);
-	return telling.events;
+		add_event(&builder, "linked", provided->name, provided->pack);
+	return builder.events;
 }

@@ -78,7 +78,7 @@ static bool write_whole(const char *folder, const char *name, struct buffer *tex
 	       report_error(report, &error);
 }
 
-static bool recover(struct store *store, struct buffer *damaged, struct state *state,
+static bool recover(struct history *history, struct buffer *damaged, struct state *state,
                     struct report *report)
 {
 	const char *cause = report->message;
@@ -86,30 +86,31 @@ static bool recover(struct store *store, struct buffer *damaged, struct state *s
 	                                libdeflate_crc32(0, damaged->data, damaged->length));
 	struct history_entry entry;
 	struct buffer *text = arena_buffer(report->arena);
-	if (!write_whole(store->folder, kept, damaged, report) ||
-	    !read_latest_good(store->folder, &entry, state, report))
+	if (!write_whole(history->folder, kept, damaged, report) ||
+	    !read_latest_good(history->folder, &entry, state, report))
 		return false;
 	state_file_write(&entry, state, text);
-	if (!write_whole(store->folder, STATE_NAME, text, report))
+	if (!write_whole(history->folder, STATE_NAME, text, report))
 		return false;
-	store->number = entry.number;
+	history->number = entry.number;
 	report_notice(
 		report,
 		"the saved state was damaged: %s\n  it is kept as %s/%s\n  packd went back to %s",
-		cause, store->folder, kept,
+		cause, history->folder, kept,
 		entry.number ? arena_printf(report->arena, "the order after \"%s\"", entry.command)
 			     : "an empty order");
 	return true;
 }
 
-bool store_open(struct store *store, const char *folder, struct state *state, struct report *report)
+bool history_open(struct history *history, const char *folder, struct state *state,
+                  struct report *report)
 {
-	*store = (struct store){ folder, 0 };
+	*history = (struct history){ folder, 0 };
 	const char *path = arena_path(report->arena, folder, STATE_NAME);
 	struct buffer *text = arena_buffer(report->arena);
 	struct history_entry entry;
 	if (read_state(path, text, &entry, state, report)) {
-		store->number = entry.number;
+		history->number = entry.number;
 		return true;
 	}
 	if (report->code == PACK_ERROR_VERSION)
@@ -118,17 +119,17 @@ bool store_open(struct store *store, const char *folder, struct state *state, st
 		                   "another --profile; the file has not been touched",
 		                   path, report->message);
 	if (report->code == PACK_ERROR_DAMAGED)
-		return recover(store, text, state, report);
+		return recover(history, text, state, report);
 	return report->code == PACK_ERROR_NOT_FOUND;
 }
 
 /* Makes the saved state, if there is one, a file of the history as well. */
-static bool keep_in_history(const struct store *store, const char *current, const char *kept,
+static bool keep_in_history(const struct history *history, const char *current, const char *kept,
                             struct report *report)
 {
 	if (link(current, kept) == 0 || (access(current, F_OK) != 0 && errno == ENOENT))
 		return true;
-	const char *folder = arena_path(report->arena, store->folder, HISTORY_NAME);
+	const char *folder = arena_path(report->arena, history->folder, HISTORY_NAME);
 	if (!make_folders(folder, 0700) || (unlink(kept) != 0 && errno != ENOENT))
 		return report_errno(report, "cannot write %s", kept);
 	if (link(current, kept) == 0)
@@ -145,26 +146,26 @@ static bool put_back(const char *current, const char *kept)
 	return rename(kept, current) == 0 || (errno == ENOENT && unlink(current) == 0);
 }
 
-enum replace_outcome store_save(struct store *store, const struct state *state,
-                                const struct history_entry *entry, struct report *report)
+enum replace_outcome history_save(struct history *history, const struct state *state,
+                                  const struct history_entry *entry, struct report *report)
 {
 	struct arena *arena = report->arena;
 	struct buffer *text = arena_buffer(arena);
 	state_file_write(entry, state, text);
 	const char *bytes = buffer_text(text);
-	const char *current = arena_path(arena, store->folder, STATE_NAME);
-	const char *kept = history_path(arena, store->folder, store->number);
+	const char *current = arena_path(arena, history->folder, STATE_NAME);
+	const char *kept = history_path(arena, history->folder, history->number);
 	const char *outdated = NULL;
-	if (entry->number < store->number)
+	if (entry->number < history->number)
 		outdated = kept;
 	else if (entry->number > HISTORY_LIMIT)
-		outdated = history_path(arena, store->folder, entry->number - HISTORY_LIMIT - 1);
+		outdated = history_path(arena, history->folder, entry->number - HISTORY_LIMIT - 1);
 	pack_error *error = NEW(arena, pack_error);
-	if (!keep_in_history(store, current, kept, report))
+	if (!keep_in_history(history, current, kept, report))
 		return REPLACE_FAILED;
 
 	enum replace_outcome outcome =
-		replace_file(store->folder, STATE_NAME, bytes, text->length, true, error);
+		replace_file(history->folder, STATE_NAME, bytes, text->length, true, error);
 	if (outcome == REPLACE_UNSYNCED && put_back(current, kept))
 		outcome = REPLACE_FAILED;
 	if (outcome == REPLACE_FAILED) {
@@ -172,7 +173,7 @@ enum replace_outcome store_save(struct store *store, const struct state *state,
 		return outcome;
 	}
 	/* This is past the commit point, so nothing more is allocated. */
-	store->number = entry->number;
+	history->number = entry->number;
 	if (outcome == REPLACE_UNSYNCED) {
 		error_format(error, PACK_ERROR_IO,
 		             "%s\n  the change was made, but may not outlast a power cut",
@@ -185,16 +186,16 @@ enum replace_outcome store_save(struct store *store, const struct state *state,
 	return outcome;
 }
 
-bool store_read_previous(const struct store *store, struct state *state,
-                         struct history_entry *entry, struct report *report)
+bool history_read_previous(const struct history *history, struct state *state,
+                           struct history_entry *entry, struct report *report)
 {
 	*entry = (struct history_entry){ .command = "" };
 	*state = (struct state){ 0 };
-	if (store->number == 1)
+	if (history->number == 1)
 		return true;
-	if (store->number == 0)
+	if (history->number == 0)
 		return report_fail(report, PACK_ERROR_REFUSED, "there is no change to undo");
-	const char *path = history_path(report->arena, store->folder, store->number - 1);
+	const char *path = history_path(report->arena, history->folder, history->number - 1);
 	if (read_state(path, arena_buffer(report->arena), entry, state, report))
 		return true;
 	if (report->code == PACK_ERROR_NOT_FOUND)
@@ -220,7 +221,7 @@ static bool read_entry(const char *path, struct history_entry *entry, struct rep
 	                               &(struct report){ .arena = report->arena });
 }
 
-bool store_history(const char *folder, history_list *history, struct report *report)
+bool history_read(const char *folder, history_list *list, struct report *report)
 {
 	struct arena *arena = report->arena;
 	struct history_entry *entries = NEW_ARRAY(arena, struct history_entry, HISTORY_LIMIT);
@@ -234,11 +235,11 @@ bool store_history(const char *folder, history_list *history, struct report *rep
 		if (known)
 			entries[--first] = entry;
 	}
-	*history = (history_list){ entries + first, HISTORY_LIMIT - first, HISTORY_LIMIT - first };
+	*list = (history_list){ entries + first, HISTORY_LIMIT - first, HISTORY_LIMIT - first };
 	return report->code == PACK_OK;
 }
 
-text_list store_damaged_files(struct arena *arena, const char *folder)
+text_list history_damaged_files(struct arena *arena, const char *folder)
 {
 	text_list paths = { 0 };
 	const entry_list files = list_folder(arena, folder);

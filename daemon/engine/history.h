@@ -21,27 +21,27 @@ struct history_entry {
 
 typedef LIST(struct history_entry) history_list;
 
-struct store {
+struct history {
 	const char *folder;
 	uint64_t number; /* of the saved state */
 };
 
 /* Reads the saved state. A damaged one is set aside, with a notice, and the latest good one of the
  * history takes its place. One in a newer format is a failure. */
-bool store_open(struct store *store, const char *folder, struct state *state,
-                struct report *report);
+bool history_open(struct history *history, const char *folder, struct state *state,
+                  struct report *report);
 /* After REPLACE_UNSYNCED the report has failed, but the new state is the saved one. */
-enum replace_outcome store_save(struct store *store, const struct state *state,
-                                const struct history_entry *entry, struct report *report);
+enum replace_outcome history_save(struct history *history, const struct state *state,
+                                  const struct history_entry *entry, struct report *report);
 /* The state before the last change. */
-bool store_read_previous(const struct store *store, struct state *state,
-                         struct history_entry *entry, struct report *report);
+bool history_read_previous(const struct history *history, struct state *state,
+                           struct history_entry *entry, struct report *report);
 
 /* These only read, so any thread may call them. */
 
 /* The changes that can be undone, oldest first. */
-bool store_history(const char *folder, history_list *history, struct report *report);
+bool history_read(const char *folder, history_list *list, struct report *report);
 /* The paths of damaged states that were set aside. */
-text_list store_damaged_files(struct arena *arena, const char *folder);
+text_list history_damaged_files(struct arena *arena, const char *folder);
 
 #endif

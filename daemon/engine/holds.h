@@ -2,13 +2,41 @@
 #ifndef ENGINE_HOLDS_H
 #define ENGINE_HOLDS_H
 
+#include "daemon/order/resolve/list_file.h"
 #include "daemon/order/state/snapshot.h"
 
-void holdings_add(struct arena *arena, struct holdings *holdings, struct hold hold, uint64_t owner);
+/* A program that holds packs. */
+struct holder {
+	uint64_t number; /* from 1 */
+	long pid;
+	bool is_added; /* to an engine */
+	struct holder *next;
+};
 
-/* A snapshot, with one reference, that has the init packs of the catalog's settings and the holds
- * whose owners are still there. Holds that cannot be kept are left out, as its problems. */
-const struct snapshot *holds_settle(struct arena *arena, const struct snapshot *snapshot,
-                                    bool (*is_there)(void *context, uint64_t owner), void *context);
+/* These three give the snapshot's holdings with some changed, and solve nothing. */
+
+/* With `wants` held for `holder`. One with the spec of an earlier hold of theirs takes its place.
+ */
+struct holdings holdings_with(struct arena *arena, const struct snapshot *snapshot,
+                              const struct holder *holder, const want_list *wants, bool last);
+/* Less those of `holder` that `names` gives, by their specs or by the ids of the packs they got. */
+struct holdings holdings_without(struct arena *arena, const struct snapshot *snapshot,
+                                 const struct holder *holder, const text_list *names);
+/* With the init packs of the present settings, and only the holds of `holders`. */
+struct holdings holdings_of_present(struct arena *arena, const struct snapshot *snapshot,
+                                    const struct holder *holders);
+
+/* The wants that hold a list, or exactly the packs of a lock if their contents match. */
+bool wants_of_list(const struct catalog *catalog, const struct list_file *list, want_list *wants,
+                   struct report *report);
+
+/* The snapshot that has `holdings` laid over `saved`, owned by report->arena. NULL, with the report
+ * failed, if a hold cannot be kept. */
+const struct snapshot *holds_overlay(const struct snapshot *before, const struct state *saved,
+                                     const struct holdings *holdings, struct report *report);
+/* The same over the snapshot's own saved state, but holds that cannot be kept are left out, as the
+ * outcome's problems. NULL only if it was cancelled. */
+const struct snapshot *holds_solve(const struct snapshot *before, const struct holdings *holdings,
+                                   struct report *report);
 
 #endif

@@ -39,11 +39,6 @@ void state_file_write(const struct history_entry *entry, const struct state *sta
 	buffer_printf(out, TRAILER_FORMAT, libdeflate_crc32(0, text, out->length));
 }
 
-static void delete_json(void *json)
-{
-	cJSON_Delete(json);
-}
-
 bool state_file_parse_header(const char *text, size_t size, struct history_entry *entry,
                              struct report *report)
 {
@@ -52,7 +47,7 @@ bool state_file_parse_header(const char *text, size_t size, struct history_entry
 	cJSON *header = json_parse(text, end ? (size_t)(end - text) : size, &error);
 	if (!header && error.code == PACK_ERROR_MEMORY)
 		out_of_memory();
-	arena_defer(report->arena, delete_json, header);
+	arena_defer(report->arena, json_delete, header);
 	const uint64_t format = json_get_count(header, "format", 0);
 	if (format > STATE_FORMAT)
 		return report_fail(report, PACK_ERROR_VERSION,

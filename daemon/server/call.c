@@ -1,22 +1,58 @@
 #include "daemon/server/call.h"
 
-#include "daemon/server/daemon.h"
+#include "daemon/server/connection.h"
+#include "libpack/common/clock.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-struct call *call_create(struct daemon *daemon, void (*finish)(struct call *call))
+enum { FIRST_PROGRESS_MS = 200, PROGRESS_EVERY_MS = 100 };
+
+static pthread_mutex_t progress_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool note_progress(void *context, const char *task, uint64_t done, uint64_t total)
+{
+	struct call *call = context;
+	if (!call->wants_progress)
+		return !call->is_cancelled;
+	const int64_t now = clock_ms();
+	pthread_mutex_lock(&progress_lock);
+	if (!call->progress_due_ms)
+		call->progress_due_ms = now + FIRST_PROGRESS_MS;
+	if (now >= call->progress_due_ms) {
+		call->progress_due_ms = now + PROGRESS_EVERY_MS;
+		call->progress = (struct progress){ .done = done, .total = total, .is_new = true };
+		snprintf(call->progress.task, sizeof call->progress.task, "%s", task);
+		loop_wake(&call->server->loop);
+	}
+	pthread_mutex_unlock(&progress_lock);
+	return !call->is_cancelled;
+}
+
+bool call_take_progress(struct call *call, struct progress *progress)
+{
+	pthread_mutex_lock(&progress_lock);
+	*progress = call->progress;
+	call->progress.is_new = false;
+	pthread_mutex_unlock(&progress_lock);
+	return progress->is_new;
+}
+
+struct call *call_create(struct connection *connection)
 {
 	struct call *call = calloc(1, sizeof *call);
 	if (!call)
 		return NULL;
-	call->daemon = daemon;
-	call->finish = finish;
+	call->server = connection->server;
+	call->connection = connection;
+	call->caller = connection->holder;
+	call->wants_progress = connection->wants_progress;
+	call->id = "null";
 	call->request = (struct request){
 		.arena = &call->arena,
-		.report = { .arena = &call->arena,
-		            .progress = lanes_note_progress,
-		            .context = call },
-		.workspace = &daemon->workspace,
+		.report = { .arena = &call->arena, .progress = note_progress, .context = call },
+		.engine = &call->server->engine,
+		.workspace = &call->server->workspace,
 		.result = &call->result,
 		.call = call,
 	};
@@ -25,13 +61,15 @@ struct call *call_create(struct daemon *daemon, void (*finish)(struct call *call
 
 void call_begin(struct call *call)
 {
-	struct daemon *daemon = call->daemon;
-	snapshot_release(call->request.snapshot);
-	call->request.snapshot = snapshot_retain(daemon->snapshot);
-	if (call->request.method->lane != LANE_CHANGE)
-		return;
-	call->change = (struct change){ .store = &daemon->store, .links = daemon->links };
-	call->request.change = &call->change;
+	struct request *request = &call->request;
+	snapshot_release(request->snapshot);
+	request->snapshot = request->method->lane == LANE_AT_ONCE
+	                            ? NULL
+	                            : snapshot_retain(request->engine->snapshot);
+	if (request->method->lane == LANE_CHANGE) {
+		request->change = &call->change;
+		engine_begin_change(request->engine, request->change, &request->report);
+	}
 }
 
 static void run(void *context)
@@ -39,27 +77,32 @@ static void run(void *context)
 	struct call *call = context;
 	if (!call->result.length)
 		json_object(&call->result, NULL);
+	buffer_check(&call->result);
 	call->succeeded = call->request.method->run(&call->request);
-	buffer_text(&call->result);
+	buffer_check(&call->result);
 }
 
 void call_run(struct call *call)
 {
-	if (attempt(run, call))
+	const bool finished = attempt(run, call);
+	call->request.committed |= call->change.after != NULL;
+	if (finished)
 		return;
 	/* A change that was made is a success, even if there is no room to describe it. */
-	if (call->request.committed)
+	if (call->request.committed) {
 		call->result.failed = call->succeeded = true;
-	else
-		call_fail(call, PACK_ERROR_MEMORY, "packd ran out of memory; nothing was changed");
-	call->request.report.notices.count = 0;
+	} else {
+		call_fail(call, PACK_ERROR_MEMORY, NO_MEMORY_MESSAGE);
+		call->request.report.notices.count = 0;
+	}
 }
 
-void call_fail(struct call *call, int code, const char *lasting_message)
+bool call_fail(struct call *call, int code, const char *message)
 {
 	call->succeeded = false;
 	call->request.report.code = code;
-	call->request.report.message = lasting_message;
+	call->request.report.message = message;
+	return true;
 }
 
 void call_free(struct call *call)
@@ -67,7 +110,6 @@ void call_free(struct call *call)
 	arena_free(&call->arena);
 	buffer_free(&call->result);
 	snapshot_release(call->request.snapshot);
-	snapshot_release(call->change.outcome);
 	while (call->fd_count)
 		close_quietly(call->fds[--call->fd_count]);
 	free(call);

@@ -20,23 +20,6 @@ enum {
 	TURN_MS = 2
 };
 
-struct connection *connection_create(struct daemon *daemon, int fd, long pid)
-{
-	struct connection *connection = calloc(1, sizeof *connection);
-	if (!connection) {
-		close_quietly(fd);
-		return NULL;
-	}
-	connection->daemon = daemon;
-	connection->fd = fd;
-	connection->pid = pid;
-	connection->number = ++daemon->last_connection;
-	connection->next = daemon->connections;
-	daemon->connections = connection;
-	daemon->connection_count++;
-	return connection;
-}
-
 static void drop_fds(struct connection *connection)
 {
 	while (connection->fd_count)
@@ -45,14 +28,15 @@ static void drop_fds(struct connection *connection)
 
 static void count_input(struct connection *connection)
 {
-	connection->daemon->input_bytes += connection->in.length - connection->counted;
+	connection->server->input_bytes += connection->in.length - connection->counted;
 	connection->counted = connection->in.length;
 }
 
 void connection_free(struct connection *connection)
 {
 	observers_forget(connection);
-	close_quietly(connection->fd);
+	loop_remove(&connection->server->loop, &connection->source);
+	close_quietly(connection->source.fd);
 	drop_fds(connection);
 	buffer_free(&connection->in);
 	count_input(connection);
@@ -64,20 +48,14 @@ void connection_free(struct connection *connection)
 
 void connection_schedule(struct connection *connection)
 {
-	connection->has_more = connection->daemon->connections_need_care = true;
-}
-
-void connection_drop_holds(struct connection *connection)
-{
-	connection->daemon->holds_are_stale |= connection->may_hold;
-	connection->may_hold = false;
+	connection->has_more = connection->server->connections_need_care = true;
 }
 
 void connection_hang_up(struct connection *connection)
 {
 	connection->hung_up = true;
 	if (connection->call)
-		connection->call->cancelled = true;
+		connection->call->is_cancelled = true;
 	observers_forget(connection);
 }
 
@@ -104,7 +82,7 @@ static ssize_t send_some(struct connection *connection)
 		header->cmsg_type = SCM_RIGHTS;
 		memcpy(CMSG_DATA(header), connection->fds, size);
 	}
-	return sendmsg(connection->fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+	return sendmsg(connection->source.fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void connection_flush(struct connection *connection)
@@ -136,7 +114,7 @@ void connection_flush(struct connection *connection)
 
 /* ---- Input ---- */
 
-bool connection_wants_input(const struct connection *connection)
+static bool wants_input(const struct connection *connection)
 {
 	return !connection->input_ended && connection->searched == connection->in.length;
 }
@@ -151,12 +129,12 @@ static void give_up_line(struct connection *connection, int code, const char *wh
 	count_input(connection);
 }
 
-void connection_read(struct connection *connection)
+static void receive(struct connection *connection)
 {
 	struct buffer *in = &connection->in;
-	if (!connection_wants_input(connection))
+	if (!wants_input(connection))
 		return;
-	if (in->length > KEPT_ROOM && connection->daemon->input_bytes > INPUT_BUDGET)
+	if (in->length > KEPT_ROOM && connection->server->input_bytes > INPUT_BUDGET)
 		give_up_line(connection, PACK_ERROR_REFUSED,
 		             "unfinished requests of all clients are past the limit of 256 MiB");
 	if (!buffer_reserve(in, READ_SIZE)) {
@@ -164,8 +142,8 @@ void connection_read(struct connection *connection)
 		connection->input_ended = true;
 		return;
 	}
-	const ssize_t size = recv(connection->fd, in->data + in->length, in->room - in->length - 1,
-	                          MSG_DONTWAIT);
+	const ssize_t size = recv(connection->source.fd, in->data + in->length,
+	                          in->room - in->length - 1, MSG_DONTWAIT);
 	if (size > 0)
 		buffer_truncate(in, in->length + (size_t)size);
 	else if (size == 0 || connection->hung_up || (errno != EAGAIN && errno != EINTR))
@@ -211,9 +189,9 @@ static bool take_line(struct connection *connection)
 	return true;
 }
 
-static bool is_held_up(const struct connection *connection)
+static bool is_blocked(const struct connection *connection)
 {
-	return connection->call || connection->fd_count || connection->daemon->stopping ||
+	return connection->call || connection->fd_count || connection->server->is_stopping ||
 	       connection_unsent(connection) > UNSENT_LIMIT;
 }
 
@@ -228,11 +206,12 @@ static bool take_step(struct connection *connection)
 		return true;
 	if (!connection->hung_up || connection->input_ended)
 		return false;
-	connection_read(connection);
+	receive(connection);
 	return true;
 }
 
-void connection_advance(struct connection *connection)
+/* Sends what it can, carries out waiting requests for a while, and closes if all is done. */
+static void advance(struct connection *connection)
 {
 	const int64_t turn_ends = clock_ms() + TURN_MS;
 	bool has_work = true;
@@ -241,7 +220,7 @@ void connection_advance(struct connection *connection)
 		connection_flush(connection);
 		if (observers_catch_up(connection))
 			connection_flush(connection);
-		if (!has_work || is_held_up(connection))
+		if (!has_work || is_blocked(connection))
 			break;
 		has_work = take_step(connection);
 		if (has_work && clock_ms() >= turn_ends) {
@@ -252,7 +231,61 @@ void connection_advance(struct connection *connection)
 	/* An observer may have ended its side, and still listen. */
 	if (!has_work && connection->input_ended && !connection_unsent(connection) &&
 	    (!connection->subscriptions || connection->hung_up) && !connection->closed) {
-		connection->closed = connection->daemon->connections_need_care = true;
-		connection_drop_holds(connection);
+		connection->closed = connection->server->connections_need_care = true;
+		engine_remove_holder(&connection->server->engine, &connection->holder);
+	}
+	connection->source.wanted =
+		connection->hung_up || connection->closed
+			? 0
+			: LOOP_HANG_UP | (wants_input(connection) ? LOOP_READ : 0U) |
+				  (connection_unsent(connection) ? LOOP_WRITE : 0U);
+}
+
+/* ---- In the loop ---- */
+
+/* The loop reports hang-ups first, so no request sees the holds of a client that went before it. */
+static void handle(void *context, unsigned events)
+{
+	struct connection *connection = context;
+	if (events & LOOP_HANG_UP)
+		connection_hang_up(connection);
+	if (events & LOOP_READ)
+		receive(connection);
+	advance(connection);
+}
+
+void connection_open(struct server *server, int fd, long pid)
+{
+	struct connection *connection = calloc(1, sizeof *connection);
+	if (connection)
+		connection->source =
+			(struct loop_source){ .fd = fd, .handle = handle, .context = connection };
+	if (!connection || !loop_add(&server->loop, &connection->source)) {
+		free(connection);
+		close_quietly(fd);
+		return;
+	}
+	connection->server = server;
+	connection->holder = (struct holder){ .number = ++server->last_connection, .pid = pid };
+	connection->next = server->connections;
+	server->connections = connection;
+	server->connection_count++;
+	handle(connection, LOOP_READ);
+}
+
+void connections_tend(struct server *server)
+{
+	server->connections_need_care = false;
+	for (struct connection *each = server->connections; each; each = each->next)
+		if (each->has_more)
+			advance(each);
+	for (struct connection **link = &server->connections, *each; (each = *link);) {
+		if (!each->closed) {
+			link = &each->next;
+			continue;
+		}
+		*link = each->next;
+		server->connection_count--;
+		connection_free(each);
 	}
 }

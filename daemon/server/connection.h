@@ -2,19 +2,17 @@
 #ifndef SERVER_CONNECTION_H
 #define SERVER_CONNECTION_H
 
-#include "daemon/server/daemon.h"
+#include "daemon/server/server.h"
 
 struct connection {
-	struct daemon *daemon;
+	struct server *server;
 	struct connection *next;
-	int fd;
-	uint64_t number; /* from 1 */
-	long pid;
-	unsigned interest; /* what the poller has been told */
+	struct loop_source source;
+	struct holder holder;
 
 	struct buffer in;
 	size_t taken, searched; /* bytes of `in` dealt with, and known to hold no line end */
-	size_t counted;         /* its share of daemon->input_bytes */
+	size_t counted;         /* its share of server->input_bytes */
 	bool skipping;          /* the rest of a line that was too long */
 	bool input_ended;
 	bool hung_up;  /* nothing can be sent any more; what was received is still carried out */
@@ -32,7 +30,7 @@ struct connection {
 		struct buffer replies;
 	} batch;
 
-	bool wants_progress, may_hold;
+	bool wants_progress;
 	bool leaving; /* it has said "bye" */
 	struct subscription *subscriptions;
 	uint64_t last_subscription;
@@ -40,20 +38,16 @@ struct connection {
 	bool fell_behind;    /* events are dropped until it has read what it was sent */
 };
 
-/* Takes over `fd`. NULL if out of memory. */
-struct connection *connection_create(struct daemon *daemon, int fd, long pid);
+/* Takes over `fd`, and carries out what has come already. */
+void connection_open(struct server *server, int fd, long pid);
 void connection_free(struct connection *connection);
+/* Goes on with those that were scheduled, and frees those that have closed. */
+void connections_tend(struct server *server);
 
-void connection_read(struct connection *connection);
 void connection_hang_up(struct connection *connection);
-/* Sends what it can, carries out waiting requests for a while, and closes if all is done. */
-void connection_advance(struct connection *connection);
 void connection_flush(struct connection *connection);
 size_t connection_unsent(const struct connection *connection);
-bool connection_wants_input(const struct connection *connection);
-/* Has the loop call connection_advance() soon. */
+/* Has connections_tend() go on with it soon. */
 void connection_schedule(struct connection *connection);
-/* Lets go of its holds. */
-void connection_drop_holds(struct connection *connection);
 
 #endif

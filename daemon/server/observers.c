@@ -11,21 +11,21 @@ enum { UNREAD_LIMIT = 4 << 20 };
 struct subscription {
 	struct subscription *next;
 	uint64_t number;
-	enum arrears owed;
+	enum pending_replay pending;
 	char glob[];
 };
 
-uint64_t observers_add(struct connection *connection, const char *glob, enum arrears owed)
+uint64_t observers_add(struct connection *connection, const char *glob, enum pending_replay pending)
 {
 	const size_t size = strlen(glob) + 1;
 	struct subscription *subscription = malloc(sizeof *subscription + size);
 	if (!subscription)
 		return 0;
 	*subscription = (struct subscription){ connection->subscriptions,
-		                               ++connection->last_subscription, owed };
+		                               ++connection->last_subscription, pending };
 	memcpy(subscription->glob, glob, size);
 	connection->subscriptions = subscription;
-	connection->daemon->subscription_count++;
+	connection->server->subscription_count++;
 	return subscription->number;
 }
 
@@ -39,7 +39,7 @@ void observers_remove(struct connection *connection, uint64_t number)
 		return;
 	*link = found->next;
 	free(found);
-	connection->daemon->subscription_count--;
+	connection->server->subscription_count--;
 }
 
 void observers_forget(struct connection *connection)
@@ -48,15 +48,15 @@ void observers_forget(struct connection *connection)
 		observers_remove(connection, connection->subscriptions->number);
 }
 
-static void owe_resync(struct connection *connection)
+static void queue_resync(struct connection *connection)
 {
 	for (struct subscription *each = connection->subscriptions; each; each = each->next)
-		each->owed = OWED_RESYNC;
+		each->pending = REPLAY_RESYNC;
 }
 
 static void fall_behind(struct connection *connection)
 {
-	owe_resync(connection);
+	queue_resync(connection);
 	connection->fell_behind = true;
 }
 
@@ -84,50 +84,59 @@ static bool send_events(struct connection *connection, const struct subscription
 	return true;
 }
 
-struct gathering {
+struct event_listing {
 	struct arena arena;
 	const struct snapshot *before, *after; /* `before` is NULL for a replay */
 	event_list events;
 };
 
-static void gather(void *context)
+static void list_events(void *context)
 {
-	struct gathering *gathering = context;
-	gathering->events = gathering->before ? events_between(&gathering->arena, gathering->before,
-	                                                       gathering->after)
-	                                      : events_replay(&gathering->arena, gathering->after);
+	struct event_listing *listing = context;
+	listing->events = listing->before
+	                          ? events_between(&listing->arena, listing->before, listing->after)
+	                          : events_replay(&listing->arena, listing->after);
 }
 
-void observers_announce(struct daemon *daemon, const struct snapshot *before,
-                        const struct snapshot *after)
+static void announce(struct server *server, const struct snapshot *before,
+                     const struct snapshot *after)
 {
-	if (!daemon->subscription_count)
-		return;
-	struct gathering gathering = { .before = before, .after = after };
+	struct event_listing listing = { .before = before, .after = after };
 	const bool complete =
-		attempt(gather, &gathering) && before->catalog->epoch == after->catalog->epoch;
-	for (struct connection *connection = daemon->connections; connection;
+		attempt(list_events, &listing) && before->catalog->epoch == after->catalog->epoch;
+	for (struct connection *connection = server->connections; connection;
 	     connection = connection->next) {
 		if (!connection->subscriptions)
 			continue;
 		const size_t limit = UNREAD_LIMIT + connection->replay_bytes;
 		for (struct subscription *each = connection->subscriptions; each; each = each->next)
-			if (each->owed == OWED_NOTHING &&
-			    !send_events(connection, each, &gathering.events, limit))
+			if (each->pending == REPLAY_NONE &&
+			    !send_events(connection, each, &listing.events, limit))
 				fall_behind(connection);
 		if (!complete)
-			owe_resync(connection);
+			queue_resync(connection);
 		/* Events go out before the reply to the change that caused them. */
 		connection_flush(connection);
 		connection_schedule(connection);
 	}
-	arena_free(&gathering.arena);
+	arena_free(&listing.arena);
 }
 
-static bool is_owed_anything(const struct connection *connection)
+void observers_announce(struct server *server)
+{
+	const struct snapshot *before = server->announced, *after = server->engine.snapshot;
+	if (before == after)
+		return;
+	if (server->subscription_count)
+		announce(server, before, after);
+	server->announced = snapshot_retain(after);
+	snapshot_release(before);
+}
+
+static bool has_pending_replay(const struct connection *connection)
 {
 	for (const struct subscription *each = connection->subscriptions; each; each = each->next)
-		if (each->owed != OWED_NOTHING)
+		if (each->pending != REPLAY_NONE)
 			return true;
 	return false;
 }
@@ -135,11 +144,11 @@ static bool is_owed_anything(const struct connection *connection)
 bool observers_catch_up(struct connection *connection)
 {
 	const size_t unsent = connection_unsent(connection);
-	if (!is_owed_anything(connection) || connection->batch.requests ||
+	if (!has_pending_replay(connection) || connection->batch.requests ||
 	    unsent > (connection->fell_behind ? 0 : UNREAD_LIMIT))
 		return false;
-	struct gathering gathering = { .after = connection->daemon->announced };
-	bool sent = attempt(gather, &gathering);
+	struct event_listing listing = { .after = connection->server->announced };
+	bool sent = attempt(list_events, &listing);
 	for (struct subscription *each = connection->subscriptions; sent && each;
 	     each = each->next) {
 		/* Each replay is whole, but those of many observers must not pile up. */
@@ -147,13 +156,13 @@ bool observers_catch_up(struct connection *connection)
 			connection_schedule(connection);
 			break;
 		}
-		if (each->owed == OWED_RESYNC)
+		if (each->pending == REPLAY_RESYNC)
 			sent = send_event(connection, each, "resync", "", "");
-		if (sent && each->owed != OWED_NOTHING)
-			sent = send_events(connection, each, &gathering.events, SIZE_MAX);
-		each->owed = OWED_NOTHING;
+		if (sent && each->pending != REPLAY_NONE)
+			sent = send_events(connection, each, &listing.events, SIZE_MAX);
+		each->pending = REPLAY_NONE;
 	}
-	arena_free(&gathering.arena);
+	arena_free(&listing.arena);
 	connection->replay_bytes += connection_unsent(connection) - unsent;
 	connection->fell_behind = false;
 	/* It will connect again, and so get its resync. */

@@ -29,7 +29,7 @@ static bool are_texts(const cJSON *value)
 }
 
 /* What `value` should have been, or NULL if it fits. */
-static const char *misfit(enum param_type type, const cJSON *value)
+static const char *expected_instead(enum param_type type, const cJSON *value)
 {
 	switch (type) {
 	case PARAM_FLAG:
@@ -109,8 +109,9 @@ bool params_bind(struct request *request, const cJSON *params)
 		const struct param *param = &method->params[i];
 		if (cJSON_IsNull(request->params[i]))
 			request->params[i] = NULL;
-		const char *wanted =
-			request->params[i] ? misfit(param->type, request->params[i]) : NULL;
+		const char *wanted = request->params[i]
+		                             ? expected_instead(param->type, request->params[i])
+		                             : NULL;
 		if (wanted)
 			return report_fail(&request->report, RPC_INVALID_PARAMS,
 			                   "the param \"%s\" of %s must be %s", param->name,
@@ -160,7 +161,12 @@ uint64_t param_count(const struct request *request, const char *name, uint64_t f
 	return value ? (uint64_t)value->valuedouble : fallback;
 }
 
-bool param_file(struct request *request, const char *name, struct client_file *file)
+struct client_file {
+	const char *name, *bytes;
+	size_t size;
+};
+
+static bool param_file(struct request *request, const char *name, struct client_file *file)
 {
 	const cJSON *value = value_of(request, name);
 	const char *label = json_get_text(value, "name"), *text = json_get_text(value, "text");
@@ -178,4 +184,11 @@ bool param_file(struct request *request, const char *name, struct client_file *f
 	        base64_decode_final(&decoder)) ||
 	       report_fail(&request->report, RPC_INVALID_PARAMS, "the param \"%s\" is not base64",
 	                   name);
+}
+
+bool param_list(struct request *request, const char *name, struct list_file *list)
+{
+	struct client_file file;
+	return param_file(request, name, &file) &&
+	       list_file_parse(file.name, file.bytes, file.size, list, &request->report);
 }

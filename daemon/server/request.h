@@ -2,35 +2,41 @@
 #ifndef SERVER_REQUEST_H
 #define SERVER_REQUEST_H
 
-#include "daemon/order/state/snapshot.h"
+#include "daemon/engine/change.h"
 #include "libpack/common/json.h"
 #include "libpack/common/workspace.h"
 
 struct request {
 	struct arena *arena;  /* freed after the reply */
 	struct report report; /* a failure, and notices, which go out with the result or error */
-	const struct snapshot
-		*snapshot; /* has every disk change made before the request was sent */
+	/* Has every disk change made before the request was sent. NULL in LANE_AT_ONCE. */
+	const struct snapshot *snapshot;
 	const struct workspace *workspace;
-	struct buffer *result; /* inside an open JSON object: add its members */
+	struct engine *engine; /* off the loop, only its indexer, and in LANE_VIEW its views */
+	struct change *change; /* in LANE_CHANGE only */
 	const struct method *method;
 	const cJSON **params;  /* in the method's order; NULL where absent */
-	struct change *change; /* on LANE_CHANGE only */
-	bool committed;        /* it has made its change, so a reply cut short is no failure */
+	struct buffer *result; /* inside an open JSON object: add its members */
+	bool committed;        /* it has written to a root, so a reply cut short is no failure */
+	bool omits_notices;    /* its result has those that every other reply gets */
 	struct call *call;     /* the server's own */
 	/* A method on the loop that has succeeded so far may go on as this one, in that one's lane,
 	 * with the same params and result. */
 	const struct method *sequel;
 };
 
-/* Where a method runs. Off the loop it may use only its request. */
+/* When and where a method runs. */
 enum lane {
-	LANE_LOOP,   /* at once, on the loop thread: for quick answers from memory */
-	LANE_SOLVE,  /* on a worker that long jobs cannot occupy: for answers that take some thought
-	              */
-	LANE_JOB,    /* on a worker, beside other jobs */
-	LANE_CHANGE, /* on a worker, one at a time, each seeing the outcome of the one before */
-	LANE_VIEW,   /* on the worker that builds the view's images */
+	/* On the loop, for answers that take no time: */
+	LANE_AT_ONCE, /* without a snapshot */
+	LANE_ORDER,   /* once the order is known; the catalog may still have deferred archives */
+	LANE_LOOP,    /* once the catalog is whole, like all that follow */
+	/* On workers: */
+	LANE_QUERY,  /* for answers whose size is that of the catalog */
+	LANE_SOLVE,  /* for orders that change nothing */
+	LANE_JOB,    /* for reading or writing whole packs */
+	LANE_CHANGE, /* one at a time, each on the outcome of the one before */
+	LANE_VIEW,   /* one at a time, for the view's images */
 	LANE_COUNT
 };
 
@@ -65,12 +71,7 @@ const char *param_text(const struct request *request, const char *name);
 text_list param_texts(const struct request *request, const char *name);
 uint64_t param_count(const struct request *request, const char *name, uint64_t fallback);
 
-struct client_file {
-	const char *name, *bytes;
-	size_t size;
-};
-
-/* Of a PARAM_FILE that is given. */
-bool param_file(struct request *request, const char *name, struct client_file *file);
+/* The list or lock in a PARAM_FILE that is given. */
+bool param_list(struct request *request, const char *name, struct list_file *list);
 
 #endif

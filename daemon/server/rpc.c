@@ -1,8 +1,9 @@
 #include "daemon/server/rpc.h"
 
-#include "daemon/server/methods/methods.h"
+#include "daemon/engine/status.h"
 #include "daemon/server/params.h"
 #include "daemon/support/log.h"
+#include "daemon/support/suggest.h"
 #include "libpack/common/protocol.h"
 
 #include <stdlib.h>
@@ -92,12 +93,26 @@ bool rpc_end_notification(struct connection *connection, size_t start)
 	return false;
 }
 
-static void add_standing_notices(void *context)
+void rpc_send_progress(struct connection *connection)
+{
+	struct progress progress;
+	if (!connection->wants_progress || !connection->call || connection_unsent(connection) ||
+	    !call_take_progress(connection->call, &progress))
+		return;
+	const size_t start = rpc_begin_notification(connection, "progress");
+	json_text(&connection->out, "task", progress.task);
+	json_integer(&connection->out, "done", (int64_t)progress.done);
+	json_integer(&connection->out, "total", (int64_t)progress.total);
+	rpc_end_notification(connection, start);
+	connection_schedule(connection);
+}
+
+static void add_engine_notices(void *context)
 {
 	struct call *call = context;
-	const struct method *method = call->request.method;
-	if (method && method != &method_status)
-		daemon_standing_notices(call->daemon, &call->arena, &call->request.report.notices);
+	if (call->request.method && !call->request.omits_notices)
+		engine_add_notices(call->request.engine, &call->arena,
+		                   &call->request.report.notices);
 }
 
 static void reply(struct call *call)
@@ -108,7 +123,7 @@ static void reply(struct call *call)
 	const size_t start = out->length;
 	if (out->failed)
 		return;
-	attempt(add_standing_notices, call);
+	attempt(add_engine_notices, call);
 	write_reply(out, call, true);
 	if (out->failed) {
 		buffer_truncate(out, start);
@@ -121,7 +136,7 @@ static void reply(struct call *call)
 	call->fd_count = 0;
 }
 
-static void finish(struct call *call)
+void rpc_finish(struct call *call)
 {
 	struct connection *connection = call->connection;
 	const struct report *report = &call->request.report;
@@ -163,6 +178,24 @@ static const char *id_text(struct arena *arena, const cJSON *id)
 	return strtod(shorter, NULL) == number ? shorter : arena_printf(arena, "%.17g", number);
 }
 
+static bool find_method(struct call *call, const char *name)
+{
+	for (const struct method *const *method = call->server->methods; *method; method++) {
+		if (strcmp((*method)->name, name) == 0) {
+			call->request.method = *method;
+			return true;
+		}
+	}
+	struct suggestions near = { .key = name };
+	for (const struct method *const *method = call->server->methods; *method; method++)
+		suggestions_offer(&near, (*method)->name, (*method)->name);
+	const char *meant = suggestions_text(&call->arena, &near);
+	return report_fail(&call->request.report, RPC_NO_SUCH_METHOD,
+	                   "there is no method \"%s\"\n  %s", name,
+	                   meant ? arena_printf(&call->arena, "did you mean %s?", meant)
+	                         : "try: man packd-protocol");
+}
+
 static bool read_request(struct call *call, const cJSON *json)
 {
 	struct report *report = &call->request.report;
@@ -180,96 +213,51 @@ static bool read_request(struct call *call, const cJSON *json)
 		                   "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"order\"}");
 	if (!id)
 		call->id = NULL;
-	call->request.method = method_find(name);
-	if (!call->request.method)
-		return report_fail(report, RPC_NO_SUCH_METHOD, "%s",
-		                   method_unknown(&call->arena, name));
-	return params_bind(&call->request, params);
+	return find_method(call, name) && params_bind(&call->request, params);
 }
 
-struct reading {
+struct parsed_call {
 	struct call *call;
 	cJSON *json;
 };
 
-static void delete_json(void *json)
-{
-	cJSON_Delete(json);
-}
-
 static void read_into_call(void *context)
 {
-	const struct reading *reading = context;
-	arena_defer(&reading->call->arena, delete_json, reading->json);
-	reading->call->succeeded = read_request(reading->call, reading->json);
+	const struct parsed_call *parsed = context;
+	arena_defer(&parsed->call->arena, json_delete, parsed->json);
+	parsed->call->succeeded = read_request(parsed->call, parsed->json);
 }
 
-/* Whatever else is wrong, a client can learn which packd this is, and stop it. */
-static bool needs_refresh(const struct method *method)
+/* Takes over `json`. Returns whether the call is over. */
+static bool start_call(struct call *call, cJSON *json)
 {
-	return method != &method_hello && method != &method_stop && method != &method_bye;
-}
-
-static bool is_ready(struct call *call, cJSON *json)
-{
-	struct daemon *daemon = call->daemon;
-	if (!attempt(read_into_call, &(struct reading){ call, json }) ||
-	    (call->succeeded && needs_refresh(call->request.method) && !daemon_refresh(daemon)))
-		call_fail(call, PACK_ERROR_MEMORY, "packd ran out of memory; nothing was changed");
+	const struct batch *batch = &call->connection->batch;
+	if (!attempt(read_into_call, &(struct parsed_call){ call, json }))
+		return call_fail(call, PACK_ERROR_MEMORY, NO_MEMORY_MESSAGE);
 	if (!call->succeeded)
-		return false;
-	if (daemon->stopping) {
-		call_fail(call, PACK_ERROR_IO, STOPPING_MESSAGE);
-	} else if (call->connection->batch.replies.length > BATCH_REPLY_LIMIT) {
-		call_fail(call, PACK_ERROR_REFUSED,
-		          "the batch's replies are past the limit of 64 MiB");
-	} else if (call->connection->batch.requests && call->request.method->lane == LANE_VIEW) {
-		call_fail(call, RPC_INVALID_REQUEST, "a view cannot be part of a batch");
-	} else if (call->request.method->lane == LANE_CHANGE &&
-	           !claim_holds(&daemon->claim, &daemon->workspace)) {
-		call_fail(call, PACK_ERROR_IO,
-		          "packd's state folder has been removed, so it stops\n  try: the same "
-		          "again");
-		daemon->stopping = true;
-	}
-	return call->succeeded;
-}
-
-/* Returns whether the call has more to do, off the loop. */
-static bool run_on_loop(struct call *call)
-{
-	if (call->request.method->lane != LANE_LOOP)
 		return true;
-	call_begin(call);
-	call_run(call);
-	if (!call->succeeded || !call->request.sequel)
-		return false;
-	call->request.method = call->request.sequel;
-	return true;
+	if (call->server->is_stopping)
+		return call_fail(call, PACK_ERROR_IO, STOPPING_MESSAGE);
+	if (batch->replies.length > BATCH_REPLY_LIMIT)
+		return call_fail(call, PACK_ERROR_REFUSED,
+		                 "the batch's replies are past the limit of 64 MiB");
+	if (batch->requests && call->request.method->lane == LANE_VIEW)
+		return call_fail(call, RPC_INVALID_REQUEST, "a view cannot be part of a batch");
+	return dispatch_call(call);
 }
 
 /* Takes over `json`. */
 static void begin_call(struct connection *connection, cJSON *json)
 {
-	struct call *call = call_create(connection->daemon, finish);
+	struct call *call = call_create(connection);
 	if (!call) {
 		cJSON_Delete(json);
-		rpc_refuse(connection, PACK_ERROR_MEMORY,
-		           "packd ran out of memory; nothing was changed");
-		return;
+		rpc_refuse(connection, PACK_ERROR_MEMORY, NO_MEMORY_MESSAGE);
+	} else if (start_call(call, json)) {
+		rpc_finish(call);
+	} else {
+		connection->call = call;
 	}
-	call->connection = connection;
-	call->caller = connection->number;
-	call->caller_pid = connection->pid;
-	call->wants_progress = connection->wants_progress;
-	call->id = "null";
-	if (!is_ready(call, json) || !run_on_loop(call)) {
-		finish(call);
-		return;
-	}
-	connection->may_hold |= call->request.method == &method_hold;
-	connection->call = call;
-	lanes_submit(&connection->daemon->lanes, call);
 }
 
 void rpc_continue_batch(struct connection *connection)

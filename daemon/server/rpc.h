@@ -7,6 +7,10 @@
 /* Begins a request or a batch. What cannot be finished at once is left in the connection. */
 void rpc_take_line(struct connection *connection, const char *line, size_t length);
 void rpc_continue_batch(struct connection *connection);
+/* Replies to a call that is over, and frees it. */
+void rpc_finish(struct call *call);
+/* Of the connection's call, if there is news of it. */
+void rpc_send_progress(struct connection *connection);
 
 /* Sends an error that belongs to no request in particular. */
 void rpc_refuse(struct connection *connection, int code, const char *message);

@@ -9,6 +9,7 @@
 /* Parses exactly one JSON text, for cJSON_Delete(). Refuses, as PACK_ERROR_DAMAGED, what cJSON
  * alone would misread: invalid UTF-8, "\u0000", bad escapes and numbers, and trailing bytes. */
 cJSON *json_parse(const char *text, size_t size, pack_error *error);
+void json_delete(void *json); /* cJSON_Delete(), as a callback */
 /* Members of an object, by exact name; NULL or `fallback` if absent or of another type. */
 const cJSON *json_member(const cJSON *object, const char *key);
 const char *json_get_text(const cJSON *object, const char *key);

@@ -119,6 +119,11 @@ cJSON *json_parse(const char *text, size_t size, pack_error *error)
 	return NULL;
 }
 
+void json_delete(void *json)
+{
+	cJSON_Delete(json);
+}
+
 const cJSON *json_member(const cJSON *object, const char *key)
 {
 	return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;

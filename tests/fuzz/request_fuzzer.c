@@ -9,7 +9,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static struct daemon packd = { .claim = { .lock = -1, .listener = -1 }, .lanes = LANES_INITIAL };
+enum { MOST_METHODS = 128 };
+
+static struct server packd = SERVER_INITIAL;
 static char top[] = "/tmp/packd-fuzz-XXXXXX";
 
 static void clean_up(void)
@@ -23,6 +25,42 @@ static void write_pack(struct arena *arena, const char *name, const char *info)
 	if (!make_folders(folder, 0700) ||
 	    replace_file(folder, "Info", info, strlen(info), false, NULL) != REPLACE_DONE)
 		abort();
+}
+
+static bool refuse(struct request *request)
+{
+	return report_fail(&request->report, PACK_ERROR_REFUSED, "not run");
+}
+
+/* A change is a dry run, so that no input affects the next. */
+static bool run_dry(struct request *request)
+{
+	static const cJSON yes = { .type = cJSON_True };
+	const struct method *const *real = all_methods;
+	while ((*real)->name != request->method->name)
+		real++;
+	for (size_t i = 0; (*real)->params[i].name; i++)
+		if (strcmp((*real)->params[i].name, "dry_run") == 0)
+			request->params[i] = &yes;
+	return (*real)->run(request);
+}
+
+static const struct method *const *harmless_methods(void)
+{
+	static struct method copies[MOST_METHODS];
+	static const struct method *methods[MOST_METHODS];
+	for (size_t i = 0; all_methods[i]; i++) {
+		const struct method *method = all_methods[i];
+		copies[i] = *method;
+		methods[i] = &copies[i];
+		if (method == &method_load || method == &method_unload || method == &method_move ||
+		    method == &method_apply || method == &method_undo)
+			copies[i].run = run_dry;
+		else if (method->lane > LANE_SOLVE && method != &method_release &&
+		         method != &method_diff)
+			copies[i].run = refuse;
+	}
+	return methods;
 }
 
 static void start_packd(void)
@@ -41,32 +79,14 @@ static void start_packd(void)
 	const pack_options options = { .roots = roots,
 		                       .home = arena_path(&arena, top, "home"),
 		                       .profile = "" };
-	if (!workspace_find(&packd.workspace, &options, &error) ||
-	    !claim_take(&packd.claim, &packd.workspace, &error) || !daemon_open(&packd, &error))
+	packd.methods = harmless_methods();
+	if (!loop_open(&packd.loop, &error) ||
+	    !workspace_find(&packd.workspace, &options, &error) ||
+	    !claim_take(&packd.claim, &packd.workspace, &error) || !server_open(&packd, &error))
 		abort();
+	packd.dispatcher.workers.limit = 0;
+	packd.listener.wanted = 0;
 	arena_free(&arena);
-}
-
-/* Runs the waiting call here. A change is a dry run, so that no input affects the next. */
-static void run_waiting(struct call *call)
-{
-	static const cJSON yes = { .type = cJSON_True };
-	const struct method *method = call->request.method;
-	const bool is_change = method == &method_load || method == &method_unload ||
-	                       method == &method_move || method == &method_apply ||
-	                       method == &method_undo;
-	packd.lanes.waiting[method->lane].first = NULL;
-	for (size_t i = 0; is_change && method->params[i].name; i++)
-		if (strcmp(method->params[i].name, "dry_run") == 0)
-			call->request.params[i] = &yes;
-	call_begin(call);
-	if (is_change || method == &method_hold || method == &method_release ||
-	    method == &method_order || method == &method_why || method == &method_graph ||
-	    method == &method_diff)
-		call_run(call);
-	else
-		call_fail(call, PACK_ERROR_REFUSED, "not run");
-	call->finish(call);
 }
 
 static void check_lines(const struct buffer *replies)
@@ -82,34 +102,36 @@ static void check_lines(const struct buffer *replies)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	if (!packd.snapshot)
+	if (!packd.methods)
 		start_packd();
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0 ||
 	    !write_all(ends[0], data, size < 65536 ? size : 65536) ||
 	    shutdown(ends[0], SHUT_WR) != 0)
 		abort();
-	struct connection *connection = connection_create(&packd, ends[1], 1);
 	struct buffer replies = { 0 };
-	while (!connection->closed) {
-		packd.stopping = false;
-		connection_read(connection);
-		connection_advance(connection);
-		if (connection->call)
-			run_waiting(connection->call);
+	packd.is_stopping = false;
+	connection_open(&packd, ends[1], 1);
+	while (packd.connections) {
+		struct connection *connection = packd.connections;
+		packd.is_stopping = false;
+		dispatch_advance(&packd);
+		if (!loop_turn(&packd.loop, 0, NULL))
+			abort();
+		dispatch_collect(&packd);
 		char block[4096];
 		for (ssize_t got; (got = read(ends[0], block, sizeof block)) > 0;)
 			buffer_add(&replies, block, (size_t)got);
 		/* An observer would be kept for as long as it listens. */
 		if (connection->subscriptions && connection->input_ended &&
-		    !connection_unsent(connection))
+		    !connection_unsent(connection)) {
 			connection_hang_up(connection);
+			connection_schedule(connection);
+		}
+		connections_tend(&packd);
 	}
 	check_lines(&replies);
 	buffer_free(&replies);
-	packd.connections = NULL;
-	packd.connection_count = 0;
-	connection_free(connection);
 	close(ends[0]);
 	return 0;
 }

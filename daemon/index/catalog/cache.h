@@ -13,7 +13,7 @@ struct index_cache {
 	} strings, nodes, packs;
 };
 
-/* Adds the whole file to `out`. The tree must have no marks. */
+/* Adds the whole file to `out`. */
 void cache_write(const struct tree *tree, struct arena *scratch, struct buffer *out);
 
 /* False if the bytes are damaged, or from another version or byte order. */

@@ -100,7 +100,7 @@ static void put_node(void *context, struct node *node)
 {
 	struct writer *writer = context;
 	struct buffer *out = writer->nodes;
-	const bool trusted = node->trusted && (node->packs || !node->is_pack);
+	const bool trusted = node->trusted && !node->deferred && (node->packs || !node->is_pack);
 	put_text(writer, out, node->name);
 	put_number(out, node->type);
 	put_number(out, trusted);

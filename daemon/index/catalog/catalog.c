@@ -346,3 +346,8 @@ const char *catalog_unknown(struct arena *arena, const struct catalog *catalog,
 		              texts_join(arena, &catalog->config.roots, ", ", 8));
 	return buffer_text(text);
 }
+
+const char *invalid_text(struct arena *arena, const struct pack *pack)
+{
+	return problem_text(arena, pack->site.path, pack->invalid);
+}

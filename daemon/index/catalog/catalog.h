@@ -25,6 +25,9 @@ struct catalog {
 	struct pack_run packs;
 	size_t invalid_count;
 	text_list warnings; /* about what is in no pack, each starting with its path */
+	/* Archives that are still being read. It has the packs that they had before, if any. */
+	text_list deferred;
+	const char *config_problem; /* why packd.conf's last edit was not taken up, or NULL */
 
 	struct map ids, offers; /* for the functions below */
 	struct pack_run *offer_runs;
@@ -53,5 +56,7 @@ pack_array catalog_nested(struct arena *arena, const struct catalog *catalog,
 /* "no pack is named X", with its nearest matches and the roots searched on further lines. */
 const char *catalog_unknown(struct arena *arena, const struct catalog *catalog,
                             const struct name *name);
+/* "PATH:LINE: CAUSE" for an invalid pack. */
+const char *invalid_text(struct arena *arena, const struct pack *pack);
 
 #endif

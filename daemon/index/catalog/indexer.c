@@ -1,13 +1,21 @@
 #include "daemon/index/catalog/indexer.h"
 
 #include "daemon/index/catalog/cache.h"
+#include "daemon/index/catalog/deferred.h"
+#include "daemon/index/catalog/settings.h"
 #include "daemon/index/catalog/watcher.h"
+#include "daemon/support/durable.h"
 #include "daemon/support/log.h"
+#include "daemon/support/parallel.h"
 #include "libpack/common/clock.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
+
+#define CACHE_NAME "index"
 
 enum {
 	/* Up to this many links or unwatched folders are looked at for every request. */
@@ -17,125 +25,45 @@ enum {
 	CACHE_SIZE_LIMIT = 1 << 30
 };
 
-typedef LIST(struct node *) node_list;
-
-/* What a walk of the whole tree finds. It holds while the tree does not differ. */
-struct census {
+/* What a walk of the whole tree finds. It holds until the tree has changed. */
+struct summary {
 	struct arena arena;
 	pack_array added;
-	text_list warnings;
+	text_list warnings, deferred;
 	node_list links, unwatched;
 };
 
 struct indexer {
-	const struct workspace *workspace;
-	struct arena config_arena;
-	struct config config;
-	struct stamp config_stamp;
-	char *config_problem;
+	char cache_path[PATH_MAX];
+	pthread_mutex_t cache_lock; /* for that file; taken before `lock` */
+
+	pthread_mutex_t lock; /* for all the rest */
+	struct settings settings;
 	struct tree tree;
-	struct census census;
-	struct catalog *catalog;
+	struct summary summary;
+	struct catalog *catalog; /* NULL before the first update */
 	struct arena scratch;
+	struct arena cache_arena; /* holds the index cache during the first update */
 	uint64_t epoch;
 	int64_t next_poll_ms;
-	bool from_cache;
+	bool wants_cache, from_cache;
 };
 
-/* ---- Settings ---- */
+/* ---- Marking what has changed ---- */
 
-/* A root inside another is scanned once, and packd's own folders hold links to packs. */
-static text_list skipped_folders(struct arena *arena, const struct workspace *workspace,
-                                 const struct config *config)
+static void audit(struct indexer *indexer)
 {
-	text_list skipped = texts_copy(arena, &config->roots);
-	LIST_ADD(arena, &skipped, workspace->state_folder);
-	LIST_ADD(arena, &skipped, workspace->cache_folder);
-	if (config->links)
-		LIST_ADD(arena, &skipped, config->links);
-	return skipped;
+	tree_mark_roots(&indexer->tree, MARK_AUDIT);
+	indexer->epoch++;
 }
 
-static void replace_roots(struct tree *tree, const text_list *paths)
+static void take_events(struct indexer *indexer)
 {
-	struct tree fresh = { .roots = calloc(paths->count + 1, sizeof *fresh.roots) };
-	while (fresh.roots && fresh.root_count < paths->count) {
-		struct node *root = node_create(NULL, paths->at[fresh.root_count], ENTRY_LINK);
-		if (!root)
-			break;
-		fresh.roots[fresh.root_count++] = root;
+	if (!watcher_drain(indexer->tree.watcher)) {
+		log_message(LOG_LEVEL_INFO, "more changes than inotify could queue: rescanning");
+		audit(indexer);
 	}
-	if (!fresh.roots || fresh.root_count < paths->count) {
-		tree_clear(&fresh);
-		out_of_memory();
-	}
-	tree_clear(tree);
-	tree->roots = fresh.roots;
-	tree->root_count = fresh.root_count;
 }
-
-/* Takes over `arena`, which holds `config`. */
-static void adopt_config(struct indexer *indexer, struct arena *arena, const struct config *config)
-{
-	struct tree *tree = &indexer->tree;
-	const text_list skipped = skipped_folders(arena, indexer->workspace, config);
-	if (!texts_same(&config->roots, &indexer->config.roots)) {
-		replace_roots(tree, &config->roots);
-	} else if (!texts_same(&config->exclude, &indexer->config.exclude) ||
-	           !texts_same(&skipped, &tree->skipped)) {
-		for (size_t i = 0; i < tree->root_count; i++)
-			node_mark(tree->roots[i], MARK_AUDIT);
-	}
-	arena_free(&indexer->config_arena);
-	indexer->config_arena = *arena;
-	*arena = (struct arena){ 0 };
-	indexer->config = *config;
-	tree->config = &indexer->config;
-	tree->skipped = skipped;
-	tree->changed = true;
-}
-
-static bool read_config(struct indexer *indexer, struct report *report)
-{
-	const struct workspace *workspace = indexer->workspace;
-	struct arena *arena = arena_child(report->arena);
-	struct config config = { 0 };
-	if (workspace->config && !config_read(workspace->config, &config, report))
-		return false;
-	for (size_t i = 0; i < workspace->root_count; i++)
-		LIST_ADD(report->arena, &config.roots, workspace->roots[i]);
-	config = config_copy(arena, &config);
-	adopt_config(indexer, arena, &config);
-	return true;
-}
-
-/* A running game is better off with the old settings than with none. */
-static void follow_config(struct indexer *indexer)
-{
-	if (!indexer->workspace->config)
-		return;
-	const struct stamp stamp = stamp_at(indexer->workspace->config);
-	if (stamp_same(&stamp, &indexer->config_stamp))
-		return;
-	struct report report = { .arena = &indexer->scratch };
-	char *problem = NULL;
-	if (read_config(indexer, &report)) {
-		log_message(LOG_LEVEL_INFO, "read %s again", indexer->workspace->config);
-	} else {
-		problem = strdup(arena_printf(
-			report.arena, "%s\n  packd keeps its earlier settings", report.message));
-		if (!problem || report.code == PACK_ERROR_MEMORY) {
-			free(problem);
-			out_of_memory();
-		}
-		log_message(LOG_LEVEL_WARNING, "%s", problem);
-	}
-	free(indexer->config_problem);
-	indexer->config_problem = problem;
-	indexer->config_stamp = stamp;
-}
-
-/* ---- Changes that no watch reports ---- */
 
 /* A root or a link leads elsewhere when anything on the way to its target is renamed. */
 static void check_target(struct indexer *indexer, struct node *node)
@@ -148,31 +76,77 @@ static void check_target(struct indexer *indexer, struct node *node)
 		node_mark(node, MARK_AUDIT);
 }
 
-static void poll_nodes(struct indexer *indexer, bool due)
+static bool poll_is_due(const struct indexer *indexer)
 {
-	const struct census *census = &indexer->census;
-	LIST_EACH (link, &census->links)
-		if (due || census->links.count <= FEW_ENOUGH || !(*link)->stamp.inode)
+	const struct summary *summary = &indexer->summary;
+	return (summary->links.count > FEW_ENOUGH || summary->unwatched.count) &&
+	       clock_ms() >= indexer->next_poll_ms;
+}
+
+static void mark_changes(struct indexer *indexer, bool polls_all)
+{
+	const struct tree *tree = &indexer->tree;
+	const struct summary *summary = &indexer->summary;
+	take_events(indexer);
+	for (size_t i = 0; i < tree->root_count; i++)
+		if (!(tree->roots[i]->marks & MARK_CACHED))
+			check_target(indexer, tree->roots[i]);
+	if (tree->changed)
+		return;
+	LIST_EACH (link, &summary->links)
+		if (polls_all || summary->links.count <= FEW_ENOUGH || !(*link)->stamp.inode)
 			check_target(indexer, *link);
-	/* With watches to spare, these could not be read, and trying again may be dear. */
-	if (due || (census->unwatched.count <= FEW_ENOUGH && watcher_limit(indexer->tree.watcher)))
-		LIST_EACH (node, &census->unwatched)
+	/* With watches to spare, these could not be read, and trying again may be costly. */
+	if (polls_all || (summary->unwatched.count <= FEW_ENOUGH && watcher_limit(tree->watcher)))
+		LIST_EACH (node, &summary->unwatched)
 			node_mark(*node, MARK_POLL);
+}
+
+bool indexer_take_events(struct indexer *indexer, bool *scan_is_due)
+{
+	if (pthread_mutex_trylock(&indexer->lock) != 0)
+		return false;
+	take_events(indexer);
+	*scan_is_due = tree_has_marks(&indexer->tree);
+	pthread_mutex_unlock(&indexer->lock);
+	return true;
+}
+
+static void mark_quickly(void *context)
+{
+	struct indexer *indexer = context;
+	arena_reset(&indexer->scratch);
+	mark_changes(indexer, false);
+}
+
+bool indexer_is_current(struct indexer *indexer)
+{
+	if (pthread_mutex_trylock(&indexer->lock) != 0)
+		return false;
+	const bool is_current = !indexer->tree.changed && !poll_is_due(indexer) &&
+	                        !settings_were_edited(&indexer->settings) &&
+	                        attempt(mark_quickly, indexer) && !tree_has_marks(&indexer->tree) &&
+	                        indexer->catalog->epoch == indexer->epoch;
+	pthread_mutex_unlock(&indexer->lock);
+	return is_current;
 }
 
 /* ---- Generations ---- */
 
-static void count_node(void *context, struct node *node)
+static void summarize_node(void *context, struct node *node)
 {
-	struct census *census = context;
+	struct summary *summary = context;
+	struct arena *arena = &summary->arena;
 	for (size_t i = 0; node->packs && !node->packs->published && i < node->packs->count; i++)
-		LIST_ADD(&census->arena, &census->added, node->packs->packs[i]);
+		LIST_ADD(arena, &summary->added, node->packs->packs[i]);
 	if (node->warning)
-		LIST_ADD(&census->arena, &census->warnings, node->warning);
+		LIST_ADD(arena, &summary->warnings, node->warning);
+	if (node->deferred)
+		LIST_ADD(arena, &summary->deferred, node_path(arena, node));
 	if (node->type == ENTRY_LINK && node->parent)
-		LIST_ADD(&census->arena, &census->links, node);
+		LIST_ADD(arena, &summary->links, node);
 	if (node->unwatched)
-		LIST_ADD(&census->arena, &census->unwatched, node);
+		LIST_ADD(arena, &summary->unwatched, node);
 }
 
 static void mark_published(void *context, struct node *node)
@@ -185,19 +159,21 @@ static void mark_published(void *context, struct node *node)
 static void make_generation(struct indexer *indexer)
 {
 	struct tree *tree = &indexer->tree;
-	struct census *census = &indexer->census;
-	const bool was_polling = census->unwatched.count > 0;
-	arena_free(&census->arena);
-	*census = (struct census){ 0 };
-	tree_walk(tree, count_node, census);
+	struct summary *summary = &indexer->summary;
+	const bool was_polling = summary->unwatched.count > 0;
+	arena_free(&summary->arena);
+	*summary = (struct summary){ 0 };
+	tree_walk(tree, summarize_node, summary);
 	pack_array dropped = { 0 };
 	for (const struct pack_set *set = tree->retired; set; set = set->next)
 		for (size_t i = 0; set->published && i < set->count; i++)
 			LIST_ADD(&indexer->scratch, &dropped, set->packs[i]);
-	struct catalog *catalog =
-		catalog_create(indexer->catalog, &dropped, &census->added, &indexer->config);
+	struct catalog *catalog = catalog_create(indexer->catalog, &dropped, &summary->added,
+	                                         &indexer->settings.config);
 	arena_own_catalog(&indexer->scratch, catalog);
-	catalog->warnings = texts_copy(&catalog->arena, &census->warnings);
+	catalog->warnings = texts_copy(&catalog->arena, &summary->warnings);
+	catalog->deferred = texts_copy(&catalog->arena, &summary->deferred);
+	catalog->config_problem = arena_text(&catalog->arena, indexer->settings.problem);
 	catalog->epoch = indexer->epoch;
 
 	catalog_release(indexer->catalog);
@@ -206,61 +182,17 @@ static void make_generation(struct indexer *indexer)
 	tree_walk(tree, mark_published, NULL);
 	tree_forget_retired(tree);
 	tree->changed = false;
-	if (census->unwatched.count && !was_polling && watcher_limit(tree->watcher))
+	if (summary->unwatched.count && !was_polling && watcher_limit(tree->watcher))
 		log_message(LOG_LEVEL_WARNING, "polling %zu folders and files: %s is reached",
-		            census->unwatched.count, watcher_limit(tree->watcher));
+		            summary->unwatched.count, watcher_limit(tree->watcher));
 }
 
-void indexer_distrust(struct indexer *indexer)
+static void restore_from_cache(struct indexer *indexer)
 {
-	for (size_t i = 0; i < indexer->tree.root_count; i++)
-		node_mark(indexer->tree.roots[i], MARK_AUDIT);
-	indexer->epoch++;
-}
-
-bool indexer_take_news(struct indexer *indexer)
-{
-	if (!watcher_drain(indexer->tree.watcher)) {
-		log_message(LOG_LEVEL_INFO, "more changes than inotify could queue: rescanning");
-		indexer_distrust(indexer);
-	}
-	return tree_has_marks(&indexer->tree);
-}
-
-const struct catalog *indexer_catalog(struct indexer *indexer)
-{
-	struct tree *tree = &indexer->tree;
-	arena_reset(&indexer->scratch);
-	follow_config(indexer);
-	indexer_take_news(indexer);
-	for (size_t i = 0; i < tree->root_count; i++)
-		if (!(tree->roots[i]->marks & MARK_CACHED))
-			check_target(indexer, tree->roots[i]);
-	const int64_t began = clock_ms();
-	const bool poll_is_due = began >= indexer->next_poll_ms;
-	if (!tree->changed)
-		poll_nodes(indexer, poll_is_due);
-	if (tree_has_marks(tree))
-		tree_scan(tree);
-	if (poll_is_due) {
-		const int64_t now = clock_ms(), rest = (now - began) * POLL_REST_FACTOR;
-		indexer->next_poll_ms = now + (rest > POLL_INTERVAL_MS ? rest : POLL_INTERVAL_MS);
-	}
-	if (tree->changed || indexer->catalog->epoch != indexer->epoch) {
-		tree->changed = true;
-		make_generation(indexer);
-		arena_reset(&indexer->scratch);
-	}
-	return indexer->catalog;
-}
-
-/* ---- Starting and ending ---- */
-
-static void restore(struct indexer *indexer, const char *cache_path, struct arena *arena)
-{
-	struct buffer *bytes = arena_buffer(arena);
-	struct index_cache *cache = NEW(arena, struct index_cache);
-	if (!read_file(AT_FDCWD, cache_path, 0, CACHE_SIZE_LIMIT, bytes, NULL))
+	indexer->wants_cache = false;
+	struct buffer *bytes = arena_buffer(&indexer->cache_arena);
+	struct index_cache *cache = NEW(&indexer->cache_arena, struct index_cache);
+	if (!read_file(AT_FDCWD, indexer->cache_path, 0, CACHE_SIZE_LIMIT, bytes, NULL))
 		return;
 	indexer->from_cache = cache_open(bytes->data, bytes->length, cache) &&
 	                      cache_restore(cache, &indexer->tree);
@@ -268,26 +200,156 @@ static void restore(struct indexer *indexer, const char *cache_path, struct aren
 		indexer->tree.cache = cache;
 	else
 		log_message(LOG_LEVEL_INFO, "%s is damaged or foreign: it will be rebuilt",
-		            cache_path);
+		            indexer->cache_path);
 }
 
-bool indexer_open(struct indexer **result, const struct workspace *workspace,
-                  const char *cache_path, struct report *report)
+static void scan(struct indexer *indexer)
 {
-	struct indexer *indexer = *result = calloc(1, sizeof *indexer);
-	if (!indexer || !(indexer->tree.watcher = watcher_create()))
+	const int64_t began = clock_ms();
+	const bool polls_all = !indexer->catalog || poll_is_due(indexer);
+	mark_changes(indexer, polls_all);
+	if (tree_has_marks(&indexer->tree))
+		tree_scan(&indexer->tree);
+	if (polls_all) {
+		const int64_t now = clock_ms(), rest = (now - began) * POLL_REST_FACTOR;
+		indexer->next_poll_ms = now + (rest > POLL_INTERVAL_MS ? rest : POLL_INTERVAL_MS);
+	}
+}
+
+struct update {
+	struct indexer *indexer;
+	bool audits;
+	const struct catalog *catalog;
+	struct indexer_status status;
+};
+
+static void run_update(void *context)
+{
+	struct update *update = context;
+	struct indexer *indexer = update->indexer;
+	struct tree *tree = &indexer->tree;
+	arena_reset(&indexer->scratch);
+	settings_follow(&indexer->settings, tree, &indexer->scratch);
+	if (indexer->wants_cache)
+		restore_from_cache(indexer);
+	if (update->audits)
+		audit(indexer);
+	scan(indexer);
+	if (!indexer->catalog) {
+		tree->cache = NULL;
+		arena_free(&indexer->cache_arena);
+		tree->read_anew |= !indexer->from_cache;
+	}
+	if (!indexer->catalog || tree->changed || indexer->catalog->epoch != indexer->epoch) {
+		tree->changed = true;
+		make_generation(indexer);
+		arena_reset(&indexer->scratch);
+	}
+	const size_t polled = indexer->summary.unwatched.count;
+	update->catalog = catalog_retain(indexer->catalog);
+	update->status = (struct indexer_status){ watcher_count(tree->watcher), polled,
+		                                  polled ? watcher_limit(tree->watcher) : NULL,
+		                                  indexer->from_cache, tree->read_anew };
+}
+
+const struct catalog *indexer_update(struct indexer *indexer, bool audits, struct arena *arena,
+                                     struct indexer_status *status)
+{
+	struct update update = { .indexer = indexer, .audits = audits };
+	run_locked(&indexer->lock, run_update, &update);
+	arena_own_catalog(arena, update.catalog);
+	*status = update.status;
+	return update.catalog;
+}
+
+void indexer_read_deferred(struct indexer *indexer, struct report *report)
+{
+	struct deferred_batch *batch = NEW(report->arena, struct deferred_batch);
+	*batch = (struct deferred_batch){ .tree = &indexer->tree, .report = report };
+	run_locked(&indexer->lock, deferred_collect, batch);
+	deferred_read(batch);
+	run_locked(&indexer->lock, deferred_apply, batch);
+}
+
+/* ---- The index cache ---- */
+
+struct cache_job {
+	struct indexer *indexer;
+	struct report *report;
+	bool only_if_behind;
+	struct buffer *bytes; /* NULL if there is nothing to write */
+	bool ok;
+};
+
+static void encode_cache(void *context)
+{
+	struct cache_job *job = context;
+	struct tree *tree = &job->indexer->tree;
+	if (job->only_if_behind && !tree->read_anew)
+		return;
+	job->bytes = arena_buffer(job->report->arena);
+	cache_write(tree, job->report->arena, job->bytes);
+	tree->read_anew = false;
+}
+
+static void save_cache(void *context)
+{
+	struct cache_job *job = context;
+	const char *folder = job->indexer->settings.workspace->cache_folder;
+	pack_error error;
+	run_locked(&job->indexer->lock, encode_cache, job);
+	if (!job->bytes)
+		job->ok = true;
+	else if (!make_folders(folder, 0700))
+		job->ok = report_errno(job->report, "cannot create %s", folder);
+	else
+		job->ok = replace_file(folder, CACHE_NAME, job->bytes->data, job->bytes->length,
+		                       false, &error) == REPLACE_DONE ||
+		          report_error(job->report, &error);
+}
+
+bool indexer_save_cache(struct indexer *indexer, bool only_if_behind, struct report *report)
+{
+	struct cache_job job = { indexer, report, only_if_behind, NULL, false };
+	run_locked(&indexer->cache_lock, save_cache, &job);
+	return job.ok;
+}
+
+bool indexer_clear_cache(struct indexer *indexer, struct report *report)
+{
+	pthread_mutex_lock(&indexer->cache_lock);
+	pthread_mutex_lock(&indexer->lock);
+	indexer->tree.read_anew = false;
+	pthread_mutex_unlock(&indexer->lock);
+	const int cause = unlink(indexer->cache_path) == 0 ? ENOENT : errno;
+	pthread_mutex_unlock(&indexer->cache_lock);
+	errno = cause;
+	return cause == ENOENT || report_errno(report, "cannot remove %s", indexer->cache_path);
+}
+
+const char *indexer_cache_path(const struct indexer *indexer)
+{
+	return indexer->cache_path;
+}
+
+/* ---- Starting and ending ---- */
+
+bool indexer_open(struct indexer **result, const struct workspace *workspace, bool uses_cache,
+                  struct report *report)
+{
+	struct indexer *indexer = *result = malloc(sizeof *indexer);
+	if (!indexer)
 		out_of_memory();
-	indexer->workspace = workspace;
-	if (workspace->config)
-		indexer->config_stamp = stamp_at(workspace->config);
-	if (!read_config(indexer, report))
-		return false;
-	if (cache_path)
-		restore(indexer, cache_path, report->arena);
-	indexer_catalog(indexer);
-	indexer->tree.cache = NULL;
-	indexer->tree.read_anew |= !indexer->from_cache;
-	return true;
+	*indexer = (struct indexer){ .cache_lock = PTHREAD_MUTEX_INITIALIZER,
+		                     .lock = PTHREAD_MUTEX_INITIALIZER,
+		                     .settings.workspace = workspace,
+		                     .tree = { .watcher = watcher_create(), .defers = true },
+		                     .wants_cache = uses_cache };
+	if (!indexer->tree.watcher)
+		out_of_memory();
+	snprintf(indexer->cache_path, sizeof indexer->cache_path, "%s/" CACHE_NAME,
+	         workspace->cache_folder);
+	return settings_read(&indexer->settings, &indexer->tree, report);
 }
 
 void indexer_free(struct indexer *indexer)
@@ -301,33 +363,15 @@ void indexer_free(struct indexer *indexer)
 	tree_forget_retired(&indexer->tree);
 	catalog_release(indexer->catalog);
 	arena_free(&indexer->scratch);
-	arena_free(&indexer->census.arena);
-	arena_free(&indexer->config_arena);
-	free(indexer->config_problem);
+	arena_free(&indexer->cache_arena);
+	arena_free(&indexer->summary.arena);
+	settings_free(&indexer->settings);
+	pthread_mutex_destroy(&indexer->cache_lock);
+	pthread_mutex_destroy(&indexer->lock);
 	free(indexer);
 }
 
 int indexer_fd(const struct indexer *indexer)
 {
 	return watcher_fd(indexer->tree.watcher);
-}
-
-struct indexer_status indexer_status(const struct indexer *indexer)
-{
-	const size_t polled = indexer->census.unwatched.count;
-	return (struct indexer_status){ watcher_count(indexer->tree.watcher), polled,
-		                        polled ? watcher_limit(indexer->tree.watcher) : NULL,
-		                        indexer->config_problem, indexer->from_cache };
-}
-
-bool indexer_outdates_cache(const struct indexer *indexer)
-{
-	return indexer->tree.read_anew;
-}
-
-void indexer_write_cache(struct indexer *indexer, struct arena *scratch, struct buffer *out)
-{
-	indexer_catalog(indexer);
-	cache_write(&indexer->tree, scratch, out);
-	indexer->tree.read_anew = false;
 }

@@ -1,5 +1,5 @@
-/* Keeps a workspace's catalog up to date: its settings, its tree, the watches and the polls.
- * For the loop thread only. */
+/* Keeps a workspace's catalog up to date: its settings, its tree, the watches, the polls and the
+ * index cache. Any thread may call these; those that read the disk take turns. */
 #ifndef CATALOG_INDEXER_H
 #define CATALOG_INDEXER_H
 
@@ -10,30 +10,39 @@ struct indexer;
 
 struct indexer_status {
 	size_t watches, polled;
-	const char *limit;          /* the setting that keeps folders from being watched, or NULL */
-	const char *config_problem; /* why packd.conf's last edit was not taken up, or NULL */
-	bool from_cache;            /* the start was from the index cache */
+	const char *limit; /* the setting that keeps folders from being watched, or NULL */
+	bool from_cache;   /* the start was from the index cache */
+	bool cache_is_behind;
 };
 
-/* Reads the settings and scans the roots, with the help of the index cache at `cache_path` unless
- * that is NULL. Borrows `workspace`. *indexer is set as early as it can be: free it either way. */
-bool indexer_open(struct indexer **indexer, const struct workspace *workspace,
-                  const char *cache_path, struct report *report);
+/* Reads the settings, and no pack yet. Borrows `workspace`. *indexer is set as early as it can be:
+ * free it either way. */
+bool indexer_open(struct indexer **indexer, const struct workspace *workspace, bool uses_cache,
+                  struct report *report);
 void indexer_free(struct indexer *indexer); /* accepts NULL */
 
-/* Readable when indexer_take_news() has some; -1 if nothing can be watched. */
-int indexer_fd(const struct indexer *indexer);
-/* Notes what the kernel has reported, without scanning. Returns whether a scan is due. */
-bool indexer_take_news(struct indexer *indexer);
-/* Has the next scan compare every file, for changes that no watch reports. */
-void indexer_distrust(struct indexer *indexer);
-/* The catalog with every change that has been finished on disk. Borrowed until the next call. */
-const struct catalog *indexer_catalog(struct indexer *indexer);
+/* ---- These never wait, so the loop may call them. ---- */
 
-struct indexer_status indexer_status(const struct indexer *indexer);
-/* Whether a new index cache would spare the next start some reading. */
-bool indexer_outdates_cache(const struct indexer *indexer);
-/* Adds an index cache's bytes to `out`. */
-void indexer_write_cache(struct indexer *indexer, struct arena *scratch, struct buffer *out);
+/* Readable when the kernel has reported changes; -1 if nothing can be watched. */
+int indexer_fd(const struct indexer *indexer);
+/* Notes what the kernel has reported. False if a scan or a cache write is in the way. */
+bool indexer_take_events(struct indexer *indexer, bool *scan_is_due);
+/* Whether indexer_update() would give the catalog that it gave last. */
+bool indexer_is_current(struct indexer *indexer);
+
+/* ---- For workers ---- */
+
+/* The catalog with every change that has been finished on disk, but for its `deferred` archives.
+ * If it `audits`, it compares every file, for changes that no watch reports. `arena` owns it. */
+const struct catalog *indexer_update(struct indexer *indexer, bool audits, struct arena *arena,
+                                     struct indexer_status *status);
+/* Reads the deferred archives for the next update. Updates can go on meanwhile. */
+void indexer_read_deferred(struct indexer *indexer, struct report *report);
+
+const char *indexer_cache_path(const struct indexer *indexer);
+/* With `only_if_behind`, it writes only if that would spare the next start some reading. */
+bool indexer_save_cache(struct indexer *indexer, bool only_if_behind, struct report *report);
+/* The cache then counts as behind only once something new has been read. */
+bool indexer_clear_cache(struct indexer *indexer, struct report *report);
 
 #endif

@@ -12,8 +12,6 @@
 /* Bounds the memory for results, and keeps it warm. */
 enum { VISITS_AT_ONCE = 2048 };
 
-typedef LIST(struct node *) node_list;
-
 struct scan {
 	struct tree *tree;
 	struct arena arena;
@@ -72,9 +70,10 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 		node->packs = visit->packs;
 		tree->changed = true;
 	}
-	if (!same_text(node->warning, visit->warning) || node->unwatched != visit->unwatched)
+	if (!same_text(node->warning, visit->warning) || node->unwatched != visit->unwatched ||
+	    !node->deferred != !visit->deferred)
 		tree->changed = true;
-	if (!visit->from_cache && visit->trusted &&
+	if (!visit->from_cache && visit->trusted && !visit->deferred &&
 	    (visit->new_packs || !node->trusted || !stamp_same(&node->stamp, &visit->stamp)))
 		tree->read_anew = true;
 	free(node->warning);
@@ -82,6 +81,7 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 	node->stamp = visit->stamp;
 	node->info_stamp = visit->info_stamp;
 	node->signature = visit->signature;
+	node->deferred = visit->deferred;
 	node->trusted = visit->trusted;
 	node->unwatched = visit->unwatched;
 	if (tree->watcher)

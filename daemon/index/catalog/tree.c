@@ -83,6 +83,12 @@ void pack_set_free(struct pack_set *set)
 	free(set);
 }
 
+void tree_mark_roots(struct tree *tree, unsigned marks)
+{
+	for (size_t i = 0; i < tree->root_count; i++)
+		node_mark(tree->roots[i], marks);
+}
+
 bool tree_has_marks(const struct tree *tree)
 {
 	for (size_t i = 0; i < tree->root_count; i++)

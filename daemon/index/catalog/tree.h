@@ -31,6 +31,9 @@ struct pack_set {
 	const struct pack *packs[];
 };
 
+/* Of an archive that takes too long to read in a scan. See deferred.h. */
+enum deferral { DEFERRED_NO, DEFERRED_WAITING, DEFERRED_READING };
+
 /* A folder, a *.pack file, or a link that may lead to either. */
 struct node {
 	struct node *parent;
@@ -45,11 +48,14 @@ struct node {
 	struct node *next_watched, *next_dropped;
 	uint8_t type; /* an enum entry_type; a root is like a link */
 	uint8_t marks;
+	uint8_t deferred; /* an enum deferral; if set, `packs` is older than `stamp` */
 	bool is_pack;
 	bool trusted;   /* equal stamps will prove that nothing has changed */
 	bool unwatched; /* only polling will notice a change */
 	char name[];    /* a root has its whole path */
 };
+
+typedef LIST(struct node *) node_list;
 
 struct tree {
 	struct node **roots;
@@ -61,6 +67,7 @@ struct tree {
 	const struct index_cache *cache; /* may be NULL */
 	struct pack_set *retired;        /* replaced or gone since tree_forget_retired() */
 	struct node *dropped;
+	bool defers;    /* scans leave slow archives for deferred_read() */
 	bool changed;   /* a scan has changed packs or warnings */
 	bool read_anew; /* a scan has read something that the index cache lacks */
 };
@@ -77,6 +84,7 @@ void node_mark(struct node *node, unsigned marks);
 struct pack_set *pack_set_create(const pack_array *packs, int64_t made_ns);
 void pack_set_free(struct pack_set *set); /* accepts NULL */
 
+void tree_mark_roots(struct tree *tree, unsigned marks);
 bool tree_has_marks(const struct tree *tree);
 /* Brings every marked node up to date. If memory runs out, what is left stays marked. */
 void tree_scan(struct tree *tree);

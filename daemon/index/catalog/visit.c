@@ -282,36 +282,73 @@ static void visit_folder(struct visitor *visitor)
 
 /* ---- ZIP files ---- */
 
-static void visit_archive(struct visitor *visitor)
+/* Gives it its stamp. Returns -1, with errno set, on failure. */
+static int open_archive(struct visitor *visitor)
 {
-	struct visit *visit = visitor->visit;
-	visitor->place.site.archived = true;
-	/* Its folder's watch covers any other ZIP, and failing that, the folder's polls. */
-	if (visitor->node->type == ENTRY_LINK)
-		watch(visitor);
-	else
-		visit->unwatched = visitor->node->parent->unwatched;
-	if (is_as_cached(visitor))
-		return;
 	const int fd =
 		*arena_own_fd(visitor->scratch, open(visitor->place.site.path,
 	                                             O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 	struct stat status;
-	if (fd < 0 || fstat(fd, &status) != 0) {
-		set_unreadable(visitor, errno);
-		return;
-	}
-	visit->stamp = stamp_of(&status);
-	if (visitor->node->packs && visitor->node->trusted &&
-	    stamp_same(&visit->stamp, &visitor->node->stamp))
-		return;
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return -1;
+	visitor->visit->stamp = stamp_of(&status);
+	return fd;
+}
+
+static void read_archive(struct visitor *visitor, int fd, bool may_defer)
+{
+	struct visit *visit = visitor->visit;
 	pack_array packs = { 0 };
-	const bool lasting = archive_read_packs(visitor->scratch, &visitor->place.site, fd,
-	                                        visit->stamp.size, false, &packs) == ARCHIVE_READ;
-	visit->trusted = lasting && is_settled(visitor, &visit->stamp);
-	visit->unwatched |= !lasting;
+	const enum archive_outcome outcome = archive_read_packs(
+		visitor->scratch, &visitor->place.site, fd, visit->stamp.size, may_defer, &packs);
+	visit->trusted = outcome != ARCHIVE_TROUBLED && is_settled(visitor, &visit->stamp);
+	visit->unwatched |= outcome == ARCHIVE_TROUBLED;
 	visit->new_children = true;
-	set_packs(visitor, &packs);
+	if (outcome == ARCHIVE_TOO_SLOW)
+		visit->deferred = DEFERRED_WAITING;
+	else
+		set_packs(visitor, &packs);
+}
+
+static void visit_archive(struct visitor *visitor)
+{
+	struct visit *visit = visitor->visit;
+	const struct node *node = visitor->node;
+	visitor->place.site.archived = true;
+	/* Its folder's watch covers any other ZIP, and failing that, the folder's polls. */
+	if (node->type == ENTRY_LINK)
+		watch(visitor);
+	else
+		visit->unwatched = node->parent->unwatched;
+	if (is_as_cached(visitor))
+		return;
+	const int fd = open_archive(visitor);
+	if (fd < 0) {
+		set_unreadable(visitor, errno);
+	} else if ((node->packs || node->deferred) && node->trusted &&
+	           stamp_same(&visit->stamp, &node->stamp)) {
+		visit->deferred = node->deferred;
+	} else {
+		read_archive(visitor, fd, visitor->tree->defers);
+		/* What it had while it was half copied says nothing about the whole. */
+		visit->new_packs |= node->packs && node->packs->packs[0]->invalid;
+	}
+}
+
+void visit_deferred(const struct pack_site *site, struct visit *visit, struct arena *scratch)
+{
+	struct visitor visitor = {
+		.visit = visit, .scratch = scratch, .place.site = *site, .began_ns = file_clock_ns()
+	};
+	const int fd = open_archive(&visitor);
+	const int cause = errno;
+	if (fd >= 0) {
+		read_archive(&visitor, fd, false);
+	} else if (cause != ENOENT) {
+		visit->unwatched = true;
+		set_invalid(&visitor, arena_printf(scratch, "cannot be read: %s", strerror(cause)));
+	}
+	visit->finished = true;
 }
 
 /* ---- Any node ---- */

@@ -14,6 +14,7 @@ struct visit {
 	bool replaced;                /* another folder has taken the place of the node's */
 	bool from_cache;
 	bool trusted, unwatched;
+	uint8_t deferred;
 	int watch;
 	uint32_t signature, child_count;
 	struct node **children; /* those that the node does not have yet have no parent yet */
@@ -23,5 +24,7 @@ struct visit {
 };
 
 void visit_node(const struct tree *tree, struct visit *visit, struct arena *scratch);
+/* Reads the archive at `site`, however long that takes. The visit has no node. */
+void visit_deferred(const struct pack_site *site, struct visit *visit, struct arena *scratch);
 
 #endif

@@ -17,8 +17,14 @@ struct view_publisher {
 struct view_publisher *view_publisher_create(void)
 {
 	struct view_publisher *publisher = calloc(1, sizeof *publisher);
-	if (publisher)
-		publisher->order_fd = -1;
+	if (!publisher)
+		return NULL;
+	/* Serials start from the time, so a client cannot take an earlier packd's image for ours.
+	 */
+	struct timespec now = { 0 };
+	clock_gettime(CLOCK_REALTIME, &now);
+	publisher->last_serial = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+	publisher->order_fd = -1;
 	return publisher;
 }
 
@@ -36,14 +42,6 @@ static void free_table(void *table)
 	arena_free(&((struct file_table *)table)->arena);
 }
 
-/* It also tells the tables of one packd from those of the one before. */
-static uint64_t new_table_id(uint64_t serial)
-{
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_REALTIME, &now);
-	return hash_mix(hash_mix(serial, (uint64_t)now.tv_sec), (uint64_t)now.tv_nsec);
-}
-
 static bool update_table(struct view_publisher *publisher, const struct catalog *catalog,
                          struct report *report)
 {
@@ -52,7 +50,7 @@ static bool update_table(struct view_publisher *publisher, const struct catalog 
 	                  !table_is_current(previous, catalog))) {
 		struct file_table *next = NEW(report->arena, struct file_table);
 		arena_defer(report->arena, free_table, next);
-		next->id = new_table_id(publisher->last_serial);
+		next->id = publisher->last_serial + 1;
 		if (!table_build(next, previous, catalog, report))
 			return false;
 		arena_free(&publisher->table.arena);

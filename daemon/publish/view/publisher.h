@@ -8,7 +8,7 @@ struct view_publisher;
 
 struct view_image {
 	int fd;          /* borrowed until the publisher's next use */
-	uint64_t serial; /* from 1; differs whenever the image does */
+	uint64_t serial; /* never 0; differs whenever the image does */
 };
 
 struct view_publisher *view_publisher_create(void);         /* NULL if out of memory */

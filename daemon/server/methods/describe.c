@@ -1,6 +1,8 @@
 #include "daemon/server/methods/describe.h"
 
-const char *pack_state(const struct snapshot *snapshot, const struct pack *pack)
+#include "daemon/inspect/lock/list_state.h"
+
+static const char *pack_state(const struct snapshot *snapshot, const struct pack *pack)
 {
 	if (pack->invalid)
 		return "invalid";
@@ -28,9 +30,24 @@ void describe_missing(struct request *request, const struct member *member)
 	describe(request->result, member->id.text, member->version, "missing", "", member->source);
 }
 
-const char *invalid_text(struct arena *arena, const struct pack *pack)
+void describe_steps(struct request *request)
 {
-	return problem_text(arena, pack->site.path, pack->invalid);
+	static const char *const signs[] = {
+		[STEP_ADDED] = "+", [STEP_DROPPED] = "-", [STEP_MOVED] = "~"
+	};
+	struct buffer *out = request->result;
+	const size_t start = out->length;
+	json_array(out, "changes");
+	LIST_EACH (step, &request->change->steps) {
+		json_object(out, NULL);
+		json_text(out, "change", signs[step->kind]);
+		json_text(out, "id", step->member->id.text);
+		json_text(out, "version", member_version(step->member));
+		json_end_object(out);
+	}
+	json_end_array(out);
+	if (out->failed && request->change->after)
+		buffer_truncate(out, start);
 }
 
 const char *param_glob(struct request *request)
@@ -39,7 +56,10 @@ const char *param_glob(struct request *request)
 	return glob ? name_of(request->arena, glob).key : "*";
 }
 
-const char *asset_key(struct arena *arena, const struct name *asset, const char *key)
+bool param_list_state(struct request *request, struct state *state)
 {
-	return arena_printf(arena, "%s.%s", asset->text + strlen("asset."), key);
+	struct list_file list;
+	return param_list(request, "list", &list) &&
+	       list_state(request->snapshot->catalog, &(struct state){ 0 }, &list, state,
+	                  &request->report);
 }

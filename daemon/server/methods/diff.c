@@ -1,7 +1,6 @@
 #include "daemon/server/methods/methods.h"
 
 #include "daemon/inspect/diff.h"
-#include "daemon/server/methods/list_param.h"
 
 static bool run_diff(struct request *request)
 {

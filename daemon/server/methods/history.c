@@ -1,5 +1,4 @@
 #include "daemon/engine/history.h"
-#include "daemon/engine/change.h"
 #include "daemon/server/methods/methods.h"
 
 #include <time.h>
@@ -18,7 +17,7 @@ static bool run_history(struct request *request)
 {
 	struct buffer *out = request->result;
 	history_list history;
-	if (!store_history(request->workspace->state_folder, &history, &request->report))
+	if (!history_read(request->workspace->state_folder, &history, &request->report))
 		return false;
 	json_array(out, "history");
 	LIST_EACH (entry, &history) {
@@ -35,7 +34,4 @@ static bool run_history(struct request *request)
 	return true;
 }
 
-const struct method method_history = { "history", LANE_LOOP, NULL, run_history };
-
-static const struct param undo_params[] = { { "dry_run", PARAM_FLAG, false }, { 0 } };
-const struct method method_undo = { "undo", LANE_CHANGE, undo_params, change_undo };
+const struct method method_history = { "history", LANE_QUERY, NULL, run_history };

@@ -1,17 +1,8 @@
-/* The commands that change the order: load, unload, move and apply. */
-#include "daemon/engine/change.h"
-#include "daemon/order/resolve/resolve.h"
-#include "daemon/server/methods/list_param.h"
+/* The commands that change the order: load, unload, move, apply and undo. */
+#include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 
 enum { MOST_IN_HISTORY = 20 };
-
-static struct situation situation_of(const struct request *request)
-{
-	const struct snapshot *snapshot = request->snapshot;
-	return (struct situation){ snapshot->catalog, &snapshot->saved, &snapshot->order,
-		                   snapshot->holdings.holds };
-}
 
 static void add_param(struct buffer *command, const struct request *request,
                       const struct param *param, bool is_operand)
@@ -37,20 +28,32 @@ static void add_param(struct buffer *command, const struct request *request,
 	}
 }
 
-/* Commits under the request as one would type it, for the history. */
-static bool commit(struct request *request, const struct state *next)
+/* The request as one would type it, for the history. */
+static const char *command_of(const struct request *request)
 {
 	struct buffer *command = arena_buffer(request->arena);
 	buffer_add_text(command, request->method->name);
 	for (const struct param *param = request->method->params; param->name; param++)
 		if (param_given(request, param->name))
 			add_param(command, request, param, param == request->method->params);
-	return change_commit(request, next, buffer_text(command));
+	return buffer_text(command);
+}
+
+static struct change *change_for(const struct request *request, const char *command)
+{
+	request->change->command = command;
+	request->change->dry_run = param_flag(request, "dry_run");
+	return request->change;
+}
+
+static bool reply_steps(struct request *request)
+{
+	describe_steps(request);
+	return true;
 }
 
 static bool run_load(struct request *request)
 {
-	const struct situation now = situation_of(request);
 	const struct load_request load = {
 		.specs = param_texts(request, "specs"),
 		.choices = { .with = param_texts(request, "with"),
@@ -60,8 +63,7 @@ static bool run_load(struct request *request)
 		.before = param_text(request, "before"),
 		.after = param_text(request, "after"),
 	};
-	struct state next;
-	return resolve_load(&now, &load, &next, &request->report) && commit(request, &next);
+	return change_load(change_for(request, command_of(request)), &load) && reply_steps(request);
 }
 
 static const struct param load_params[] = {
@@ -80,13 +82,12 @@ const struct method method_load = { "load", LANE_CHANGE, load_params, run_load }
 
 static bool run_unload(struct request *request)
 {
-	const struct situation now = situation_of(request);
 	const struct unload_request unload = { .ids = param_texts(request, "ids"),
 		                               .all = param_flag(request, "all"),
 		                               .cascade = param_flag(request, "cascade"),
 		                               .keep_deps = param_flag(request, "keep_deps") };
-	struct state next;
-	return resolve_unload(&now, &unload, &next, &request->report) && commit(request, &next);
+	return change_unload(change_for(request, command_of(request)), &unload) &&
+	       reply_steps(request);
 }
 
 static const struct param unload_params[] = {
@@ -105,13 +106,11 @@ static bool run_move(struct request *request)
 		return report_fail(&request->report, PACK_ERROR_USAGE,
 		                   "move takes exactly one destination\n"
 		                   "  try: --before ID, --after ID, --first or --last");
-	const struct situation now = situation_of(request);
 	struct move_request move = { param_text(request, "id"), first ? MOVE_FIRST : MOVE_LAST,
 		                     before ? before : after };
 	if (move.other)
 		move.to = before ? MOVE_BEFORE : MOVE_AFTER;
-	struct state next;
-	return resolve_move(&now, &move, &next, &request->report) && commit(request, &next);
+	return change_move(change_for(request, command_of(request)), &move) && reply_steps(request);
 }
 
 static const struct param move_params[] = {
@@ -128,24 +127,18 @@ const struct method method_move = { "move", LANE_CHANGE, move_params, run_move }
 
 static bool run_apply(struct request *request)
 {
-	const struct snapshot *snapshot = request->snapshot;
-	struct state next;
 	struct list_file list;
-	const bool only_checks = param_flag(request, "check");
 	if (!param_list(request, "list", &list))
 		return false;
-	if (!list_state(request, &list, &snapshot->order, &next)) {
-		/* What cannot be loaded is not what is loaded, and that was the question. */
-		if (only_checks && request->report.code == PACK_ERROR_REFUSED)
-			request->report.code = PACK_ERROR_NOT_FOUND;
+	struct change *change =
+		change_for(request, arena_printf(request->arena, "apply %s", list.name));
+	if (!param_flag(request, "check"))
+		return change_apply(change, &list) && reply_steps(request);
+	if (!change_compare(change, &list))
 		return false;
-	}
-	if (only_checks) {
-		const size_t changes = change_describe(request, &snapshot->saved, &next);
-		json_bool(request->result, "ok", changes == 0);
-		return true;
-	}
-	return change_commit(request, &next, arena_printf(request->arena, "apply %s", list.name));
+	describe_steps(request);
+	json_bool(request->result, "ok", change->steps.count == 0);
+	return true;
 }
 
 static const struct param apply_params[] = {
@@ -156,3 +149,12 @@ static const struct param apply_params[] = {
 };
 
 const struct method method_apply = { "apply", LANE_CHANGE, apply_params, run_apply };
+
+static bool run_undo(struct request *request)
+{
+	return change_undo(change_for(request, "undo")) && reply_steps(request);
+}
+
+static const struct param undo_params[] = { { "dry_run", PARAM_FLAG, false }, { 0 } };
+
+const struct method method_undo = { "undo", LANE_CHANGE, undo_params, run_undo };

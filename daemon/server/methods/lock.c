@@ -2,14 +2,13 @@
 #include "daemon/server/methods/methods.h"
 
 #include "daemon/inspect/lock/lock.h"
-#include "daemon/server/methods/list_param.h"
+#include "daemon/server/methods/describe.h"
 
 static bool run_lock(struct request *request)
 {
 	struct state state = request->snapshot->saved;
 	struct list_file lock;
-	if (param_given(request, "list") &&
-	    !param_list_state(request, "list", &(struct state){ 0 }, &state))
+	if (param_given(request, "list") && !param_list_state(request, &state))
 		return false;
 	if (!lock_make(&state, &lock, &request->report))
 		return false;

@@ -14,9 +14,7 @@ extern const struct method method_new, method_build, method_install, method_remo
 extern const struct method method_hello, method_bye, method_watch, method_unwatch;
 extern const struct method method_status, method_stop, method_rescan, method_cache;
 
-/* NULL if there is none of that name. */
-const struct method *method_find(const char *name);
-/* What to tell a client that has asked for that. */
-const char *method_unknown(struct arena *arena, const char *name);
+/* Ends with NULL. */
+extern const struct method *const all_methods[];
 
 #endif

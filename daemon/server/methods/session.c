@@ -34,7 +34,7 @@ static bool run_hello(struct request *request)
 	json_text(request->result, "version", PACK_VERSION);
 	json_integer(request->result, "pid", getpid());
 	json_bool(request->result, "transient",
-	          request->call->daemon->lifetime >= LIFETIME_TRANSIENT);
+	          request->call->server->lifetime >= LIFETIME_TRANSIENT);
 	return true;
 }
 
@@ -44,46 +44,42 @@ static const struct param hello_params[] = {
 	{ "progress", PARAM_FLAG, false },
 	{ 0 },
 };
-const struct method method_hello = { "hello", LANE_LOOP, hello_params, run_hello };
+const struct method method_hello = { "hello", LANE_AT_ONCE, hello_params, run_hello };
 
-/* The holds have gone whatever becomes of the links, and packd's own relinking reports on those. */
-static bool run_farewell(struct request *request)
+/* By its turn the holds have gone. A failure of the links is reported by packd's own next try. */
+static bool update_links(struct request *request)
 {
 	links_publish(request->change->links, request->snapshot, &request->report);
 	return true;
 }
 
-/* In its turn, since holds are not let go of while a change is under way. */
-static const struct method farewell = { "bye", LANE_CHANGE, NULL, run_farewell };
-
 static bool run_bye(struct request *request)
 {
-	struct daemon *daemon = request->call->daemon;
+	static const struct method sequel = { "bye", LANE_CHANGE, NULL, update_links };
+	struct server *server = request->call->server;
 	struct connection *leaving = request->call->connection;
 	bool is_last = true;
-	for (const struct connection *each = daemon->connections; each; each = each->next)
+	for (const struct connection *each = server->connections; each; each = each->next)
 		is_last &= each == leaving || each->closed || each->hung_up || each->leaving;
-	const bool has_held = leaving->may_hold;
 	leaving->leaving = true;
-	connection_drop_holds(leaving);
-	daemon_refresh(daemon);
-	daemon->stopping |= is_last && daemon->lifetime >= LIFETIME_TRANSIENT;
-	if (has_held && !daemon->stopping && (daemon->holds_are_stale || daemon->links_path[0]))
-		request->sequel = &farewell;
-	json_bool(request->result, "ending", daemon->stopping);
+	server->is_stopping |= is_last && server->lifetime >= LIFETIME_TRANSIENT;
+	if (leaving->holder.is_added && !server->is_stopping)
+		request->sequel = &sequel;
+	engine_remove_holder(request->engine, &leaving->holder);
+	json_bool(request->result, "ending", server->is_stopping);
 	return true;
 }
 
-const struct method method_bye = { "bye", LANE_LOOP, NULL, run_bye };
+const struct method method_bye = { "bye", LANE_AT_ONCE, NULL, run_bye };
 
 static bool run_stop(struct request *request)
 {
-	log_message(LOG_LEVEL_INFO, "stopping: told to by process %ld", request->call->caller_pid);
-	request->call->daemon->stopping = true;
+	log_message(LOG_LEVEL_INFO, "stopping: told to by process %ld", request->call->caller.pid);
+	request->call->server->is_stopping = true;
 	return true;
 }
 
-const struct method method_stop = { "stop", LANE_LOOP, NULL, run_stop };
+const struct method method_stop = { "stop", LANE_AT_ONCE, NULL, run_stop };
 
 static bool run_watch(struct request *request)
 {
@@ -91,14 +87,14 @@ static bool run_watch(struct request *request)
 	if (strlen(glob) > GLOB_LIMIT)
 		return report_fail(&request->report, PACK_ERROR_USAGE,
 		                   "the pattern is past the limit of %d bytes", GLOB_LIMIT);
-	if (request->call->daemon->subscription_count >= SUBSCRIPTION_LIMIT)
+	if (request->call->server->subscription_count >= SUBSCRIPTION_LIMIT)
 		return report_fail(&request->report, PACK_ERROR_REFUSED,
 		                   "observers are past the limit of 100,000");
-	const enum arrears owed = param_flag(request, "resync")    ? OWED_RESYNC
-	                          : param_flag(request, "initial") ? OWED_REPLAY
-	                                                           : OWED_NOTHING;
-	const uint64_t number =
-		observers_add(request->call->connection, name_of(request->arena, glob).key, owed);
+	const enum pending_replay pending = param_flag(request, "resync")    ? REPLAY_RESYNC
+	                                    : param_flag(request, "initial") ? REPLAY_INITIAL
+	                                                                     : REPLAY_NONE;
+	const uint64_t number = observers_add(request->call->connection,
+	                                      name_of(request->arena, glob).key, pending);
 	if (!number)
 		out_of_memory();
 	json_integer(request->result, "watch", (int64_t)number);
@@ -120,4 +116,4 @@ static bool run_unwatch(struct request *request)
 }
 
 static const struct param unwatch_params[] = { { "watch", PARAM_COUNT, true }, { 0 } };
-const struct method method_unwatch = { "unwatch", LANE_LOOP, unwatch_params, run_unwatch };
+const struct method method_unwatch = { "unwatch", LANE_AT_ONCE, unwatch_params, run_unwatch };

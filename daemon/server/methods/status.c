@@ -1,67 +1,9 @@
-#include "daemon/index/catalog/indexer.h"
-#include "daemon/order/resolve/resolve.h"
-#include "daemon/server/daemon.h"
-#include "daemon/server/methods/describe.h"
+#include "daemon/engine/status.h"
 #include "daemon/server/methods/methods.h"
+#include "daemon/server/server.h"
 #include "libpack/common/clock.h"
 
 #include <unistd.h>
-
-enum { TOLD_OF_A_KIND = 20 };
-
-static void add_some(struct arena *arena, text_list *problems, const text_list *more,
-                     const char *kind)
-{
-	for (size_t i = 0; i < more->count && i < TOLD_OF_A_KIND; i++)
-		LIST_ADD(arena, problems, more->at[i]);
-	if (more->count > TOLD_OF_A_KIND)
-		LIST_ADD(arena, problems,
-		         arena_printf(arena, "%zu more %s\n  try: packctl check",
-		                      more->count - TOLD_OF_A_KIND, kind));
-}
-
-static void add_daemon_problems(struct arena *arena, const struct daemon *daemon,
-                                text_list *problems)
-{
-	const struct indexer_status index = indexer_status(daemon->indexer);
-	daemon_standing_notices(daemon, arena, problems);
-	const text_list damaged = store_damaged_files(arena, daemon->workspace.state_folder);
-	LIST_EACH (path, &damaged)
-		LIST_ADD(arena, problems,
-		         arena_printf(arena,
-		                      "a damaged saved state is kept as %s\n  try: removing it, "
-		                      "once the load order is as you want it",
-		                      *path));
-	if (daemon->links_problem.code)
-		LIST_ADD(arena, problems, daemon->links_problem.message);
-	if (daemon->links_gaps.code)
-		LIST_ADD(arena, problems, daemon->links_gaps.message);
-	if (index.limit)
-		LIST_ADD(arena, problems,
-		         arena_printf(
-				 arena,
-				 "polling %zu folders and files, since the limit %s is reached: "
-				 "changes may be seen late\n  try: raising it with sysctl, or "
-				 "packctl "
-				 "rescan after a change",
-				 index.polled, index.limit));
-}
-
-static text_list problems_of(struct request *request)
-{
-	struct arena *arena = request->arena;
-	const struct catalog *catalog = request->snapshot->catalog;
-	text_list problems = { 0 }, invalid = { 0 };
-	add_daemon_problems(arena, request->call->daemon, &problems);
-	const text_list broken = state_audit(arena, catalog, &request->snapshot->order);
-	add_some(arena, &problems, &broken, "problems with loaded packs");
-	for (size_t i = 0; i < catalog->packs.count; i++)
-		if (catalog->packs.at[i]->invalid)
-			LIST_ADD(arena, &invalid, invalid_text(arena, catalog->packs.at[i]));
-	add_some(arena, &problems, &invalid, "invalid packs");
-	add_some(arena, &problems, &catalog->warnings, "skipped paths");
-	return problems;
-}
 
 static void add_counts(struct buffer *out, const struct snapshot *snapshot)
 {
@@ -80,10 +22,11 @@ static void add_counts(struct buffer *out, const struct snapshot *snapshot)
 
 static bool run_status(struct request *request)
 {
-	const struct daemon *daemon = request->call->daemon;
+	const struct server *server = request->call->server;
+	const struct engine *engine = request->engine;
 	const struct workspace *workspace = request->workspace;
 	const struct config *config = &request->snapshot->catalog->config;
-	const struct indexer_status index = indexer_status(daemon->indexer);
+	const struct indexer_status index = engine->index_status;
 	struct buffer *out = request->result;
 	json_integer(out, "pid", getpid());
 	json_text(out, "version", PACK_VERSION);
@@ -94,19 +37,24 @@ static bool run_status(struct request *request)
 	json_texts(out, "roots", config->roots.at, config->roots.count);
 	json_text(out, "socket", workspace->socket);
 	json_text(out, "state", workspace->state_folder);
-	json_text(out, "links", daemon->links_path[0] ? daemon->links_path : NULL);
-	json_integer(out, "uptime", (clock_ms() - daemon->started_ms) / 1000);
-	json_integer(out, "clients", (int64_t)daemon->connection_count);
+	json_text(out, "links", engine->links_path[0] ? engine->links_path : NULL);
+	json_integer(out, "uptime", (clock_ms() - server->started_ms) / 1000);
+	json_integer(out, "clients", (int64_t)server->connection_count);
 	add_counts(out, request->snapshot);
 	json_text(out, "watching", index.limit ? "polling" : "inotify");
 	json_integer(out, "watches", (int64_t)index.watches);
 	json_text(out, "cache",
-	          !daemon->uses_cache ? "off"
+	          !server->uses_cache ? "off"
 	          : index.from_cache  ? "loaded"
 	                              : "built");
-	const text_list problems = problems_of(request);
+	const text_list problems = engine_problems(engine, request->arena);
 	json_texts(out, "problems", problems.at, problems.count);
+	request->omits_notices = true;
+	const text_list *deferred = &request->snapshot->catalog->deferred;
+	if (deferred->count)
+		report_notice(&request->report, "still reading %s: the counts may change",
+		              texts_join(request->arena, deferred, ", ", 3));
 	return true;
 }
 
-const struct method method_status = { "status", LANE_LOOP, NULL, run_status };
+const struct method method_status = { "status", LANE_ORDER, NULL, run_status };

@@ -1,7 +1,7 @@
 #include "daemon/publish/view/publisher.h"
 
-#include "daemon/server/daemon.h"
 #include "daemon/server/methods/methods.h"
+#include "daemon/server/server.h"
 
 #include <fcntl.h>
 
@@ -17,12 +17,10 @@ static bool attach(struct request *request, int fd)
 
 static bool run_view(struct request *request)
 {
-	const struct daemon *daemon = request->call->daemon;
 	struct view_image table, order;
-	if (!view_publish(daemon->views, request->snapshot, &table, &order, &request->report))
+	if (!view_publish(request->engine->views, request->snapshot, &table, &order,
+	                  &request->report))
 		return false;
-	table.serial += daemon->started_us;
-	order.serial += daemon->started_us;
 	json_integer(request->result, "table", (int64_t)table.serial);
 	json_integer(request->result, "order", (int64_t)order.serial);
 	if (table.serial != param_count(request, "table", 0))

@@ -57,4 +57,4 @@ static bool run_why(struct request *request)
 
 static const struct param why_params[] = { { "id", PARAM_TEXT, true }, { 0 } };
 
-const struct method method_why = { "why", LANE_LOOP, why_params, run_why };
+const struct method method_why = { "why", LANE_QUERY, why_params, run_why };

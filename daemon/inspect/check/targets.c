@@ -1,0 +1,221 @@
+#include "daemon/inspect/check/targets.h"
+
+#include "daemon/index/catalog/info_file.h"
+#include "daemon/index/catalog/scan.h"
+#include "daemon/order/resolve/list_file.h"
+#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/state/match.h"
+#include "libpack/common/glob.h"
+#include "libpack/common/unicode.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+
+enum { LIST_BYTE_LIMIT = 16 << 20 }; /* no larger one fits into a request */
+
+struct targets {
+	const struct snapshot *snapshot;
+	struct report *report;
+	struct arena *arena;
+	pack_array packs;
+	finding_list findings;
+};
+
+static void add_texts(struct targets *targets, const text_list *texts, const char *file, bool error)
+{
+	LIST_EACH (text, texts)
+		findings_add_text(targets->arena, &targets->findings, *text, file, error);
+}
+
+static void add_workspace(struct targets *targets)
+{
+	const struct snapshot *snapshot = targets->snapshot;
+	const struct catalog *catalog = snapshot->catalog;
+	const struct config *config = &catalog->config;
+	const char *file = config->path          ? config->path
+	                   : config->roots.count ? config->roots.at[0]
+	                                         : "/";
+	for (size_t i = 0; i < catalog->packs.count; i++)
+		LIST_ADD(targets->arena, &targets->packs, catalog->packs.at[i]);
+	add_texts(targets, &catalog->warnings, file, false);
+	add_texts(targets, &config->warnings, file, false);
+	const text_list broken = state_audit(targets->arena, catalog, &snapshot->order);
+	add_texts(targets, &broken, file, true);
+}
+
+static bool add_glob(struct targets *targets, const char *text)
+{
+	const struct pack_run packs = targets->snapshot->catalog->packs;
+	const char *glob = name_of(targets->arena, text).key;
+	const size_t before = targets->packs.count;
+	for (size_t i = 0; i < packs.count; i++)
+		if (glob_match(glob, packs.at[i]->id.key))
+			LIST_ADD(targets->arena, &targets->packs, packs.at[i]);
+	return targets->packs.count > before ||
+	       report_fail(targets->report, PACK_ERROR_NOT_FOUND,
+	                   "no pack matches %s\n  try: packctl list", text);
+}
+
+/* Every copy that the spec may mean, invalid ones above all. */
+static bool add_spec(struct targets *targets, const char *text)
+{
+	const struct snapshot *snapshot = targets->snapshot;
+	struct report *report = targets->report;
+	const struct name word = name_of(targets->arena, text);
+	/* An id that breaks the naming rules is no spec, but is worth checking. */
+	const struct pack_run named = catalog_copies(snapshot->catalog, &word);
+	for (size_t i = 0; i < named.count; i++)
+		LIST_ADD(targets->arena, &targets->packs, named.at[i]);
+	if (named.count || glob_has_wildcard(text))
+		return named.count || add_glob(targets, text);
+	struct spec spec;
+	if (!spec_read(snapshot->catalog, text, &spec, report) ||
+	    !resolve_one(snapshot->catalog, &snapshot->order, text, report))
+		return false;
+	for (size_t i = 0; i < spec.count; i++) {
+		const struct reading reading = term_read(snapshot->catalog, &spec.terms[i]);
+		const struct pack *invalid = reading_invalid_copy(&reading);
+		for (size_t k = 0; k < reading.packs.count; k++)
+			if (reading.packs.at[k] == invalid ||
+			    reading_allows(&reading, reading.packs.at[k]))
+				LIST_ADD(targets->arena, &targets->packs, reading.packs.at[k]);
+	}
+	return true;
+}
+
+static bool has_info(const char *path)
+{
+	DIR *folder = opendir(path);
+	if (!folder && errno == ENOMEM)
+		out_of_memory();
+	bool found = false;
+	for (const struct dirent *entry; folder && !found && (entry = readdir(folder));)
+		found = entry->d_type != DT_DIR &&
+		        info_name_rank(entry->d_name, strlen(entry->d_name));
+	if (folder)
+		closedir(folder);
+	return found;
+}
+
+static bool add_folder(struct targets *targets, const char *path)
+{
+	struct report *report = targets->report;
+	if (is_pack_name(path, strlen(path)) || has_info(path))
+		return scan_pack(path, NULL, &targets->packs, report);
+	text_list warnings = { 0 };
+	const size_t before = targets->packs.count;
+	if (!scan_folder(path, &targets->packs, &warnings, report))
+		return false;
+	if (targets->packs.count == before)
+		LIST_ADD(targets->arena, &warnings,
+		         "there are no packs here; a pack is a folder or ZIP whose name ends in "
+		         ".pack");
+	add_texts(targets, &warnings, path, false);
+	return true;
+}
+
+static bool add_config(struct targets *targets, const char *path)
+{
+	struct report report = { .arena = targets->arena };
+	struct config config;
+	if (config_read(path, &config, &report))
+		add_texts(targets, &config.warnings, path, false);
+	else
+		findings_add_text(targets->arena, &targets->findings, report.message, path, true);
+	return true;
+}
+
+static bool add_list(struct targets *targets, const char *path)
+{
+	struct buffer *bytes = arena_buffer(targets->arena);
+	if (!read_file(AT_FDCWD, path, 0, LIST_BYTE_LIMIT, bytes, NULL))
+		return report_errno(targets->report, "cannot check %s", path);
+	struct report report = { .arena = targets->arena };
+	struct list_file list;
+	if (!list_file_parse(path, buffer_text(bytes), bytes->length, &list, &report))
+		findings_add_text(targets->arena, &targets->findings, report.message, path, true);
+	return true;
+}
+
+static bool has_suffix(const char *name, const char *suffix)
+{
+	const size_t length = strlen(name), tail = strlen(suffix);
+	return length > tail && ascii_same(name + length - tail, suffix, tail);
+}
+
+/* An Info stands for its folder. A file that is no archive is checked for its syntax alone. */
+static bool add_file(struct targets *targets, const char *path)
+{
+	struct report *report = targets->report;
+	const char *name = strrchr(path, '/') + 1;
+	const char *folder = arena_slice(targets->arena, path, (size_t)(name - path));
+	if (has_suffix(name, ".pack") || has_suffix(name, ".zip") || has_suffix(name, ".pk3"))
+		return scan_pack(path, NULL, &targets->packs, report);
+	if (has_suffix(name, ".conf"))
+		return add_config(targets, path);
+	if (has_suffix(name, ".lock") || has_suffix(name, ".txt"))
+		return add_list(targets, path);
+	const struct info info = info_read_file(targets->arena, path);
+	findings_add_problems(targets->arena, &targets->findings, folder, &info.problems);
+	if (!info_name_rank(name, strlen(name)))
+		return true;
+	pack_array found = { 0 };
+	if (!scan_pack(folder, NULL, &found, report))
+		return false;
+	LIST_ADD(targets->arena, &targets->packs, found.at[0]);
+	return true;
+}
+
+static bool add_path(struct targets *targets, const char *text)
+{
+	size_t length = strlen(text);
+	while (length > 1 && text[length - 1] == '/')
+		length--;
+	const char *path = arena_slice(targets->arena, text, length);
+	struct report *report = targets->report;
+	struct stat status;
+	if (stat(path, &status) == 0)
+		return S_ISDIR(status.st_mode) ? add_folder(targets, path)
+		                               : add_file(targets, path);
+	if (errno != ENOENT && errno != ENOTDIR)
+		return report_errno(report, "cannot check %s", path);
+	/* It may be a pack inside an archive. */
+	const struct pack_run packs = targets->snapshot->catalog->packs;
+	for (size_t i = 0; i < packs.count; i++) {
+		if (strcmp(packs.at[i]->site.path, path) == 0) {
+			LIST_ADD(targets->arena, &targets->packs, packs.at[i]);
+			return true;
+		}
+	}
+	return report_fail(report, PACK_ERROR_NOT_FOUND, "cannot check %s: %s", path,
+	                   lstat(path, &status) == 0 ? "this link leads nowhere"
+	                                             : "no such file or folder");
+}
+
+/* Targets may overlap. */
+static size_t count_packs(const struct targets *targets)
+{
+	struct map paths = { 0 };
+	LIST_EACH (pack, &targets->packs)
+		map_slot(targets->arena, &paths, (*pack)->site.path, hash_text((*pack)->site.path));
+	return paths.count;
+}
+
+bool check_targets(const struct snapshot *snapshot, const text_list *asked,
+                   struct check_result *result, struct report *report)
+{
+	struct targets targets = { .snapshot = snapshot, .report = report, .arena = report->arena };
+	if (asked->count == 0)
+		add_workspace(&targets);
+	LIST_EACH (target, asked)
+		if (!(**target == '/' ? add_path : add_spec)(&targets, *target))
+			return false;
+	if (!check_packs(snapshot->catalog, &targets.packs, &targets.findings, report))
+		return false;
+	*result = (struct check_result){ .findings = targets.findings,
+		                         .packs = count_packs(&targets) };
+	LIST_EACH (finding, &targets.findings)
+		++*(finding->error ? &result->errors : &result->warnings);
+	return true;
+}

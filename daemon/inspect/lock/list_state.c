@@ -1,0 +1,35 @@
+#include "daemon/inspect/lock/list_state.h"
+
+#include "daemon/inspect/lock/lock.h"
+#include "daemon/order/state/match.h"
+
+static bool find_pinned(const struct catalog *catalog, const struct state *current,
+                        const struct list_file *lock, pack_array *pinned, struct report *report)
+{
+	struct arena *arena = report->arena;
+	const struct pin *pins = lock_pin(catalog, current, lock, report);
+	if (!pins)
+		return false;
+	text_list differences = { 0 };
+	for (size_t i = 0; i < lock->lines.count; i++) {
+		const struct list_line *line = &lock->lines.at[i];
+		LIST_ADD(arena, pinned, pins[i].pack);
+		if (pins[i].outcome != PIN_FOUND)
+			LIST_ADD(arena, &differences,
+			         arena_printf(arena, "%s:%u: %s: %s", lock->name, line->line,
+			                      line->want.spec, pins[i].message));
+	}
+	return differences.count == 0 ||
+	       report_fail(report, PACK_ERROR_REFUSED,
+	                   "the packs on disk are not those of %s\n  %s\n"
+	                   "  try: get the locked packs, or packctl lock to pin what is there now",
+	                   lock->name, texts_join(arena, &differences, "\n  ", MOST_NAMED));
+}
+
+bool list_state(const struct catalog *catalog, const struct state *current,
+                const struct list_file *list, struct state *result, struct report *report)
+{
+	pack_array pinned = { 0 };
+	return (!list->is_lock || find_pinned(catalog, current, list, &pinned, report)) &&
+	       resolve_list(catalog, current, list, list->is_lock ? &pinned : NULL, result, report);
+}

@@ -1,0 +1,12 @@
+/* From a list or a lock to a load order. */
+#ifndef LOCK_LIST_STATE_H
+#define LOCK_LIST_STATE_H
+
+#include "daemon/order/resolve/list_file.h"
+
+/* The state that `list` gives on top of `current`. For a lock, it hashes the packs to find exactly
+ * those copies, or refuses. */
+bool list_state(const struct catalog *catalog, const struct state *current,
+                const struct list_file *list, struct state *result, struct report *report);
+
+#endif

@@ -1,0 +1,89 @@
+#include "daemon/publish/links/real_path.h"
+
+#include "daemon/order/state/match.h"
+#include "daemon/publish/links/unpack.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* The folded path within a pack, with no "." or ".."; NULL if it leads out. */
+static const char *key_within(struct arena *arena, const char *path)
+{
+	text_list segments = { 0 };
+	for (size_t length; *(path += strspn(path, "/")); path += length) {
+		length = strcspn(path, "/");
+		const char *segment = arena_slice(arena, path, length);
+		if (strcmp(segment, "..") == 0 && !segments.count--)
+			return NULL;
+		if (strcmp(segment, "..") != 0 && strcmp(segment, ".") != 0)
+			LIST_ADD(arena, &segments, segment);
+	}
+	return segments.count ? name_of(arena, texts_join(arena, &segments, "/", SIZE_MAX)).key
+	                      : "";
+}
+
+static bool fail_for_name(const struct snapshot *snapshot, const struct name *name,
+                          struct report *report)
+{
+	const struct catalog *catalog = snapshot->catalog;
+	if (!catalog_copies(catalog, name).count && !catalog_offers(catalog, name).count)
+		return report_fail(report, PACK_ERROR_NOT_FOUND, "%s",
+		                   why_absent(report->arena, catalog, &snapshot->order, name));
+	return report_fail(report, PACK_ERROR_NOT_FOUND,
+	                   "no loaded pack provides %s\n  try: packctl %s %s", name->text,
+	                   catalog_copies(catalog, name).count ? "load" : "provides --all",
+	                   name->text);
+}
+
+/* Turns NAME or NAME/PATH, in any letter case, into its spelling on disk. */
+static bool spell(const struct snapshot *snapshot, const char *asked, const char **spelled,
+                  struct report *report)
+{
+	struct arena *arena = report->arena;
+	if (strncmp(asked, "/packs/", strlen("/packs/")) == 0)
+		asked += strlen("/packs/");
+	const size_t length = strcspn(asked, "/");
+	if (!length)
+		return report_fail(report, PACK_ERROR_USAGE,
+		                   "'%s' does not start with a name\n  try: packctl links", asked);
+	const struct name name = name_of(arena, arena_slice(arena, asked, length));
+	const struct provided *provided = snapshot_provider(snapshot, &name);
+	if (!provided)
+		return fail_for_name(snapshot, &name, report);
+	const char *key = key_within(arena, asked + length), *within = NULL;
+	*spelled = provided->name->text;
+	if (key && !*key)
+		return true;
+	struct listing listing;
+	if (key && !listing_open(provided->pack, &listing, report))
+		return false;
+	if (!key || !(within = listed_path(arena, &listing, key)))
+		return report_fail(report, PACK_ERROR_NOT_FOUND,
+		                   "%s has no %s\n  try: packctl ls /packs/%s",
+		                   provided->pack->id.text, asked + length + 1, name.text);
+	*spelled = arena_path(arena, *spelled, within);
+	return true;
+}
+
+const char *links_real_path(struct link_folder *links, const struct snapshot *snapshot,
+                            const char *name, bool dry_run, struct report *report)
+{
+	const char *path = links_place(links, &snapshot->catalog->config), *spelled;
+	if (name && !spell(snapshot, name, &spelled, report))
+		return NULL;
+	if (name)
+		path = arena_path(report->arena, path, spelled);
+	if (dry_run)
+		return path;
+	if (!links_start(links, snapshot, report))
+		return NULL;
+	/* Old problems too: whoever asks is about to use the folder. */
+	report->notices = texts_copy(report->arena, links_problems(links));
+	/* A pack that could not be unpacked has no link, and an unreadable entry no file. */
+	struct stat status;
+	if (stat(path, &status) == 0)
+		return path;
+	report_format(report, PACK_ERROR_IO, "cannot provide %s: %s\n  try: packctl status", path,
+	              strerror(errno));
+	return NULL;
+}
