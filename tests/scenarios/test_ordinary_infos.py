@@ -1,7 +1,7 @@
 """Versions, file names, separators and comments as people write them; and what 0.1.0 stored of such packs."""
 import pytest
 
-from harness import write_files
+from harness import write_files, zip_bytes
 
 BOTH = pytest.mark.parametrize("zipped", [False, True], ids=["folder", "zip"])
 
@@ -28,6 +28,16 @@ def test_a_suffix_is_a_version_only_if_the_info_agrees(ws, zipped):
     assert versions(ws) == [("t.a", "1.2b"), ("t.a.sub", "1"), ("t.a.sub.in", "0"), ("t.b", "1.3+b"),
                             ("t.tex_2k", "1"), ("t.tex_4k", "0")]
     assert "no pack is named t.tex_8k" in ws.run("load", "t.tex_8k", status=3).stderr
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_nested_ids_follow_an_edit_of_the_version(ws, restart):
+    outer = ws.pack("t.a_1.2b", "version: 1", {"zip.pack": zip_bytes({"in.pack/x": ""}), "sub.pack/x": ""})
+    assert [name for name, _ in versions(ws)] == ["t.a_1.2b", "t.a_1.2b.sub", "t.a_1.2b.zip", "t.a_1.2b.zip.in"]
+    if restart:
+        ws.run("stop")
+    write_files(outer, {"Info": "version: 1.2b"})
+    assert [name for name, _ in versions(ws)] == ["t.a", "t.a.sub", "t.a.zip", "t.a.zip.in"]
 
 
 @pytest.mark.parametrize("spec", ["t.a_1.2b", "t.a=1.2b", "t.a=1.2-b", "t.a>1.2a,<1.2c"])

@@ -227,6 +227,12 @@ static void read_folder_pack(struct visitor *visitor, int fd, const entry_list *
 	struct folder_info found;
 	folder_read_info(visitor->scratch, fd, entries, &found);
 	set_pack(visitor, &found.info);
+	/* Its Info says whether the end of its name is a version, and so part of the nested ids. */
+	const struct pack_set *old = visitor->node->packs;
+	if (strchr(visitor->node->name, '_'))
+		visitor->visit->replaced |=
+			!old || strcmp(old->packs[0]->nested_prefix,
+		                       visitor->visit->packs->packs[0]->nested_prefix) != 0;
 	visitor->visit->packs->has_includes = !found.self_contained;
 	visitor->visit->info_stamp = found.stamp;
 	visitor->visit->trusted &=
@@ -326,7 +332,9 @@ static void visit_archive(struct visitor *visitor)
 	if (fd < 0) {
 		set_unreadable(visitor, errno);
 	} else if ((node->packs || node->deferred) && node->trusted &&
-	           stamp_same(&visit->stamp, &node->stamp)) {
+	           stamp_same(&visit->stamp, &node->stamp) &&
+	           (!node->packs ||
+	            same_text(node->packs->packs[0]->site.prefix, visitor->place.site.prefix))) {
 		visit->deferred = node->deferred;
 	} else {
 		read_archive(visitor, fd, visitor->tree->defers);

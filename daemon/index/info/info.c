@@ -297,7 +297,7 @@ static bool inherit_all(struct evaluation *evaluation, struct block_scope *scope
 		parse_warn(
 			&evaluation->parse, SEVERITY_DOOMSDAY, inherits->value.origin,
 			"Doomsday ignores this 'inherits'; write it before the '{', with one name");
-	if (scope->inherits && (!inherits->is_attribute || !*block->value.key))
+	if (inherits && scope->inherits && (!inherits->is_attribute || !*block->value.key))
 		inherits = NULL;
 	const struct origin origin = block->value.origin;
 	return (!*block->value.key ||
