@@ -19,6 +19,7 @@ REFUSED = {
     "thing a { condition = true }": "True or False", "a $= 1": "end of the file",
     "script at 1 { x = 1 }": "outside a named block", "@include <mod\\x.dei>": "backslash",
     "thing a { @include <mod/x.dei> }": "ignores", "thing a { x = 1 } thing b { inherits = a }": "ignores",
+    "t a { t b { t b { x = 1 } y = 2 z = 3 } } t a inherits a.b {}": "can crash",
     "thing a\u00a0{}\nb\u00a0<c> \u00a0": "plain space",
     "thing a { thing b { x = 1 } thing c { thing d inherits b {} } }": "this far out",
 }

@@ -85,6 +85,7 @@ static const struct {
 	{ "version: 1,2", SEVERITY_WARNING, "counts as 1.0 with the label ',2'" },
 	{ "version: \"1.2\";", SEVERITY_WARNING, "counts as 1.2;" },
 	{ "version: 1.2.3 # new", SEVERITY_WARNING, "counts as 1.2.3;" },
+	{ "version: 1.2 // new", SEVERITY_WARNING, "counts as 1.2;" },
 	{ "version: Ver. 3.1", SEVERITY_WARNING, "counts as 3.1;" },
 	{ "ID: \"t.b\"", SEVERITY_WARNING, "part of the id" },
 	{ "requires: t.b t.c", SEVERITY_WARNING, "only one is loaded" },

@@ -215,11 +215,21 @@ static void list_members(struct key_tree *tree, const struct key_node *top)
 	}
 }
 
+/* The member of `block` that is `node` or holds it; else NULL. */
+static const struct key_node *member_holding(const struct key_node *block,
+                                             const struct key_node *node)
+{
+	while (node->parent && node->parent != block && node->key_length > block->key_length)
+		node = node->parent;
+	return node->parent == block ? node : NULL;
+}
+
 bool key_tree_inherit(struct key_tree *tree, struct key_node *target, const struct key_node *source,
                       struct origin origin)
 {
 	/* All is listed before anything is copied, because `target` may be inside `source`. */
 	list_members(tree, source);
+	const struct key_node *holder = member_holding(target, source);
 	LIST_EACH (member, &tree->inherited)
 		if (!count_usage(tree, values_in(member->statement), 1, member->node->name.length,
 		                 origin))
@@ -231,6 +241,10 @@ bool key_tree_inherit(struct key_tree *tree, struct key_node *target, const stru
 			member->parent == 0
 				? child_of(tree, target, name)
 				: add_child(tree, tree->inherited.at[member->parent].copy, name);
+		if (member->copy == holder)
+			parse_warn(tree->parse, SEVERITY_DOOMSDAY, origin,
+			           "Doomsday can crash here, as an inherited member replaces the "
+			           "block that it comes from; rename one");
 		/* An inherited member replaces the whole member of its name. */
 		member->copy->number = 0;
 		member->copy->first_child = NULL;

@@ -218,7 +218,8 @@ char *without_comment(struct arena *arena, const char *text)
 char *without_punctuation(struct arena *arena, const char *text)
 {
 	const char *bare = without_comment(arena, text);
-	size_t length = strlen(bare);
+	const char *slashes = strstr(bare, " //");
+	size_t length = slashes ? (size_t)(slashes - bare) : strlen(bare);
 	while (length > 0 && strchr(";,", bare[length - 1]))
 		length--;
 	return unquoted(arena, trimmed(arena, bare, length));

@@ -34,7 +34,7 @@ struct spec {
 const char *spec_parse(struct arena *arena, const char *text, struct spec *spec);
 /* Less any " # note" at its end, which "key: text" takes for part of the text. */
 char *without_comment(struct arena *arena, const char *text);
-/* Also less a final ';' or ',', and quotes of any kind around it. */
+/* Also less any " // note", a final ';' or ',', and quotes of any kind around it. */
 char *without_punctuation(struct arena *arena, const char *text);
 /* The items of a list that was written as one text: "a, b", "<a, b>" or "[a, b]". */
 text_list items_split(struct arena *arena, const char *text);
