@@ -1,4 +1,58 @@
 #include "cli/commands/commands.h"
+#include "cli/core/params.h"
+#include "cli/run/real_paths.h"
+
+#include <string.h>
+
+static const struct flag flag_format = {
+	.name = "--format",
+	.value = { .label = "TEXT", .type = VALUE_TEXT },
+	.help = "print TEXT for each pack, with {id}, {version} and {path} filled in",
+};
+
+static const char *format_pack(const char *format, const cJSON *pack, bool is_raw)
+{
+	struct text *line = text_create();
+	for (const char *at = format; *at;) {
+		const size_t length = *at == '{' ? strspn(at + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
+		if (!length || at[length + 1] != '}') {
+			text_add_bytes(line, at++, 1);
+			continue;
+		}
+		const char *key = keep_printf("%.*s", (int)length, at + 1);
+		const bool is_path = strcmp(key, "path") == 0;
+		if (!is_path && strcmp(key, "id") != 0 && strcmp(key, "version") != 0)
+			fail(PACK_ERROR_USAGE,
+			     "--format does not know {%s}\n  try: {id}, {version} or {path}", key);
+		const char *value = is_path ? member_bytes(pack, key) : member_text(pack, key);
+		text_add(line, is_raw ? value : escaped(value));
+		at += length + 2;
+	}
+	return line->data;
+}
+
+static int run_order(const struct invocation *call)
+{
+	const char *format = flag_value(call, &flag_format);
+	const bool nul = flag_value(call, &flag_null), is_json = output_form() == FORM_JSON;
+	if (!format && !nul)
+		return run_plain(call);
+	format = format ? format : "{id}";
+	format_pack(format, NULL, true); /* a mistake shows even if nothing is loaded */
+	cJSON *params = params_of(call), *result = keep_json(cJSON_CreateObject());
+	cJSON *lines = member_array(result, "order");
+	const cJSON *packs = real_packs(session_open(call), params, strstr(format, "{path}"), NULL);
+	const cJSON *each;
+	cJSON_ArrayForEach (each, packs) {
+		const char *line = format_pack(format, each, nul || is_json);
+		if (is_json)
+			put_text(lines, NULL, line);
+		else
+			text_add_bytes(out, keep_printf(nul ? "%s" : "%s\n", line),
+			               strlen(line) + 1);
+	}
+	return is_json ? print_result(call, result) : STATUS_DONE;
+}
 
 const struct command order_command = {
 	.name = "order",
@@ -6,15 +60,17 @@ const struct command order_command = {
 	.summary = "print the load order, earliest first",
 	.details = "With specs or a list, it prints the order that those would give from nothing, "
 		   "and changes nothing.",
-	.examples = { "order", "order net.dengine.client", "order -f order.txt" },
+	.examples = { "order", "order net.dengine.client", "order -f order.txt",
+	              "order --format '{id} {path}'" },
 	.mistaken_for = "loaded resolve",
 	.operands = { { .label = "SPEC",
 	                .type = VALUE_PACK,
 	                .param = "specs",
 	                .optional = true,
 	                .many = true } },
-	.flags = { { &flag_file, NULL } },
+	.flags = { { &flag_file, NULL }, { &flag_format, NULL }, { &flag_null, NULL } },
 	.layout = { .rows = "order",
 	            .columns = { { "id", 0 } },
 	            .empty = "nothing is loaded\n  try: packctl list, then packctl load ID" },
+	.run = run_order,
 };

@@ -125,3 +125,9 @@ const struct flag flag_output = {
 	.letter = "-o",
 	.value = { .label = "FILE", .type = VALUE_PATH },
 };
+
+const struct flag flag_null = {
+	.name = "--null",
+	.letter = "-0",
+	.help = "end each line with a NUL, and escape nothing",
+};

@@ -54,5 +54,6 @@ extern const struct flag flag_all;
 extern const struct flag flag_check;
 extern const struct flag flag_file;
 extern const struct flag flag_output;
+extern const struct flag flag_null;
 
 #endif

@@ -13,7 +13,7 @@ struct arrival {
 	bool from_terminal;
 };
 
-static int ends[2];
+static int ends[2] = { -1, -1 };
 
 static void note_signal(int number, siginfo_t *info, void *context)
 {
@@ -39,7 +39,7 @@ static void set_actions(const int *numbers, const struct sigaction *action)
 
 int signals_catch(const int *numbers)
 {
-	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+	if (ends[0] < 0 && pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
 		fail(PACK_ERROR_IO, "cannot make a pipe: %s", strerror(errno));
 	/* No SA_RESTART: a signal has to end a write that a stalled reader holds up. */
 	set_actions(numbers,

@@ -25,7 +25,7 @@ LAYERS = {
         "daemon/index/info",
         "daemon/support",
     ],
-    "cli": ["cli", "cli/commands", "cli/core", "cli/print", "cli/support"],
+    "cli": ["cli", "cli/commands", "cli/run", "cli/core", "cli/print", "cli/support"],
     "examples": ["libpack/examples libpack/examples/plugins"],
     "libpack": [
         "libpack/client libpack/view libpack/plugin libpack/extension",

@@ -8,6 +8,8 @@ extern const struct method method_list, method_tree, method_info, method_meta;
 extern const struct method method_provides, method_links, method_assets, method_path, method_view;
 extern const struct method method_load, method_unload, method_move, method_apply, method_order;
 extern const struct method method_undo, method_history, method_hold, method_release;
+extern const struct method method_environment, method_real_packs, method_real_files,
+	method_real_links;
 extern const struct method method_why, method_graph;
 extern const struct method method_lock, method_verify, method_diff, method_check;
 extern const struct method method_new, method_build, method_install, method_remove;

@@ -1,0 +1,149 @@
+#include "cli/run/program.h"
+
+#include "cli/core/params.h"
+#include "cli/core/signals.h"
+#include "cli/run/placeholders.h"
+#include "cli/run/real_paths.h"
+#include "cli/run/run_folder.h"
+#include "cli/support/json.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { RETRY_MS = 1000 };
+
+static const int caught[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, 0 };
+
+/* An empty value unsets it. */
+static void set_variable(const char *name, const char *value)
+{
+	if ((*value ? setenv(name, value, true) : unsetenv(name)) != 0)
+		fail_for_memory();
+}
+
+/* So that the program finds the same packd from any folder. */
+static void pass_on_workspace(const struct invocation *call, const cJSON *environment)
+{
+	const cJSON *variables = member(environment, "variables"), *each;
+	cJSON_ArrayForEach (each, variables)
+		set_variable(member_text(each, "name"), member_bytes(each, "value"));
+	if (flag_value(call, &flag_directory))
+		set_variable("PWD", absolute_path("."));
+}
+
+/* A game that reads the folder in packd.conf would quietly get other packs than these. */
+static void warn_of_unkept_links(const cJSON *environment)
+{
+	const char *folder = member_text(environment, "unkept_links");
+	if (*folder)
+		notice("%s, the `links` of packd.conf, does not show the packs of this run\n"
+		       "  it follows only the main order, from `packctl path` until `path --off`\n"
+		       "  try: giving the program {links}, a link folder of this run",
+		       folder);
+}
+
+static void report_lost_hold(void *context, const pack_event *event)
+{
+	(void)context;
+	if (strcmp(event->kind, "lost") == 0)
+		notice("packd has restarted, and %s is no longer held: %s", event->name,
+		       event->message);
+}
+
+_Noreturn static void exec_program(char *const *program)
+{
+	execvp(program[0], program);
+	const int cause = errno;
+	print_failure(PACK_ERROR_IO,
+	              keep_printf("cannot run %s: %s\n  try: %s", program[0], strerror(cause),
+	                          cause == ENOENT ? "its path, as in ./NAME, if it is not on PATH"
+	                                          : "checking that it is an executable file"),
+	              NULL);
+	output_flush();
+	_exit(cause == ENOENT ? NO_SUCH_PROGRAM : CANNOT_EXECUTE);
+}
+
+static pid_t start(char *const *program)
+{
+	/* Blocked, so that the child never runs our handlers. */
+	sigset_t all, before;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	const pid_t child = fork();
+	const int cause = errno;
+	if (child == 0)
+		signals_release(caught);
+	else
+		sigdelset(&before, SIGCHLD);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	if (child < 0)
+		fail(PACK_ERROR_IO, "cannot start %s: %s", program[0], strerror(cause));
+	if (child == 0)
+		exec_program(program);
+	return child;
+}
+
+static void forward_signals(pid_t child)
+{
+	bool from_terminal;
+	for (int number; (number = signals_next(&from_terminal));) {
+		if (number != SIGCHLD && !from_terminal)
+			kill(child, number);
+	}
+}
+
+/* Keeps calling pack_dispatch(), which restores the holds if packd restarts. */
+static int wait_for(pid_t child, pack_client *client, int events, int signals)
+{
+	for (bool connected = true;;) {
+		int status;
+		const pid_t ended = waitpid(child, &status, WNOHANG);
+		if (ended == child)
+			return WIFSIGNALED(status) ? KILLED + WTERMSIG(status)
+			                           : WEXITSTATUS(status);
+		struct pollfd waits[] = { { .fd = signals, .events = POLLIN },
+			                  { .fd = events, .events = POLLIN } };
+		const int ready = connected ? poll(waits, 2, -1) : poll(waits, 1, RETRY_MS);
+		if (ended < 0 || (ready < 0 && errno != EINTR))
+			fail(PACK_ERROR_IO, "cannot wait for the program: %s", strerror(errno));
+		forward_signals(child);
+		if (ready == 0 || waits[1].revents) {
+			pack_error error;
+			const bool was_connected = connected;
+			connected = pack_dispatch(client, &error);
+			if (was_connected && !connected)
+				notice("the packs are not held until packd is back: %s",
+				       error.message);
+		}
+	}
+}
+
+int program_run(const struct invocation *call, pack_client *client)
+{
+	const cJSON *environment = session_call(client, "environment", NULL);
+	pass_on_workspace(call, environment);
+	struct expansion *expansion = expansion_create(call, client);
+	if (!expansion->links)
+		warn_of_unkept_links(environment);
+	pack_error error;
+	const int events = pack_event_fd(client, &error);
+	pack_observer *observer =
+		events < 0 ? NULL : pack_observe(client, NULL, 0, report_lost_hold, NULL, &error);
+	if (!observer)
+		fail_with(&error);
+	output_flush();
+	const int signals = signals_catch(caught);
+	const pid_t child = start(expansion->words);
+	if (expansion->folder)
+		run_folder_lend(expansion->folder, child);
+	const int status = wait_for(child, client, events, signals);
+	expansion_end(expansion);
+	signals_release(caught);
+	pack_unobserve(observer);
+	return status;
+}

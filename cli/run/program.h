@@ -1,0 +1,14 @@
+/* Running the program of a command line on the loaded packs. */
+#ifndef RUN_PROGRAM_H
+#define RUN_PROGRAM_H
+
+#include "cli/core/session.h"
+
+/* The statuses are those that a shell gives; a signal's number is added to KILLED. */
+enum { CANNOT_EXECUTE = 126, NO_SUCH_PROGRAM = 127, KILLED = 128 };
+
+/* Runs call->program to its end, with its placeholders filled in for the order as it is now, and
+ * returns its status. It may be called again. */
+int program_run(const struct invocation *call, pack_client *client);
+
+#endif
