@@ -16,6 +16,9 @@ extern "C" {
 
 #define PACK_VERSION "0.2.0"
 
+/* The PACK_VERSION of the library that runs, which may be later than that of this header. */
+const char *pack_version(void);
+
 /* ---- Errors ---- */
 
 enum pack_code {
@@ -128,6 +131,9 @@ typedef struct pack_entry pack_entry; /* a file */
 pack_view *pack_view_acquire(pack_client *client, pack_error *error);
 /* Accepts NULL. */
 void pack_view_release(pack_view *view);
+/* A number that grows when a new view may differ from the last. Read it before acquiring one. It
+ * costs one system call, and runs no observer. */
+uint64_t pack_change_count(pack_client *client);
 /* Fails, with the reason, if packd could not list all the files of some loaded pack. Lookups in the
  * merged tree then go without those files; searches visit the rest, and fail in the same way. */
 bool pack_view_check(const pack_view *view, pack_error *error);
@@ -147,6 +153,20 @@ const pack_entry *pack_lookup_relative(const pack_view *view, const pack_entry *
 const char *pack_entry_id(const pack_view *view, const pack_entry *entry);
 const char *pack_entry_path(const pack_view *view, const pack_entry *entry); /* within its pack */
 uint64_t pack_entry_size(const pack_view *view, const pack_entry *entry);
+/* A number that differs between views only if that file does; 0 for NULL. */
+uint64_t pack_entry_revision(const pack_view *view, const pack_entry *entry);
+
+/* For a folder, all but `is_folder` is zero. */
+typedef struct {
+	const pack_entry *entry;
+	uint64_t size;
+	int64_t changed_ns; /* since 1970: when it, or its archive, last changed on disk */
+	bool is_folder;
+	bool is_compressed; /* it, or a ZIP around it */
+} pack_status;
+
+/* What is at `path`. Fails with PACK_ERROR_NOT_FOUND if nothing is. Does not touch the disk. */
+bool pack_stat(const pack_view *view, const char *path, pack_status *status, pack_error *error);
 
 /* The whole file, followed by a NUL that *size does not count. Free it with pack_free(). */
 void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pack_error *error);

@@ -9,6 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *pack_version(void)
+{
+	return PACK_VERSION;
+}
+
 void pack_free(void *memory)
 {
 	free(memory);

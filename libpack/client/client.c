@@ -165,7 +165,10 @@ pack_client *pack_connect(const pack_options *options, pack_error *error)
 		return NULL;
 	}
 	pack_client *client = calloc(1, sizeof *client);
-	if (!client || pthread_mutex_init(&client->lock, NULL) != 0) {
+	const bool has_lock = client && pthread_mutex_init(&client->lock, NULL) == 0;
+	if (!has_lock || !change_counter_init(&client->changes)) {
+		if (has_lock)
+			pthread_mutex_destroy(&client->lock);
 		free(client);
 		error_memory(error);
 		return NULL;
@@ -197,6 +200,7 @@ void pack_close(pack_client *client)
 	if (!client)
 		return;
 	events_free(client);
+	change_counter_destroy(&client->changes);
 	say_bye(client);
 	reap(client->child, false);
 	const bool packd_is_gone = client->calls.fd < 0;

@@ -2,7 +2,7 @@
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H
 
-#include "libpack/client/channel.h"
+#include "libpack/client/changes.h"
 #include "libpack/common/workspace.h"
 
 #include <pthread.h>
@@ -24,6 +24,7 @@ struct pack_client {
 	void *context;
 
 	_Atomic pid_t child; /* a packd that was started to end with its clients; else 0 */
+	struct change_counter changes;
 
 	/* Guards what follows. It is taken after the lock of `events`, never before. */
 	pthread_mutex_t lock;

@@ -154,6 +154,7 @@ void pack_view_release(pack_view *view)
 	release_table(view->table);
 	unmap_image(&view->order);
 	free(view->ranks);
+	free(view->folders);
 	free((void *)view->winners);
 	free(view);
 }

@@ -39,7 +39,8 @@ struct pack_view {
 	uint32_t slot_count, pack_count, winner_slot_count;
 
 	uint32_t *ranks; /* by pack: its position in the order plus one; 0 if not loaded */
-	_Atomic view_ref *winners; /* a cache, by winner_slot; 0 until it is known */
+	_Atomic view_ref *winners;            /* a cache, by winner_slot; 0 until it is known */
+	_Atomic(struct folder_set *) folders; /* made by the first pack_stat() to need it */
 	struct image order;
 	const uint32_t *loaded;
 	const struct view_link *links;

@@ -198,6 +198,10 @@ void sample_tour(struct tour *tour)
 	note_entry(tour, pack_lookup(view, "GFX/shared.png"));
 	note_entry(tour, pack_lookup(view, "/packs/t.b/absent"));
 	note_entry(tour, pack_module(view, "gui", NULL));
+	pack_status status;
+	note_outcome(tour, pack_stat(view, "modules/CAFÉ", &status, &error), &error);
+	note_outcome(tour, pack_stat(view, "/packs/t.b.deflated/gfx", &status, &error), &error);
+	note_outcome(tour, pack_stat(view, "gfx/shared.png", &status, &error), &error);
 	note_outcome(tour, pack_view_check(view, &error), &error);
 	note_outcome(tour, pack_find(view, "*", 0, note_bytes, tour, &error), &error);
 	note_outcome(

@@ -43,6 +43,66 @@ START_TEST(a_new_order_keeps_the_table)
 }
 END_TEST
 
+static pack_status status_of(const pack_view *view, const char *path)
+{
+	pack_status status;
+	ck_assert_msg(pack_stat(view, path, &status, &error), "%s", error.message);
+	return status;
+}
+
+START_TEST(stat_tells_files_from_folders)
+{
+	static const char *const folders[] = { "",
+		                               "/",
+		                               "GFX",
+		                               "modules/CAFÉ/",
+		                               "gfx/../many/77",
+		                               "/packs",
+		                               "/packs/t.a",
+		                               "/packs/t.b/Modules" };
+	static const char *const absent[] = {
+		"gf", "many/200", "Info", "..", "gfx/shared.png/x", "/packs/t.c", "/packs/t.b/many"
+	};
+	struct view_sample *sample = sample_create(&test_arena);
+	for (int i = 0; i < 200; i++)
+		sample_write(sample, arena_printf(&test_arena, "t.a.pack/many/%d/x", i), "abc", 3);
+	sample_publish(sample, &sample->packs, 1);
+	const pack_view *view = view_of(sample);
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		ck_assert(status_of(view, folders[i]).is_folder);
+	for (size_t i = 0; i < COUNT_OF(absent); i++) {
+		ck_assert(!pack_stat(view, absent[i], &(pack_status){ 0 }, &error));
+		ck_assert_int_eq(error.code, PACK_ERROR_NOT_FOUND);
+	}
+	const pack_status file = status_of(view, "MANY/7/X");
+	ck_assert(!file.is_folder && !file.is_compressed && file.size == 3);
+	ck_assert_ptr_eq(file.entry, pack_lookup(view, "many/7/x"));
+	ck_assert_int_eq(
+		file.changed_ns,
+		stamp_at(arena_path(&test_arena, sample->folder, "t.a.pack/many/7/x")).changed_ns);
+	ck_assert(!status_of(view, "/packs/t.b/Info").is_compressed);
+	ck_assert(status_of(view, "/packs/t.b.stored/Info").is_compressed);
+}
+END_TEST
+
+static uint64_t revision_of(const pack_view *view, const char *path)
+{
+	return pack_entry_revision(view, status_of(view, path).entry);
+}
+
+START_TEST(a_revision_changes_with_its_file_alone)
+{
+	struct view_sample *sample = sample_create(&test_arena);
+	const pack_view *before = view_of(sample);
+	sample_write(sample, "t.a.pack/modules/gui.ds", "new", 3);
+	sample_publish(sample, &sample->packs, 1);
+	const pack_view *after = view_of(sample);
+	const char *edited = "/packs/t.a/modules/gui.ds", *other = "/packs/t.a/gfx/shared.png";
+	ck_assert_uint_ne(revision_of(before, edited), revision_of(after, edited));
+	ck_assert_uint_eq(revision_of(before, other), revision_of(after, other));
+}
+END_TEST
+
 START_TEST(only_new_records_are_read_until_the_epoch_moves)
 {
 	struct view_sample *sample = sample_create(&test_arena);
@@ -197,6 +257,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_new_order_keeps_the_table);
+	tcase_add_test(tests, stat_tells_files_from_folders);
+	tcase_add_test(tests, a_revision_changes_with_its_file_alone);
 	tcase_add_test(tests, only_new_records_are_read_until_the_epoch_moves);
 	tcase_add_test(tests, a_pack_that_is_gone_fails_alone);
 	tcase_add_test(tests, a_zip_scanned_under_another_name_lists_the_same_way);

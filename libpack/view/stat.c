@@ -1,0 +1,154 @@
+/* What is at a path: a file, or a folder, which exists wherever a file lies under it. */
+#include "libpack/common/hash.h"
+#include "libpack/view/path.h"
+#include "libpack/view/read.h"
+
+#include <stdlib.h>
+
+/* The folders of the merged tree, with linear probing. Each is the start of some file's key. */
+struct folder_set {
+	uint32_t count, slot_count;
+	struct folder_slot {
+		const char *key; /* NULL if free */
+		uint32_t length, hash;
+	} slots[];
+};
+
+static struct folder_slot *find_slot(struct folder_set *set, struct folder_slot wanted)
+{
+	uint32_t at = view_first_slot(wanted.hash, set->slot_count);
+	for (;; at = view_next_slot(at, set->slot_count)) {
+		struct folder_slot *slot = &set->slots[at];
+		if (!slot->key || (slot->hash == wanted.hash && slot->length == wanted.length &&
+		                   memcmp(slot->key, wanted.key, wanted.length) == 0))
+			return slot;
+	}
+}
+
+static struct folder_slot folder_named(const char *key, size_t length)
+{
+	return (struct folder_slot){ key, (uint32_t)length, hash_bytes(key, length) };
+}
+
+/* Frees `old`, which may be NULL, also on failure. */
+static struct folder_set *grow(struct folder_set *old)
+{
+	const uint32_t slot_count = old ? 2 * old->slot_count : 64;
+	struct folder_set *set = slot_count < INT32_MAX / sizeof *set->slots
+	                                 ? calloc(1, sizeof *set + slot_count * sizeof *set->slots)
+	                                 : NULL;
+	if (set) {
+		set->slot_count = slot_count;
+		set->count = old ? old->count : 0;
+		for (uint32_t i = 0; old && i < old->slot_count; i++)
+			if (old->slots[i].key)
+				*find_slot(set, old->slots[i]) = old->slots[i];
+	}
+	free(old);
+	return set;
+}
+
+static struct folder_set *add_folders_of(struct folder_set *set, const pack_entry *file)
+{
+	size_t length = file->key_length;
+	for (const char *slash; set && (slash = memrchr(file->key, '/', length));) {
+		length = (size_t)(slash - file->key);
+		const struct folder_slot folder = folder_named(file->key, length);
+		struct folder_slot *slot = find_slot(set, folder);
+		if (slot->key)
+			break;
+		*slot = folder;
+		if (++set->count > set->slot_count / 2)
+			set = grow(set);
+	}
+	return set;
+}
+
+/* Made on first use. Asking each pack instead would cost a search for every one that is loaded. */
+static struct folder_set *merged_folders(const pack_view *view)
+{
+	_Atomic(struct folder_set *) *cached = &((pack_view *)view)->folders;
+	struct folder_set *known = *cached;
+	if (known)
+		return known;
+	struct folder_set *set = grow(NULL);
+	for (uint32_t i = 0; set && i < view->loaded_count; i++) {
+		struct file_slice files;
+		if (!part_files(view, view->loaded[i], &files, NULL)) {
+			free(set);
+			return NULL;
+		}
+		for (size_t k = 0; k < files.count; k++)
+			set = add_folders_of(set, files.at[k]);
+	}
+	if (!set || atomic_compare_exchange_strong(cached, &known, set))
+		return set;
+	free(set);
+	return known;
+}
+
+/* `provider` is NULL for the merged tree. False if out of memory. */
+static bool find_folder(const pack_view *view, const struct provider *provider,
+                        struct path_key *key, bool *found)
+{
+	if (provider) {
+		struct file_slice files;
+		key_end_folder(key);
+		if (key->failed || !part_files(view, provider->number, &files, NULL))
+			return false;
+		*found = files_under(files, key->text, key->length).count > 0;
+		return true;
+	}
+	struct folder_set *set = merged_folders(view);
+	*found = set && find_slot(set, folder_named(key->text, key->length))->key;
+	return set != NULL;
+}
+
+static bool is_folder(const pack_view *view, const char *path, pack_error *error)
+{
+	const struct split_path split = path_split(path);
+	const bool named = split.scope == SCOPE_NAMED;
+	struct provider provider;
+	struct path_key key;
+	key_start(&key);
+	bool found = (!named || provider_find(view, split.name, split.name_length, &provider)) &&
+	             key_walk(&key, split.rest, strlen(split.rest));
+	const bool ok = !key.failed && (!found || !key.length ||
+	                                find_folder(view, named ? &provider : NULL, &key, &found));
+	key_free(&key);
+	if (!ok)
+		return error_memory(error);
+	return found || error_set(error, PACK_ERROR_NOT_FOUND, "no loaded pack has %s", path);
+}
+
+bool pack_stat(const pack_view *view, const char *path, pack_status *status, pack_error *error)
+{
+	if (!path || !status)
+		return error_set(error, PACK_ERROR_USAGE, "pack_stat() needs a path and a status");
+	*status = (pack_status){ 0 };
+	const pack_entry *entry = pack_lookup(view, path);
+	if (!entry || entry->flags & VIEW_PLACEHOLDER) {
+		status->is_folder = is_folder(view, path, error);
+		return status->is_folder || (entry && is_readable(view, entry, error));
+	}
+	const struct view_pack *part = part_of(view, entry->pack);
+	status->entry = entry;
+	status->size = entry->size;
+	status->changed_ns = part->archived ? part->archive.changed_ns : (int64_t)entry->detail;
+	status->is_compressed = part->archived && entry->method != ZIP_STORED;
+	const struct zip_entry *step;
+	for (size_t i = 0; (step = PART_ITEM(view, part, part->steps, i, struct zip_entry)); i++)
+		status->is_compressed |= step->method != ZIP_STORED;
+	return true;
+}
+
+uint64_t pack_entry_revision(const pack_view *view, const pack_entry *entry)
+{
+	if (!entry)
+		return 0;
+	/* In a ZIP, not the place: that moves when another file changes. */
+	const uint64_t contents = hash_mix(hash_mix(0, entry->size), entry->check);
+	if (part_of(view, entry->pack)->archived)
+		return contents | 1;
+	return hash_mix(hash_mix(contents, entry->place), entry->detail) | 1;
+}
