@@ -2,25 +2,17 @@
 #include "cli/core/params.h"
 
 #include <string.h>
-#include <sys/stat.h>
-
-static bool names_folder(const char *path)
-{
-	struct stat status;
-	return path[strlen(path) - 1] == '/' ||
-	       (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
-}
 
 static int run_build(const struct invocation *call)
 {
 	const char *output = flag_value(call, &flag_output);
-	if (!output)
-		output = "./";
-	if (strcmp(output, "-") == 0)
+	if (output && strcmp(output, "-") == 0)
 		fail_for_usage(call->command, "build cannot write to standard output");
 	cJSON *params = params_of(call);
-	put_text(params, names_folder(output) ? "into" : "output",
-	         require_utf8(absolute_path(output)));
+	const char *path = require_utf8(absolute_path(output ? output : "."));
+	if (output && output[strlen(output) - 1] == '/')
+		path = keep_printf("%s/", path);
+	put_text(params, output ? "output" : "into", path);
 	return print_result(call, session_call(session_open_anywhere(call), "build", params));
 }
 

@@ -39,6 +39,17 @@ static void print_problems(const struct invocation *call, const cJSON *result)
 	                   errors || warnings ? keep_printf("%s, %s", counted(errors, "error"),
 	                                                    counted(warnings, "warning"))
 	                                      : "no problems"));
+	if ((uint64_t)cJSON_GetArraySize(member(result, "problems")) < errors + warnings)
+		remark("repeated warnings are given once; --json lists them all");
+}
+
+/* NULL on any failure: a packd 0.1 that is still running refuses the param. */
+static const cJSON *check_folded(pack_client *client, const struct invocation *call)
+{
+	cJSON *params = params_of(call);
+	cJSON_AddTrueToObject(params, "fold");
+	return session_call_optional(client, "check",
+	                             keep(cJSON_PrintUnformatted(params), cJSON_free));
 }
 
 static int run_check(const struct invocation *call)
@@ -48,7 +59,8 @@ static int run_check(const struct invocation *call)
 		only_paths = only_paths && looks_like_path(call->operands[i]);
 	const cJSON *params = params_of(call);
 	pack_client *client = only_paths ? session_open_anywhere(call) : session_open(call);
-	return print_result(call, session_call(client, "check", params));
+	const cJSON *folded = output_form() == FORM_JSON ? NULL : check_folded(client, call);
+	return print_result(call, folded ? folded : session_call(client, "check", params));
 }
 
 const struct command check_command = {

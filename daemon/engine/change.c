@@ -2,8 +2,10 @@
 
 #include "daemon/inspect/lock/list_state.h"
 #include "daemon/publish/links/links.h"
+#include "daemon/store/trash.h"
 #include "daemon/support/log.h"
 
+#include <string.h>
 #include <time.h>
 
 enum { MOST_HANDOVERS = 10 };
@@ -167,6 +169,30 @@ bool change_compare(struct change *change, const struct list_file *list)
 	return true;
 }
 
+/* Refuses if the copy that `member` had before the last change is in the trash. */
+static bool check_former_copy(const struct change *change, const struct member *member)
+{
+	struct report *report = change->report;
+	const struct member *now = snapshot_member(change->before, &member->id);
+	const bool is_unchanged = now && strcmp(now->source, member->source) == 0;
+	const bool keeps_other_version = now && member->pack && member->pack == now->pack &&
+	                                 strcmp(member->pack->version_text, member->version) != 0;
+	if (is_unchanged || (member->pack && !keeps_other_version))
+		return true;
+	const struct trashed trashed =
+		trash_find(report->arena, &change->before->catalog->config, member);
+	if (trashed.path)
+		return trash_refuse(&trashed, member, "undo", report);
+	if (member->pack)
+		report_notice(report, "%s stays at %s: version %s is no longer at %s",
+		              member->id.text, member->pack->version_text, member->version,
+		              member->source);
+	else
+		report_notice(report, "%s has its place again, but is missing: it was at %s",
+		              member->id.text, member->source);
+	return true;
+}
+
 bool change_undo(struct change *change)
 {
 	struct report *report = change->report;
@@ -176,10 +202,8 @@ bool change_undo(struct change *change)
 		return false;
 	previous = state_bind(report->arena, &previous, change->before->catalog);
 	LIST_EACH (member, &previous.members)
-		if (!member->pack && !snapshot_member(change->before, &member->id))
-			report_notice(report,
-			              "%s has its place again, but is missing: it was at %s",
-			              member->id.text, member->source);
+		if (!check_former_copy(change, member))
+			return false;
 	return commit(change, &previous, &entry);
 }
 

@@ -2,9 +2,10 @@
 #ifndef STORE_BATCH_H
 #define STORE_BATCH_H
 
-#include "daemon/index/pack/pack.h"
+#include "daemon/index/catalog/catalog.h"
 #include "daemon/store/entries.h"
 #include "daemon/store/staged.h"
+#include "daemon/support/repeats.h"
 
 struct staged_pack {
 	const char *source; /* the file or folder that was given */
@@ -19,7 +20,10 @@ struct batch {
 	struct arena *arena; /* owns the staged packs */
 	const char *folder;  /* on the file system of the root */
 	const char *id;      /* instead of the one that a name gives; or NULL */
+	const struct catalog *catalog;
 	struct unpack_limit limit;
+	struct messages warnings; /* about the packs */
+	struct messages notes;    /* about what the install did, for when it has */
 	LIST(struct staged_pack) items;
 };
 

@@ -1,6 +1,7 @@
 #include "daemon/index/catalog/scan.h"
+#include "daemon/order/resolve/wording.h"
 #include "daemon/store/folder_zip.h"
-#include "daemon/store/layout.h"
+#include "daemon/store/naming.h"
 #include "daemon/store/paths.h"
 #include "daemon/store/store.h"
 #include "daemon/store/validate.h"
@@ -39,29 +40,52 @@ static bool is_inside_pack(const char *folder, const char *source, struct arena 
 	return is_pack_name(name, strlen(name)) || path_within(arena, folder, source);
 }
 
-/* A ZIP left in its own source would be part of the next build. */
+static const char *above_packs(const char *folder, const char *source, struct arena *arena)
+{
+	while (folder[1] && is_inside_pack(folder, source, arena))
+		folder = path_parent(arena, folder);
+	return folder;
+}
+
+/* A ZIP left in its own source would be part of the next build, unless it is in a hidden folder. */
+static bool would_join_source(const char *path, const char *source, struct arena *arena)
+{
+	const char *folder = path_nearest_folder(arena, path);
+	if (!path_within(arena, folder, source))
+		return false;
+	for (; path[1] && !is_same_file(path, source); path = path_parent(arena, path))
+		if (is_litter(path_name(path), strlen(path_name(path))))
+			return !path_within(arena,
+			                    path_nearest_folder(arena, path_parent(arena, path)),
+			                    source);
+	return true;
+}
+
 static const char *choose_output(const struct build_request *request, const pack_array *packs,
                                  struct report *report)
 {
+	struct arena *arena = report->arena;
 	const char *source = packs->at[0]->site.path, *output = request->output;
-	const char *into = request->into;
-	const char *path = path_tidy(output ? output
-	                             : into ? into
-	                                    : path_parent(report->arena, source),
-	                             report);
-	if (!path)
+	const char *asked = path_tidy(output          ? output
+	                              : request->into ? request->into
+	                                              : path_parent(arena, source),
+	                              report);
+	if (!asked)
 		return NULL;
-	while (!output && path[1] && is_inside_pack(path, source, report->arena))
-		path = path_parent(report->arena, path);
+	const char *path = output ? asked : above_packs(asked, source, arena);
+	if (path != asked)
+		report_notice(report, "the ZIP goes to %s: in %s it would become part of a pack",
+		              path, asked);
 	if (!output || is_folder(path) || output[strlen(output) - 1] == '/')
-		path = arena_path(report->arena, path, default_name(packs, report));
-	const char *folder = path_nearest_folder(report->arena, path);
+		path = arena_path(arena, path, default_name(packs, report));
 	struct stat status;
-	if (path_within(report->arena, folder, source))
+	if (would_join_source(path, source, arena))
 		report_format(report, PACK_ERROR_REFUSED,
 		              "%s would become part of the pack that it is built from\n"
-		              "  try: -o with a file outside %s",
-		              path, source);
+		              "  a folder outside it will do, or a hidden one inside\n"
+		              "  try: packctl build %s -o %s",
+		              path, shell_word(arena, source),
+		              shell_word(arena, arena_path(arena, source, ".dist/")));
 	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		report_format(report, PACK_ERROR_REFUSED,
 		              "%s is in the way, and is no plain file\n  try: -o with another name",
@@ -86,13 +110,14 @@ static void warn_of_other_id(const struct pack *pack, const struct pack *zipped,
 static bool write_zip(const pack_array *packs, const char *path, struct report *report)
 {
 	const char *folder = path_parent(report->arena, path);
-	const char *name = layout_pack_name(path_name(path), false, report->arena);
+	bool was_cut;
+	const char *name = pack_name_for(path_name(path), false, &was_cut, report->arena);
 	const struct staged *zip =
 		staged_create(report->arena, path_nearest_folder(report->arena, folder), report);
 	pack_array zipped = { 0 };
-	if (!zip || !folder_zip_write(packs, zip, report) ||
+	if (!zip || !folder_zip_write(packs, DROP_CLUTTER, zip, report) ||
 	    !scan_pack(zip->path, name, &zipped, report) ||
-	    !folder_zip_compare(packs, &zipped, report))
+	    !folder_zip_compare(packs, DROP_CLUTTER, &zipped, report))
 		return false;
 	warn_of_other_id(packs->at[0], zipped.at[0], path, report);
 	if (!make_folders(folder, 0777))
@@ -112,9 +137,11 @@ bool store_build(const struct store *store, const struct build_request *request,
 		                   "cannot build %s: %s\n  try: give the path of the pack's folder",
 		                   folder, strerror(errno));
 	pack_array packs = { 0 };
+	struct messages warnings = { .arena = report->arena };
 	if (!scan_pack(folder, NULL, &packs, report) ||
-	    !validate_for_build(&packs, store->snapshot->catalog, report))
+	    !validate_for_build(&packs, store->snapshot->catalog, &warnings, report))
 		return false;
+	report_warnings(&warnings, FOLD_MANY, report);
 	*path = choose_output(request, &packs, report);
 	return *path && (request->dry_run || write_zip(&packs, *path, report));
 }

@@ -62,9 +62,12 @@ static const char *tidy_name(const char *name, char *tidy)
 	return end - tidy >= UINT16_MAX ? "has a name longer than a ZIP's limit of 64 KiB" : NULL;
 }
 
-const char *entry_safe_path(const char *archive, const char *name, enum zip_kind kind,
+const char *entry_safe_path(const char *archive, const char *name, struct zip_record *record,
                             struct report *report)
 {
+	if (*name && name[strlen(name) - 1] == '/' && record->kind != ZIP_LINK)
+		record->kind = ZIP_FOLDER;
+	const enum zip_kind kind = record->kind;
 	char *tidy = NEW_ARRAY(report->arena, char, strlen(name) + 1);
 	const char *fault = kind == ZIP_LINK      ? "is a link"
 	                    : kind == ZIP_SPECIAL ? "is neither a file nor a folder"

@@ -19,8 +19,9 @@ bool unpack_limit_take(struct unpack_limit *limit, uint64_t size, const char *ar
                        struct report *report);
 
 /* The entry's UTF-8 `name` without "." or spare slashes, which may leave it empty. NULL, with
- * `archive` refused, if it would land outside the archive or is no plain file or folder. */
-const char *entry_safe_path(const char *archive, const char *name, enum zip_kind kind,
+ * `archive` refused, if it would land outside the archive or is no plain file or folder. A last
+ * '/' makes the record that of a folder. */
+const char *entry_safe_path(const char *archive, const char *name, struct zip_record *record,
                             struct report *report);
 /* Refuses `archive`, or its entry `name` if that is not NULL, as unreadable. */
 bool entry_unreadable(const char *archive, const char *name, const char *cause,

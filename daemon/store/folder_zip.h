@@ -5,10 +5,15 @@
 #include "daemon/index/pack/pack.h"
 #include "daemon/store/staged.h"
 
+/* See is_clutter(). An install keeps it, so that a lock of the folder holds for the ZIP. */
+enum clutter_policy { KEEP_CLUTTER, DROP_CLUTTER };
+
 /* `packs` is what scan_pack() gave for the folder. */
-bool folder_zip_write(const pack_array *packs, const struct staged *zip, struct report *report);
+bool folder_zip_write(const pack_array *packs, enum clutter_policy clutter,
+                      const struct staged *zip, struct report *report);
 /* Refuses a ZIP that would not be read as the same packs with the same files. `zipped` is what
  * scan_pack() gave for it. */
-bool folder_zip_compare(const pack_array *packs, const pack_array *zipped, struct report *report);
+bool folder_zip_compare(const pack_array *packs, enum clutter_policy clutter,
+                        const pack_array *zipped, struct report *report);
 
 #endif

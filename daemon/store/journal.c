@@ -32,7 +32,7 @@ static bool parse_head(const char *head, struct disk_step *step)
 {
 	step->kind = (enum disk_action) * head;
 	if (step->kind != DISK_FOLDER && step->kind != DISK_LINK && step->kind != DISK_MOVE &&
-	    step->kind != DISK_EXCHANGE)
+	    step->kind != DISK_EXCHANGE && step->kind != DISK_COPY)
 		return false;
 	char *rest;
 	step->moved.inode = strtoull(head + 1, &rest, 10);

@@ -2,25 +2,25 @@
 #ifndef STORE_LAYOUT_H
 #define STORE_LAYOUT_H
 
-#include "daemon/store/input_zip.h"
+#include "daemon/store/input.h"
 
 /* A run of entries that makes one pack. */
 struct layout_pack {
 	const char *path; /* of its folder, or of the one entry that is a ZIP; "" for the whole */
 	const struct input_entry *entries;
 	size_t count;
-	bool wrapped; /* it has a name of its own, the end of `path` */
+	bool has_own_name; /* it is named after the end of `path`, not after the archive */
 };
 
 struct layout {
 	LIST(struct layout_pack) packs;
-	text_list left_out; /* documents beside wrapped packs */
+	text_list left_out; /* the files beside the packs */
+	text_list archives; /* the files of an archive that has little else than other archives */
 };
 
-/* An archive with an Info, be it inside lone folders, is one pack. One that has nothing but *.pack
- * entries and documents such as a README wraps those. Any other is one pack without an Info. */
-struct layout layout_of(const struct input_zip *zip, struct arena *arena);
-/* The name for the pack in a file or folder of this name: "x.pk3" and "x.tar.gz" give "x.pack". */
-const char *layout_pack_name(const char *name, bool is_folder, struct arena *arena);
+/* An archive with an Info at its top is one pack. Otherwise its packs are the *.pack entries and
+ * the folders with an Info, provided that the rest is documents such as a README, or that each has
+ * a full id for a name. Failing that, it is one pack without an Info. */
+struct layout layout_of(const struct input *input, struct arena *arena);
 
 #endif

@@ -10,14 +10,15 @@
 /* Filters are named one by one, because some of the others run outside programs. */
 /* clang-format off */
 #define LIBARCHIVE_FUNCTIONS(X)                                                                    \
-	X(errno) X(error_string) X(filter_bytes) X(format)                                         \
-	X(entry_clear) X(entry_copy_pathname) X(entry_filetype) X(entry_free) X(entry_hardlink)    \
-	X(entry_is_encrypted) X(entry_new) X(entry_pathname) X(entry_set_mode) X(entry_set_size)   \
-	X(entry_size)                                                                              \
-	X(read_data) X(read_free) X(read_header_position) X(read_new) X(read_next_header)          \
-	X(read_open) X(read_open_fd) X(read_support_filter_bzip2) X(read_support_filter_lz4)       \
-	X(read_support_filter_lzip) X(read_support_filter_lzma) X(read_support_filter_xz)          \
-	X(read_support_filter_zstd) X(read_support_format_7zip) X(read_support_format_tar)         \
+	X(errno) X(error_string) X(filter_bytes)                                                   \
+	X(entry_clear) X(entry_copy_pathname) X(entry_free) X(entry_hardlink)                      \
+	X(entry_is_encrypted) X(entry_mode) X(entry_new) X(entry_pathname) X(entry_set_mode)       \
+	X(entry_set_size) X(entry_size)                                                            \
+	X(read_data) X(read_data_block) X(read_free) X(read_header_position) X(read_new)           \
+	X(read_next_header) X(read_open) X(read_open_fd) X(read_support_filter_bzip2)              \
+	X(read_support_filter_lz4) X(read_support_filter_lzip) X(read_support_filter_lzma)         \
+	X(read_support_filter_xz) X(read_support_filter_zstd) X(read_support_format_7zip)          \
+	X(read_support_format_empty) X(read_support_format_raw) X(read_support_format_tar)         \
 	X(write_close) X(write_data) X(write_finish_entry) X(write_free) X(write_header)           \
 	X(write_new) X(write_open) X(write_set_bytes_in_last_block) X(write_set_format_zip)        \
 	X(write_zip_set_compression_deflate) X(write_zip_set_compression_store)

@@ -7,10 +7,17 @@
 
 #include "daemon/store/staged.h"
 #include "daemon/support/map.h"
+#include "daemon/support/repeats.h"
 #include "libpack/common/io.h"
 
 /* The values are the letters in the journal. */
-enum disk_action { DISK_FOLDER = 'd', DISK_LINK = 'l', DISK_MOVE = 'm', DISK_EXCHANGE = 'x' };
+enum disk_action {
+	DISK_FOLDER = 'd',
+	DISK_LINK = 'l',
+	DISK_MOVE = 'm',
+	DISK_EXCHANGE = 'x', /* the next step moves what it has displaced */
+	DISK_COPY = 'c'      /* a move that no rename can do: a copy, then a removal */
+};
 
 struct disk_step {
 	enum disk_action kind;
@@ -24,7 +31,7 @@ struct disk_step {
 struct moves {
 	struct report *report;
 	LIST(struct disk_step) steps;
-	struct map planned; /* the paths that steps will make */
+	struct map planned; /* the paths that steps will make, folded in case the disk does so */
 	struct map touched; /* the folders that they change */
 	LIST(struct stamp) locked;
 };
@@ -41,6 +48,9 @@ bool moves_place(struct moves *moves, const char *root, const struct staged *sta
                  const char *path, const char **trashed);
 /* Takes the steps, durably. */
 bool moves_commit(struct moves *moves, const char *state_folder);
+/* The same unless it is a dry run. If all went well, adds `notes` to the report's notices. */
+bool moves_finish(struct moves *moves, const char *state_folder, bool dry_run,
+                  const struct messages *notes);
 
 /* Undoes what a crash left half done, and logs it. For start-up, before the first scan. */
 void moves_recover(const char *state_folder);

@@ -31,14 +31,20 @@ static const char *real_path(struct arena *arena, const char *path)
 	return NULL;
 }
 
+bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
 bool path_within(struct arena *scratch, const char *path, const char *folder)
 {
-	const char *inner = real_path(scratch, path), *outer = real_path(scratch, folder);
-	if (!inner || !outer)
-		return false;
-	const size_t length = strlen(outer);
-	return strncmp(inner, outer, length) == 0 &&
-	       (length == 1 || inner[length] == '/' || !inner[length]);
+	for (path = real_path(scratch, path); path;
+	     path = path[1] ? path_parent(scratch, path) : NULL)
+		if (is_same_file(path, folder))
+			return true;
+	return false;
 }
 
 const char *path_nearest_folder(struct arena *arena, const char *path)

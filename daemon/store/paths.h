@@ -7,6 +7,8 @@
 /* What follows the last '/', and what precedes it in an absolute path. */
 const char *path_name(const char *path);
 const char *path_parent(struct arena *arena, const char *path);
+/* Whether both exist and lead to one file or folder. */
+bool is_same_file(const char *a, const char *b);
 /* Whether the existing `path` is `folder` or lies in it, however either is spelled. */
 bool path_within(struct arena *scratch, const char *path, const char *folder);
 /* `path` if it is a folder, else the nearest folder above it. */

@@ -1,4 +1,5 @@
 #include "daemon/order/state/match.h"
+#include "daemon/store/effects.h"
 #include "daemon/store/moves.h"
 #include "daemon/store/paths.h"
 #include "daemon/store/store.h"
@@ -145,12 +146,16 @@ bool store_remove(const struct store *store, const struct remove_request *reques
 	struct moves moves = { .report = report };
 	if (!lock_roots(catalog, &chosen, &moves))
 		return false;
+	struct root_change change = { 0 };
 	*paths = (text_list){ 0 };
 	LIST_EACH (pack, &chosen) {
 		const char *trashed;
 		if (!moves_trash(&moves, root_of(catalog, *pack), (*pack)->site.path, &trashed))
 			return false;
 		LIST_ADD(report->arena, paths, trashed);
+		map_add(report->arena, &change.removed, (*pack)->site.path);
 	}
-	return request->dry_run || moves_commit(&moves, store->state_folder);
+	struct messages notes = { .arena = report->arena };
+	effects_describe(store->snapshot, &change, &notes);
+	return moves_finish(&moves, store->state_folder, request->dry_run, &notes);
 }

@@ -7,15 +7,17 @@
 enum { MOST_SHOWN = 10 };
 
 static bool report_findings(finding_list *findings, const char *shown, const char *verb,
-                            bool tell_unmet, struct report *report)
+                            bool tell_unmet, struct messages *warnings, struct report *report)
 {
-	text_list errors = { 0 }, warnings = { 0 };
+	text_list errors = { 0 };
 	findings_sort(findings);
 	LIST_EACH (finding, findings) {
 		finding->error = finding->error && !finding->unmet;
-		text_list *texts = finding->error ? &errors : &warnings;
-		if (tell_unmet || !finding->unmet)
-			LIST_ADD(report->arena, texts, finding_text(report->arena, finding));
+		const char *text = finding_text(report->arena, finding);
+		if (finding->error)
+			LIST_ADD(report->arena, &errors, text);
+		else if (tell_unmet || !finding->unmet)
+			messages_add(warnings, message_kind(report->arena, finding->message), text);
 	}
 	if (errors.count)
 		return report_fail(report, PACK_ERROR_REFUSED,
@@ -24,24 +26,39 @@ static bool report_findings(finding_list *findings, const char *shown, const cha
 		                   shown, errors.count > 1 ? "errors" : "an error", verb,
 		                   texts_join(report->arena, &errors, "\n  ", MOST_SHOWN),
 		                   errors.count > 1 ? "them" : "it");
-	for (size_t i = 0; i < warnings.count && i < MOST_SHOWN; i++)
-		report_notice(report, "%s", warnings.at[i]);
-	if (warnings.count > MOST_SHOWN)
-		report_notice(report, "and %zu more warnings, which packctl check shows",
-		              warnings.count - MOST_SHOWN);
 	return true;
 }
 
-bool validate_for_build(const pack_array *packs, const struct catalog *catalog,
-                        struct report *report)
+void report_warnings(const struct messages *warnings, size_t least, struct report *report)
 {
-	finding_list findings = { 0 };
-	return check_packs(catalog, packs, &findings, report) &&
-	       report_findings(&findings, packs->at[0]->site.path, "built",
-	                       catalog->packs.count > 0, report);
+	const text_list texts = messages_fold(warnings, least);
+	for (size_t i = 0; i < texts.count && i < MOST_SHOWN; i++)
+		report_notice(report, "%s", texts.at[i]);
+	if (texts.count > MOST_SHOWN)
+		report_notice(report, "and %zu more warnings, which packctl check shows",
+		              texts.count - MOST_SHOWN);
 }
 
-bool validate_folder(const pack_array *packs, struct report *report)
+bool validate_for_build(const pack_array *packs, const struct catalog *catalog,
+                        struct messages *warnings, struct report *report)
+{
+	finding_list findings = { 0 };
+	if (!check_packs(catalog, packs, &findings, report))
+		return false;
+	/* None of these is folded or cut off, since they tell what the ZIP will lack. */
+	size_t kept = 0;
+	LIST_EACH (finding, &findings) {
+		if (finding->is_clutter)
+			report_notice(report, "%s", finding_text(report->arena, finding));
+		else
+			findings.at[kept++] = *finding;
+	}
+	findings.count = kept;
+	return report_findings(&findings, packs->at[0]->site.path, "built",
+	                       catalog->packs.count > 0, warnings, report);
+}
+
+bool validate_folder(const pack_array *packs, struct messages *warnings, struct report *report)
 {
 	finding_list findings = { 0 };
 	struct report *sub = subreport_open(report);
@@ -60,11 +77,12 @@ bool validate_folder(const pack_array *packs, struct report *report)
 		if (!subreport_merge(sub, report, ok))
 			return false;
 	}
-	return report_findings(&findings, packs->at[0]->site.path, "installed", false, report);
+	return report_findings(&findings, packs->at[0]->site.path, "installed", false, warnings,
+	                       report);
 }
 
 bool validate_for_install(const pack_array *packs, const struct staged *zip, const char *shown,
-                          struct report *report)
+                          struct messages *warnings, struct report *report)
 {
 	finding_list findings = { 0 };
 	if (!check_packs(NULL, packs, &findings, report))
@@ -73,5 +91,5 @@ bool validate_for_install(const pack_array *packs, const struct staged *zip, con
 		finding->file = staged_reword(zip, finding->file, shown, report->arena);
 		finding->message = staged_reword(zip, finding->message, shown, report->arena);
 	}
-	return report_findings(&findings, shown, "installed", false, report);
+	return report_findings(&findings, shown, "installed", false, warnings, report);
 }

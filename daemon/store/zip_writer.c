@@ -93,31 +93,33 @@ struct zip_writer *zip_writer_open(const struct staged *file, struct zip_job job
 	return check_write(writer, ok) ? writer : NULL;
 }
 
-bool zip_writer_begin(struct zip_writer *writer, const char *path, uint64_t size)
+bool zip_writer_begin(struct zip_writer *writer, const char *path, uint64_t size, bool executable)
 {
 	const struct libarchive *library = writer->library;
 	struct archive *archive = writer->archive;
-	if (!ascii_only(path, strlen(path)) && !os_has_utf8_locale())
+	const bool is_utf8 = !writer->job.names_encoded && !ascii_only(path, strlen(path));
+	if (is_utf8 && !os_has_utf8_locale())
 		return report_fail(writer->report, PACK_ERROR_IO,
 		                   "cannot write the name %s: the locale C.UTF-8 cannot be loaded\n"
 		                   "  try: install that locale, then packctl stop",
 		                   path);
 	const bool is_folder = path[strlen(path) - 1] == '/';
 	int (*const choose_method)(struct archive *) =
-		writer->job.uncompressed || !size || is_compressed(path)
-			? library->archive_write_zip_set_compression_store
-			: library->archive_write_zip_set_compression_deflate;
-	/* Times and owners stay unset, and modes are fixed. */
-	os_utf8_begin();
+		!size || is_compressed(path) ? library->archive_write_zip_set_compression_store
+					     : library->archive_write_zip_set_compression_deflate;
+	/* Times and owners stay unset, and a mode is one of two. */
+	if (is_utf8)
+		os_utf8_begin();
 	library->archive_entry_clear(writer->entry);
 	library->archive_entry_copy_pathname(writer->entry, path);
-	library->archive_entry_set_mode(writer->entry,
-	                                is_folder ? AE_IFDIR | 0755 : AE_IFREG | 0644);
+	library->archive_entry_set_mode(
+		writer->entry, is_folder ? AE_IFDIR | 0755 : AE_IFREG | (executable ? 0755 : 0644));
 	library->archive_entry_set_size(writer->entry, (la_int64_t)size);
 	const bool ok = library->archive_write_finish_entry(archive) == ARCHIVE_OK &&
 	                choose_method(archive) == ARCHIVE_OK &&
 	                library->archive_write_header(archive, writer->entry) == ARCHIVE_OK;
-	os_utf8_end();
+	if (is_utf8)
+		os_utf8_end();
 	return check_write(writer, ok) && zip_writer_add(writer, "", 0);
 }
 

@@ -198,3 +198,24 @@ void *zip_read(const struct zip_source *source, const struct zip_entry *entry, p
 	bytes[entry->size] = '\0';
 	return bytes;
 }
+
+bool zip_check_name(const struct zip_source *source, const struct zip_entry *entry,
+                    const char *name, size_t length, pack_error *error)
+{
+	unsigned char header[USUAL_HEADER];
+	const size_t compared =
+		length < sizeof header - HEADER_SIZE ? length : sizeof header - HEADER_SIZE;
+	if (!holds(source, entry->offset, HEADER_SIZE + compared))
+		return true;
+	if (!zip_source_read(source, header, HEADER_SIZE + compared, entry->offset, error))
+		return false;
+	/* Some writers give the two copies other encodings or separators. */
+	for (size_t i = 0; zip_u16(header + 26) == length && i < compared; i++) {
+		const char local = (char)header[HEADER_SIZE + i];
+		if (local != name[i] && !(strchr("/\\", local) && strchr("/\\", name[i])) &&
+		    !(local & name[i] & 0x80))
+			return error_set(error, PACK_ERROR_DAMAGED,
+			                 "it is damaged: the two copies of its name differ");
+	}
+	return true;
+}

@@ -34,27 +34,29 @@ struct zip_entry {
 
 struct zip_directory {
 	uint64_t offset, size, count;
+	uint64_t prefix; /* the bytes in front of a ZIP that is refused for them; else 0 */
 };
 
 enum zip_kind { ZIP_FILE, ZIP_FOLDER, ZIP_LINK, ZIP_SPECIAL };
 
 struct zip_record {
 	struct zip_entry entry;
+	/* A last backslash after a byte that is not ASCII may be half of a character. It makes a
+	 * folder only if it is still there once the name is decoded. */
 	enum zip_kind kind;
+	bool executable, says_utf8;
 	const char *name; /* in no particular encoding, and with no NUL after it */
 	size_t name_length;
 };
 
-/* Reads the end record, which has to end the source and come right after the directory. */
+/* Reads the last end record. The directory has to be right before it, at the offset that it
+ * states. Up to 1 MiB of anything may follow. */
 bool zip_find_directory(const struct zip_source *source, struct zip_directory *directory,
                         pack_error *error);
 /* Parses the record at the start of `size` bytes. Returns its length, or 0 if it is damaged. */
 size_t zip_parse_record(const unsigned char *bytes, size_t size, struct zip_record *record);
-/* Whether a name is ASCII with no NUL or backslash, so that zip_decode_name() would only copy it.
- */
+/* Whether a name is ASCII with no NUL or backslash, and so needs no decoding. */
 bool zip_name_is_plain(const char *name, size_t length);
-/* Adds a name as UTF-8 with '/' between folders. What is not UTF-8 is read as CP437. */
-void zip_decode_name(struct buffer *out, const char *name, size_t length);
 
 /* ---- Entries ---- */
 
@@ -66,6 +68,9 @@ bool zip_check_entry(const struct zip_source *source, const struct zip_entry *en
 /* The entry's packed bytes, as a source: a stored ZIP is read in place through it. */
 bool zip_entry_data(const struct zip_source *source, const struct zip_entry *entry,
                     struct zip_source *data, pack_error *error);
+/* Refuses an entry whose local header spells its name otherwise: no checksum covers names. */
+bool zip_check_name(const struct zip_source *source, const struct zip_entry *entry,
+                    const char *name, size_t length, pack_error *error);
 /* The whole entry with a NUL after it, its size and CRC checked, for the caller to free(). */
 void *zip_read(const struct zip_source *source, const struct zip_entry *entry, pack_error *error);
 

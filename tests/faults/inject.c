@@ -3,8 +3,10 @@
  * The orders are in the file that PACK_FAULTS names, which a test maps too and may change at any
  * time. The allocator is replaced for the whole process, so the libraries' allocations fail as
  * well; system calls come here by the linker's --wrap. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -31,12 +33,20 @@ enum kind {
 	WATCH = 128
 };
 enum action { FAIL_ONCE, FAIL_FROM, KILL, HOLD };
+enum quirk {
+	NO_EXCHANGE = 1, /* as on older ZFS */
+	LOWER_FOLDERS =
+		2,       /* as in an overlay: a folder cannot be renamed, unless it is a new one */
+	MOUNT_BELOW = 4, /* what is under a folder named "mount" is on another file system */
+	IGNORE_CASE = 8
+};
 
 static struct orders {
 	atomic_uint kinds; /* 0 disarms, and lets a held step go on */
 	atomic_uint action, nth;
 	atomic_uint seen, fired;
 	atomic_uint plain_file_system; /* as on NFS: no O_TMPFILE, and no flags for renameat2() */
+	atomic_uint quirks;            /* of the file system */
 } * orders;
 
 __attribute__((constructor)) static void map_orders(void)
@@ -183,6 +193,63 @@ static bool unsupported(bool needs_more, int cause)
 	return true;
 }
 
+static bool has_quirk(enum quirk quirk)
+{
+	return orders && (orders->quirks & quirk);
+}
+
+/* A copy of the absolute `path` in which each name is spelled as its folder has it. */
+static const char *respell(const char *path, char spelled[static PATH_MAX])
+{
+	if (!has_quirk(IGNORE_CASE) || *path != '/' || strlen(path) >= PATH_MAX)
+		return path;
+	memcpy(spelled, path, strlen(path) + 1);
+	for (char *name = spelled; (name = strchr(name, '/')) && *++name;) {
+		const size_t length = strcspn(name, "/");
+		const char first = *name;
+		*name = '\0';
+		DIR *folder = opendir(spelled);
+		*name = first;
+		for (const struct dirent *entry; folder && (entry = readdir(folder));)
+			if (strlen(entry->d_name) == length &&
+			    strncasecmp(entry->d_name, name, length) == 0)
+				memcpy(name, entry->d_name, length);
+		if (folder)
+			closedir(folder);
+	}
+	return spelled;
+}
+
+#define RESPELL(path) respell(path, (char[PATH_MAX]){ 0 })
+
+WRAP(int, stat64, (const char *path, struct stat *status))
+{
+	return real_stat64(RESPELL(path), status);
+}
+
+WRAP(int, lstat64, (const char *path, struct stat *status))
+{
+	return real_lstat64(RESPELL(path), status);
+}
+
+static bool is_lower_folder(const char *path)
+{
+	struct stat status;
+	return has_quirk(LOWER_FOLDERS) && !strstr(path, "/.") &&
+	       real_lstat64(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool quirk_refuses(const char *from, const char *to, unsigned flags)
+{
+	const bool crosses =
+		has_quirk(MOUNT_BELOW) && !strstr(from, "/mount/") != !strstr(to, "/mount/");
+	const bool lacks_flag = has_quirk(NO_EXCHANGE) && flags == RENAME_EXCHANGE;
+	if (!lacks_flag && !crosses && !is_lower_folder(from) && !is_lower_folder(to))
+		return false;
+	errno = lacks_flag ? EINVAL : EXDEV;
+	return true;
+}
+
 WRAP(int, open64, (const char *path, int flags, ...))
 {
 	const bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
@@ -190,14 +257,23 @@ WRAP(int, open64, (const char *path, int flags, ...))
 	va_start(arguments, flags);
 	const mode_t mode = nameless || (flags & O_CREAT) ? va_arg(arguments, mode_t) : 0;
 	va_end(arguments);
-	return unsupported(nameless, EOPNOTSUPP) ? -1 : real_open64(path, flags, mode);
+	return unsupported(nameless, EOPNOTSUPP) ? -1 : real_open64(RESPELL(path), flags, mode);
+}
+
+WRAP(int, openat64, (int folder, const char *path, int flags, ...))
+{
+	va_list arguments;
+	va_start(arguments, flags);
+	const mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
+	va_end(arguments);
+	return real_openat64(folder, RESPELL(path), flags, mode);
 }
 
 WRAP(int, renameat2, (int a, const char *from, int b, const char *to, unsigned flags))
 {
-	if (unsupported(flags != 0, EINVAL) || fails(RENAME, EIO))
+	if (unsupported(flags != 0, EINVAL) || quirk_refuses(from, to, flags) || fails(RENAME, EIO))
 		return -1;
-	return real_renameat2(a, from, b, to, flags);
+	return real_renameat2(a, RESPELL(from), b, RESPELL(to), flags);
 }
 
 /* clang-format off */
@@ -207,7 +283,7 @@ WRAP_STEP(rename, RENAME, EIO, (const char *from, const char *to), (from, to))
 WRAP_STEP(renameat, RENAME, EIO, (int a, const char *from, int b, const char *to), (a, from, b, to))
 WRAP_STEP(link, CREATE, ENOSPC, (const char *from, const char *to), (from, to))
 WRAP_STEP(linkat, CREATE, ENOSPC, (int a, const char *from, int b, const char *to, int flags),
-          (a, from, b, to, flags))
+          (a, from, b, RESPELL(to), flags))
 WRAP_STEP(symlinkat, CREATE, ENOSPC, (const char *target, int at, const char *path),
           (target, at, path))
 WRAP_STEP(mkdir, CREATE, ENOSPC, (const char *path, mode_t mode), (path, mode))

@@ -3,6 +3,7 @@ import io
 import os
 import random
 import tarfile
+import zipfile
 from pathlib import Path
 
 INFO = "title: A pack\nversion: 1.2\nlicense: MIT\ntags: test\n"
@@ -12,10 +13,10 @@ def noise(size, seed=1):
     return random.Random(seed).randbytes(size)
 
 
-def tar_bytes(files, compression=""):
+def tar_bytes(files, compression="", **options):
     """A tar of {name: text, bytes, or (type, link target)}."""
     out = io.BytesIO()
-    with tarfile.open(fileobj=out, mode=f"w:{compression}") as archive:
+    with tarfile.open(fileobj=out, mode=f"w:{compression}", **options) as archive:
         for name, content in files.items():
             entry, data = tarfile.TarInfo(name), b""
             if isinstance(content, tuple):
@@ -39,6 +40,25 @@ def picture(top):
     """Everything under a folder, hidden names too: {path: its bytes, or None for a folder}."""
     return {str(Path(folder, name).relative_to(top)): Path(folder, name).read_bytes() if name in files else None
             for folder, folders, files in os.walk(top) for name in folders + files}
+
+
+def under(folder, files):
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1:]
+
+
+def contents(path):
+    """The files of a ZIP."""
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}
+
+
+def follow_advice(ws, message, **options):
+    """Runs the last `try:` line."""
+    return ws.execute("sh", "-ec", message.rsplit("try: ", 1)[1].splitlines()[0], **options)
 
 
 def ids(ws, *options):

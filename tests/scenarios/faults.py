@@ -18,10 +18,12 @@ OWN_ALLOCATE, LIBRARY_ALLOCATE, WRITE, SYNC, RENAME, CREATE, UNLINK, WATCH = (1 
 ALLOCATE = OWN_ALLOCATE | LIBRARY_ALLOCATE
 DISK = WRITE | SYNC | RENAME | CREATE | UNLINK
 FAIL_ONCE, FAIL_FROM, KILL, HOLD = range(4)
+NO_EXCHANGE, LOWER_FOLDERS, MOUNT_BELOW, IGNORE_CASE = (1 << bit for bit in range(4))
 
 
 class Orders(ctypes.Structure):
-    _fields_ = [(name, ctypes.c_uint) for name in ("kinds", "action", "nth", "seen", "fired", "plain_file_system")]
+    _fields_ = [(name, ctypes.c_uint)
+                for name in ("kinds", "action", "nth", "seen", "fired", "plain_file_system", "quirks")]
 
 
 class FaultyPackd:

@@ -199,7 +199,7 @@ def test_odd_characters_in_a_file_name_stay_text(ws, zipped):
 def test_a_zip_cut_short_never_passes_for_the_one_inside_it(ws):
     inner = zip_bytes({"Info": "title: Inner"})
     whole = zip_bytes({"inner.pack": inner, "Info": "title: Outer"}, zipfile.ZIP_STORED)
-    for broken in [whole[:whole.index(inner) + len(inner)], whole[:-1], whole + b"\n", b"", b"#!/bin/sh\n" + whole]:
+    for broken in [whole[:whole.index(inner) + len(inner)], whole[:-1], whole + inner, b"", b"#!/bin/sh\n" + whole]:
         put(ws, broken)
         assert "ZIP" in refusal(ws)
 

@@ -8,14 +8,10 @@ import zipfile
 
 import pytest
 
-from authoring import INFO, ids, noise, picture, save, tar_bytes
+from authoring import INFO, flipped, ids, noise, picture, save, tar_bytes, under
 from harness import write_files, zip_bytes
 
 FILES = {"Info": INFO, "gfx/é.png": noise(400_000), "empty": "", "sub.pack/Info": INFO}
-
-
-def under(folder, files):
-    return {f"{folder}/{name}": content for name, content in files.items()}
 
 
 def assert_installed(ws, id="t.a"):
@@ -145,10 +141,6 @@ def zip_declaring(size, content=b"a" * 500_000, entries=1):
     while (at := data.find(b"PK\1\2", at + 1)) >= 0:
         struct.pack_into("<I", data, at + 24, size)
     return bytes(data)
-
-
-def flipped(data, at):
-    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1:]
 
 
 def tar_declaring(size):

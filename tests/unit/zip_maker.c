@@ -80,11 +80,11 @@ static void add_end64(struct buffer *out, const struct zip_directory *directory)
 struct buffer zip_maker_finish(struct zip_maker *maker, const char *comment)
 {
 	struct buffer out = maker->body;
-	struct zip_directory directory = { out.length, maker->directory.length, maker->count };
+	struct zip_directory directory = { out.length, maker->directory.length, maker->count, 0 };
 	buffer_add(&out, maker->directory.data, maker->directory.length);
 	if (maker->wide) {
 		add_end64(&out, &directory);
-		directory = (struct zip_directory){ UINT32_MAX, UINT32_MAX, UINT16_MAX };
+		directory = (struct zip_directory){ UINT32_MAX, UINT32_MAX, UINT16_MAX, 0 };
 	}
 	buffer_add_text(&out, "PK\5\6");
 	add_number(&out, 0, 4);

@@ -50,24 +50,24 @@ START_TEST(only_a_whole_zip_has_a_directory)
 }
 END_TEST
 
-static const struct {
-	const char *stored, *decoded;
-} names[] = {
-	{ "a/b.txt", "a/b.txt" },
-	{ "a\\b", "a/b" },
-	{ "a long folder/and then\\a file", "a long folder/and then/a file" },
-	{ "caf\x82", "café" },
-	{ "café", "café" },
-	{ "\xe1\x80 at the start of a long name", "ßÇ at the start of a long name" },
-};
-
-START_TEST(names_are_decoded)
+START_TEST(bytes_may_follow_a_zip_but_not_precede_it)
 {
-	const char *stored = names[_i].stored;
-	struct buffer *out = arena_buffer(&test_arena);
-	zip_decode_name(out, stored, strlen(stored));
-	ck_assert_str_eq(buffer_text(out), names[_i].decoded);
-	ck_assert(zip_name_is_plain(stored, strlen(stored)) == (_i == 0));
+	struct zip_maker maker = { .wide = _i & 1 };
+	zip_maker_add(&maker, "x", "x", 1, ZIP_STORED);
+	const struct zip_source zip = source_of(&maker, _i & 2 ? "a comment" : "");
+	enum { FRONT = 7, BACK = 1 << 20 };
+	unsigned char *bytes = NEW_ARRAY(&test_arena, unsigned char, FRONT + zip.size + BACK);
+	memcpy(bytes + FRONT, zip.memory, zip.size);
+	memcpy(bytes + FRONT + zip.size, "PK\5\5\0\0PK\5\6", 10);
+	const size_t trailers[] = { 0, 1, 6, 10240, BACK };
+	for (size_t i = 0; i < COUNT_OF(trailers); i++) {
+		struct zip_source source = { -1, bytes + FRONT, 0, zip.size + trailers[i] };
+		ck_assert_uint_eq(first_record(&source).entry.size, 1);
+		source = (struct zip_source){ -1, bytes, 0, source.size + FRONT };
+		struct zip_directory directory;
+		ck_assert(!zip_find_directory(&source, &directory, &error));
+		ck_assert_ptr_nonnull(strstr(error.message, "in front"));
+	}
 }
 END_TEST
 
@@ -153,7 +153,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, only_a_whole_zip_has_a_directory, 0, 4);
-	tcase_add_loop_test(tests, names_are_decoded, 0, COUNT_OF(names));
+	tcase_add_loop_test(tests, bytes_may_follow_a_zip_but_not_precede_it, 0, 4);
 	tcase_add_loop_test(tests, a_stream_reads_any_part, 0, 2);
 	tcase_add_loop_test(tests, a_flipped_bit_never_gives_other_bytes, 0, 2);
 	tcase_add_loop_test(tests, a_wrong_size_or_offset_is_refused, 0, 3);

@@ -1,6 +1,7 @@
 #include "daemon/index/archive/archive.h"
 
 #include "daemon/index/archive/gather.h"
+#include "daemon/index/archive/stray_names.h"
 
 #include <stdlib.h>
 
@@ -97,6 +98,22 @@ static void add_unreadable(struct archive_scan *scan, const struct pack_site *si
 		add_invalid(scan, site, cause_of(scan, error));
 }
 
+/* `install` takes such a suffix off, but this file may have been put into a root by hand. */
+static void warn_of_download_name(struct arena *arena, const struct pack_site *site,
+                                  problem_list *problems)
+{
+	const char *name = site_name(site);
+	if (!is_pack_name(name, strlen(name)))
+		return;
+	const size_t length = strlen(name) - strlen(".pack");
+	const size_t kept = without_download_suffix(name, length);
+	if (kept < length)
+		problem_add(arena, problems, SEVERITY_WARNING, (struct origin){ "", 0 },
+		            "\"%.*s\" in its name comes from downloading or copying it, and "
+		            "becomes part of an id; rename it to %.*s.pack",
+		            (int)(length - kept), name + kept, (int)kept, name);
+}
+
 static void add_node(struct archive_scan *scan, const struct pack_site *site,
                      const struct archive_index *index, const struct archive_node *node)
 {
@@ -114,6 +131,8 @@ static void add_node(struct archive_scan *scan, const struct pack_site *site,
 		if (!strchr(index->entries[at].path, '/'))
 			info_warn_if_misnamed(scan->scratch, &info.problems,
 			                      index->entries[at].path);
+	if (!site->depth && (index->nodes.count > 1 || !info_find(&info, "ID")))
+		warn_of_download_name(scan->scratch, site, &info.problems);
 	add_pack(scan, site, &info);
 }
 
@@ -173,9 +192,11 @@ enum archive_outcome archive_read_packs(struct arena *arena, const struct pack_s
 	if (only_if_quick)
 		scan.budget.inflated = QUICK_TO_INFLATE;
 	const char *slash = strrchr(site->path, '/');
-	const struct archive_origin origin = {
-		{ fd, NULL, 0, size }, slash ? slash + 1 : site->path, site->name, site->depth
-	};
+	const struct archive_origin origin = { { fd, NULL, 0, size },
+		                               slash ? slash + 1 : site->path,
+		                               site->name,
+		                               site->depth,
+		                               NAMES_OF_ZIP };
 	const size_t before = packs->count;
 	struct archive_index index;
 	pack_error error;

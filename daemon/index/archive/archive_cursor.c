@@ -69,8 +69,9 @@ static bool open_outermost(struct archive_cursor *cursor, struct listing *listin
 	const char *slash = strrchr(level->path, '/');
 	const struct archive_origin origin = { { cursor->fd, NULL, 0, cursor->identity.size },
 		                               slash ? slash + 1 : level->path,
-		                               other_name,
-		                               0 };
+		                               cursor->other_name,
+		                               0,
+		                               NAMES_OF_ZIP };
 	struct archive_budget budget = archive_budget_for(cursor->identity.size);
 	if (!archive_index_read(&level->arena, &origin, &budget, &level->index, error))
 		return false;
@@ -165,6 +166,8 @@ bool archive_cursor_seek(struct archive_cursor *cursor, struct listing *listing,
 	archive->identity = cursor->identity;
 	archive->source = (*index)->source;
 	archive->fd = cursor->fd;
+	archive->index = *index;
+	archive->node = *node;
 	archive->step_count = cursor->count - 1;
 	for (size_t i = 1; i < cursor->count; i++)
 		archive->steps[i - 1] = cursor->levels[i].entry;

@@ -54,7 +54,7 @@ static void *allocate(struct arena *arena, size_t size, pack_error *error)
 	return memory;
 }
 
-enum usability { PATH_USABLE, PATH_LITTER, PATH_CLIMBS };
+enum usability { PATH_USABLE, PATH_LITTER, PATH_EMPTY, PATH_CLIMBS };
 
 /* Drops empty and "." segments in place. A folder's path ends in '/'. */
 static enum usability clean_path(char *path, size_t length, struct archive_entry *entry)
@@ -80,7 +80,7 @@ static enum usability clean_path(char *path, size_t length, struct archive_entry
 		at += size + 1;
 	}
 	if (out == path)
-		return PATH_LITTER;
+		return PATH_EMPTY;
 	out -= entry->kind != ZIP_FOLDER;
 	*out = '\0';
 	entry->path = path;
@@ -131,56 +131,106 @@ static void add_ordinary(struct archive_index *index, const struct zip_record *r
 	*entry = (struct archive_entry){ .zip = record->entry,
 		                         .path = record_start,
 		                         .length = (uint16_t)record->name_length,
-		                         .kind = ZIP_FILE };
+		                         .kind = ZIP_FILE,
+		                         .executable = record->executable };
 }
 
 struct entry_reader {
 	struct arena *arena;
 	struct archive_index *index;
 	struct buffer *decoded;
+	const unsigned char *end;     /* of the directory */
+	struct name_decoder *decoder; /* made for the first name that is not plain */
+	text_list bare_folders;       /* entries that only their attributes mark as folders */
 };
 
-static const char *decode(struct entry_reader *reader, const struct zip_record *record)
+/* The records before this one have been overwritten, but their names were plain. */
+static bool decode(struct entry_reader *reader, const struct zip_record *record,
+                   const char *record_start)
 {
+	if (!reader->decoder) {
+		const unsigned char *rest = (const unsigned char *)record_start;
+		reader->decoder = name_decoder_create(reader->arena, reader->index->origin.names);
+		name_decoder_learn_zip(reader->decoder, rest, (size_t)(reader->end - rest));
+	}
 	buffer_truncate(reader->decoded, 0);
-	zip_decode_name(reader->decoded, record->name, record->name_length);
-	return buffer_text(reader->decoded);
+	return name_decode(reader->decoder, record->name, record->name_length, record->says_utf8,
+	                   reader->decoded);
+}
+
+/* Why the entry at `path`, which has room for one more byte, is left out; or NULL. */
+static const char *add_path(struct entry_reader *reader, struct archive_entry entry, char *path,
+                            size_t length, bool is_doubtful)
+{
+	const bool has_slash = length && path[length - 1] == '/';
+	if (has_slash && entry.kind != ZIP_LINK)
+		entry.kind = ZIP_FOLDER;
+	if (strlen(path) != length)
+		return "its name has a NUL in it";
+	if (length > PATH_LENGTH_LIMIT)
+		return "its name is longer than the limit of 16,384 bytes";
+	if (length > 1 && is_absolute(path))
+		return "its name is an absolute path";
+	switch (clean_path(path, length, &entry)) {
+	case PATH_CLIMBS:
+		return "its name has \"..\" in it";
+	case PATH_EMPTY:
+		return entry.zip.size || entry.kind != ZIP_FOLDER ? "it has no name" : NULL;
+	case PATH_LITTER:
+		return is_doubtful ? "its name, as guessed, is a hidden one" : NULL;
+	case PATH_USABLE:
+		break;
+	}
+	if (entry.kind != ZIP_FOLDER || entry.names_a_pack)
+		reader->index->entries[reader->index->count++] = entry;
+	else if (!has_slash)
+		LIST_ADD(reader->arena, &reader->bare_folders, entry.path);
+	return entry.kind == ZIP_FOLDER && entry.zip.size ? "it has data, but the name of a folder"
+	                                                  : NULL;
 }
 
 static void add_entry(struct entry_reader *reader, const struct zip_record *record,
                       char *record_start)
 {
-	struct archive_index *index = reader->index;
-	struct archive_entry entry = { .zip = record->entry, .kind = (uint8_t)record->kind };
+	const struct archive_entry entry = { .zip = record->entry,
+		                             .kind = (uint8_t)record->kind,
+		                             .executable = record->executable };
 	size_t length = record->name_length;
-	const char *why = NULL;
+	bool is_doubtful = false;
 	char *path = record_start;
 	if (zip_name_is_plain(record->name, length)) {
 		memmove(path, record->name, length);
 	} else {
-		const char *decoded = decode(reader, record);
+		is_doubtful = decode(reader, record, record_start) &&
+		              memmem(record->name, length, "\\.", 2);
+		const char *decoded = buffer_text(reader->decoded);
 		length = reader->decoded->length;
 		path = memcpy(NEW_ARRAY(reader->arena, char, length + 2), decoded, length);
-		if (strlen(path) != length)
-			why = "its name has a NUL in it";
 	}
 	path[length] = '\0';
-	if (length > PATH_LENGTH_LIMIT) {
-		why = "its name is longer than the limit of 16,384 bytes";
-	} else if (is_absolute(path)) {
-		if (length == 1)
-			return;
-		why = "its name is an absolute path";
-	} else if (!why) {
-		const enum usability usability = clean_path(path, length, &entry);
-		if (usability == PATH_CLIMBS)
-			why = "its name has \"..\" in it";
-		else if (usability == PATH_USABLE &&
-		         (entry.kind != ZIP_FOLDER || entry.names_a_pack))
-			index->entries[index->count++] = entry;
-	}
+	const char *why = add_path(reader, entry, path, length, is_doubtful);
 	if (why)
-		archive_leave_out(reader->arena, index->nodes.at, path, why);
+		archive_leave_out(reader->arena, reader->index->nodes.at, path, why);
+}
+
+/* Such an entry with nothing under it may as well be an empty file with odd attributes. */
+static void check_bare_folders(struct entry_reader *reader)
+{
+	if (!reader->bare_folders.count)
+		return;
+	text_list paths = texts_copy(reader->arena, &reader->bare_folders);
+	for (size_t i = 0; i < reader->index->count; i++)
+		LIST_ADD(reader->arena, &paths, reader->index->entries[i].path);
+	LIST_SORT(&paths, compare_texts);
+	LIST_SORT(&reader->bare_folders, compare_texts);
+	size_t next = 0;
+	LIST_EACH (folder, &reader->bare_folders) {
+		while (next < paths.count && strcmp(paths.at[next], *folder) <= 0)
+			next++;
+		if (next == paths.count || strncmp(paths.at[next], *folder, strlen(*folder)) != 0)
+			archive_warn(reader->arena, reader->index->nodes.at, *folder,
+			             "it is empty, and its attributes say that it is a folder");
+	}
 }
 
 static bool read_entries(struct arena *arena, struct archive_budget *budget,
@@ -202,7 +252,7 @@ static bool read_entries(struct arena *arena, struct archive_budget *budget,
 	if (!index->entries ||
 	    !zip_source_read(&index->source, bytes, size, directory.offset, error))
 		return false;
-	struct entry_reader reader = { arena, index, arena_buffer(arena) };
+	struct entry_reader reader = { arena, index, arena_buffer(arena), .end = bytes + size };
 	size_t count = 0, at = 0;
 	for (size_t length; at < size; at += length) {
 		struct zip_record record;
@@ -222,6 +272,12 @@ static bool read_entries(struct arena *arena, struct archive_budget *budget,
 	                  (count < UINT16_MAX || directory.count != UINT16_MAX)))
 		return error_set(error, PACK_ERROR_DAMAGED, "the ZIP's directory is damaged");
 	index->source.size = directory.offset;
+	check_bare_folders(&reader);
+	const char *guess = reader.decoder ? name_decoder_warning(reader.decoder) : NULL;
+	index->names_guessed = guess != NULL;
+	if (guess)
+		problem_add(arena, &index->nodes.at->problems, SEVERITY_WARNING,
+		            (struct origin){ "", 0 }, "%s", guess);
 	return true;
 }
 
@@ -229,7 +285,7 @@ bool archive_index_read(struct arena *arena, const struct archive_origin *origin
                         struct archive_budget *budget, struct archive_index *index,
                         pack_error *error)
 {
-	*index = (struct archive_index){ .source = origin->source };
+	*index = (struct archive_index){ .origin = *origin, .source = origin->source };
 	LIST_ADD(arena, &index->nodes, (struct archive_node){ .path = "", .depth = origin->depth });
 	if (!read_entries(arena, budget, index, error))
 		return false;

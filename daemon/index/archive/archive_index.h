@@ -2,6 +2,7 @@
 #ifndef ARCHIVE_ARCHIVE_INDEX_H
 #define ARCHIVE_ARCHIVE_INDEX_H
 
+#include "daemon/index/archive/code_page.h"
 #include "daemon/index/pack/pack.h"
 #include "daemon/support/map.h"
 #include "libpack/zip/zip.h"
@@ -24,7 +25,7 @@ struct archive_entry {
 	uint32_t next;    /* the next file of that pack, as an index */
 	uint16_t length;
 	uint8_t kind; /* an enum zip_kind */
-	bool names_a_pack;
+	bool names_a_pack : 1, executable : 1;
 };
 
 /* The ZIP itself, a folder in it that is a pack, or a ZIP in it. */
@@ -38,17 +39,8 @@ struct archive_node {
 	const struct archive_entry *info;
 	uint32_t first, last, count; /* its files, in the ZIP's order */
 	size_t unsafe;               /* entries left out that a plain unzip would trip over */
+	size_t unnamed;              /* entries left out past those that `problems` names */
 	problem_list problems;
-};
-
-struct archive_index {
-	struct zip_source source;
-	struct archive_entry *entries;
-	size_t count;
-	LIST(struct archive_node) nodes; /* parents first */
-	struct map node_by_key;
-	/* The name of a pack folder that holds everything and was not unwrapped, or NULL. */
-	const char *sole_pack;
 };
 
 /* What to index. A folder that holds everything is unwrapped if it has one of the two names. */
@@ -56,6 +48,19 @@ struct archive_origin {
 	struct zip_source source;
 	const char *file_name, *other_name;
 	unsigned depth;
+	enum name_source names;
+};
+
+struct archive_index {
+	struct archive_origin origin;
+	bool names_guessed; /* some were not UTF-8 */
+	struct zip_source source;
+	struct archive_entry *entries;
+	size_t count;
+	LIST(struct archive_node) nodes; /* parents first */
+	struct map node_by_key;
+	/* The name of a pack folder that holds everything and was not unwrapped, or NULL. */
+	const char *sole_pack;
 };
 
 /* Both escape when memory runs out, unless the archive asked for very much at once. */
@@ -74,6 +79,9 @@ void archive_index_unwrap(struct arena *arena, const struct archive_origin *orig
 bool archive_index_assign(struct arena *arena, struct archive_index *index,
                           struct archive_budget *budget, pack_error *error);
 /* Warns that the entry `name` is left out, `why` being such as "it is a symbolic link". */
+void archive_warn(struct arena *arena, struct archive_node *node, const char *name,
+                  const char *why);
+/* The same for one that counts as unsafe. */
 void archive_leave_out(struct arena *arena, struct archive_node *node, const char *name,
                        const char *why);
 

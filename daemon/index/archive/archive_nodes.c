@@ -3,7 +3,7 @@
 
 #include "libpack/common/unicode.h"
 
-enum { MOST_WARNINGS = 20, NODE_COST = 512, NAME_SHOWN = 200 };
+enum { MOST_WARNINGS = 20, NODE_COST = 512 };
 
 struct assignment {
 	struct arena *arena;
@@ -13,27 +13,20 @@ struct assignment {
 	pack_error *error;
 };
 
-static int shown_length(const char *name)
+void archive_warn(struct arena *arena, struct archive_node *node, const char *name, const char *why)
 {
-	return (int)utf8_cut(name, NAME_SHOWN);
-}
-
-static void warn(struct arena *arena, struct archive_node *node, const char *name, const char *why)
-{
-	const struct origin whole = { "", 0 };
 	if (node->problems.count < MOST_WARNINGS)
-		problem_add(arena, &node->problems, SEVERITY_WARNING, whole,
+		problem_add(arena, &node->problems, SEVERITY_WARNING, (struct origin){ "", 0 },
 		            "the entry \"%.*s\" is left out: %s", shown_length(name), name, why);
-	else if (node->problems.count == MOST_WARNINGS)
-		problem_add(arena, &node->problems, SEVERITY_WARNING, whole,
-		            "more entries are left out than are named here");
+	else
+		node->unnamed++;
 }
 
 void archive_leave_out(struct arena *arena, struct archive_node *node, const char *name,
                        const char *why)
 {
 	node->unsafe++;
-	warn(arena, node, name, why);
+	archive_warn(arena, node, name, why);
 }
 
 /* Which of two paths with the same key is used: the first in byte order, else the later entry. */
@@ -78,8 +71,8 @@ static void add_zip(struct assignment *work, struct archive_node *node,
 	else
 		loser = entry;
 	if (loser)
-		warn(work->arena, &work->index->nodes.at[node->parent], loser->path,
-		     "another entry has the same name, letter case aside");
+		archive_warn(work->arena, &work->index->nodes.at[node->parent], loser->path,
+		             "another entry has the same name, letter case aside");
 }
 
 /* Moves entry->path past the packs that it names. *owner is MAP_NONE if it is no pack's file. */
@@ -168,9 +161,14 @@ bool archive_index_assign(struct arena *arena, struct archive_index *index,
 	LIST_EACH (node, &index->nodes) {
 		if (!node->zip || !node->is_folder)
 			continue;
-		warn(arena, &index->nodes.at[node->parent], node->zip->path,
-		     "a folder has the same name");
+		archive_warn(arena, &index->nodes.at[node->parent], node->zip->path,
+		             "a folder has the same name");
 		node->zip = NULL;
 	}
+	LIST_EACH (node, &index->nodes)
+		if (node->unnamed)
+			problem_add(
+				arena, &node->problems, SEVERITY_WARNING, (struct origin){ "", 0 },
+				"%zu more entries are left out than are named here", node->unnamed);
 	return true;
 }

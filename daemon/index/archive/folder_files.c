@@ -62,6 +62,7 @@ static void add_file(struct walk *walk, const struct stat *status)
 		.size = (uint64_t)status->st_size,
 		.disk_path =
 			strcmp(path, disk_path) == 0 ? NULL : arena_text(walk->arena, disk_path),
+		.executable = status->st_mode & S_IXUSR,
 		.identity = identity_of(status),
 	};
 	LIST_ADD(walk->arena, &walk->listing->files, file);

@@ -91,6 +91,7 @@ void gather_archived(struct arena *arena, const struct archive_index *index,
 		file->key_length = entry->length;
 		file->size = entry->zip.size;
 		file->zip = entry->zip;
+		file->executable = entry->executable;
 		entry = &index->entries[entry->next];
 	}
 	LIST_EACH (problem, &node->problems)
@@ -138,6 +139,47 @@ bool listing_open(const struct pack *pack, struct listing *listing, struct repor
 {
 	return listing_open_with(pack->site.archived ? archive_cursor_create(report->arena) : NULL,
 	                         pack, listing, report);
+}
+
+static const char *node_name(const struct archive_node *node)
+{
+	const char *slash = strrchr(node->path, '/');
+	return slash ? slash + 1 : node->path;
+}
+
+/* Plain folders may be named otherwise in `other`, but packs keep their names and their order. */
+static const struct archive_node *same_node(const struct archive_index *index,
+                                            const struct archive_node *node,
+                                            const struct archive_index *other)
+{
+	size_t earlier = 0;
+	for (const struct archive_node *each = index->nodes.at; each < node; each++)
+		earlier += strcmp(node_name(each), node_name(node)) == 0;
+	LIST_EACH (each, &other->nodes)
+		if (strcmp(node_name(each), node_name(node)) == 0 && !earlier--)
+			return each;
+	return NULL;
+}
+
+bool listing_as_cp437(const struct listing *listing, struct listing *old, struct arena *arena)
+{
+	const struct listed_archive *archive = &listing->archive;
+	if (!listing->pack->site.archived || !archive->index->names_guessed)
+		return false;
+	struct archive_origin origin = archive->index->origin;
+	origin.names = NAMES_AS_CP437;
+	struct archive_budget budget = archive_budget_for(origin.source.size);
+	struct archive_index *index = NEW(arena, struct archive_index);
+	pack_error error;
+	const struct archive_node *node = archive_index_read(arena, &origin, &budget, index, &error)
+	                                          ? same_node(archive->index, archive->node, index)
+	                                          : NULL;
+	if (!node)
+		return false;
+	*old = (struct listing){ .pack = listing->pack, .archive = *archive };
+	gather_archived(arena, index, node, old);
+	listing_sort(old);
+	return true;
 }
 
 const struct listed_file *listing_find(const struct listing *listing, const char *key)

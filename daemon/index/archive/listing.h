@@ -15,6 +15,7 @@ struct listed_file {
 	uint64_t size;
 	uint32_t key_length, hash;
 	const char *disk_path; /* instead of `path`, if the name on disk is not that; or NULL */
+	bool executable;
 	union {
 		struct zip_entry zip;     /* in an archived pack */
 		struct identity identity; /* in a folder */
@@ -28,6 +29,8 @@ struct listed_archive {
 	size_t step_count;
 	struct zip_source source;
 	int fd;
+	const struct archive_index *index;
+	const struct archive_node *node;
 };
 
 struct listing {
@@ -53,6 +56,10 @@ bool listing_open_with(struct archive_cursor *cursor, const struct pack *pack,
 /* The same, in no particular order. A failure leaves the files that could be found. */
 bool listing_gather(struct archive_cursor *cursor, const struct pack *pack, struct listing *listing,
                     struct report *report);
+
+/* The files of the open `listing` as release 0.1 found them, which took every name in a ZIP that is
+ * not UTF-8 for CP437. False if the ZIP has no such name, or had no such pack then. */
+bool listing_as_cp437(const struct listing *listing, struct listing *old, struct arena *arena);
 
 /* The file at a folded path, or NULL. */
 const struct listed_file *listing_find(const struct listing *listing, const char *key);

@@ -12,6 +12,7 @@ struct finding {
 	 * That stops no `build` or `install`. */
 	bool unmet;
 	const char *message;
+	bool is_clutter; /* it names files that `build` leaves out */
 };
 
 typedef LIST(struct finding) finding_list;
@@ -29,6 +30,8 @@ void findings_add_text(struct arena *arena, finding_list *findings, const char *
                        const char *file, bool error);
 /* Puts findings in order of file and line, each once. */
 void findings_sort(finding_list *findings);
+/* Gives a warning that repeats only once, with a count. Errors all stay. */
+void findings_fold(struct arena *arena, finding_list *findings);
 /* "FILE:LINE: error: MESSAGE", as a compiler prints it. */
 const char *finding_text(struct arena *arena, const struct finding *finding);
 

@@ -14,7 +14,12 @@ struct checker {
 	struct doomsday_check *doomsday; /* what check_doomsday() keeps between packs */
 };
 
-enum verdict { VERDICT_WARNING = 0, VERDICT_ERROR = 1 << 0, VERDICT_UNMET = 1 << 1 };
+enum verdict {
+	VERDICT_WARNING = 0,
+	VERDICT_ERROR = 1 << 0,
+	VERDICT_UNMET = 1 << 1,
+	VERDICT_CLUTTER = 1 << 2
+};
 
 /* `verdict` is a set of enum verdict. */
 PRINTF_LIKE(5)
@@ -25,6 +30,8 @@ void checker_add(struct checker *checker, const struct pack *pack, struct origin
 void check_metadata(struct checker *checker, const struct pack *pack, struct arena *scratch);
 /* The files, and the paths that the Info gives. False if the survey has stopped. */
 bool check_files(struct checker *checker, const struct pack *pack, struct survey *survey);
+/* Files that the author did not mean to have, or to have there. */
+void check_strays(struct checker *checker, const struct listing *listing, struct arena *scratch);
 /* The script that Doomsday runs for a pack's metadata, or NULL. */
 const struct listed_file *find_init_script(const struct listing *listing);
 /* All that only Doomsday minds. Every such warning comes from here. After check_files(). */

@@ -165,6 +165,7 @@ bool check_files(struct checker *checker, const struct pack *pack, struct survey
 		check_init_script(checker, survey);
 		check_second_info(checker, &survey->listing);
 	}
+	check_strays(checker, &survey->listing, survey->step.arena);
 	check_import_paths(checker, survey);
 	for (size_t i = 0; i < pack->info.count; i++) {
 		const struct info_value *value = &pack->info.values[i];

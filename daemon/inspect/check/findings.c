@@ -1,5 +1,7 @@
 #include "daemon/inspect/check/checker.h"
 
+#include "daemon/support/repeats.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +28,7 @@ static void add(struct arena *arena, finding_list *findings, const char *folder,
 	LIST_ADD(arena, findings,
 	         (struct finding){ origin_text(arena, folder, (struct origin){ origin.file, 0 }),
 	                           origin.line, verdict & VERDICT_ERROR, verdict & VERDICT_UNMET,
-	                           one_line(arena, message) });
+	                           one_line(arena, message), verdict & VERDICT_CLUTTER });
 }
 
 void checker_add(struct checker *checker, const struct pack *pack, struct origin origin,
@@ -85,6 +87,23 @@ void findings_sort(finding_list *findings)
 	LIST_EACH (finding, findings)
 		if (kept == 0 || compare_findings(&findings->at[kept - 1], finding) != 0)
 			findings->at[kept++] = *finding;
+	findings->count = kept;
+}
+
+void findings_fold(struct arena *arena, finding_list *findings)
+{
+	text_list kinds = { 0 };
+	LIST_EACH (finding, findings)
+		if (!finding->error)
+			LIST_ADD(arena, &kinds, message_kind(arena, finding->message));
+	const size_t *counts = repeat_counts(arena, &kinds, FOLD_MANY);
+	size_t kept = 0;
+	LIST_EACH (finding, findings) {
+		const size_t count = finding->error ? 1 : *counts++;
+		finding->message = repeat_text(arena, finding->message, count);
+		if (count)
+			findings->at[kept++] = *finding;
+	}
 	findings->count = kept;
 }
 

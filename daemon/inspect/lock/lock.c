@@ -1,7 +1,7 @@
 #include "daemon/inspect/lock/lock.h"
 
 #include "daemon/index/catalog/former_id.h"
-#include "daemon/inspect/lock/survey.h"
+#include "daemon/inspect/lock/contents.h"
 #include "daemon/order/state/roster.h"
 #include "daemon/order/state/wants.h"
 
@@ -19,6 +19,7 @@ bool lock_make(const struct state *state, struct list_file *lock, struct report 
 		const char *hash = survey_hash(&survey, member->pack);
 		if (!hash)
 			return survey_fail(&survey);
+		contents_note_clutter(&survey);
 		LIST_ADD(report->arena, &lock->lines,
 		         (struct list_line){ .want = wants_line(report->arena, &member->wants,
 		                                                &member->pack->id),
@@ -58,14 +59,11 @@ static struct pin explain_absence(struct arena *arena, struct pack_run copies, c
 static struct pin try_copy(struct survey *survey, const struct pack *pack, const char *locked)
 {
 	struct arena *arena = survey->report->arena;
-	const char *hash = survey_hash(survey, pack);
-	if (hash && strcmp(hash, locked) == 0)
+	const enum contents_match match = contents_compare(survey, pack, locked);
+	if (match == CONTENTS_MATCH)
 		return (struct pin){ PIN_FOUND, pack, NULL };
-	if (hash)
-		return (struct pin){ PIN_CONTENTS, pack,
-			             arena_printf(arena,
-			                          "the contents of %s are not the locked ones",
-			                          pack->site.path) };
+	if (match == CONTENTS_DIFFER)
+		return (struct pin){ PIN_CONTENTS, pack, contents_explain(survey, pack, locked) };
 	if (survey->step.code != PACK_ERROR_DAMAGED)
 		survey_fail(survey);
 	return (struct pin){ PIN_INVALID, NULL, arena_text(arena, survey->step.message) };
@@ -82,8 +80,10 @@ static struct pin pin_line(struct survey *survey, struct pack_run copies, const 
 			continue;
 		const struct pin pin = try_copy(survey, pack, line->sha256);
 		if (pin.outcome == PIN_FOUND && first.message)
-			report_notice(survey->report, "%s, but %s matches the lock", first.message,
-			              pack->site.path);
+			report_notice(survey->report, "%s, but %s matches the lock%s",
+			              first.message, pack->site.path,
+			              first.pack ? contents_differences(survey, first.pack, pack)
+			                         : "");
 		if (pin.outcome == PIN_FOUND)
 			return pin;
 		if (!first.message)

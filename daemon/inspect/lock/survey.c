@@ -1,12 +1,5 @@
 #include "daemon/inspect/lock/survey.h"
 
-#include "daemon/support/sha256.h"
-
-#include <nettle/base16.h>
-#include <string.h>
-
-enum { DIGEST_DIGITS = BASE16_ENCODE_LENGTH(SHA256_DIGEST_SIZE) };
-
 struct survey survey_start(struct report *report, const char *task, size_t total)
 {
 	return (struct survey){ .report = report,
@@ -70,40 +63,4 @@ bool survey_read(struct survey *survey, const struct listed_file *file,
 	struct relay relay = { survey, sink, context };
 	return listing_read(&survey->listing, file, relay_block, &relay, &survey->step) ||
 	       note_failure(survey);
-}
-
-static void hash_block(void *hash, const void *bytes, size_t size)
-{
-	sha256_update(hash, size, bytes);
-}
-
-static void finish_hash(struct sha256_ctx *hash, char digits[static DIGEST_DIGITS])
-{
-	uint8_t digest[SHA256_DIGEST_SIZE];
-	sha256_finish(hash, digest);
-	base16_encode_update(digits, sizeof digest, digest);
-}
-
-/* It hashes what `sha256sum -z` prints for the files, by their folded paths. Folded, because a ZIP
- * and a file system may spell one name differently. */
-const char *survey_hash(struct survey *survey, const struct pack *pack)
-{
-	if (!survey_open(survey, pack))
-		return NULL;
-	struct sha256_ctx whole;
-	sha256_init(&whole);
-	LIST_EACH (file, &survey->listing.files) {
-		struct sha256_ctx part;
-		char digits[DIGEST_DIGITS];
-		sha256_init(&part);
-		if (!survey_read(survey, file, hash_block, &part))
-			return NULL;
-		finish_hash(&part, digits);
-		hash_block(&whole, digits, sizeof digits);
-		hash_block(&whole, "  ", 2);
-		hash_block(&whole, file->key, strlen(file->key) + 1);
-	}
-	char *digits = NEW_ARRAY(survey->report->arena, char, DIGEST_DIGITS + 1);
-	finish_hash(&whole, digits);
-	return digits;
 }

@@ -11,7 +11,8 @@ struct survey {
 	struct archive_cursor *cursor;
 	const char *task;
 	uint64_t done, total;
-	bool stopped; /* `report` has failed: the work was cancelled, or a resource ran out */
+	size_t cluttered; /* packs whose clutter has been noted */
+	bool stopped;     /* `report` has failed: the work was cancelled, or a resource ran out */
 };
 
 /* `task` and `total`, a number of packs, are for progress. */
@@ -22,8 +23,5 @@ bool survey_read(struct survey *survey, const struct listed_file *file,
                  void (*sink)(void *context, const void *bytes, size_t size), void *context);
 /* Makes that failure the whole report's. Returns false. */
 bool survey_fail(struct survey *survey);
-
-/* The SHA-256 of a pack's contents, in hexadecimal; see pack-list(5). NULL if it failed. */
-const char *survey_hash(struct survey *survey, const struct pack *pack);
 
 #endif

@@ -6,7 +6,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { UNPACK_LIMIT_GIB = 32, MIB = 1 << 20, FILE_MODE = 0444, FOLDER_MODE = 0555 };
+enum {
+	UNPACK_LIMIT_GIB = 32,
+	MIB = 1 << 20,
+	FILE_MODE = 0444,
+	PROGRAM_MODE = 0555,
+	FOLDER_MODE = 0555
+};
 
 struct unpacking {
 	const struct listing *listing;
@@ -142,8 +148,8 @@ static bool unpack_file(struct unpacking *work, const struct listed_file *file, 
 	work->last_key = file->key;
 	if (!has_folder)
 		return false;
-	*work->file =
-		openat(work->folder, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+	*work->file = openat(work->folder, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+	                     file->executable ? PROGRAM_MODE : FILE_MODE);
 	if (*work->file < 0)
 		return fail_to_write(work, path);
 	bool ok = listing_read(work->listing, file, write_block, work, work->report);

@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 enum { KEY_BYTES = 12 };
+/* Part of the key. Raise it when the same ZIP comes to unpack to other names or modes. */
+enum { UNPACK_FORMAT = 2 };
 
 /* A copy that lacks entries has a name of its own, so that it never passes for a whole one. */
 #define PARTIAL "-partial"
@@ -47,9 +49,9 @@ static const char *folder_for(const char *cache, const struct pack *pack, struct
 	}
 	const struct stamp stamp = stamp_of(&status);
 	const char *identity = arena_printf(
-		report->arena, "%llu %llu %lld %lld %s", (unsigned long long)stamp.inode,
-		(unsigned long long)stamp.size, (long long)stamp.modified_ns,
-		(long long)stamp.changed_ns, pack->site.path);
+		report->arena, "%d %llu %llu %lld %lld %s", UNPACK_FORMAT,
+		(unsigned long long)stamp.inode, (unsigned long long)stamp.size,
+		(long long)stamp.modified_ns, (long long)stamp.changed_ns, pack->site.path);
 	struct sha256_ctx hash;
 	uint8_t digest[SHA256_DIGEST_SIZE];
 	char key[2 * KEY_BYTES + 1];

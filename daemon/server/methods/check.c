@@ -8,6 +8,8 @@ static bool run_check(struct request *request)
 	struct check_result result;
 	if (!check_targets(request->snapshot, &targets, &result, &request->report))
 		return false;
+	if (param_flag(request, "fold"))
+		findings_fold(request->arena, &result.findings);
 	json_array(out, "problems");
 	LIST_EACH (finding, &result.findings) {
 		json_object(out, NULL);
@@ -30,6 +32,7 @@ const struct method method_check = {
 	.lane = LANE_JOB,
 	.params = (const struct param[]){ { "targets", PARAM_TEXTS, false },
 	                                  { "strict", PARAM_FLAG, false },
+	                                  { "fold", PARAM_FLAG, false },
 	                                  { 0 } },
 	.run = run_check,
 };

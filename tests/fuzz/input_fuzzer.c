@@ -1,5 +1,7 @@
 /* A ZIP as `install` takes it apart: nothing that it admits may lead outside. */
 #include "daemon/store/layout.h"
+#include "daemon/store/naming.h"
+#include "daemon/store/paths.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,11 @@ static void check_paths(const struct layout_pack *found, struct arena *arena)
 		if (*path == '/' || strstr(arena_printf(arena, "/%s/", path), "/../") ||
 		    strncmp(path, found->path, strlen(found->path)) != 0)
 			abort();
+		bool was_cut;
+		const char *name = pack_name_for(path_name(path), i % 2, &was_cut, arena);
+		is_telling_name(name, arena);
+		if (!is_pack_name(name, strlen(name)))
+			abort();
 	}
 }
 
@@ -20,13 +27,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct report report = { .arena = &arena };
 	const struct zip_source source = { .fd = -1, .memory = data, .size = size };
 	struct unpack_limit limit = { 1 << 22, "the fuzzer's limit" };
-	struct input_zip zip;
-	if (input_zip_open(&zip, source, "x.zip", limit, &report)) {
+	struct input zip;
+	if (input_open_zip(&zip, source, "x.zip", limit, &report)) {
 		const struct layout layout = layout_of(&zip, &arena);
 		LIST_EACH (found, &layout.packs)
 			check_paths(found, &arena);
 	}
-	if (!input_zip_verify(source, "x.zip", &limit, &report) && !report.message)
+	if (!input_verify_zip(source, "x.zip", &limit, &report) && !report.message)
 		abort();
 	arena_free(&arena);
 	return 0;

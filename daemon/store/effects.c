@@ -1,0 +1,213 @@
+#include "daemon/store/effects.h"
+
+#include "daemon/order/resolve/audit.h"
+#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/resolve/wording.h"
+#include "daemon/store/paths.h"
+
+#include <string.h>
+
+struct effects {
+	struct arena *arena;
+	struct messages *messages;
+	const struct snapshot *before;
+	const struct catalog *catalog; /* as it will be */
+	struct state order;            /* bound to that */
+	struct map added;              /* paths */
+	struct map lost_names;         /* the keys that the removed packs had */
+};
+
+static bool is_removed(const struct root_change *change, const char *path, struct arena *arena)
+{
+	while (path[1] && !map_has(&change->removed, path))
+		path = path_parent(arena, path);
+	return path[1];
+}
+
+static void predict(struct effects *effects, const struct root_change *change)
+{
+	struct arena *arena = effects->arena;
+	const struct catalog *now = effects->before->catalog;
+	pack_array dropped = { 0 };
+	for (size_t i = 0; i < now->packs.count; i++) {
+		const struct pack *pack = now->packs.at[i];
+		if (!is_removed(change, pack->site.path, arena))
+			continue;
+		LIST_ADD(arena, &dropped, pack);
+		map_add(arena, &effects->lost_names, pack->id.key);
+		LIST_EACH (offer, &pack->offers)
+			map_add(arena, &effects->lost_names, offer->name.key);
+	}
+	LIST_EACH (pack, &change->added)
+		map_add(arena, &effects->added, (*pack)->site.path);
+	effects->catalog = catalog_create(now, &dropped, &change->added, &now->config);
+	arena_own_catalog(arena, effects->catalog);
+	effects->order = state_bind(arena, &effects->before->order, effects->catalog);
+}
+
+static bool is_installed(struct arena *arena, const struct catalog *catalog,
+                         const struct spec *spec)
+{
+	for (size_t i = 0; i < spec->count; i++)
+		if (term_candidates(arena, catalog, &spec->terms[i]).count)
+			return true;
+	return false;
+}
+
+static bool names_a_lost_pack(const struct effects *effects, const struct spec *spec)
+{
+	for (const struct term *term = spec->terms; term < spec->terms + spec->count; term++)
+		if (map_has(&effects->lost_names, term->word.key) ||
+		    (term->stem.text && map_has(&effects->lost_names, term->stem.key)))
+			return true;
+	return false;
+}
+
+static void tell_absent_requirements(struct effects *effects, const pack_array *added)
+{
+	LIST_EACH (pack, added)
+		LIST_EACH (rule, &(*pack)->rules)
+			if (rule->kind == RULE_REQUIRES &&
+			    !is_installed(effects->arena, effects->catalog, &rule->spec))
+				messages_printf(
+					effects->messages,
+					arena_printf(effects->arena, "absent %s", rule->spec.text),
+					"%s requires %s, which is not installed\n"
+					"  try: packctl install with a file that has it",
+					(*pack)->id.text, rule->spec.text);
+}
+
+/* One message for each rule as it is written, with the packs that have it. */
+struct lost_rule {
+	const char *text;
+	text_list packs;
+};
+
+static void tell_lost_dependencies(struct effects *effects)
+{
+	struct arena *arena = effects->arena;
+	LIST(struct lost_rule) lost = { 0 };
+	struct map by_text = { 0 };
+	for (size_t i = 0; effects->lost_names.count && i < effects->catalog->packs.count; i++) {
+		const struct pack *pack = effects->catalog->packs.at[i];
+		LIST_EACH (rule, &pack->rules) {
+			const bool is_new = map_has(&effects->added, pack->site.path);
+			if (rule->kind > RULE_RECOMMENDS || pack->invalid || is_new ||
+			    !names_a_lost_pack(effects, &rule->spec) ||
+			    is_installed(arena, effects->catalog, &rule->spec) ||
+			    !is_installed(arena, effects->before->catalog, &rule->spec))
+				continue;
+			const char *text = arena_printf(arena, "%s %s", rule_verb(rule->kind),
+			                                rule->spec.text);
+			if (!map_has(&by_text, text)) {
+				*map_at(arena, &by_text, text) = (uint32_t)lost.count;
+				LIST_ADD(arena, &lost, (struct lost_rule){ .text = text });
+			}
+			text_list *packs = &lost.at[map_find(&by_text, text)].packs;
+			LIST_ADD(arena, packs, pack_label(arena, pack));
+		}
+	}
+	LIST_EACH (rule, &lost)
+		messages_printf(effects->messages, rule->text,
+		                "%s%s %s, which is no longer installed",
+		                rule->packs.count > 1 ? "each of " : "",
+		                texts_join(arena, &rule->packs, ", ", MOST_NAMED), rule->text);
+}
+
+static bool was_broken(struct roster *before, uint32_t member, const struct rule *rule)
+{
+	const struct pack *pack = before->state->members.at[member].pack;
+	if (!pack)
+		return false;
+	LIST_EACH (old, &pack->rules)
+		if (old->kind == rule->kind && strcmp(old->spec.text, rule->spec.text) == 0)
+			return rule_offender(before, member, old) != MAP_NONE;
+	return false;
+}
+
+static void tell_broken_order(struct effects *effects)
+{
+	struct arena *arena = effects->arena;
+	struct roster before = roster_of(arena, effects->before->catalog, &effects->before->order);
+	struct roster after = roster_of(arena, effects->catalog, &effects->order);
+	for (uint32_t i = 0; i < effects->order.members.count; i++) {
+		const struct pack *pack = effects->order.members.at[i].pack;
+		for (size_t k = 0; pack && k < pack->rules.count; k++) {
+			const struct rule *rule = &pack->rules.at[k];
+			/* A requirement that nothing installed meets has been told of. */
+			if (rule_offender(&after, i, rule) == MAP_NONE ||
+			    was_broken(&before, i, rule) ||
+			    (rule->kind == RULE_REQUIRES &&
+			     !is_installed(arena, effects->catalog, &rule->spec)))
+				continue;
+			messages_printf(effects->messages, pack->id.key,
+			                "%s is loaded and %s %s, which the load order now breaks; "
+			                "packctl check says how to mend it",
+			                pack_label(arena, pack), rule_verb(rule->kind),
+			                rule->spec.text);
+		}
+	}
+}
+
+/* Returns whether any member is served by another copy than before. */
+static bool tell_switches(struct effects *effects)
+{
+	struct arena *arena = effects->arena;
+	bool any = false;
+	for (size_t i = 0; i < effects->order.members.count; i++) {
+		const struct pack *was = effects->before->order.members.at[i].pack;
+		const struct pack *now = effects->order.members.at[i].pack;
+		any |= was != now;
+		if (was && !now)
+			messages_printf(effects->messages, was->id.key,
+			                "%s is in the load order, and is missing now",
+			                pack_label(arena, was));
+		else if (now && !was)
+			messages_printf(effects->messages, "back",
+			                "%s was missing, and is loaded again",
+			                pack_label(arena, now));
+		else if (now && strcmp(was->version_text, now->version_text) != 0)
+			messages_printf(effects->messages, "switch",
+			                "%s %s is loaded now, in place of %s", now->id.text,
+			                now->version_text, was->version_text);
+	}
+	return any;
+}
+
+static void tell_not_loaded(struct effects *effects, const pack_array *added)
+{
+	struct arena *arena = effects->arena;
+	const struct roster roster = roster_of(arena, effects->catalog, &effects->order);
+	LIST_EACH (each, added) {
+		const struct pack *pack = *each;
+		const uint32_t member =
+			pack->site.depth ? MAP_NONE : roster_find(&roster, &pack->id);
+		const struct pack *loaded =
+			member == MAP_NONE ? NULL : effects->order.members.at[member].pack;
+		if (!loaded || map_has(&effects->added, loaded->site.path))
+			continue;
+		const char *spec = arena_printf(arena, "%s=%s", pack->id.text, pack->version_text);
+		const bool is_other_version =
+			version_compare(&loaded->version, &pack->version) != 0;
+		messages_printf(effects->messages, "stays", "%s %s stays loaded, from %s%s",
+		                loaded->id.text, loaded->version_text, loaded->site.path,
+		                is_other_version
+		                        ? arena_printf(arena, "\n  try: packctl load --replace %s",
+		                                       shell_word(arena, spec))
+		                        : "");
+	}
+}
+
+void effects_describe(const struct snapshot *snapshot, const struct root_change *change,
+                      struct messages *messages)
+{
+	struct effects effects = { .arena = messages->arena,
+		                   .messages = messages,
+		                   .before = snapshot };
+	predict(&effects, change);
+	if (tell_switches(&effects))
+		tell_broken_order(&effects);
+	tell_lost_dependencies(&effects);
+	tell_not_loaded(&effects, &change->added);
+	tell_absent_requirements(&effects, &change->added);
+}

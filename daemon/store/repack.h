@@ -1,0 +1,14 @@
+/* Writing the ZIP of one pack that is being installed. */
+#ifndef STORE_REPACK_H
+#define STORE_REPACK_H
+
+#include "daemon/store/layout.h"
+#include "daemon/store/staged.h"
+
+/* Copies a ZIP byte for byte. */
+bool repack_file(const struct plain_file *zip, const struct staged *to, struct report *report);
+/* Copies out the one entry that is a ZIP, or else makes a ZIP of the folder's entries. */
+bool repack_entries(const struct input *input, const struct layout_pack *pack,
+                    const struct staged *to, struct report *report);
+
+#endif

@@ -1,0 +1,101 @@
+#include "daemon/store/root_contents.h"
+
+#include "daemon/index/catalog/folder.h"
+#include "daemon/index/catalog/scan.h"
+#include "daemon/store/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+/* None if it cannot be listed, in which case it cannot be locked or changed either. */
+static entry_list entries_of(struct arena *arena, const char *folder)
+{
+	entry_list entries = { 0 };
+	int *fd = arena_own_fd(arena, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	if (*fd >= 0 && !folder_list(arena, *fd, &entries) && errno == ENOMEM)
+		out_of_memory();
+	close_quietly(*fd);
+	*fd = -1;
+	return entries;
+}
+
+const struct pack *root_pack_at(const struct root_contents *contents, const char *path)
+{
+	struct report report = { .arena = arena_child(contents->arena) };
+	pack_array packs = { 0 };
+	const struct pack *pack =
+		scan_pack(path, path_name(path), &packs, &report)
+			? arena_own_pack(contents->arena, pack_retain(packs.at[0]))
+			: NULL;
+	arena_free(report.arena);
+	return pack;
+}
+
+static void add_unknown(const struct root_contents *contents, const char *folder, pack_array *packs)
+{
+	struct arena *arena = contents->arena;
+	const entry_list entries = entries_of(arena, folder);
+	LIST_EACH (entry, &entries) {
+		const char *path = arena_path(arena, folder, entry->name);
+		const char *relative = path + strlen(contents->root);
+		if (!is_pack_name(entry->name, entry->length) || map_has(&contents->known, path) ||
+		    config_excludes(&contents->catalog->config, arena,
+		                    relative + (*relative == '/')))
+			continue;
+		const struct pack *pack = root_pack_at(contents, path);
+		if (pack)
+			LIST_ADD(arena, packs, pack);
+	}
+}
+
+struct root_contents root_contents_read(struct arena *arena, const struct catalog *catalog,
+                                        const char *root)
+{
+	struct root_contents contents = { .arena = arena, .catalog = catalog, .root = root };
+	for (size_t i = 0; i < catalog->packs.count; i++) {
+		const struct pack_site *site = &catalog->packs.at[i]->site;
+		if (!site->depth && catalog->config.roots.at[site->root] == root)
+			map_add(arena, &contents.known, site->path);
+	}
+	add_unknown(&contents, root, &contents.recent);
+	return contents;
+}
+
+pack_array root_copies(const struct root_contents *contents, const struct name *id)
+{
+	struct arena *arena = contents->arena;
+	pack_array found = { 0 }, copies = { 0 };
+	const struct pack_run listed = catalog_copies(contents->catalog, id);
+	for (size_t i = 0; i < listed.count; i++)
+		if (map_has(&contents->known, listed.at[i]->site.path))
+			LIST_ADD(arena, &found, root_pack_at(contents, listed.at[i]->site.path));
+	LIST_EACH (pack, &contents->recent)
+		if (name_same(&(*pack)->id, id))
+			LIST_ADD(arena, &found, *pack);
+	/* An install puts a pack there if another id has its file name. */
+	if (!is_pack_name(id->key, strlen(id->key)))
+		add_unknown(contents, root_path_of(contents, contents->root, id->key), &found);
+	LIST_EACH (pack, &found)
+		if (*pack && name_same(&(*pack)->id, id))
+			LIST_ADD(arena, &copies, *pack);
+	return copies;
+}
+
+const char *root_path_of(const struct root_contents *contents, const char *folder, const char *name)
+{
+	struct arena *arena = contents->arena;
+	const char *path = arena_path(arena, folder, name), *spelling = name;
+	struct stat status;
+	if (map_has(&contents->known, path) || lstat(path, &status) != 0)
+		return path;
+	const char *key = name_of(arena, name).key;
+	const entry_list entries = entries_of(arena, folder);
+	LIST_EACH (entry, &entries) {
+		if (strcmp(entry->name, name) == 0)
+			return path;
+		if (strcmp(name_of(arena, entry->name).key, key) == 0)
+			spelling = entry->name;
+	}
+	return arena_path(arena, folder, spelling);
+}

@@ -1,0 +1,27 @@
+/* The packs that a root has now. Under the root's lock this is exact, where the catalog may be from
+ * before another install. */
+#ifndef STORE_ROOT_CONTENTS_H
+#define STORE_ROOT_CONTENTS_H
+
+#include "daemon/index/catalog/catalog.h"
+
+struct root_contents {
+	struct arena *arena;
+	const struct catalog *catalog;
+	const char *root;
+	struct map known;  /* the paths of the catalog's outermost packs in this root */
+	pack_array recent; /* the packs at its top that the catalog lacks */
+};
+
+struct root_contents root_contents_read(struct arena *arena, const struct catalog *catalog,
+                                        const char *root);
+/* Reads the pack at `path`; NULL if there is none. */
+const struct pack *root_pack_at(const struct root_contents *contents, const char *path);
+/* The copies of `id` that are nested in no other pack. */
+pack_array root_copies(const struct root_contents *contents, const struct name *id);
+/* The path of `name` in `folder`. If the file system takes it for a file that is spelled otherwise,
+ * as one that ignores case does, it has that file's spelling. */
+const char *root_path_of(const struct root_contents *contents, const char *folder,
+                         const char *name);
+
+#endif
