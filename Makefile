@@ -34,16 +34,18 @@ override BINDIR := $(call from_home,$(BINDIR))
 VERSION := $(shell sed -n 's/^.define PACK_VERSION "\(.*\)"/\1/p' libpack/pack.h)
 SONAME := libpack.so.1
 
+include packaging/system.mk
+
 # WERROR=-Werror is for CI: a newer compiler's new warning must not stop a user's build.
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat=2 -Wno-format-truncation -Wno-unknown-warning-option $(WERROR)
-LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I.
+LANGUAGE := -std=c11 $(SYSTEM_FLAGS) -I.
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -MMD -MP $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS) $(SYSTEM_LDFLAGS)
 
-LIBPACK_LIBS := -lcjson -ldeflate -lz -lutf8proc -ldl
-PACKD_LIBS := -lsolv -lnettle $(LIBPACK_LIBS)
+LIBPACK_LIBS := -lcjson -ldeflate -lz -lutf8proc $(SYSTEM_LIBS)
+PACKD_LIBS := -lsolv -lnettle $(INOTIFY_LIBS) $(LIBPACK_LIBS)
 
 # Loading shared libraries is most of a short command's time, so the programs take these in whole
 # where they come as archives. Packagers can turn that off with BUILT_IN=.
@@ -68,7 +70,7 @@ CLI_OBJECTS := $(call objects,cli cli/*)
 
 all: $(BUILD)/packd $(BUILD)/packctl $(BUILD)/libpack.so $(BUILD)/libpack.a
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c $(BUILD)/system
 	@mkdir -p $(@D)
 	$(COMPILE) $(OBJECT_FLAGS) -c -o $@ $<
 
@@ -80,7 +82,8 @@ $(BUILD)/obj/libpack/client/start.o: $(BUILD)/bindir
 $(BUILD)/packd $(BUILD)/packctl: $(BUILD)/built-in
 $(BUILD)/bindir: SETTING = $(BINDIR)
 $(BUILD)/built-in: SETTING = $(BUILT_IN)
-$(BUILD)/bindir $(BUILD)/built-in: FORCE
+$(BUILD)/system: SETTING = $(SYSTEM_FLAGS)
+$(BUILD)/bindir $(BUILD)/built-in $(BUILD)/system: FORCE
 	@mkdir -p $(@D)
 	@echo '$(SETTING)' | cmp -s - $@ || echo '$(SETTING)' > $@
 .PHONY: FORCE
@@ -119,7 +122,8 @@ $(BUILD)/packctl: $(CLI_OBJECTS) $(LIBPACK_OBJECTS)
 clean:
 	rm -rf $(BUILD)
 
--include libpack/examples/examples.mk packaging/packaging.mk tests/tests.mk tests/bench/bench.mk
+-include libpack/examples/examples.mk packaging/packaging.mk tests/tests.mk tests/bench/bench.mk \
+	tests/portability/portability.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 endif

@@ -3,6 +3,7 @@
 #include "daemon/server/rpc.h"
 #include "daemon/support/log.h"
 #include "libpack/common/protocol.h"
+#include "libpack/os/locale.h"
 #include "libpack/os/memory.h"
 #include "libpack/os/process.h"
 
@@ -142,6 +143,7 @@ static bool read_arguments(int argc, char **argv, struct arguments *arguments,
 static bool leave_starter(enum lifetime lifetime, pack_error *error)
 {
 	os_close_from(STARTER_FD + 1);
+	setsid(); /* fails harmlessly where the starter could do that for us */
 	const pid_t child = lifetime == LIFETIME_LASTING ? fork() : 0;
 	if (child > 0)
 		_exit(EXIT_SUCCESS);
@@ -162,6 +164,7 @@ static bool start(struct server *server, const struct arguments *arguments, pack
 	const struct workspace *workspace = &server->workspace;
 	char log_path[PATH_MAX];
 	limit_heaps();
+	os_locale_init();
 	/* These come as errors of the calls instead. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

@@ -83,7 +83,24 @@ install_from_conda_forge() {
 	printf '%s\n' $missing >>"$record"
 }
 
-if command -v dpkg-query >/dev/null && command -v apt-get >/dev/null; then
+# name_bsd_packages COLUMN COMMAND
+name_bsd_packages() {
+	needed debian-packages | awk -v column="$1" -v command="$2" '
+		NR == FNR { if (/^[a-z]/) name[$1] = $column; next }
+		!($1 in name) || name[$1] == "?" { sub(/^[^ ]* */, ""); others = others "\n  " $0; next }
+		name[$1] != "-" { command = command " " name[$1] }
+		END {
+			print "As root, run this, and then build with gmake:\n  " command
+			if (others) print "These are needed too, as packages or from their source:" others
+		}' "$here/bsd-packages" -
+}
+
+system=$(uname -s 2>/dev/null) || true
+if [ "$system" = FreeBSD ]; then
+	name_bsd_packages 2 'pkg install'
+elif [ "$system" = NetBSD ]; then
+	name_bsd_packages 3 'pkgin install'
+elif command -v dpkg-query >/dev/null && command -v apt-get >/dev/null; then
 	install_from_debian
 else
 	echo "This is no Debian system. Install these, with their headers:"

@@ -97,9 +97,10 @@ if [ "$action" = uninstall ]; then
 	done
 fi
 
-# The loader finds libraries in the system's own folders through its cache.
-case $DESTDIR$LIBDIR in
-/usr/lib* | /usr/local/lib*)
+# The loader finds libraries in the system's own folders through its cache. Only on Linux: on
+# FreeBSD a bare ldconfig would drop every other folder from it.
+case $(uname -s):$DESTDIR$LIBDIR in
+Linux:/usr/lib* | Linux:/usr/local/lib*)
 	PATH=$PATH:/sbin ldconfig || echo "Run ldconfig as root, so that programs find $SONAME." >&2
 	;;
 esac

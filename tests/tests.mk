@@ -51,15 +51,15 @@ test-slow:
 .PHONY: $(UNIT_TESTS:%=%.run)
 test-unit: $(UNIT_TESTS:%=%.run)
 $(UNIT_TESTS:%=%.run): %.run: %
-	@output=$$($< 2>&1); status=$$?; printf '%s\n' "$$output"; exit $$status
+	@output=$$($(EMULATOR) $< 2>&1); status=$$?; printf '%s\n' "$$output"; exit $$status
 
 # Scenarios often wait, so there are more workers than cores. WORKERS=0 runs them in one process.
 WORKERS ?= $(shell echo $$(($(CORES) * 2)))
 SCENARIOS ?= tests/scenarios
+PYTEST = $(PYTHON) -B -m pytest -q -c tests/pytest.ini -n $(WORKERS)
 test-scenarios: test-programs
-	PACK_BUILD=$(abspath $(BUILD)) PACK_SANITIZE=$(SANITIZE) $(PYTHON) -B -m pytest -q \
-		-c tests/pytest.ini -n $(WORKERS) -rfE$(if $(SANITIZE),,s) $(if $(MARKS),-m '$(MARKS)') \
-		$(SCENARIOS) $(PYTEST_FLAGS)
+	PACK_BUILD=$(abspath $(BUILD)) PACK_SANITIZE=$(SANITIZE) PACK_PORTABLE=$(filter-out 0,$(PORTABLE)) \
+		$(PYTEST) -rfE$(if $(SANITIZE),,s) $(if $(MARKS),-m '$(MARKS)') $(SCENARIOS) $(PYTEST_FLAGS)
 
 test-release:
 	@$(MAKE) --no-print-directory test-scenarios MARKS=release

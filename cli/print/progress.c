@@ -19,7 +19,7 @@ static void format_meter(char *meter, size_t size, uint64_t done, uint64_t total
 		return;
 	}
 	const double share = done < total ? (double)done / (double)total : 1;
-	snprintf(meter, size, " [%-*.*s] %3d%%", BAR_WIDTH, (int)(share * BAR_WIDTH), full,
+	snprintf(meter, size, " [%-*.*s] %3d%%", BAR_WIDTH, (int)(share * (int)BAR_WIDTH), full,
 	         (int)(share * 100));
 }
 

@@ -68,10 +68,17 @@ void refresh_advance(struct engine *engine)
 	}
 }
 
+void engine_poll(struct engine *engine)
+{
+	engine->refresh.wanted = engine->refresh.begun + 1;
+	refresh_advance(engine);
+}
+
 uint64_t engine_refresh(struct engine *engine)
 {
-	const uint64_t ticket = engine->refresh.wanted = engine->refresh.begun + 1;
-	refresh_advance(engine);
+	const uint64_t ticket = engine->refresh.begun + 1;
+	indexer_expect_changes(engine->indexer);
+	engine_poll(engine);
 	return ticket;
 }
 

@@ -31,6 +31,8 @@ struct refresh {
 
 /* Asks for a refresh. Returns its ticket. */
 uint64_t engine_refresh(struct engine *engine);
+/* The same for a timer: it takes up only what watches have reported, and what is due for a poll. */
+void engine_poll(struct engine *engine);
 enum refresh_outcome engine_freshness(const struct engine *engine, uint64_t ticket,
                                       enum freshness needed);
 /* Has the next refresh compare every file, for changes that no watch reports. */

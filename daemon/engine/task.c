@@ -2,7 +2,7 @@
 
 #include "daemon/publish/links/links.h"
 #include "daemon/support/log.h"
-#include "libpack/common/clock.h"
+#include "libpack/os/clock.h"
 
 /* How long a packd that is ending goes on solving holds for its links. */
 enum { GRACE_MS = 500 };

@@ -1,7 +1,7 @@
 #include "daemon/server/call.h"
 
 #include "daemon/server/connection.h"
-#include "libpack/common/clock.h"
+#include "libpack/os/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,13 +1,12 @@
 #include "daemon/server/claim.h"
 
 #include "daemon/support/durable.h"
-#include "libpack/common/clock.h"
 #include "libpack/common/protocol.h"
+#include "libpack/os/clock.h"
 #include "libpack/os/socket.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -53,7 +52,7 @@ static bool take_lock(struct claim *claim, const struct workspace *workspace, co
 				"another process has locked %s, but does not answer\n  try: "
 				"ending it; fuser names it",
 				path);
-		poll(NULL, 0, pause_ms);
+		sleep_ms(pause_ms);
 	}
 }
 

@@ -2,8 +2,8 @@
 
 #include "daemon/server/observers.h"
 #include "daemon/server/rpc.h"
-#include "libpack/common/clock.h"
 #include "libpack/common/protocol.h"
+#include "libpack/os/clock.h"
 
 #include <errno.h>
 #include <stdalign.h>
@@ -75,9 +75,9 @@ static ssize_t send_some(struct connection *connection)
 	if (connection->fd_count) {
 		const size_t size = connection->fd_count * sizeof(int);
 		message.msg_control = control;
-		message.msg_controllen = CMSG_SPACE(size);
+		message.msg_controllen = (socklen_t)CMSG_SPACE(size);
 		struct cmsghdr *header = (struct cmsghdr *)control;
-		header->cmsg_len = CMSG_LEN(size);
+		header->cmsg_len = (socklen_t)CMSG_LEN(size);
 		header->cmsg_level = SOL_SOCKET;
 		header->cmsg_type = SCM_RIGHTS;
 		memcpy(CMSG_DATA(header), connection->fds, size);

@@ -51,7 +51,7 @@ static size_t connection_limit(void)
 		return SIZE_MAX;
 	const struct rlimit raised = { files.rlim_max, files.rlim_max };
 	const size_t limit =
-		setrlimit(RLIMIT_NOFILE, &raised) == 0 ? files.rlim_max : files.rlim_cur;
+		(size_t)(setrlimit(RLIMIT_NOFILE, &raised) == 0 ? files.rlim_max : files.rlim_cur);
 	return limit > 2 * SPARE_FDS ? limit - SPARE_FDS : limit / 2;
 }
 

@@ -121,7 +121,7 @@ static void note_signal(int number)
 {
 	(void)number;
 	was_signalled = 1;
-	wake(signal_fd);
+	wake((int)signal_fd);
 }
 
 void loop_catch_signals(const struct loop *loop)

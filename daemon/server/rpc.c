@@ -147,8 +147,10 @@ void rpc_finish(struct call *call)
 		reply(call);
 	if (connection->call == call) {
 		connection->call = NULL;
-		/* Freeing can wait until the client has its answer. */
-		connection_flush(connection);
+		/* Freeing can wait until the client has its answer, unless it removes a job's
+		 * temporary files. Then the connection's next turn sends the answer. */
+		if (!call->request.method || call->request.method->lane != LANE_JOB)
+			connection_flush(connection);
 		connection_schedule(connection);
 	}
 	call_free(call);

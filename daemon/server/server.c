@@ -5,7 +5,7 @@
 #include "daemon/server/observers.h"
 #include "daemon/server/rpc.h"
 #include "daemon/support/log.h"
-#include "libpack/common/clock.h"
+#include "libpack/os/clock.h"
 
 enum {
 	/* A save is often several writes: it is scanned once the disk has been quiet this long, or
@@ -60,7 +60,7 @@ static void tick(struct server *server, int64_t now)
 	server->is_stopping |= !listener_mend(server);
 	log_rotate();
 	if (follows_disk(server) && !server->scan_due_ms)
-		engine_refresh(&server->engine);
+		engine_poll(&server->engine);
 	if (now >= server->cache_due_ms && engine_tend_cache(&server->engine))
 		server->cache_due_ms = now + CACHE_WRITE_EVERY_MS;
 	if (server->idle_limit_ms && !server->connection_count && !server->engine.links_path[0] &&

@@ -3,13 +3,17 @@
 #include "libpack/common/io.h"
 #include "libpack/os/thread.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
+
+#define HIDDEN_PREFIX ".packd-"
 
 enum { COMPARE_BLOCK = 1 << 16 };
 
@@ -17,7 +21,7 @@ static const char *hidden_path(struct arena *arena, const char *folder)
 {
 	struct timespec now = { 0 };
 	clock_gettime(CLOCK_REALTIME, &now);
-	return arena_printf(arena, "%s/.packd-%llx-%llx%lx", folder,
+	return arena_printf(arena, "%s/" HIDDEN_PREFIX "%llx-%llx%lx", folder,
 	                    (unsigned long long)os_thread_id(), (unsigned long long)now.tv_sec,
 	                    (unsigned long)now.tv_nsec);
 }
@@ -30,6 +34,48 @@ static void discard(void *resource)
 	close_quietly(staged->fd);
 }
 
+static bool is_hidden_name(const char *name)
+{
+	const size_t length = strlen(HIDDEN_PREFIX);
+	return strncmp(name, HIDDEN_PREFIX, length) == 0 && strchr(name + length, '-') &&
+	       !name[length + strspn(name + length, "0123456789abcdef-")];
+}
+
+/* A hidden file is locked while it is in use, so one that is not was left by a crash. */
+static void remove_abandoned(const char *path)
+{
+	DIR *folder = opendir(path);
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		if (!is_hidden_name(entry->d_name))
+			continue;
+		const int fd = openat(dirfd(folder), entry->d_name,
+		                      O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+			unlinkat(dirfd(folder), entry->d_name, 0);
+		close_quietly(fd);
+	}
+	closedir(folder);
+}
+
+static void create_hidden(struct staged *staged, struct arena *owner)
+{
+	remove_abandoned(staged->folder);
+	staged->hidden = true;
+	/* Until it is locked, another writer may take it for abandoned. Where locking fails, none
+	 * will. */
+	for (struct stat status;;) {
+		staged->path = hidden_path(owner, staged->folder);
+		staged->fd = open(staged->path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+		if (staged->fd < 0 || flock(staged->fd, LOCK_EX) != 0 ||
+		    fstat(staged->fd, &status) != 0 || status.st_nlink)
+			return;
+		close_quietly(staged->fd);
+		staged->fd = -1;
+	}
+}
+
 struct staged *staged_create(struct arena *owner, const char *folder, struct report *report)
 {
 	struct staged *staged = NEW(owner, struct staged);
@@ -37,13 +83,10 @@ struct staged *staged_create(struct arena *owner, const char *folder, struct rep
 	arena_defer(owner, discard, staged);
 	char path[OS_UNNAMED_PATH_SIZE];
 	staged->fd = os_open_unnamed(folder, path);
-	if (staged->fd >= 0) {
+	if (staged->fd >= 0)
 		staged->path = arena_text(owner, path);
-	} else if (errno == EOPNOTSUPP) {
-		staged->path = hidden_path(owner, folder);
-		staged->hidden = true;
-		staged->fd = open(staged->path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-	}
+	else if (errno == EOPNOTSUPP)
+		create_hidden(staged, owner);
 	return staged->fd >= 0 || staged_fail(staged, report) ? staged : NULL;
 }
 

@@ -1,4 +1,6 @@
-/* A file that is written before it has a name, so that a crash leaves nothing of it. */
+/* A file that is written before it has a name, so that a crash leaves nothing of it. Where there
+ * are no such files it has a hidden name, and the next one in that folder clears up after a crash.
+ */
 #ifndef STORE_STAGED_H
 #define STORE_STAGED_H
 

@@ -1,8 +1,8 @@
 /* Connecting to packd. It may have to be started first, or may be starting or exiting right now. */
 #include "libpack/client/client.h"
 #include "libpack/client/start.h"
-#include "libpack/common/clock.h"
 #include "libpack/common/protocol.h"
+#include "libpack/os/clock.h"
 
 #include <errno.h>
 

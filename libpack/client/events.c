@@ -2,7 +2,7 @@
  * other, and so that a host that ignores its events loses only those. */
 #include "libpack/client/events.h"
 
-#include "libpack/common/clock.h"
+#include "libpack/os/clock.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

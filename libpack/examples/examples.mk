@@ -10,7 +10,7 @@ $(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/libpack/examples/%.o $(BUILD)/lib
 # Never instrumented, whatever the build: a plugin has to run in any host, with libc alone.
 INSTRUMENTING := -fsanitize% -fprofile% -ftest-coverage -fcoverage% --coverage -pg
 $(BUILD)/examples/plugins/%.so: libpack/examples/plugins/%.c libpack/examples/arena.h \
-		$(wildcard libpack/*.h)
+		$(wildcard libpack/*.h) $(BUILD)/system
 	@mkdir -p $(@D)
 	$(CC) -std=c11 -I. $(WARNINGS) $(CPPFLAGS) $(filter-out $(INSTRUMENTING),$(CFLAGS) $(LDFLAGS)) \
 		-fPIC -shared -fvisibility=hidden -Wl,-z,defs -o $@ $<

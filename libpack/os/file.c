@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#if OS_LINUX && !defined(__GLIBC__)
+#if OS_LINUX && !defined(RENAME_NOREPLACE) /* older C libraries */
 #include <sys/syscall.h>
 #define RENAME_NOREPLACE 1
 #define RENAME_EXCHANGE 2
@@ -32,9 +32,10 @@ const char *os_temporary_folder(void)
 	return folder && *folder ? folder : "/tmp";
 }
 
-int os_open_temporary(char path[PATH_MAX])
+int os_open_temporary(const char *kind, char path[PATH_MAX])
 {
-	if (snprintf(path, PATH_MAX, "%s/libpack-XXXXXX", os_temporary_folder()) < PATH_MAX)
+	if (snprintf(path, PATH_MAX, "%s/libpack-%s-XXXXXX", os_temporary_folder(), kind) <
+	    PATH_MAX)
 		return mkostemp(path, O_CLOEXEC);
 	errno = ENAMETOOLONG;
 	return -1;
@@ -150,8 +151,8 @@ bool os_sync_trees(const char *const *paths, size_t count)
 /* A kernel may date files by the last tick of its timer, which is 10 ms old at 100 Hz. */
 int64_t os_file_clock_ns(void)
 {
-	enum { TWO_TICKS_NS = 20000000 };
-	return clock_ns(CLOCK_REALTIME) - TWO_TICKS_NS;
+	enum { TICK_NS = 10000000 };
+	return clock_ns(CLOCK_REALTIME) - TICK_NS;
 }
 
 #endif

@@ -18,8 +18,9 @@ void close_quietly(int fd);
 int os_open_unnamed(const char *folder, char path[OS_UNNAMED_PATH_SIZE]);
 /* $TMPDIR, else /tmp. */
 const char *os_temporary_folder(void);
-/* A new private file in that folder, open for reading and writing; or -1. The caller unlinks it. */
-int os_open_temporary(char path[PATH_MAX]);
+/* A new private file libpack-KIND-XXXXXX in that folder, open for reading and writing; or -1. The
+ * caller unlinks it. */
+int os_open_temporary(const char *kind, char path[PATH_MAX]);
 
 /* Fails with EEXIST rather than replace `to`. Only on Linux is that test atomic. */
 bool os_rename_new(const char *from, const char *to);

@@ -97,7 +97,7 @@ bool os_library_open(struct os_library *library, const char *label, const void *
 	(void)label;
 	char path[PATH_MAX];
 	*refusal = NULL;
-	library->fd = os_open_temporary(path);
+	library->fd = os_open_temporary("plugin", path);
 	if (library->fd < 0)
 		return false;
 	const bool ok = fill(library->fd, bytes, size) && load(library, path, refusal);

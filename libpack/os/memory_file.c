@@ -41,7 +41,7 @@ bool os_memory_file_create(struct os_memory_file *file, const char *label)
 {
 	(void)label;
 	char path[PATH_MAX];
-	*file = (struct os_memory_file){ os_open_temporary(path), -1 };
+	*file = (struct os_memory_file){ os_open_temporary("memory", path), -1 };
 	if (file->fd < 0)
 		return false;
 	file->read_only = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);

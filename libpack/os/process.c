@@ -1,5 +1,6 @@
 #include "libpack/os/process.h"
 
+#include "libpack/os/clock.h"
 #include "libpack/os/file.h"
 
 #include <errno.h>
@@ -45,6 +46,6 @@ void os_await_exit(pid_t pid, int limit_ms)
 	enum { LONGEST_MS = 100 };
 	for (int waited = 0; waited < limit_ms && waited < LONGEST_MS && kill(pid, 0) == 0;
 	     waited++)
-		poll(NULL, 0, 1);
+		sleep_ms(1);
 #endif
 }

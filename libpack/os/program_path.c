@@ -13,6 +13,7 @@ bool os_program_path(char path[PATH_MAX])
 
 #elif defined(__FreeBSD__) || defined(__NetBSD__)
 
+#include <stddef.h>
 #include <sys/sysctl.h>
 
 bool os_program_path(char path[PATH_MAX])

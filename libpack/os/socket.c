@@ -136,7 +136,7 @@ bool os_socket_peer(int fd, struct os_peer *peer)
 #elif defined(__NetBSD__)
 	struct unpcbid found = { 0 };
 	socklen_t size = sizeof found;
-	const bool ok = getsockopt(fd, 0, LOCAL_PEEREID, &found, &size) == 0;
+	const bool ok = getsockopt(fd, SOL_LOCAL, LOCAL_PEEREID, &found, &size) == 0;
 	*peer = (struct os_peer){ found.unp_euid, found.unp_pid };
 #elif defined(__linux__)
 	struct ucred found = { 0 };

@@ -9,11 +9,11 @@
 #include <stdint.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 #include <unistd.h>
 
-/* libinotify forwards kqueue's events on a thread, so they come late. */
-#if OS_LINUX || (defined(__FreeBSD__) && __FreeBSD_version >= 1500068 && !defined(PACK_PORTABLE))
+/* libinotify forwards kqueue's events on a thread, so they come late. FreeBSD 15 has inotify in the
+ * kernel; before that, the header is libinotify's, which is known by its guard. */
+#if OS_LINUX || (defined(__FreeBSD__) && !defined(__BSD_INOTIFY_H__) && !defined(PACK_PORTABLE))
 enum { IN_KERNEL = true };
 #else
 enum { IN_KERNEL = false };
@@ -37,9 +37,9 @@ int os_watch_open(void)
 }
 
 /* libinotify opens every file that it watches, and must leave descriptors for the rest of us. */
-static bool has_spare_descriptors(int fd)
+static bool has_spare_descriptors(void)
 {
-	const int lowest_free = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	const int lowest_free = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	if (lowest_free >= 0)
 		close(lowest_free);
 	return lowest_free >= 0 && lowest_free < sysconf(_SC_OPEN_MAX) / 2;
@@ -48,7 +48,7 @@ static bool has_spare_descriptors(int fd)
 int os_watch_add(int fd, const char *path)
 {
 	const int watch = inotify_add_watch(fd, path, ALL_EVENTS | IN_EXCL_UNLINK);
-	if (IN_KERNEL || (watch < 0 ? errno != EMFILE : has_spare_descriptors(fd)))
+	if (IN_KERNEL || (watch < 0 ? errno != EMFILE : has_spare_descriptors()))
 		return watch;
 	if (watch >= 0)
 		inotify_rm_watch(fd, watch);
@@ -80,6 +80,7 @@ bool os_watch_read(int fd, os_change_fn *visit, void *context)
 		if (size <= 0)
 			return false;
 		waiting -= (int)size;
+		complete &= IN_KERNEL;
 		for (const char *at = events; IN_KERNEL && at < events + size;) {
 			const struct inotify_event *event = (const void *)at;
 			if (event->mask & IN_Q_OVERFLOW)

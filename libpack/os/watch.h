@@ -15,8 +15,8 @@ enum os_change {
  * `changes`, that has been moved or deleted. */
 typedef void os_change_fn(void *context, int watch, const char *name, unsigned changes);
 
-/* Whether a change is reported by the time that the call that made it returns. If not, reports
- * carry no details: the descriptor only becomes readable, and os_watch_read() visits nothing. */
+/* Whether a change is reported by the time that the call that made it returns. If not, the
+ * descriptor only wakes the caller: os_watch_read() treats every report as lost. */
 bool os_watch_is_exact(void);
 /* A descriptor that is readable when there are reports, or -1. */
 int os_watch_open(void);

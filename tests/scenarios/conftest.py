@@ -1,4 +1,5 @@
 import contextlib
+import inspect
 import os
 import shutil
 import signal
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import HUNG, Workspace, is_running, process_state, wait_until
+from harness import HUNG, PORTABLE, Workspace, is_running, process_state, wait_until
 from released import built_release
 
 
@@ -25,6 +26,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker("release")
         if any(map(item.get_closest_marker, ("sweep", "packaging", "release"))):
             item.add_marker("slow")
+        if "tests/fixtures" in inspect.getsource(item.function):
+            item.add_marker("emulated")
+        if PORTABLE and (marker := item.get_closest_marker("linux")):
+            item.add_marker(pytest.mark.skip(reason=f"{item.name} is for Linux: {marker.args[0]}"))
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PACK_BUILD", SOURCE / "build"))
 SANITIZED = bool(os.environ.get("PACK_SANITIZE"))
+PORTABLE = bool(os.environ.get("PACK_PORTABLE"))
 DOOMSDAY = Path("/usr/share/doomsday")
 HUNG = 120  # seconds: only ever reached by a test that is failing
 

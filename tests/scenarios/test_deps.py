@@ -68,6 +68,15 @@ def test_deps_names_what_to_install_on_other_systems(ws):
     assert "  libarchive\n" in named and "pytest" not in named
 
 
+@pytest.mark.parametrize("system, command, package", [("FreeBSD", "pkg", "libcjson"), ("NetBSD", "pkgin", "cJSON")])
+def test_deps_names_the_packages_of_the_bsds(ws, system, command, package):
+    fake_system(ws, uname=f"echo {system}")
+    lines = ws.execute(SOURCE / "packaging/deps.sh", "test").stdout.splitlines()
+    words = lines[1].split()
+    assert words[:2] == [command, "install"] and {"gmake", "libinotify", package} <= set(words)
+    assert "  pytest" in lines and not {"-", "?"} & set(words)
+
+
 @pytest.mark.parametrize("goals, expected", [
     ("deps", ""),
     ("deps demo", ""),

@@ -47,7 +47,7 @@ def test_arena_opens_the_drones_only_for_one_of_their_classes(samples):
     samples.run("load", "org.example.drones")
     for name, opened in ("no_such_class", False), ("monster_drone", True):
         _, loader_log = arena(samples, name, env={"LD_DEBUG": "files"})
-        assert any(re.search(r"calling init: /proc/\w+/fd/", line) for line in loader_log) == opened
+        assert any(re.search(r"calling init: .*(/fd/|/libpack-plugin-)", line) for line in loader_log) == opened
 
 
 def test_later_pack_overrides_a_class_in_the_arena(samples):

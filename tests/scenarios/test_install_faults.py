@@ -1,4 +1,5 @@
 """Fails, or dies at, every step in turn of an install, a remove, a new and a build."""
+import fcntl
 import os
 import re
 import resource
@@ -8,9 +9,10 @@ import zipfile
 
 import pytest
 
-from authoring import INFO, ids, noise, picture, save, tar_bytes
+import authoring
+from authoring import INFO, ids, noise, save, tar_bytes
 from faults import DISK, FAIL_FROM, FAIL_ONCE, HOLD, KILL, OWN_ALLOCATE, UNLINK, WRITE, FaultyPackd
-from harness import SOURCE, wait_until, write_files, zip_bytes
+from harness import PORTABLE, SOURCE, wait_until, write_files, zip_bytes
 
 CAUSE = re.compile("No space left|Input/output error")
 
@@ -18,6 +20,12 @@ CAUSE = re.compile("No space left|Input/output error")
 @pytest.fixture
 def packd(ws):
     return FaultyPackd(ws)
+
+
+def picture(top):
+    """A portable build stages under hidden names, which outlast a kill. A test below sees them cleared up."""
+    return {path: data for path, data in authoring.picture(top).items()
+            if not (PORTABLE and path.startswith(".packd-"))}
 
 
 def lay_out(ws):
@@ -111,6 +119,23 @@ def test_a_file_system_without_nameless_files_or_exchange_gets_the_same_result(w
     assert "result" in reply
 
 
+def test_a_hidden_file_left_by_a_kill_goes_with_the_next_install_and_one_in_use_stays(ws, packd):
+    method, params = install_one(ws)
+    packd.start("--no-cache").call("order")
+    packd.orders.plain_file_system = True
+    packd.arm(WRITE, 1, KILL)
+    assert packd.ask(method, **params) is None
+    packd.disarm()
+    packd.end()
+    assert len(list(ws.root.glob(".packd-*"))) == 1
+    write_files(ws.root, {".packd-notes": "the user's own", ".packd-1-2": "another packd's"})
+    with open(ws.root / ".packd-1-2") as in_use:
+        fcntl.flock(in_use, fcntl.LOCK_EX)
+        packd.start("--no-cache").call(method, **params)
+        assert packd.stop() == 0
+    assert sorted(os.listdir(ws.root)) == [".packd-1-2", ".packd-notes", "t.c.pack"]
+
+
 def test_a_failed_build_keeps_the_earlier_file(ws, packd):
     folder, output = ws.pack("t.a", INFO, {"x": noise(30_000)}), ws.top / "dist/t.a.pack"
     packd.start("--no-cache")
@@ -139,7 +164,7 @@ def test_a_long_install_stalls_nobody_and_ends_with_its_client(ws, packd):
     packd.arm(WRITE, 3, HOLD)
     client = ws.start("packctl", "install", source)
     packd.wait_until_held()
-    assert ids(ws) == ["t.b"] and os.listdir(ws.root) == ["t.b.pack"]
+    assert ids(ws) == ["t.b"] and list(picture(ws.root)) == ["t.b.pack"]
     client.send_signal(signal.SIGINT)
     client.wait()
     ws.run("order")

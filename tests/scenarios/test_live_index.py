@@ -121,6 +121,7 @@ def test_a_pack_that_may_not_be_read_is_invalid_until_it_may(ws):
 
 
 @pytest.mark.threads
+@pytest.mark.linux("elsewhere a report only wakes packd, so that none can be missed")
 def test_more_events_than_the_queue_holds_lose_nothing_and_give_a_resync(ws):
     ws.pack("t.a", files={"data/x": "old", "0": "", "1": ""})
     ws.pack("t.b")

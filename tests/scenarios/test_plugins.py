@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import PORTABLE
 from hosts import Dialogue, probe
 
 POINTER = struct.calcsize("P")
@@ -34,10 +35,11 @@ def warnings(lines):
 def test_plugin_with_classes_is_opened_when_one_is_first_asked_for(ws, zipped):
     load_plugin(ws, "a", LAZY, zipped=zipped)
     host = start_host(ws)
+    mapping = "libpack-plugin-" if PORTABLE else "plugin:a"
     assert host("update", "open") == []
-    assert "plugin:a" not in Path(f"/proc/{host.process.pid}/maps").read_text()
+    assert mapping not in Path(f"/proc/{host.process.pid}/maps").read_text()
     assert host("class imp") == ["a mapped", "class of a"]
-    assert "plugin:a" in Path(f"/proc/{host.process.pid}/maps").read_text()
+    assert mapping in Path(f"/proc/{host.process.pid}/maps").read_text()
     assert host("class ogre", "update", "class imp", "open") == ["class of a", "class of a", "a"]
     assert host.end() == ["a unmapped"]
 

@@ -44,8 +44,3 @@ bool folder_list(struct arena *arena, int fd, entry_list *entries)
 		out_of_memory();
 	return ok;
 }
-
-int64_t file_clock_ns(void)
-{
-	return os_file_clock_ns();
-}

@@ -14,8 +14,6 @@ typedef LIST(struct entry) entry_list;
 
 /* Adds the entries of a newly opened folder, litter aside, in no order. False with errno set. */
 bool folder_list(struct arena *arena, int fd, entry_list *entries);
-/* The time that a file changed now would get, or an earlier one. */
-int64_t file_clock_ns(void);
 
 struct folder_info {
 	struct info info;

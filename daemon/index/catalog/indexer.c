@@ -7,7 +7,8 @@
 #include "daemon/support/durable.h"
 #include "daemon/support/log.h"
 #include "daemon/support/parallel.h"
-#include "libpack/common/clock.h"
+#include "libpack/os/clock.h"
+#include "libpack/os/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,7 +36,8 @@ struct summary {
 
 struct indexer {
 	char cache_path[PATH_MAX];
-	pthread_mutex_t cache_lock; /* for that file; taken before `lock` */
+	pthread_mutex_t cache_lock;  /* for that file; taken before `lock` */
+	atomic_bool expects_changes; /* that no watch will have reported in time */
 
 	pthread_mutex_t lock; /* for all the rest */
 	struct settings settings;
@@ -57,9 +59,20 @@ static void audit(struct indexer *indexer)
 	indexer->epoch++;
 }
 
+void indexer_expect_changes(struct indexer *indexer)
+{
+	indexer->expects_changes = !os_watch_is_exact();
+}
+
 static void take_events(struct indexer *indexer)
 {
-	if (!watcher_drain(indexer->tree.watcher)) {
+	const bool is_complete = watcher_drain(indexer->tree.watcher);
+	if (!os_watch_is_exact()) {
+		/* The first scan looks at everything anyway. */
+		if ((atomic_exchange(&indexer->expects_changes, false) || !is_complete) &&
+		    indexer->catalog)
+			tree_mark_roots(&indexer->tree, MARK_AUDIT);
+	} else if (!is_complete) {
 		log_message(LOG_LEVEL_INFO, "more changes than inotify could queue: rescanning");
 		audit(indexer);
 	}

@@ -27,6 +27,8 @@ void indexer_free(struct indexer *indexer); /* accepts NULL */
 int indexer_fd(const struct indexer *indexer);
 /* Notes what the kernel has reported. False if a scan or a cache write is in the way. */
 bool indexer_take_events(struct indexer *indexer, bool *scan_is_due);
+/* Where watches report late, has the next update stat every file. Elsewhere it does nothing. */
+void indexer_expect_changes(struct indexer *indexer);
 /* Whether indexer_update() would give the catalog that it gave last. */
 bool indexer_is_current(struct indexer *indexer);
 

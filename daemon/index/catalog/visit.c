@@ -6,6 +6,8 @@
 #include "daemon/index/catalog/place.h"
 #include "daemon/index/catalog/watcher.h"
 #include "libpack/common/hash.h"
+#include "libpack/os/clock.h"
+#include "libpack/os/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -95,18 +97,53 @@ static void set_unreadable(struct visitor *visitor, int cause)
 
 /* ---- What has changed ---- */
 
-/* A file changed within one tick of its clock may change again and keep its stamp. */
+enum { MILLISECOND_NS = 1000000, SECOND_NS = 1000000000, LONGEST_SETTLING_MS = 50 };
+
+/* A file changed within one tick of its clock may change again and keep its stamp. This is the time
+ * until that is over; 0 if it is. */
+static int64_t unsettled_ns(const struct visitor *visitor, int64_t changed_ns)
+{
+	const int64_t tick = changed_ns % SECOND_NS ? 10 * MILLISECOND_NS : 2 * (int64_t)SECOND_NS;
+	return changed_ns < visitor->began_ns - tick ? 0
+	                                             : changed_ns - (visitor->began_ns - tick) + 1;
+}
+
 static bool is_settled(const struct visitor *visitor, const struct stamp *stamp)
 {
-	const int64_t second = 1000000000;
-	const int64_t tick = stamp->changed_ns % second ? second / 100 : 2 * second;
-	return stamp->changed_ns < visitor->began_ns - tick;
+	return !unsettled_ns(visitor, stamp->changed_ns);
+}
+
+/* Without exact watches, every request compares stamps, and nothing else shows a change. */
+static bool relies_on_stamps(const struct visitor *visitor)
+{
+	return visitor->tree && visitor->tree->watcher && !os_watch_is_exact();
+}
+
+/* If stamps are relied on and a new one will settle soon, waits for that. Then stat the file again.
+ */
+static bool wait_until_settled(struct visitor *visitor, int64_t changed_ns)
+{
+	const int64_t left = relies_on_stamps(visitor) ? unsettled_ns(visitor, changed_ns) : 0;
+	if (!left || left > LONGEST_SETTLING_MS * MILLISECOND_NS)
+		return false;
+	sleep_ms((int)(left / MILLISECOND_NS) + 1);
+	visitor->began_ns = os_file_clock_ns();
+	return true;
+}
+
+/* Adding a watch again is slow with libinotify, and needed only if this may be another folder. */
+static bool keeps_watch(const struct visitor *visitor)
+{
+	if (!relies_on_stamps(visitor) || visitor->node->watch < 0 || (visitor->marks & MARK_FRESH))
+		return false;
+	const struct stamp now = stamp_at(visitor->place.site.path);
+	return stamp_same(&now, &visitor->node->stamp);
 }
 
 static void watch(struct visitor *visitor)
 {
 	const bool may_be_new = visitor->marks & (MARK_INHERITED | MARK_POLL);
-	if (!visitor->tree->watcher || !may_be_new)
+	if (!visitor->tree->watcher || !may_be_new || keeps_watch(visitor))
 		return;
 	visitor->visit->watch = watcher_add(visitor->tree->watcher, visitor->place.site.path);
 	visitor->visit->unwatched = visitor->visit->watch < 0;
@@ -145,15 +182,10 @@ static bool is_as_cached(struct visitor *visitor)
 	return stamp_same(&stamp, &visitor->node->stamp) && take_from_cache(visitor);
 }
 
-/* Compares a folder's files with the last poll or, if there was none, with the time at which
- * their pack was read. */
-static bool files_have_changed(struct visitor *visitor, int fd, const entry_list *entries)
+/* A hash of the names and stamps of a folder's files, never 0. Raises *newest to their ctimes. */
+static uint32_t sign_files(int fd, const entry_list *entries, int64_t *newest)
 {
-	const struct node *owner = node_owner(visitor->visit->node);
-	if (!owner)
-		return false;
 	uint32_t signature = 0;
-	int64_t newest = visitor->visit->stamp.changed_ns;
 	LIST_EACH (entry, entries) {
 		struct stat status;
 		struct stamp stamp = { 0 };
@@ -164,11 +196,29 @@ static bool files_have_changed(struct visitor *visitor, int fd, const entry_list
 			stamp = stamp_of(&status);
 		signature += hash_bytes((const char *)&stamp, sizeof stamp) ^
 		             hash_bytes(entry->name, entry->length);
-		newest = stamp.changed_ns > newest ? stamp.changed_ns : newest;
+		*newest = stamp.changed_ns > *newest ? stamp.changed_ns : *newest;
 	}
-	visitor->visit->signature = signature ? signature : 1;
+	return signature ? signature : 1;
+}
+
+/* Compares a folder's files with the last poll or, if there was none, with the time at which
+ * their pack was read. */
+static bool files_have_changed(struct visitor *visitor, int fd, const entry_list *entries)
+{
+	const struct node *owner = node_owner(visitor->visit->node);
+	if (!owner)
+		return false;
+	int64_t newest = visitor->visit->stamp.changed_ns;
+	uint32_t signature = sign_files(fd, entries, &newest);
+	if (wait_until_settled(visitor, newest))
+		signature = sign_files(fd, entries, &newest);
+	/* Stamps that have not settled prove nothing, so the next poll must find them different.
+	 * Those far in the future are another machine's, and would never settle. */
+	const int64_t left = relies_on_stamps(visitor) ? unsettled_ns(visitor, newest) : 0;
+	visitor->visit->signature =
+		left && left < 3 * (int64_t)SECOND_NS ? ~signature | 1 : signature;
 	if (visitor->node->signature)
-		return visitor->node->signature != visitor->visit->signature;
+		return visitor->node->signature != signature;
 	return !owner->packs || newest >= owner->packs->made_ns;
 }
 
@@ -272,7 +322,8 @@ static void visit_folder(struct visitor *visitor)
 	visit->signature = 0;
 	if (is_new && may_hold_includes(visitor))
 		visit->files_changed = files_have_changed(visitor, fd, &entries);
-	else if (visit->unwatched || (visitor->marks & (MARK_POLL | MARK_AUDIT)))
+	else if (visit->unwatched || relies_on_stamps(visitor) ||
+	         (visitor->marks & (MARK_POLL | MARK_AUDIT)))
 		visit->files_changed = files_have_changed(visitor, fd, &entries) && !is_new;
 	if (!visitor->node->is_pack)
 		return;
@@ -295,7 +346,8 @@ static int open_archive(struct visitor *visitor)
 		*arena_own_fd(visitor->scratch, open(visitor->place.site.path,
 	                                             O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 	struct stat status;
-	if (fd < 0 || fstat(fd, &status) != 0)
+	if (fd < 0 || fstat(fd, &status) != 0 ||
+	    (wait_until_settled(visitor, stamp_of(&status).changed_ns) && fstat(fd, &status) != 0))
 		return -1;
 	visitor->visit->stamp = stamp_of(&status);
 	return fd;
@@ -345,9 +397,10 @@ static void visit_archive(struct visitor *visitor)
 
 void visit_deferred(const struct pack_site *site, struct visit *visit, struct arena *scratch)
 {
-	struct visitor visitor = {
-		.visit = visit, .scratch = scratch, .place.site = *site, .began_ns = file_clock_ns()
-	};
+	struct visitor visitor = { .visit = visit,
+		                   .scratch = scratch,
+		                   .place.site = *site,
+		                   .began_ns = os_file_clock_ns() };
 	const int fd = open_archive(&visitor);
 	const int cause = errno;
 	if (fd >= 0) {
@@ -410,7 +463,7 @@ void visit_node(const struct tree *tree, struct visit *visit, struct arena *scra
 		                   .scratch = scratch,
 		                   .place = place_of(tree, node, scratch),
 		                   .marks = node->marks,
-		                   .began_ns = file_clock_ns() };
+		                   .began_ns = os_file_clock_ns() };
 	if (place_is_left_out(tree, node, &visitor.place, scratch)) {
 		set_empty(&visitor);
 		visit->unwatched = false;

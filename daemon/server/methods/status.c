@@ -1,7 +1,7 @@
 #include "daemon/engine/status.h"
 #include "daemon/server/methods/methods.h"
 #include "daemon/server/server.h"
-#include "libpack/common/clock.h"
+#include "libpack/os/clock.h"
 
 #include <unistd.h>
 

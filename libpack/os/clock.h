@@ -1,6 +1,6 @@
 /* Time for deadlines. */
-#ifndef COMMON_CLOCK_H
-#define COMMON_CLOCK_H
+#ifndef OS_CLOCK_H
+#define OS_CLOCK_H
 
 #include <poll.h>
 #include <stdint.h>
