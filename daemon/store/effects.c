@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { MOST_ABSENT_NAMED = 3 };
+
 struct effects {
 	struct arena *arena;
 	struct messages *messages;
@@ -63,18 +65,27 @@ static bool names_a_lost_pack(const struct effects *effects, const struct spec *
 	return false;
 }
 
+/* Past the first few specs, all are one kind of message. */
 static void tell_absent_requirements(struct effects *effects, const pack_array *added)
 {
-	LIST_EACH (pack, added)
-		LIST_EACH (rule, &(*pack)->rules)
-			if (rule->kind == RULE_REQUIRES &&
-			    !is_installed(effects->arena, effects->catalog, &rule->spec))
-				messages_printf(
-					effects->messages,
-					arena_printf(effects->arena, "absent %s", rule->spec.text),
-					"%s requires %s, which is not installed\n"
-					"  try: packctl install with a file that has it",
-					(*pack)->id.text, rule->spec.text);
+	struct arena *arena = effects->arena;
+	struct map named = { 0 };
+	LIST_EACH (pack, added) {
+		LIST_EACH (rule, &(*pack)->rules) {
+			const char *spec = rule->spec.text;
+			if (rule->kind != RULE_REQUIRES ||
+			    is_installed(arena, effects->catalog, &rule->spec))
+				continue;
+			if (named.count < MOST_ABSENT_NAMED)
+				map_add(arena, &named, spec);
+			messages_printf(
+				effects->messages,
+				arena_printf(arena, "absent %s", map_has(&named, spec) ? spec : ""),
+				"%s requires %s, which is not installed\n"
+				"  try: packctl install with a file that has it",
+				(*pack)->id.text, spec);
+		}
+	}
 }
 
 /* One message for each rule as it is written, with the packs that have it. */

@@ -105,6 +105,17 @@ def test_a_warning_that_repeats_is_given_once_with_a_count(ws):
     assert len(result["problems"]) == result["warnings"] == 80
 
 
+def test_many_absent_requirements_are_counted(ws):
+    told = install(ws, "t.a", f"requires <{', '.join(f't.n{n}' for n in range(30))}>")
+    assert told.count("not installed") == 4 and "27 in all" in told
+
+
+def test_check_works_against_a_packd_of_the_release(ws, release):
+    ws.pack("t.a")
+    with release.used_in(ws):
+        assert "without an Info" in ws.run("check").stdout
+
+
 def test_errors_are_never_folded(ws):
     for n in range(6):
         ws.pack(f"t.p{n}", INFO + "requires <t.absent>")

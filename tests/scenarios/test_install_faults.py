@@ -5,6 +5,7 @@ import re
 import resource
 import shutil
 import signal
+import tarfile
 import zipfile
 
 import pytest
@@ -81,11 +82,17 @@ def test_the_root_changes_wholly_or_not_at_all(ws, packd, command, action):
     assert nth > 3
 
 
-@pytest.mark.parametrize("action", [FAIL_ONCE, FAIL_FROM], ids=["once", "for good"])
-def test_an_install_without_memory_changes_nothing(ws, packd, action):
+def install_tar(ws):
+    files = {"Info": INFO, os.fsdecode(b"\x95\\.txt"): "x", "y": "y", "z": (tarfile.LNKTYPE, "y")}
+    return "install", {"files": [str(save(ws, "t.a (1).tgz", tar_bytes(files, "gz")))]}
+
+
+@pytest.mark.parametrize("command, action", [(install_several, FAIL_ONCE), (install_several, FAIL_FROM),
+                                             (install_tar, FAIL_ONCE)], ids=["once", "for good", "tar"])
+def test_an_install_without_memory_changes_nothing(ws, packd, command, action):
     """Only packd's own allocations fail: libarchive 3.6 exits or crashes when some of its own do, which
     for the root is the same as a kill."""
-    method, params = install_several(ws)
+    method, params = command(ws)
     old = lay_out(ws)
     packd.start("--no-cache").call(method, **params)
     done = picture(ws.root)
