@@ -110,11 +110,13 @@ static void tell_lost_dependencies(struct effects *effects)
 				continue;
 			const char *text = arena_printf(arena, "%s %s", rule_verb(rule->kind),
 			                                rule->spec.text);
-			if (!map_has(&by_text, text)) {
-				*map_at(arena, &by_text, text) = (uint32_t)lost.count;
+			size_t at = map_find(&by_text, text);
+			if (at >= lost.count) {
+				at = lost.count;
+				*map_at(arena, &by_text, text) = (uint32_t)at;
 				LIST_ADD(arena, &lost, (struct lost_rule){ .text = text });
 			}
-			text_list *packs = &lost.at[map_find(&by_text, text)].packs;
+			text_list *packs = &lost.at[at].packs;
 			LIST_ADD(arena, packs, pack_label(arena, pack));
 		}
 	}

@@ -15,10 +15,9 @@ const char *trash_folder(struct arena *arena, const char *root, unsigned number)
 /* Only whole outermost packs go to the trash. NULL if `source` is not under `root`. */
 static const char *outermost_pack(struct arena *arena, const char *root, const char *source)
 {
-	size_t at = strlen(root);
-	if (strncmp(source, root, at) != 0)
+	if (strncmp(source, root, strlen(root)) != 0)
 		return NULL;
-	for (size_t length; source[at] == '/'; at += 1 + length) {
+	for (size_t at = strlen(root), length; source[at] == '/'; at += 1 + length) {
 		length = strcspn(source + at + 1, "/");
 		if (is_pack_name(source + at + 1, length))
 			return arena_slice(arena, source, at + 1 + length);

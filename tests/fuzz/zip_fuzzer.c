@@ -61,6 +61,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		        packs.at[i]->invalid);
 		LIST_EACH (file, &listing.files)
 			check_file(&listing, file, &report);
+		struct listing old;
+		if (listing.files.count && listing_as_cp437(&listing, &old, &arena))
+			LIST_EACH (file, &old.files)
+				check_file(&old, file, &report);
 		part_create(&arena, &listing, 0, NULL);
 	}
 	arena_free(&arena);

@@ -58,7 +58,8 @@ START_TEST(bytes_may_follow_a_zip_but_not_precede_it)
 	enum { FRONT = 7, BACK = 1 << 20 };
 	unsigned char *bytes = NEW_ARRAY(&test_arena, unsigned char, FRONT + zip.size + BACK);
 	memcpy(bytes + FRONT, zip.memory, zip.size);
-	memcpy(bytes + FRONT + zip.size, "PK\5\5\0\0PK\5\6", 10);
+	static const char signatures[] = "PK\5\5\0\0PK\5\6";
+	memcpy(bytes + FRONT + zip.size, signatures, sizeof signatures);
 	const size_t trailers[] = { 0, 1, 6, 10240, BACK };
 	for (size_t i = 0; i < COUNT_OF(trailers); i++) {
 		struct zip_source source = { -1, bytes + FRONT, 0, zip.size + trailers[i] };
