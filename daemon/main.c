@@ -1,4 +1,5 @@
 /* packd: the command line, and the steps from start to exit. See packd(8). */
+#include "daemon/server/limits.h"
 #include "daemon/server/methods/methods.h"
 #include "daemon/server/rpc.h"
 #include "daemon/support/log.h"
@@ -161,8 +162,11 @@ static void limit_heaps(void)
 static bool start(struct server *server, const struct arguments *arguments, pack_error *error)
 {
 	const bool in_background = server->lifetime != LIFETIME_FOREGROUND;
-	const struct workspace *workspace = &server->workspace;
+	struct workspace *workspace = &server->workspace;
 	char log_path[PATH_MAX];
+	/* A packd that is stuck with its starter's limits must not go on to serve others. */
+	if (in_background && !limits_reset() && server->lifetime == LIFETIME_LASTING)
+		server->lifetime = LIFETIME_TRANSIENT;
 	limit_heaps();
 	os_locale_init();
 	/* These come as errors of the calls instead. */

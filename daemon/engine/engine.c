@@ -124,6 +124,7 @@ void engine_end_change(struct engine *engine, struct change *change)
 {
 	if (change->after) {
 		engine->links_are_stale = change->links_are_behind;
+		engine->has_repaired_links = true;
 		if (!change->links_are_behind)
 			engine->links_problem.code = PACK_OK;
 		/* The change may have made room for a hold that could not be kept. */

@@ -30,7 +30,8 @@ struct engine {
 	bool is_changing;
 	bool relinked_last; /* no change has run since the links were last updated */
 	bool holds_are_stale, links_are_stale, cache_is_due;
-	bool has_repaired_links; /* after whatever ended the last packd */
+	bool has_repaired_links; /* after the last packd, or another program; refreshes wait for it
+	                          */
 	atomic_bool is_stopping; /* cancels the tasks */
 
 	char links_path[PATH_MAX];                           /* "" if no link folder is kept */

@@ -239,6 +239,31 @@ bool history_read(const char *folder, history_list *list, struct report *report)
 	return report->code == PACK_OK;
 }
 
+static bool copy_file(const char *from, const char *to, const char *name, struct report *report)
+{
+	struct buffer *text = arena_buffer(report->arena);
+	const char *path = arena_path(report->arena, from, name);
+	if (!read_file(AT_FDCWD, path, 0, STATE_SIZE_LIMIT, text, NULL))
+		return errno == ENOENT || report_errno(report, "cannot read %s", path);
+	const bool ok = (make_folders(to, 0700) || report_errno(report, "cannot make %s", to)) &&
+	                write_whole(to, name, text, report);
+	buffer_free(text);
+	return ok;
+}
+
+bool history_copy(const char *from, const char *to, struct report *report)
+{
+	struct arena *arena = report->arena;
+	const char *earlier = arena_path(arena, from, HISTORY_NAME);
+	const entry_list files = list_folder(arena, earlier);
+	if (access(arena_path(arena, to, STATE_NAME), F_OK) == 0)
+		return true;
+	LIST_EACH (file, &files)
+		if (!copy_file(earlier, arena_path(arena, to, HISTORY_NAME), file->name, report))
+			return false;
+	return copy_file(from, to, STATE_NAME, report);
+}
+
 text_list history_damaged_files(struct arena *arena, const char *folder)
 {
 	text_list paths = { 0 };

@@ -37,10 +37,12 @@ enum replace_outcome history_save(struct history *history, const struct state *s
 bool history_read_previous(const struct history *history, struct state *state,
                            struct history_entry *entry, struct report *report);
 
-/* These only read, so any thread may call them. */
+/* These use no open history, so any thread may call them. */
 
 /* The changes that can be undone, oldest first. */
 bool history_read(const char *folder, history_list *list, struct report *report);
+/* Gives a folder that has no saved state that of another, with its history. */
+bool history_copy(const char *from, const char *to, struct report *report);
 /* The paths of damaged states that were set aside. */
 text_list history_damaged_files(struct arena *arena, const char *folder);
 

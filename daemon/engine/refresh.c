@@ -1,12 +1,14 @@
 #include "daemon/engine/engine.h"
 
+#include "daemon/publish/links/links.h"
+
 /* A change that is under way would bring the old holds back, and may take long. So requests go
  * ahead with those, and the holds are solved after it. */
 static bool is_settling(const struct engine *engine)
 {
 	return engine->snapshot &&
 	       (engine->tasks[TASK_HOLDS].is_running ||
-	        (engine->holds_are_stale && !engine->is_changing) || !engine->has_repaired_links);
+	        (!engine->is_changing && (engine->holds_are_stale || !engine->has_repaired_links)));
 }
 
 static void bind_to_scanned(void *context)
@@ -34,6 +36,11 @@ static void begin(struct engine *engine)
 {
 	struct refresh *refresh = &engine->refresh;
 	refresh->begun = refresh->wanted;
+	if (engine->links_path[0] && !engine->is_changing &&
+	    !engine->tasks[TASK_LINKS].is_running && links_were_disturbed(engine->links)) {
+		engine->links_are_stale = true;
+		engine->has_repaired_links = engine->relinked_last = false;
+	}
 	/* After a failure the indexer may have a catalog that never got here. */
 	if (refresh->audits || refresh->failed > refresh->ready[FRESH_ORDER] ||
 	    !indexer_is_current(engine->indexer))

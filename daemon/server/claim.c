@@ -1,5 +1,6 @@
 #include "daemon/server/claim.h"
 
+#include "daemon/server/succession.h"
 #include "daemon/support/durable.h"
 #include "libpack/common/protocol.h"
 #include "libpack/os/clock.h"
@@ -65,30 +66,98 @@ bool claim_refuse_other(const struct workspace *workspace, const char *owner, co
 	                 workspace->state_folder, owner, other);
 }
 
-static bool check_owner(const struct workspace *workspace, pack_error *error)
+struct owner_step {
+	bool (*run)(struct workspace *workspace, struct report *report);
+	struct workspace *workspace;
+	struct report report;
+	bool ok;
+};
+
+/* NULL with the report failed; "" if the state folder has none yet. */
+static const char *read_owner(const struct workspace *workspace, struct report *report)
 {
-	char path[PATH_MAX];
-	struct buffer owner = { 0 };
-	bool ok = workspace_file(workspace, WORKSPACE_FILE, path) &&
-	          (read_file(AT_FDCWD, path, 0, IDENTITY_LIMIT, &owner, NULL) || errno == ENOENT);
-	if (!ok) {
-		error_format_errno(error, "cannot read %s", path);
-	} else if (!owner.length || owner.data[owner.length - 1] != '\n') {
-		/* Unsynced: the first save syncs the folder, and a file cut short is written again.
-		 */
-		buffer_truncate(&owner, 0);
-		buffer_printf(&owner, "%s\n", workspace->identity);
-		ok = owner.failed
-		             ? error_memory(error)
-		             : replace_file(workspace->state_folder, WORKSPACE_FILE, owner.data,
-		                            owner.length, false, error) == REPLACE_DONE;
-	} else {
-		buffer_truncate(&owner, owner.length - 1);
-		ok = strcmp(owner.data, workspace->identity) == 0 ||
-		     claim_refuse_other(workspace, owner.data, workspace->identity, error);
+	const char *path = arena_path(report->arena, workspace->state_folder, WORKSPACE_FILE);
+	struct buffer *owner = arena_buffer(report->arena);
+	if (!read_file(AT_FDCWD, path, 0, IDENTITY_LIMIT, owner, NULL) && errno != ENOENT) {
+		report_format_errno(report, "cannot read %s", path);
+		return NULL;
 	}
-	buffer_free(&owner);
-	return ok;
+	if (!owner->length || owner->data[owner->length - 1] != '\n')
+		return "";
+	buffer_truncate(owner, owner->length - 1);
+	return owner->data;
+}
+
+/* Its roots alone mean the same workspace as the packd.conf that has their home. */
+static bool use_config(struct workspace *workspace, const char *config, struct report *report)
+{
+	struct workspace configured;
+	pack_error error;
+	if (!workspace_find_like(&configured, workspace, NULL, config, &error))
+		return report_error(report, &error);
+	workspace_free(workspace);
+	*workspace = configured;
+	return true;
+}
+
+static bool settle_owner(struct workspace *workspace, struct report *report)
+{
+	const char *owner = read_owner(workspace, report), *identity = workspace->identity;
+	pack_error error;
+	if (!owner || strcmp(owner, identity) == 0)
+		return owner != NULL;
+	if (workspace->home && config_names_roots(report->arena, owner, identity))
+		return use_config(workspace, owner, report);
+	if (*owner && !workspace_succeeds(report->arena, identity, owner))
+		return claim_refuse_other(workspace, owner, identity, &error) ||
+		       report_error(report, &error);
+	if (workspace->config && !workspace->home && !workspace_inherit(workspace, report))
+		return false;
+	/* Unsynced: the first save syncs the folder, and a file cut short is written again. */
+	const char *line = arena_printf(report->arena, "%s\n", identity);
+	return replace_file(workspace->state_folder, WORKSPACE_FILE, line, strlen(line), false,
+	                    &error) == REPLACE_DONE ||
+	       report_error(report, &error);
+}
+
+/* Leaves a packd of the same workspace, or of another, as it is. */
+static bool stop_predecessor(struct workspace *workspace, struct report *report)
+{
+	const char *owner = read_owner(workspace, report);
+	if (owner && *owner && strcmp(owner, workspace->identity) != 0 &&
+	    workspace_succeeds(report->arena, workspace->identity, owner))
+		workspace_stop_packd(workspace);
+	return owner != NULL;
+}
+
+static void run_step(void *context)
+{
+	struct owner_step *step = context;
+	step->ok = step->run(step->workspace, &step->report);
+}
+
+static bool with_report(bool (*run)(struct workspace *workspace, struct report *report),
+                        struct workspace *workspace, pack_error *error)
+{
+	struct arena arena = { 0 };
+	struct owner_step step = { run, workspace, { .arena = &arena }, false };
+	if (!attempt(run_step, &step))
+		error_memory(error);
+	else if (!step.ok)
+		error_format(error, step.report.code, "%s", step.report.message);
+	arena_free(&arena);
+	return step.ok;
+}
+
+/* Root's files there would lock the user out. A packd of the user's own does serve root. */
+static bool check_user(const char *folder, pack_error *error)
+{
+	struct stat status;
+	return !folder || geteuid() != 0 || stat(folder, &status) != 0 || status.st_uid == 0 ||
+	       error_set(error, PACK_ERROR_USAGE,
+	                 "%s belongs to user %lu, who could not use what root writes there\n"
+	                 "  try: the same as that user, or with a PACK_HOME of root's own",
+	                 folder, (unsigned long)status.st_uid);
 }
 
 bool claim_listen(struct claim *claim, const struct workspace *workspace, pack_error *error)
@@ -113,12 +182,17 @@ static bool name_socket(const struct claim *claim, const struct workspace *works
 	        write_all(claim->lock, workspace->socket, strlen(workspace->socket)));
 }
 
-bool claim_take(struct claim *claim, const struct workspace *workspace, pack_error *error)
+bool claim_take(struct claim *claim, struct workspace *workspace, pack_error *error)
 {
 	char path[PATH_MAX];
 	if (!workspace_file(workspace, LOCK_FILE, path))
 		return error_errno(error, "cannot use %s", workspace->state_folder);
-	return take_lock(claim, workspace, path, error) && check_owner(workspace, error) &&
+	return check_user(workspace->home, error) && check_user(workspace->state_folder, error) &&
+	       (take_lock(claim, workspace, path, error) ||
+	        (error->code == RPC_ALREADY_RUNNING &&
+	         with_report(stop_predecessor, workspace, error) &&
+	         take_lock(claim, workspace, path, error))) &&
+	       with_report(settle_owner, workspace, error) &&
 	       (name_socket(claim, workspace) || error_errno(error, "cannot write %s", path)) &&
 	       claim_listen(claim, workspace, error);
 }

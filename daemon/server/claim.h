@@ -10,8 +10,9 @@ struct claim {
 	struct stamp lock_stamp, socket_stamp;
 };
 
-/* Waits while another packd is starting or ending. Fails with RPC_ALREADY_RUNNING if one serves. */
-bool claim_take(struct claim *claim, const struct workspace *workspace, pack_error *error);
+/* Waits while another packd is starting or ending. Fails with RPC_ALREADY_RUNNING if one serves.
+ * A workspace of roots becomes that of the packd.conf which has its home, if that names them. */
+bool claim_take(struct claim *claim, struct workspace *workspace, pack_error *error);
 /* False once the lock's file has been removed, since another packd may then have a new one. */
 bool claim_holds(const struct claim *claim, const struct workspace *workspace);
 /* Whether the socket's file has been removed, as happens to XDG_RUNTIME_DIR at logout. */

@@ -3,6 +3,7 @@
 #include "libpack/client/holds.h"
 #include "libpack/common/io.h"
 #include "libpack/view/create.h"
+#include "libpack/view/stale.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -144,11 +145,26 @@ static bool take_images(pack_client *client, const struct rpc_reply *reply, pack
 	                            : view_create(client->view, -1, calls->fds[0], error);
 	if (!view)
 		return false;
+	view_set_stale_log(view, client->stale_log);
 	pack_view_release(client->view);
 	client->view = view;
 	client->table_serial = table;
 	client->order_serial = order;
 	return true;
+}
+
+static bool update_view(pack_client *client, pack_error *error)
+{
+	struct rpc_reply reply;
+	enum call_outcome outcome = CALL_LOST;
+	/* Asking for a view changes nothing, so it is safe to ask a new packd again. */
+	for (int tries = 0; tries < 2 && outcome == CALL_LOST; tries++) {
+		char params[64];
+		snprintf(params, sizeof params, "[%" PRIu64 ",%" PRIu64 "]", client->table_serial,
+		         client->order_serial);
+		outcome = client_call(client, "view", params, &reply, error);
+	}
+	return outcome == CALL_DONE && take_images(client, &reply, error);
 }
 
 pack_view *pack_view_acquire(pack_client *client, pack_error *error)
@@ -159,17 +175,15 @@ pack_view *pack_view_acquire(pack_client *client, pack_error *error)
 	}
 	pthread_mutex_lock(&client->lock);
 	struct rpc_reply reply;
-	enum call_outcome outcome = CALL_LOST;
-	/* Asking for a view changes nothing, so it is safe to ask a new packd again. */
-	for (int tries = 0; tries < 2 && outcome == CALL_LOST; tries++) {
-		char params[64];
-		snprintf(params, sizeof params, "[%" PRIu64 ",%" PRIu64 "]", client->table_serial,
-		         client->order_serial);
-		outcome = client_call(client, "view", params, &reply, error);
-	}
-	pack_view *view = NULL;
-	if (outcome == CALL_DONE && take_images(client, &reply, error))
-		view = view_retain(client->view);
+	const unsigned stale_end = stale_log_position(client->stale_log);
+	bool ok = update_view(client, error);
+	/* packd has missed one change, so there may be others. */
+	if (ok && view_has_stale(client->view, client->stale_checked, stale_end))
+		ok = client_call(client, "rescan", NULL, &reply, error) != CALL_FAILED &&
+		     update_view(client, error);
+	if (ok)
+		client->stale_checked = stale_end;
+	pack_view *view = ok ? view_retain(client->view) : NULL;
 	pthread_mutex_unlock(&client->lock);
 	return view;
 }

@@ -8,6 +8,8 @@
 #include "libpack/common/protocol.h"
 #include "libpack/common/sized.h"
 #include "libpack/os/process.h"
+#include "libpack/os/socket.h"
+#include "libpack/view/stale.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -34,7 +36,7 @@ bool client_connect(pack_client *client, bool may_start, pack_error *error)
 	if (client->calls.fd >= 0)
 		return true;
 	pack_error cause = { 0 };
-	client->version_error.code = PACK_OK;
+	client->mismatch.code = PACK_OK;
 	client->packd = (struct packd_info){ 0 };
 	may_start = may_start && !(client->flags & PACK_NO_START);
 	if (client_open_channel(client, &client->calls, may_start, &client->packd, &cause)) {
@@ -43,9 +45,11 @@ bool client_connect(pack_client *client, bool may_start, pack_error *error)
 		channel_close(&client->calls);
 		return false;
 	}
-	/* A PACK_NO_START client may want to send "stop", which works across versions. */
+	/* A PACK_NO_START client may want to send "stop", which any packd takes. */
 	if (client->calls.fd >= 0 && (client->flags & PACK_NO_START)) {
-		client->version_error = cause;
+		struct os_peer peer;
+		client->packd.pid = os_socket_peer(client->calls.fd, &peer) ? peer.pid : 0;
+		client->mismatch = cause;
 		return true;
 	}
 	channel_close(&client->calls);
@@ -76,9 +80,8 @@ enum call_outcome client_call(pack_client *client, const char *method, const cha
 	for (int tries = 0; tries < 2 && outcome == CALL_UNSENT; tries++) {
 		if (!client_connect(client, true, error))
 			return CALL_FAILED;
-		if (client->version_error.code && !is_stop) {
-			error_format(error, client->version_error.code, "%s",
-			             client->version_error.message);
+		if (client->mismatch.code && !is_stop) {
+			error_format(error, client->mismatch.code, "%s", client->mismatch.message);
 			return CALL_FAILED;
 		}
 		if (!is_stop && !events_are_observed(client) &&
@@ -150,7 +153,8 @@ static bool set_up(pack_client *client, const pack_options *options, pack_error 
 	client->context = options->context;
 	client->calls.notify = forward_progress;
 	client->calls.context = client;
-	if (options->daemon && !(client->program = strdup(options->daemon)))
+	client->stale_log = stale_log_create();
+	if (!client->stale_log || (options->daemon && !(client->program = strdup(options->daemon))))
 		return error_memory(error);
 	return events_create(client, error) && find_workspace(client, *options, error) &&
 	       client_connect(client, true, error) && holds_take_init(client, options->init, error);
@@ -209,6 +213,7 @@ void pack_close(pack_client *client)
 	if (packd_is_gone && (client->flags & PACK_FRESH) && client->workspace.home)
 		remove_tree(AT_FDCWD, client->workspace.home);
 	pack_view_release(client->view);
+	stale_log_release(client->stale_log);
 	cJSON_Delete(client->holds);
 	cJSON_Delete(client->lost_holds);
 	workspace_free(&client->workspace);

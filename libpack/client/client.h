@@ -30,17 +30,18 @@ struct pack_client {
 	pthread_mutex_t lock;
 	struct channel calls;
 	struct packd_info packd;
-	pack_error
-		version_error; /* why this packd can only be told to stop; code 0 if all is well */
-	cJSON *holds;          /* the params of each hold, to restore it */
-	cJSON *lost_holds;     /* { "name", "message" } of those not yet reported to the host */
+	pack_error mismatch; /* why this packd can only be told to stop; code 0 if all is well */
+	cJSON *holds;        /* the params of each hold, to restore it */
+	cJSON *lost_holds;   /* { "name", "message" } of those not yet reported to the host */
 	pack_view *view;
 	uint64_t table_serial, order_serial; /* of `view`; else 0 */
+	struct stale_log *stale_log;
+	unsigned stale_checked; /* a position in that */
 	struct observer_state *events;
 };
 
-/* Opens `channel` to the workspace's packd and sends "hello". Needs no lock. If `error` has
- * PACK_ERROR_VERSION, the channel stays open. */
+/* Opens `channel` to the workspace's packd and sends "hello". Needs no lock. If that packd has
+ * another protocol or workspace, the channel stays open, so that it can be stopped. */
 bool client_open_channel(pack_client *client, struct channel *channel, bool may_start,
                          struct packd_info *info, pack_error *error);
 

@@ -43,14 +43,17 @@ static enum call_outcome say_hello(const pack_client *client, struct channel *ch
 	return CALL_REFUSED;
 }
 
-/* Opens the channel; launch->child is set if packd had to be started for that. */
+/* Opens the channel; launch->child is set if packd had to be started for that. With `must_start`,
+ * it is started although one runs. */
 static bool connect_or_start(const pack_client *client, struct channel *channel, bool may_start,
-                             struct packd_launch *launch, pack_error *error)
+                             bool must_start, struct packd_launch *launch, pack_error *error)
 {
 	const struct workspace *workspace = &client->workspace;
-	launch->fd = workspace_connect(workspace);
+	launch->fd = must_start ? -1 : workspace_connect(workspace);
+	if (launch->fd < 0 && errno == ENOENT && (client->flags & PACK_NO_START))
+		launch->fd = workspace_connect_former(workspace);
 	if (launch->fd < 0) {
-		if (errno != ENOENT && errno != ECONNREFUSED)
+		if (!must_start && errno != ENOENT && errno != ECONNREFUSED)
 			return error_errno(error, "cannot connect to %s", workspace->socket);
 		if (!may_start)
 			return error_set(error, PACK_ERROR_NOT_FOUND, "no packd runs for %s",
@@ -67,9 +70,11 @@ bool client_open_channel(pack_client *client, struct channel *channel, bool may_
 {
 	const int64_t deadline = clock_ms() + CONNECT_TIMEOUT_MS;
 	pack_error last = { 0 };
+	unsigned mismatches = 0;
+	bool must_start = false;
 	for (int crashes = 0; crashes < CRASHES_TOLERATED && clock_ms() < deadline;) {
 		struct packd_launch launch = { 0 };
-		if (!connect_or_start(client, channel, may_start, &launch, error))
+		if (!connect_or_start(client, channel, may_start, must_start, &launch, error))
 			return false;
 		const enum call_outcome outcome = say_hello(client, channel, info, &last);
 		if (outcome == CALL_DONE && launch.child && info->transient)
@@ -79,10 +84,17 @@ bool client_open_channel(pack_client *client, struct channel *channel, bool may_
 		if (outcome == CALL_DONE)
 			return true;
 		const bool went_away = outcome == CALL_LOST || outcome == CALL_UNSENT;
-		if (went_away || last.code != PACK_ERROR_VERSION || launch.child)
+		const bool is_foreign =
+			outcome == CALL_REFUSED && !launch.child &&
+			(last.code == PACK_ERROR_VERSION || last.code == PACK_ERROR_USAGE);
+		/* This workspace may be the successor of the one that is served. A new packd knows.
+		 */
+		must_start =
+			is_foreign && last.code == PACK_ERROR_USAGE && may_start && !mismatches++;
+		if (!is_foreign || must_start)
 			channel_close(channel);
 		reap(launch.child, true);
-		if (!went_away && last.code != RPC_ALREADY_RUNNING)
+		if (!went_away && !must_start && last.code != RPC_ALREADY_RUNNING)
 			return error_set(error, last.code, "%s", last.message);
 		crashes += went_away && launch.child;
 		sleep_ms(1);

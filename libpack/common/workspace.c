@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,13 @@ static const char *variable(const char *name)
 {
 	const char *value = getenv(name);
 	return value && *value ? value : NULL;
+}
+
+/* The XDG specification has relative paths ignored. */
+static const char *xdg_variable(const char *name)
+{
+	const char *value = variable(name);
+	return value && *value == '/' ? value : NULL;
 }
 
 static char *joined(const char *first, const char *second)
@@ -166,8 +174,10 @@ static bool search_config(struct workspace *workspace, pack_error *error)
 
 static bool search_data_folders(struct workspace *workspace, pack_error *error)
 {
-	const char *own = variable("XDG_DATA_HOME"), *shared = variable("XDG_DATA_DIRS");
+	const char *own = xdg_variable("XDG_DATA_HOME"), *shared = variable("XDG_DATA_DIRS");
 	const char *home = variable("HOME");
+	if (shared && *shared != '/' && !strstr(shared, ":/"))
+		shared = NULL;
 	if (own ? !add_roots(workspace, own, "/packs", error)
 	        : home && !add_roots(workspace, home, "/.local/share/packs", error))
 		return false;
@@ -254,18 +264,44 @@ static char *with_profile(const struct workspace *workspace, struct buffer *fold
 	return buffer_take(folder);
 }
 
-/* The XDG specification has relative paths ignored. */
-static const char *xdg_variable(const char *name)
-{
-	const char *value = variable(name);
-	return value && *value == '/' ? value : NULL;
-}
-
 static char *xdg_folder(const struct workspace *workspace, const char *base, const char *below)
 {
 	struct buffer folder = { 0 };
 	buffer_printf(&folder, "%s%s/packd/%016" PRIx64, base, below, key_of(workspace->identity));
 	return with_profile(workspace, &folder);
+}
+
+/* Whether creating `path` would put it into a folder of another user's. */
+static bool would_intrude(const char *path)
+{
+	char above[PATH_MAX];
+	struct stat status;
+	snprintf(above, sizeof above, "%s", path);
+	if (stat(above, &status) == 0)
+		return false;
+	for (char *slash; (slash = strrchr(above, '/')) && slash > above;) {
+		*slash = '\0';
+		if (stat(above, &status) == 0)
+			return !is_owned_by_us_or_root(&status);
+	}
+	return false;
+}
+
+/* The folder in $`name`, else in `below` the home. NULL if neither is set, or if memory ran out.
+ * sudo can leave a user's home in the environment, where root's folders would lock that user out.
+ */
+static char *user_folder(const struct workspace *workspace, const char *name, const char *below)
+{
+	const char *base = xdg_variable(name), *home = xdg_variable("HOME");
+	char *folder =
+		base || home ? xdg_folder(workspace, base ? base : home, base ? "" : below) : NULL;
+	char strings[4096];
+	struct passwd entry, *root = NULL;
+	if (!folder || geteuid() != 0 || !would_intrude(folder) ||
+	    getpwuid_r(0, &entry, strings, sizeof strings, &root) != 0 || !root)
+		return folder;
+	free(folder);
+	return xdg_folder(workspace, root->pw_dir, below);
 }
 
 static bool use_xdg_folders(struct workspace *workspace, pack_error *error)
@@ -276,13 +312,11 @@ static bool use_xdg_folders(struct workspace *workspace, pack_error *error)
 		return error_set(error, PACK_ERROR_USAGE,
 		                 "there is nowhere to keep the load order: HOME is not set\n  try: "
 		                 "--fresh, or set PACK_HOME to a folder");
-	workspace->state_folder =
-		xdg_folder(workspace, state ? state : home, state ? "" : "/.local/state");
+	workspace->state_folder = user_folder(workspace, "XDG_STATE_HOME", "/.local/state");
 	if (!workspace->state_folder)
 		return error_memory(error);
 	if (cache || home)
-		workspace->cache_folder =
-			xdg_folder(workspace, cache ? cache : home, cache ? "" : "/.cache");
+		workspace->cache_folder = user_folder(workspace, "XDG_CACHE_HOME", "/.cache");
 	else
 		workspace->cache_folder = joined(workspace->state_folder, "/cache");
 	/* su and sudo can leave another user's runtime folder in the environment. */
@@ -326,6 +360,16 @@ bool workspace_find(struct workspace *workspace, const pack_options *options, pa
 	return false;
 }
 
+bool workspace_find_like(struct workspace *workspace, const struct workspace *like,
+                         const char *const *roots, const char *config, pack_error *error)
+{
+	const pack_options options = { .roots = roots,
+		                       .config = config,
+		                       .home = like->home,
+		                       .profile = like->profile ? like->profile : "" };
+	return workspace_find(workspace, &options, error);
+}
+
 void workspace_free(struct workspace *workspace)
 {
 	for (size_t i = 0; i < workspace->root_count; i++)
@@ -361,6 +405,25 @@ int workspace_connect(const struct workspace *workspace)
 	                   read_file(AT_FDCWD, lock, 0, PATH_MAX, &socket, NULL) && socket.length;
 	fd = named ? os_socket_connect(socket.data) : -1;
 	buffer_free(&socket);
+	errno = ENOENT;
+	return fd;
+}
+
+int workspace_connect_former(const struct workspace *workspace)
+{
+	char packs[PATH_MAX];
+	struct workspace former;
+	int fd = -1;
+	if (workspace->config && !workspace->home && !is_folder(workspace->state_folder)) {
+		snprintf(packs, sizeof packs, "%.*s/packs",
+		         (int)(strrchr(workspace->config, '/') - workspace->config),
+		         workspace->config);
+		if (workspace_find_like(&former, workspace, (const char *[]){ packs, NULL }, NULL,
+		                        NULL)) {
+			fd = workspace_connect(&former);
+			workspace_free(&former);
+		}
+	}
 	errno = ENOENT;
 	return fd;
 }

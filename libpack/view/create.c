@@ -2,6 +2,7 @@
 #include "libpack/view/create.h"
 
 #include "libpack/os/memory_file.h"
+#include "libpack/view/stale.h"
 #include "libpack/view/view.h"
 
 #include <stdlib.h>
@@ -152,6 +153,7 @@ void pack_view_release(pack_view *view)
 	if (!view || atomic_fetch_sub(&view->references, 1) != 1)
 		return;
 	release_table(view->table);
+	stale_log_release(view->stale_log);
 	unmap_image(&view->order);
 	free(view->ranks);
 	free(view->folders);

@@ -2,6 +2,8 @@
  * beside inflating, needs no lock, and leaves no descriptor open between reads. */
 #include "libpack/view/read.h"
 
+#include "libpack/view/stale.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -141,13 +143,14 @@ bool is_readable(const pack_view *view, const pack_entry *entry, pack_error *err
 	return !(entry->flags & VIEW_PLACEHOLDER) || part_is_complete(view, entry->pack, error);
 }
 
-void add_error_subject(const pack_view *view, const pack_entry *entry, pack_error *error)
+void fail_read(const pack_view *view, const pack_entry *entry, const pack_error *cause,
+               pack_error *error)
 {
 	const struct view_pack *part = part_of(view, entry->pack);
-	if (error)
-		error_format(error, error->code, SUBJECT_FORMAT ": %s",
-		             pack_entry_path(view, entry), part_id(view, entry->pack),
-		             part_text(view, part, part->path), error->message);
+	if (cause->code == PACK_ERROR_STALE)
+		stale_log_add(view->stale_log, part->revision);
+	error_format(error, cause->code, SUBJECT_FORMAT ": %s", pack_entry_path(view, entry),
+	             part_id(view, entry->pack), part_text(view, part, part->path), cause->message);
 }
 
 void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pack_error *error)
@@ -157,10 +160,11 @@ void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pa
 	if (!is_readable(view, entry, error))
 		return NULL;
 	const struct view_pack *part = part_of(view, entry->pack);
-	void *bytes = part->archived ? read_archived(view, part, entry, error)
-	                             : read_from_folder(view, part, entry, error);
+	pack_error cause;
+	void *bytes = part->archived ? read_archived(view, part, entry, &cause)
+	                             : read_from_folder(view, part, entry, &cause);
 	if (!bytes)
-		add_error_subject(view, entry, error);
+		fail_read(view, entry, &cause, error);
 	else if (size)
 		*size = (size_t)entry->size;
 	return bytes;

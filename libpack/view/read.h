@@ -24,7 +24,8 @@ bool open_in_folder(const pack_view *view, const struct view_pack *part, const p
 
 /* Fails for NULL, and for the placeholder of a pack that could not be listed. */
 bool is_readable(const pack_view *view, const pack_entry *entry, pack_error *error);
-/* Puts the subject before the cause that `error` has. */
-void add_error_subject(const pack_view *view, const pack_entry *entry, pack_error *error);
+/* Fills `error` with the subject and `cause`. */
+void fail_read(const pack_view *view, const pack_entry *entry, const pack_error *cause,
+               pack_error *error);
 
 #endif

@@ -1,51 +1,139 @@
 /* A file's bytes, in parts. A stream keeps all that it needs, so that it may outlive its view. */
 #include "libpack/view/read.h"
 
+#include "libpack/view/stale.h"
+
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { STREAM_BLOCK = 16384 };
+enum {
+	STREAM_BLOCK = 16384,
+	/* A file in a folder is read through when it is opened, if that is as cheap as this. */
+	SUMMED_LIMIT = 1 << 20
+};
 
 struct pack_stream {
 	struct open_zip zip;
 	struct file_reader reader;
 	struct buffer subject; /* of its error messages */
-	uint64_t size, position;
+	uint64_t size, position, revision;
+	struct stale_log *stale_log;
+	/* To tell whether the bytes are intact once the file's identity has changed. */
+	struct zip_entry entry; /* for a file in a folder only `crc`, if it is summed */
+	struct stat status;     /* of a file in a folder that is not summed */
 	/* Small reads are served from here, with no system call. */
 	uint64_t block_start;
 	size_t block_size;
 	char block[STREAM_BLOCK];
 };
 
+static bool read_block(pack_stream *stream, uint64_t offset, pack_error *error)
+{
+	const uint64_t left = stream->size - offset;
+	const size_t size = left < STREAM_BLOCK ? (size_t)left : STREAM_BLOCK;
+	stream->block_size = 0;
+	if (!file_reader_read(&stream->reader, stream->block, size, offset, error))
+		return false;
+	stream->block_start = offset;
+	stream->block_size = size;
+	return true;
+}
+
+/* Leaves the last block in the stream. A ZIP's entry is checked against its CRC on the way. */
+static bool read_through(pack_stream *stream, uint32_t *crc, pack_error *error)
+{
+	*crc = 0;
+	for (uint64_t offset = 0; offset < stream->size; offset += stream->block_size) {
+		if (!read_block(stream, offset, error))
+			return false;
+		*crc = libdeflate_crc32(*crc, stream->block, stream->block_size);
+	}
+	return true;
+}
+
 static bool open_stream(const pack_view *view, const pack_entry *entry, pack_stream *stream,
                         pack_error *error)
 {
 	const struct view_pack *part = part_of(view, entry->pack);
-	const struct zip_entry wanted = zip_entry_of(entry);
 	stream->zip.fd = -1;
 	stream->size = entry->size;
+	stream->revision = part->revision;
+	stream->stale_log = stale_log_retain(view->stale_log);
+	stream->entry = zip_entry_of(entry);
 	buffer_printf(&stream->subject, SUBJECT_FORMAT, pack_entry_path(view, entry),
 	              part_id(view, entry->pack), part_text(view, part, part->path));
 	if (stream->subject.failed)
 		return error_memory(error);
-	if (!part->archived)
-		return open_in_folder(view, part, entry, &stream->reader, error);
-	return open_zip(view, part, &stream->zip, error) &&
-	       file_reader_open_entry(&stream->reader, stream->zip.fd, &part->archive,
-	                              &stream->zip.source, &wanted, error);
+	if (part->archived)
+		return open_zip(view, part, &stream->zip, error) &&
+		       file_reader_open_entry(&stream->reader, stream->zip.fd, &part->archive,
+		                              &stream->zip.source, &stream->entry, error);
+	if (!open_in_folder(view, part, entry, &stream->reader, error))
+		return false;
+	if (stream->size <= SUMMED_LIMIT)
+		return read_through(stream, &stream->entry.crc, error);
+	return fstat(stream->reader.fd, &stream->status) == 0 ||
+	       error_errno(error, "cannot examine it");
 }
 
 pack_stream *pack_stream_open(const pack_view *view, const pack_entry *entry, pack_error *error)
 {
 	if (!is_readable(view, entry, error))
 		return NULL;
+	pack_error cause;
 	pack_stream *stream = calloc(1, sizeof *stream);
-	if (stream ? open_stream(view, entry, stream, error) : error_memory(error))
+	if (stream ? open_stream(view, entry, stream, &cause) : error_memory(&cause))
 		return stream;
-	add_error_subject(view, entry, error);
+	fail_read(view, entry, &cause, error);
 	pack_stream_close(stream);
 	return NULL;
+}
+
+/* Whether the new ctime is explained by a link, a removal or new permissions. */
+static bool only_status_differs(const struct stat *before, const struct stat *now)
+{
+	return stamp_of(before).modified_ns == stamp_of(now).modified_ns &&
+	       (before->st_nlink != now->st_nlink || before->st_mode != now->st_mode ||
+	        before->st_uid != now->st_uid || before->st_gid != now->st_gid);
+}
+
+static bool has_same_bytes(pack_stream *stream, const struct stat *now)
+{
+	struct file_reader *reader = &stream->reader;
+	uint32_t crc;
+	if (reader->zip) {
+		/* The present one may have taken in bytes from the middle of a write. */
+		struct zip_stream *again =
+			zip_stream_open(&stream->zip.source, &stream->entry, NULL);
+		if (!again)
+			return false;
+		zip_stream_close(reader->zip);
+		reader->zip = again;
+	} else if ((uint64_t)now->st_size != stream->size) {
+		return false;
+	} else if (stream->size > SUMMED_LIMIT) {
+		return only_status_differs(&stream->status, now);
+	}
+	return read_through(stream, &crc, NULL) && crc == stream->entry.crc;
+}
+
+/* Goes on with the file's new identity if its bytes are still those that were opened. */
+static bool accept_new_identity(pack_stream *stream)
+{
+	const struct identity before = stream->reader.identity;
+	struct stat now;
+	if (fstat(stream->reader.fd, &now) != 0)
+		return false;
+	stream->reader.identity = identity_of(&now);
+	if (has_same_bytes(stream, &now)) {
+		stream->status = now;
+		return true;
+	}
+	stream->reader.identity = before;
+	stream->block_size = 0;
+	return false;
 }
 
 /* Gives some of the `size` bytes at `offset`; 0 on failure. */
@@ -56,13 +144,8 @@ static size_t read_some(pack_stream *stream, char *out, size_t size, uint64_t of
 		if (size >= STREAM_BLOCK)
 			return file_reader_read(&stream->reader, out, size, offset, error) ? size
 			                                                                   : 0;
-		const uint64_t left = stream->size - offset;
-		const size_t block_size = left < STREAM_BLOCK ? (size_t)left : STREAM_BLOCK;
-		stream->block_size = 0;
-		if (!file_reader_read(&stream->reader, stream->block, block_size, offset, error))
+		if (!read_block(stream, offset, error))
 			return 0;
-		stream->block_start = offset;
-		stream->block_size = block_size;
 	}
 	const size_t skipped = (size_t)(offset - stream->block_start);
 	const size_t taken =
@@ -76,12 +159,16 @@ int64_t pack_stream_read(pack_stream *stream, void *buffer, size_t size, pack_er
 	if (size > stream->size - stream->position)
 		size = (size_t)(stream->size - stream->position);
 	for (size_t done = 0, got; done < size; done += got) {
+		pack_error cause;
 		got = read_some(stream, (char *)buffer + done, size - done, stream->position + done,
-		                error);
-		if (!got) {
-			if (error)
-				error_format(error, error->code, "%s: %s", stream->subject.data,
-				             error->message);
+		                &cause);
+		if (got)
+			continue;
+		if (cause.code == PACK_ERROR_STALE)
+			stale_log_add(stream->stale_log, stream->revision);
+		if (cause.code != PACK_ERROR_STALE || !accept_new_identity(stream)) {
+			error_format(error, cause.code, "%s: %s", stream->subject.data,
+			             cause.message);
 			return -1;
 		}
 	}
@@ -111,5 +198,6 @@ void pack_stream_close(pack_stream *stream)
 	file_reader_close(&stream->reader);
 	close_zip(&stream->zip);
 	buffer_free(&stream->subject);
+	stale_log_release(stream->stale_log);
 	free(stream);
 }

@@ -45,6 +45,7 @@ struct pack_view {
 	const uint32_t *loaded;
 	const struct view_link *links;
 	uint32_t loaded_count, link_count;
+	struct stale_log *stale_log; /* may be NULL */
 };
 
 static inline const void *image_at(const struct image *image, uint64_t offset, uint64_t size)

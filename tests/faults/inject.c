@@ -19,6 +19,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 /* These and the layout of `orders` are repeated in tests/scenarios/faults.py. */
@@ -47,6 +48,7 @@ static struct orders {
 	atomic_uint seen, fired;
 	atomic_uint plain_file_system; /* as on NFS: no O_TMPFILE, and no flags for renameat2() */
 	atomic_uint quirks;            /* of the file system */
+	atomic_uint clock_lead;        /* seconds by which the times of files lag the clock */
 } * orders;
 
 __attribute__((constructor)) static void map_orders(void)
@@ -274,6 +276,14 @@ WRAP(int, renameat2, (int a, const char *from, int b, const char *to, unsigned f
 	if (unsupported(flags != 0, EINVAL) || quirk_refuses(from, to, flags) || fails(RENAME, EIO))
 		return -1;
 	return real_renameat2(a, RESPELL(from), b, RESPELL(to), flags);
+}
+
+WRAP(int, clock_gettime, (clockid_t clock, struct timespec *now))
+{
+	const int result = real_clock_gettime(clock, now);
+	if (result == 0 && orders && clock != CLOCK_MONOTONIC)
+		now->tv_sec += orders->clock_lead;
+	return result;
 }
 
 /* clang-format off */

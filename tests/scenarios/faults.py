@@ -23,7 +23,7 @@ NO_EXCHANGE, LOWER_FOLDERS, MOUNT_BELOW, IGNORE_CASE = (1 << bit for bit in rang
 
 class Orders(ctypes.Structure):
     _fields_ = [(name, ctypes.c_uint)
-                for name in ("kinds", "action", "nth", "seen", "fired", "plain_file_system", "quirks")]
+                for name in ("kinds", "action", "nth", "seen", "fired", "plain_file_system", "quirks", "clock_lead")]
 
 
 class FaultyPackd:

@@ -158,7 +158,7 @@ def test_a_failed_build_keeps_the_earlier_file(ws, packd):
 
 def test_a_write_that_the_kernel_refuses_is_reported(ws):
     source = save(ws, "t.a.pack", zip_bytes({"x": noise(300_000)}))
-    ws.run("order", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
+    resource.prlimit(ws.pid(), resource.RLIMIT_FSIZE, (100_000, 100_000))
     refusal = ws.run("install", source, status=4).stderr
     assert "File too large" in refusal and "make room" in refusal
     assert picture(ws.root) == {}

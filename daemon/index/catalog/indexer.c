@@ -8,6 +8,7 @@
 #include "daemon/support/log.h"
 #include "daemon/support/parallel.h"
 #include "libpack/os/clock.h"
+#include "libpack/os/mounts.h"
 #include "libpack/os/watch.h"
 
 #include <errno.h>
@@ -47,6 +48,8 @@ struct indexer {
 	struct arena scratch;
 	struct arena cache_arena; /* holds the index cache during the first update */
 	uint64_t epoch;
+	int mounts;
+	bool mounts_changed; /* since the last scan */
 	int64_t next_poll_ms;
 	bool wants_cache, from_cache;
 };
@@ -55,7 +58,7 @@ struct indexer {
 
 static void audit(struct indexer *indexer)
 {
-	tree_mark_roots(&indexer->tree, MARK_AUDIT);
+	tree_mark_roots(&indexer->tree, MARK_AUDIT | MARK_REREAD);
 	indexer->epoch++;
 }
 
@@ -89,6 +92,12 @@ static void check_target(struct indexer *indexer, struct node *node)
 		node_mark(node, MARK_AUDIT);
 }
 
+static void check_mounted(void *indexer, struct node *node)
+{
+	if (node->stamp.inode)
+		check_target(indexer, node);
+}
+
 static bool poll_is_due(const struct indexer *indexer)
 {
 	const struct summary *summary = &indexer->summary;
@@ -101,6 +110,7 @@ static void mark_changes(struct indexer *indexer, bool polls_all)
 	const struct tree *tree = &indexer->tree;
 	const struct summary *summary = &indexer->summary;
 	take_events(indexer);
+	indexer->mounts_changed |= os_mounts_changed(indexer->mounts);
 	for (size_t i = 0; i < tree->root_count; i++)
 		if (!(tree->roots[i]->marks & MARK_CACHED))
 			check_target(indexer, tree->roots[i]);
@@ -138,7 +148,8 @@ bool indexer_is_current(struct indexer *indexer)
 		return false;
 	const bool is_current = !indexer->tree.changed && !poll_is_due(indexer) &&
 	                        !settings_were_edited(&indexer->settings) &&
-	                        attempt(mark_quickly, indexer) && !tree_has_marks(&indexer->tree) &&
+	                        attempt(mark_quickly, indexer) && !indexer->mounts_changed &&
+	                        !tree_has_marks(&indexer->tree) &&
 	                        indexer->catalog->epoch == indexer->epoch;
 	pthread_mutex_unlock(&indexer->lock);
 	return is_current;
@@ -221,6 +232,9 @@ static void scan(struct indexer *indexer)
 	const int64_t began = clock_ms();
 	const bool polls_all = !indexer->catalog || poll_is_due(indexer);
 	mark_changes(indexer, polls_all);
+	if (indexer->mounts_changed && indexer->catalog)
+		tree_walk(&indexer->tree, check_mounted, indexer);
+	indexer->mounts_changed = false;
 	if (tree_has_marks(&indexer->tree))
 		tree_scan(&indexer->tree);
 	if (polls_all) {
@@ -357,6 +371,7 @@ bool indexer_open(struct indexer **result, const struct workspace *workspace, bo
 		                     .lock = PTHREAD_MUTEX_INITIALIZER,
 		                     .settings.workspace = workspace,
 		                     .tree = { .watcher = watcher_create(), .defers = true },
+		                     .mounts = os_mounts_open(),
 		                     .wants_cache = uses_cache };
 	if (!indexer->tree.watcher)
 		out_of_memory();
@@ -374,6 +389,7 @@ void indexer_free(struct indexer *indexer)
 	indexer->tree.watcher = NULL;
 	tree_clear(&indexer->tree);
 	tree_forget_retired(&indexer->tree);
+	close_quietly(indexer->mounts);
 	catalog_release(indexer->catalog);
 	arena_free(&indexer->scratch);
 	arena_free(&indexer->cache_arena);

@@ -18,7 +18,8 @@ enum mark {
 	MARK_AUDIT = 1 << 4,  /* like MARK_POLL */
 	MARK_CACHED = 1 << 5, /* known from the index cache: good if the stamps agree */
 	MARK_FRESH = 1 << 6,  /* new or replaced: believe nothing */
-	MARK_INHERITED = MARK_AUDIT | MARK_CACHED | MARK_FRESH
+	MARK_REREAD = 1 << 7, /* stamps prove nothing: read each pack, and compare it */
+	MARK_INHERITED = MARK_REREAD | MARK_AUDIT | MARK_CACHED | MARK_FRESH
 };
 
 /* The records that one node gave: a folder's one, or all those of a ZIP. */

@@ -44,6 +44,21 @@ static void set_pack(struct visitor *visitor, const struct info *info)
 	set_packs(visitor, &(pack_array){ &pack, 1, 1 });
 }
 
+/* For a node that was read again only in case: the same packs keep their records. */
+static void keep_packs_if_same(struct visitor *visitor)
+{
+	const struct pack_set *old = visitor->node->packs, *new = visitor->visit->packs;
+	if (!old || !new || old->count != new->count)
+		return;
+	for (size_t i = 0; i < old->count; i++)
+		if (strcmp(old->packs[i]->site.path, new->packs[i]->site.path) != 0 ||
+		    !info_same(&old->packs[i]->info, &new->packs[i]->info))
+			return;
+	pack_set_free(visitor->visit->packs);
+	visitor->visit->packs = NULL;
+	visitor->visit->new_packs = false;
+}
+
 static void set_empty(struct visitor *visitor)
 {
 	visitor->visit->new_children = visitor->visit->new_packs = true;
@@ -330,10 +345,14 @@ static void visit_folder(struct visitor *visitor)
 	const struct pack_set *old = visitor->node->packs;
 	const bool was_in_trouble = visitor->node->unwatched && old && old->packs[0]->invalid;
 	if (is_new || visit->files_changed || (visitor->marks & MARK_CONTENT) || !old ||
-	    was_in_trouble || old->packs[0]->site.archived)
+	    was_in_trouble || old->packs[0]->site.archived) {
 		read_folder_pack(visitor, fd, &entries);
-	else
+	} else if (visitor->marks & MARK_REREAD) {
+		read_folder_pack(visitor, fd, &entries);
+		keep_packs_if_same(visitor);
+	} else {
 		visit->trusted &= visitor->node->trusted;
+	}
 	visit->files_changed = false;
 }
 
@@ -388,6 +407,10 @@ static void visit_archive(struct visitor *visitor)
 	           (!node->packs ||
 	            same_text(node->packs->packs[0]->site.prefix, visitor->place.site.prefix))) {
 		visit->deferred = node->deferred;
+		if (visitor->marks & MARK_REREAD) {
+			read_archive(visitor, fd, visitor->tree->defers);
+			keep_packs_if_same(visitor);
+		}
 	} else {
 		read_archive(visitor, fd, visitor->tree->defers);
 		/* What it had while it was half copied says nothing about the whole. */

@@ -67,6 +67,8 @@ struct origin info_item_origin(const struct info_value *value, size_t item);
 /* A copy that borrows nothing, and about how many bytes it takes. */
 struct info info_copy(struct arena *arena, struct arena *scratch, const struct info *info);
 size_t info_size(const struct info *info);
+/* Whether they have the same values and problems, in the same places. */
+bool info_same(const struct info *a, const struct info *b);
 /* `path`, as written in the pack's file `from`, relative to the pack and with no "." or "..". NULL
  * if it is absolute or leaves the pack. */
 const char *info_path(struct arena *arena, const char *from, const char *path);

@@ -114,3 +114,29 @@ size_t info_size(const struct info *info)
 	}
 	return size;
 }
+
+static bool origin_same(struct origin a, struct origin b)
+{
+	return a.line == b.line && same_text(a.file, b.file);
+}
+
+static bool value_same(const struct info_value *a, const struct info_value *b)
+{
+	bool same = strcmp(a->key, b->key) == 0 && a->count == b->count && a->flags == b->flags;
+	for (uint32_t i = 0; same && i < a->count; i++)
+		same = strcmp(a->items[i], b->items[i]) == 0 &&
+		       origin_same(info_item_origin(a, i), info_item_origin(b, i));
+	return same;
+}
+
+bool info_same(const struct info *a, const struct info *b)
+{
+	bool same = same_text(a->file, b->file) && a->count == b->count &&
+	            a->problems.count == b->problems.count;
+	for (size_t i = 0; same && i < a->count; i++)
+		same = value_same(&a->values[i], &b->values[i]);
+	for (size_t i = 0; same && i < a->problems.count; i++)
+		same = strcmp(a->problems.at[i].message, b->problems.at[i].message) == 0 &&
+		       origin_same(a->problems.at[i].origin, b->problems.at[i].origin);
+	return same;
+}

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* No name under /packs starts with a dot. */
@@ -55,10 +56,22 @@ bool link_edit_survey(const struct link_edit *edit, const link_list *claims, str
 	LIST_EACH (claim, claims) {
 		if (!look_at(edit, claim->name, &occupant, report))
 			return false;
-		if (leads_to(&occupant, claim->target))
+		if (leads_to(&occupant, claim->target) && !link_set_target(made, claim->name))
 			link_set_add(report->arena, made, *claim);
 	}
 	return true;
+}
+
+/* With no record left, a link that leads nowhere still shows that a packd made it: it led to the
+ * same pack in another place, or into a cache of unpacked copies. */
+static bool is_left_behind(const struct link_edit *edit, const struct occupant *occupant,
+                           struct link link)
+{
+	struct stat status;
+	return *occupant->target == '/' &&
+	       (same_text(strrchr(occupant->target, '/'), strrchr(link.target, '/')) ||
+	        strstr(occupant->target, "/" UNPACKED_NAME "/")) &&
+	       fstatat(edit->fd, link.name, &status, 0) != 0 && errno == ENOENT;
 }
 
 static bool plan_wanted(struct link_edit *edit, struct link link, const char *old_target,
@@ -69,7 +82,8 @@ static bool plan_wanted(struct link_edit *edit, struct link link, const char *ol
 		return false;
 	if (old_target)
 		LIST_ADD(report->arena, &edit->released, (struct link){ link.name, old_target });
-	if (!occupant.present || leads_to(&occupant, old_target)) {
+	if (!occupant.present || leads_to(&occupant, old_target) ||
+	    is_left_behind(edit, &occupant, link)) {
 		link_list *step = occupant.present ? &edit->replaced : &edit->created;
 		LIST_ADD(report->arena, step, link);
 		LIST_ADD(report->arena, &edit->owned, link);

@@ -5,6 +5,8 @@
 #include "daemon/publish/links/record.h"
 #include "daemon/support/map.h"
 
+#define UNPACKED_NAME "unpacked" /* in the cache folder */
+
 /* Each name once. Start with { 0 }. */
 struct link_set {
 	link_list list;

@@ -31,7 +31,8 @@ struct link_folder {
 	 * program has changed either folder. */
 	bool trusted;
 	struct stamp folder_stamp, cache_stamp;
-	bool may_have_unused; /* in the cache */
+	struct stamp seen_folder, seen_cache; /* by links_were_disturbed() */
+	bool may_have_unused;                 /* in the cache */
 };
 
 /* ---- Settings ---- */
@@ -58,7 +59,7 @@ static void read_settings(void *context)
 	struct opening *opening = context;
 	struct link_folder *links = opening->links;
 	links->default_place = arena_path(&links->arena, links->workspace->state_folder, "links");
-	links->cache = arena_path(&links->arena, links->workspace->cache_folder, "unpacked");
+	links->cache = arena_path(&links->arena, links->workspace->cache_folder, UNPACKED_NAME);
 	struct link_record record;
 	opening->ok = link_record_read(links->workspace->state_folder, &record, &opening->report);
 	if (opening->ok)
@@ -147,6 +148,22 @@ static bool can_trust(struct link_folder *links, const char *place)
 	return links->trusted && same_text(place, links->settings.folder);
 }
 
+static bool is_news(const char *path, const struct stamp *published, struct stamp *seen)
+{
+	const struct stamp before = *seen;
+	*seen = stamp_at(path);
+	return !stamp_same(seen, published) && !stamp_same(seen, &before);
+}
+
+bool links_were_disturbed(struct link_folder *links)
+{
+	if (!links->settings.folder)
+		return false;
+	const bool in_folder =
+		is_news(links->settings.folder, &links->folder_stamp, &links->seen_folder);
+	return is_news(links->cache, &links->cache_stamp, &links->seen_cache) || in_folder;
+}
+
 static bool open_folder(struct link_edit *edit, const char *place, struct report *report)
 {
 	*edit = (struct link_edit){ .path = place };
@@ -161,15 +178,23 @@ static bool open_folder(struct link_edit *edit, const char *place, struct report
 	return true;
 }
 
-/* The links in the edit's folder that packd made, from the record and the disk. */
+/* The links in the edit's folder that packd made, from the records and the disk. */
 static bool find_made(const struct link_folder *links, const struct link_edit *edit,
                       struct link_set *made, struct report *report)
 {
 	struct link_record record;
 	*made = (struct link_set){ 0 };
-	return link_record_read(links->workspace->state_folder, &record, report) &&
-	       (!same_text(record.folder, edit->path) ||
-	        link_edit_survey(edit, &record.claims, made, report));
+	if (!link_record_read(links->workspace->state_folder, &record, report))
+		return false;
+	if (!same_text(record.folder, edit->path))
+		record.claims = link_claims_elsewhere(links->workspace, edit->path, report->arena);
+	return link_edit_survey(edit, &record.claims, made, report);
+}
+
+/* Whether the folder that was kept is gone, so that it may be the one at `place` now. */
+static bool may_have_moved(const struct link_folder *links, const char *place)
+{
+	return place && access(links->settings.folder, F_OK) != 0 && errno == ENOENT;
 }
 
 /* Leaves out the names of packs that could not be unpacked. */
@@ -369,7 +394,7 @@ bool links_publish(struct link_folder *links, const struct snapshot *snapshot,
 	struct published *next = NEW(report->arena, struct published);
 	arena_defer(report->arena, free_published, next);
 	if (links->settings.folder && !same_text(place, links->settings.folder) &&
-	    !leave_folder(links, report))
+	    !may_have_moved(links, place) && !leave_folder(links, report))
 		return false;
 	if (place && !update_folder(links, &order, place, next, report))
 		return false;

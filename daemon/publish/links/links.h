@@ -25,6 +25,9 @@ bool links_prepare(struct link_folder *links, const struct snapshot *snapshot,
  * and only trouble with the folder itself is a failure. */
 bool links_publish(struct link_folder *links, const struct snapshot *snapshot,
                    struct report *report);
+/* Whether another program has changed the folder or the cache of unpacked copies since the last
+ * publishing. It says so once for each such change. */
+bool links_were_disturbed(struct link_folder *links);
 /* Why links are left out at present. Valid until the next use of `links`. */
 const text_list *links_problems(const struct link_folder *links);
 

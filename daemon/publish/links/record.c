@@ -1,6 +1,7 @@
 /* After the format line, each entry is three fields that end in NULs: a kind, a name and a path. */
 #include "daemon/publish/links/record.h"
 
+#include "daemon/index/catalog/folder.h"
 #include "daemon/support/durable.h"
 #include "daemon/support/map.h"
 #include "libpack/common/io.h"
@@ -87,6 +88,30 @@ bool link_record_read(const char *state_folder, struct link_record *record, stru
 	       report_fail(report, report->code,
 	                   "cannot read %s: %s\n  try: the packd that wrote it", path,
 	                   report->message);
+}
+
+link_list link_claims_elsewhere(const struct workspace *workspace, const char *folder,
+                                struct arena *arena)
+{
+	const char *all = arena_path(arena, workspace->state_folder, "..");
+	text_list state_folders = { 0 };
+	entry_list others = { 0 };
+	LIST_ADD(arena, &state_folders, workspace->state_folder);
+	if (!workspace->home && !workspace->profile)
+		folder_list(arena,
+		            *arena_own_fd(arena, open(all, O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
+		            &others);
+	LIST_EACH (other, &others)
+		LIST_ADD(arena, &state_folders, arena_path(arena, all, other->name));
+	link_list claims = { 0 };
+	LIST_EACH (state_folder, &state_folders) {
+		struct link_record record;
+		if (link_record_read(*state_folder, &record, &(struct report){ .arena = arena }) &&
+		    !same_text(record.folder, folder))
+			LIST_EACH (claim, &record.claims)
+				LIST_ADD(arena, &claims, *claim);
+	}
+	return claims;
 }
 
 static void add_entry(struct buffer *out, const char *kind, const char *name, const char *path)

@@ -5,6 +5,7 @@
 #define LINKS_RECORD_H
 
 #include "daemon/support/report.h"
+#include "libpack/common/workspace.h"
 
 struct link {
 	const char *name, *target;
@@ -24,6 +25,10 @@ bool link_record_parse(const char *bytes, size_t size, struct link_record *recor
                        struct report *report);
 /* Into report->arena. No file is an empty record. */
 bool link_record_read(const char *state_folder, struct link_record *record, struct report *report);
+/* The claims that may have come to `folder` with a project that was moved or copied: those in
+ * other folders, of this workspace and of the user's others. */
+link_list link_claims_elsewhere(const struct workspace *workspace, const char *folder,
+                                struct arena *arena);
 bool link_record_write(const char *state_folder, const struct link_record *record,
                        struct report *report);
 /* These append. After one fails, or a crash, the record has to be written whole first. */

@@ -2,6 +2,7 @@
 #include "daemon/publish/links/links.h"
 #include "daemon/server/methods/methods.h"
 #include "daemon/server/observers.h"
+#include "daemon/server/succession.h"
 #include "daemon/support/log.h"
 #include "libpack/common/protocol.h"
 
@@ -9,9 +10,24 @@
 
 enum { SUBSCRIPTION_LIMIT = 100000, GLOB_LIMIT = 1024 };
 
+static bool check_identity(struct request *request, const char *identity)
+{
+	struct arena *arena = request->arena;
+	const char *own = request->workspace->identity;
+	/* Ours may not be UTF-8, and theirs has been through JSON. */
+	struct buffer *ours = arena_buffer(arena), *theirs = arena_buffer(arena);
+	json_text(ours, NULL, own);
+	json_text(theirs, NULL, identity);
+	if (strcmp(buffer_text(ours), buffer_text(theirs)) == 0 ||
+	    config_names_roots(arena, own, identity))
+		return true;
+	pack_error error;
+	claim_refuse_other(request->workspace, own, identity, &error);
+	return report_error(&request->report, &error);
+}
+
 static bool run_hello(struct request *request)
 {
-	const struct workspace *workspace = request->workspace;
 	const uint64_t protocol = param_count(request, "protocol", PROTOCOL_VERSION);
 	const char *identity = param_text(request, "workspace");
 	if (protocol != PROTOCOL_VERSION)
@@ -20,15 +36,8 @@ static bool run_hello(struct request *request)
 		                   " speaks protocol %d, and this "
 		                   "program %ju\n  try: packctl stop",
 		                   PROTOCOL_VERSION, (uintmax_t)protocol);
-	/* Ours may not be UTF-8, and theirs has been through JSON. */
-	struct buffer *ours = arena_buffer(request->arena), *theirs = arena_buffer(request->arena);
-	json_text(ours, NULL, workspace->identity);
-	json_text(theirs, NULL, identity ? identity : workspace->identity);
-	if (strcmp(buffer_text(ours), buffer_text(theirs)) != 0) {
-		pack_error error;
-		claim_refuse_other(workspace, workspace->identity, identity, &error);
-		return report_error(&request->report, &error);
-	}
+	if (identity && !check_identity(request, identity))
+		return false;
 	request->call->connection->wants_progress = param_flag(request, "progress");
 	json_integer(request->result, "protocol", PROTOCOL_VERSION);
 	json_text(request->result, "version", PACK_VERSION);
