@@ -45,11 +45,11 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -MMD -MP $(CPPFLAG
 LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS) $(SYSTEM_LDFLAGS)
 
 LIBPACK_LIBS := -lcjson -ldeflate -lz -lutf8proc $(SYSTEM_LIBS)
-PACKD_LIBS := -lsolv -lnettle $(INOTIFY_LIBS) $(LIBPACK_LIBS)
+PACKD_LIBS := -lpicosat -lnettle $(INOTIFY_LIBS) $(LIBPACK_LIBS)
 
 # Loading shared libraries is most of a short command's time, so the programs take these in whole
 # where they come as archives. Packagers can turn that off with BUILT_IN=.
-BUILT_IN ?= deflate z utf8proc
+BUILT_IN ?= deflate z utf8proc picosat
 archive_of = $(filter /%,$(shell $(CC) $(LDFLAGS) -print-file-name=lib$(1:-l%=%).a))
 built_in = $(foreach flag,$(1),$(or $(if $(filter $(BUILT_IN:%=-l%),$(flag)),$(call archive_of,$(flag))),$(flag)))
 

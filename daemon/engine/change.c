@@ -1,6 +1,7 @@
 #include "daemon/engine/change.h"
 
 #include "daemon/inspect/lock/list_state.h"
+#include "daemon/inspect/lock/lock.h"
 #include "daemon/publish/links/links.h"
 #include "daemon/store/trash.h"
 #include "daemon/support/log.h"
@@ -92,7 +93,8 @@ static bool commit(struct change *change, const struct state *next,
 	if (!after)
 		return false;
 	report->notices = notices; /* those about the holds were given when they were taken */
-	change->steps = state_steps(report->arena, &before->saved, &after->saved);
+	if (!steps_by_contents(&before->saved, &after->saved, &change->steps, report))
+		return false;
 	notice_handovers(change, after);
 	if (undone && !change->steps.count)
 		report_notice(report,
@@ -165,8 +167,7 @@ bool change_compare(struct change *change, const struct list_file *list)
 			report->code = PACK_ERROR_NOT_FOUND;
 		return false;
 	}
-	change->steps = state_steps(report->arena, &before->saved, &next);
-	return true;
+	return steps_by_contents(&before->saved, &next, &change->steps, report);
 }
 
 /* Refuses if the copy that `member` had before the last change is in the trash. */
@@ -214,7 +215,7 @@ bool change_holds(struct change *change, const struct holdings *holdings)
 		holds_overlay(before, &before->saved, holdings, change->report);
 	if (!after)
 		return false;
-	change->steps = state_steps(change->report->arena, &before->order, &after->order);
+	change->steps = state_steps(change->report->arena, &before->order, &after->order, NULL);
 	notice_handovers(change, after);
 	if (!prepare_links(change, after))
 		return false;

@@ -7,7 +7,7 @@
 
 #include "daemon/engine/history.h"
 #include "daemon/engine/holds.h"
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/order.h"
 
 struct change {
 	/* From the engine. */

@@ -1,6 +1,6 @@
 #include "daemon/engine/events.h"
 
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/order.h"
 
 struct event_builder {
 	struct arena *arena;
@@ -75,7 +75,7 @@ static void compare_orders(struct event_builder *builder, const struct snapshot 
 	};
 	const struct state old = without_missing(builder->arena, &before->order);
 	const struct state new = without_missing(builder->arena, &after->order);
-	const step_list steps = state_steps(builder->arena, &old, &new);
+	const step_list steps = state_steps(builder->arena, &old, &new, NULL);
 	LIST_EACH (step, &steps) {
 		const struct pack *pack = step->member->pack;
 		const struct member *other =

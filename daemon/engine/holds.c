@@ -1,7 +1,9 @@
 #include "daemon/engine/holds.h"
 
 #include "daemon/inspect/lock/list_state.h"
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
+#include "daemon/order/state/index.h"
 
 /* ---- Who holds what ---- */
 
@@ -39,7 +41,7 @@ struct holdings holdings_without(struct arena *arena, const struct snapshot *sna
 }
 
 struct holdings holdings_with(struct arena *arena, const struct snapshot *snapshot,
-                              const struct holder *holder, const want_list *wants, bool last)
+                              const struct holder *holder, const hold_list *holds, bool last)
 {
 	struct holdings holdings = holdings_without(arena, snapshot, holder, &(text_list){ 0 });
 	struct map places = { 0 };
@@ -47,9 +49,9 @@ struct holdings holdings_with(struct arena *arena, const struct snapshot *snapsh
 		if (holdings.owners.at[i] == holder->number)
 			*slot_of(arena, &places, holdings.holds.at[i].want.spec) = i;
 	const char *name = arena_printf(arena, "process %ld", holder->pid);
-	LIST_EACH (want, wants) {
-		const struct hold hold = { .want = *want, .last = last, .holder = name };
-		uint32_t *place = slot_of(arena, &places, want->spec);
+	LIST_EACH (asked, holds) {
+		const struct hold hold = { asked->want, last, name, asked->sha256, asked->source };
+		uint32_t *place = slot_of(arena, &places, hold.want.spec);
 		if (*place < holdings.holds.count) {
 			holdings.holds.at[*place] = hold;
 		} else {
@@ -82,25 +84,64 @@ struct holdings holdings_of_present(struct arena *arena, const struct snapshot *
 	return holdings;
 }
 
-bool wants_of_list(const struct catalog *catalog, const struct list_file *list, want_list *wants,
+/* What the saved order has against a lock's state, or NULL. */
+static const char *contradiction(struct arena *arena, const struct state *saved,
+                                 const struct state *locked)
+{
+	const struct state_index index = index_state(arena, NULL, saved);
+	const struct member *latest = NULL;
+	LIST_EACH (member, &locked->members) {
+		const uint32_t place = index_find(&index, &member->id);
+		const struct member *loaded = place == MAP_NONE ? NULL : &saved->members.at[place];
+		if (loaded && loaded->pack != member->pack)
+			return arena_printf(
+				arena, "it has %s from %s, but the locked contents are those of %s",
+				member_label(arena, loaded),
+				loaded->pack ? loaded->pack->site.path : loaded->source,
+				member->source);
+		if (loaded && latest && loaded < latest)
+			return arena_printf(arena, "it has %s before %s, but the lock has it after",
+			                    loaded->id.text, latest->id.text);
+		latest = loaded ? loaded : latest;
+	}
+	return NULL;
+}
+
+bool holds_of_list(const struct snapshot *snapshot, const struct list_file *list, hold_list *holds,
                    struct report *report)
 {
 	struct arena *arena = report->arena;
 	if (!list->is_lock) {
 		LIST_EACH (line, &list->lines)
-			LIST_ADD(arena, wants, line->want);
+			LIST_ADD(arena, holds, (struct hold){ .want = line->want });
 		return true;
 	}
+	const size_t notices = report->notices.count;
 	struct state locked;
-	if (!list_state(catalog, &(struct state){ 0 }, list, &locked, report))
+	if (!list_state(snapshot->catalog, &snapshot->order, list, &locked, report))
 		return false;
-	LIST_EACH (member, &locked.members) {
+	const char *cause = contradiction(arena, &snapshot->saved, &locked),
+		   *file = shell_word(arena, list->name);
+	if (cause) {
+		report->notices.count = notices;
+		return report_fail(report, PACK_ERROR_REFUSED,
+		                   "the saved order contradicts %s: %s\n"
+		                   "  try: packctl --fresh run -f %s -- COMMAND, which leaves the "
+		                   "saved order out\n"
+		                   "  try: packctl apply %s, which replaces it",
+		                   list->name, cause, file, file);
+	}
+	for (size_t i = 0; i < locked.members.count; i++) {
+		const struct member *member = &locked.members.at[i];
 		struct version version;
 		const char *spec =
 			version_parse(member->version, &version)
 				? arena_printf(arena, "%s=%s", member->id.text, member->version)
 				: member->id.text;
-		LIST_ADD(arena, wants, (struct want){ .spec = spec, .no_recommends = true });
+		LIST_ADD(arena, holds,
+		         (struct hold){ .want = { .spec = spec, .no_recommends = true },
+		                        .sha256 = list->lines.at[i].sha256,
+		                        .source = member->source });
 	}
 	return true;
 }

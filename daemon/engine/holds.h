@@ -2,7 +2,7 @@
 #ifndef ENGINE_HOLDS_H
 #define ENGINE_HOLDS_H
 
-#include "daemon/order/resolve/list_file.h"
+#include "daemon/order/state/list_file.h"
 #include "daemon/order/state/snapshot.h"
 
 /* A program that holds packs. */
@@ -15,10 +15,10 @@ struct holder {
 
 /* These three give the snapshot's holdings with some changed, and solve nothing. */
 
-/* With `wants` held for `holder`. One with the spec of an earlier hold of theirs takes its place.
+/* With `holds` added for `holder`. One with the spec of an earlier hold of theirs takes its place.
  */
 struct holdings holdings_with(struct arena *arena, const struct snapshot *snapshot,
-                              const struct holder *holder, const want_list *wants, bool last);
+                              const struct holder *holder, const hold_list *holds, bool last);
 /* Less those of `holder` that `names` gives, by their specs or by the ids of the packs they got. */
 struct holdings holdings_without(struct arena *arena, const struct snapshot *snapshot,
                                  const struct holder *holder, const text_list *names);
@@ -26,8 +26,9 @@ struct holdings holdings_without(struct arena *arena, const struct snapshot *sna
 struct holdings holdings_of_present(struct arena *arena, const struct snapshot *snapshot,
                                     const struct holder *holders);
 
-/* The wants that hold a list, or exactly the packs of a lock if their contents match. */
-bool wants_of_list(const struct catalog *catalog, const struct list_file *list, want_list *wants,
+/* Adds the holds for a list's lines; or for exactly the copies that a lock pins, in its order,
+ * unless the saved order contradicts it. */
+bool holds_of_list(const struct snapshot *snapshot, const struct list_file *list, hold_list *holds,
                    struct report *report);
 
 /* The snapshot that has `holdings` laid over `saved`, owned by report->arena. NULL, with the report

@@ -1,4 +1,5 @@
 #include "daemon/engine/status.h"
+#include "daemon/order/explain/wording.h"
 
 enum { MOST_OF_A_KIND = 20 };
 

@@ -2,16 +2,17 @@
 
 #include "daemon/inspect/lock/lock.h"
 #include "daemon/inspect/lock/survey.h"
-#include "daemon/order/resolve/resolve.h"
-#include "daemon/order/state/roster.h"
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
+#include "daemon/order/state/index.h"
 
 enum side { OLD, NEW, SIDES };
 enum { SHOWN_DIGITS = 8 };
 
-struct order {
+struct diffed_order {
 	const struct list_file *file;
 	struct state state; /* a lock's members match its lines, and may have no pack */
-	struct roster roster;
+	struct state_index members;
 };
 
 /* A name or a file, and the latest member that has it on each side. */
@@ -28,12 +29,13 @@ struct contests {
 struct diff {
 	struct report *report;
 	struct arena *arena;
-	struct order orders[SIDES];
+	struct diffed_order orders[SIDES];
 	difference_list *differences;
 	struct contests names, files;
 };
 
-static bool order_of_lock(const struct catalog *catalog, struct order *order, struct report *report)
+static bool order_of_lock(const struct catalog *catalog, struct diffed_order *order,
+                          struct report *report)
 {
 	const struct pin *pins = lock_pin(catalog, &(struct state){ 0 }, order->file, report);
 	for (size_t i = 0; pins && i < order->file->lines.count; i++) {
@@ -48,14 +50,14 @@ static bool order_of_lock(const struct catalog *catalog, struct order *order, st
 	return pins != NULL;
 }
 
-static bool read_order(struct diff *diff, const struct catalog *catalog, struct order *order)
+static bool read_order(struct diff *diff, const struct catalog *catalog, struct diffed_order *order)
 {
 	const struct state nothing = { 0 };
-	if (order->file->is_lock ? !order_of_lock(catalog, order, diff->report)
-	                         : !resolve_list(catalog, &nothing, order->file, NULL,
-	                                         &order->state, diff->report))
+	if (order->file->is_lock
+	            ? !order_of_lock(catalog, order, diff->report)
+	            : !resolve_list(catalog, &nothing, order->file, &order->state, diff->report))
 		return false;
-	order->roster = roster_of(diff->arena, NULL, &order->state);
+	order->members = index_state(diff->arena, NULL, &order->state);
 	return true;
 }
 
@@ -104,20 +106,20 @@ static struct state ids_of(struct arena *arena, const struct state *state)
 
 static void compare_members(struct diff *diff)
 {
-	const struct order *before = &diff->orders[OLD], *after = &diff->orders[NEW];
+	const struct diffed_order *before = &diff->orders[OLD], *after = &diff->orders[NEW];
 	const struct state old_ids = ids_of(diff->arena, &before->state);
 	const struct state new_ids = ids_of(diff->arena, &after->state);
-	const step_list steps = state_steps(diff->arena, &old_ids, &new_ids);
+	const step_list steps = state_steps(diff->arena, &old_ids, &new_ids, NULL);
 	bool *moved = NEW_ARRAY(diff->arena, bool, new_ids.members.count);
 	LIST_EACH (step, &steps)
 		if (step->kind == STEP_MOVED)
 			moved[step->member - new_ids.members.at] = true;
 	LIST_EACH (member, &before->state.members)
-		if (roster_find(&after->roster, &member->id) == MAP_NONE)
+		if (index_find(&after->members, &member->id) == MAP_NONE)
 			add(diff, "dropped", member->id.text, member->version, "");
 	for (uint32_t i = 0; i < new_ids.members.count; i++) {
 		const struct member *member = member_at(diff, NEW, i);
-		const uint32_t was = roster_find(&before->roster, &member->id);
+		const uint32_t was = index_find(&before->members, &member->id);
 		if (was == MAP_NONE)
 			add(diff, "added", member->id.text, "", member->version);
 		else
@@ -157,7 +159,7 @@ static void enter_names(struct diff *diff, const struct pack *pack,
 		/* An alias never hides an id. */
 		for (size_t side = 0; side < SIDES; side++) {
 			const uint32_t owner =
-				roster_find(&diff->orders[side].roster, &offer->name);
+				index_find(&diff->orders[side].members, &offer->name);
 			if (owner != MAP_NONE)
 				contest->winner[side] = owner;
 		}
@@ -187,7 +189,7 @@ static bool enter_packs(struct diff *diff, struct survey *survey, enum side side
 			continue;
 		uint32_t member[SIDES];
 		member[side] = i;
-		member[other] = roster_find_pack(&diff->orders[other].roster, pack);
+		member[other] = index_find_pack(&diff->orders[other].members, pack);
 		if (side == OLD && member[NEW] != MAP_NONE)
 			continue;
 		enter_names(diff, pack, member);
@@ -222,7 +224,7 @@ static void add_handovers(struct diff *diff, const char *change, const struct co
 	}
 }
 
-static void tell_of_absent(struct diff *diff, const struct order *order)
+static void tell_of_absent(struct diff *diff, const struct diffed_order *order)
 {
 	text_list absent = { 0 };
 	LIST_EACH (member, &order->state.members)

@@ -2,7 +2,7 @@
 #ifndef INSPECT_DIFF_H
 #define INSPECT_DIFF_H
 
-#include "daemon/order/resolve/list_file.h"
+#include "daemon/order/state/list_file.h"
 
 struct difference {
 	const char *change; /* "added", "dropped", "moved", "switched", "name" or "file" */

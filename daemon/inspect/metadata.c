@@ -1,6 +1,6 @@
 #include "daemon/inspect/metadata.h"
 
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/order.h"
 #include "daemon/support/suggest.h"
 
 /* The flat key under which a pack has `key` of the asset "asset.NAME": "NAME.key". */

@@ -1,5 +1,6 @@
 #include "daemon/inspect/names.h"
 
+#include "daemon/order/explain/wording.h"
 #include "daemon/order/state/match.h"
 #include "libpack/common/glob.h"
 

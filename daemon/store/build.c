@@ -1,5 +1,5 @@
 #include "daemon/index/catalog/scan.h"
-#include "daemon/order/resolve/wording.h"
+#include "daemon/order/explain/wording.h"
 #include "daemon/store/folder_zip.h"
 #include "daemon/store/naming.h"
 #include "daemon/store/paths.h"

@@ -1,8 +1,8 @@
 #include "daemon/store/effects.h"
 
-#include "daemon/order/resolve/audit.h"
-#include "daemon/order/resolve/resolve.h"
-#include "daemon/order/resolve/wording.h"
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
+#include "daemon/order/state/index.h"
 #include "daemon/store/paths.h"
 
 #include <string.h>
@@ -50,10 +50,7 @@ static void predict(struct effects *effects, const struct root_change *change)
 static bool is_installed(struct arena *arena, const struct catalog *catalog,
                          const struct spec *spec)
 {
-	for (size_t i = 0; i < spec->count; i++)
-		if (term_candidates(arena, catalog, &spec->terms[i]).count)
-			return true;
-	return false;
+	return spec_candidates(arena, catalog, spec).count > 0;
 }
 
 static bool names_a_lost_pack(const struct effects *effects, const struct spec *spec)
@@ -127,7 +124,7 @@ static void tell_lost_dependencies(struct effects *effects)
 		                texts_join(arena, &rule->packs, ", ", MOST_NAMED), rule->text);
 }
 
-static bool was_broken(struct roster *before, uint32_t member, const struct rule *rule)
+static bool was_broken(struct state_index *before, uint32_t member, const struct rule *rule)
 {
 	const struct pack *pack = before->state->members.at[member].pack;
 	if (!pack)
@@ -141,8 +138,9 @@ static bool was_broken(struct roster *before, uint32_t member, const struct rule
 static void tell_broken_order(struct effects *effects)
 {
 	struct arena *arena = effects->arena;
-	struct roster before = roster_of(arena, effects->before->catalog, &effects->before->order);
-	struct roster after = roster_of(arena, effects->catalog, &effects->order);
+	struct state_index before =
+		index_state(arena, effects->before->catalog, &effects->before->order);
+	struct state_index after = index_state(arena, effects->catalog, &effects->order);
 	for (uint32_t i = 0; i < effects->order.members.count; i++) {
 		const struct pack *pack = effects->order.members.at[i].pack;
 		for (size_t k = 0; pack && k < pack->rules.count; k++) {
@@ -190,11 +188,11 @@ static bool tell_switches(struct effects *effects)
 static void tell_not_loaded(struct effects *effects, const pack_array *added)
 {
 	struct arena *arena = effects->arena;
-	const struct roster roster = roster_of(arena, effects->catalog, &effects->order);
+	const struct state_index members = index_state(arena, effects->catalog, &effects->order);
 	LIST_EACH (each, added) {
 		const struct pack *pack = *each;
 		const uint32_t member =
-			pack->site.depth ? MAP_NONE : roster_find(&roster, &pack->id);
+			pack->site.depth ? MAP_NONE : index_find(&members, &pack->id);
 		const struct pack *loaded =
 			member == MAP_NONE ? NULL : effects->order.members.at[member].pack;
 		if (!loaded || map_has(&effects->added, loaded->site.path))

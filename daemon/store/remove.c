@@ -1,3 +1,5 @@
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
 #include "daemon/order/state/match.h"
 #include "daemon/store/effects.h"
 #include "daemon/store/moves.h"
@@ -38,15 +40,15 @@ static bool match_spec(const struct snapshot *snapshot, const char *text, pack_a
 	if (!spec_read(catalog, text, &spec, report))
 		return false;
 	for (size_t i = 0; i < spec.count; i++) {
-		const struct reading reading = term_read(catalog, &spec.terms[i]);
-		for (size_t j = 0; j < reading.packs.count; j++) {
-			if (reading_allows(&reading, reading.packs.at[j]))
-				add_once(report->arena, found, reading.packs.at[j]);
+		const struct match match = term_match(catalog, &spec.terms[i]);
+		for (size_t j = 0; j < match.packs.count; j++) {
+			if (match_allows(&match, match.packs.at[j]))
+				add_once(report->arena, found, match.packs.at[j]);
 		}
 	}
-	const struct reading first = term_read(catalog, &spec.terms[0]);
-	if (!found->count && reading_invalid_copy(&first))
-		LIST_ADD(report->arena, found, reading_invalid_copy(&first));
+	const struct match first = term_match(catalog, &spec.terms[0]);
+	if (!found->count && match_invalid_copy(&first))
+		LIST_ADD(report->arena, found, match_invalid_copy(&first));
 	if (found->count)
 		return true;
 	if (!first.packs.count)
@@ -55,7 +57,7 @@ static bool match_spec(const struct snapshot *snapshot, const char *text, pack_a
 			why_absent(report->arena, catalog, &snapshot->order, first.name));
 	return report_fail(report, PACK_ERROR_REFUSED,
 	                   "no pack matches %s\n  there is %s\n  try: packctl list %s", text,
-	                   reading_versions(report->arena, &first), first.name->text);
+	                   match_versions(report->arena, &first), first.name->text);
 }
 
 static bool refuse_ambiguous(const char *text, const pack_array *found, struct report *report)

@@ -1,7 +1,7 @@
 #include "daemon/store/trash.h"
 
 #include "daemon/index/catalog/scan.h"
-#include "daemon/order/resolve/wording.h"
+#include "daemon/order/explain/wording.h"
 #include "daemon/store/paths.h"
 
 #include <string.h>

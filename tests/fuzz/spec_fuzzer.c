@@ -1,5 +1,5 @@
 /* Specs, lists and locks. What is accepted has to read the same when it is written out again. */
-#include "daemon/order/resolve/list_file.h"
+#include "daemon/order/state/list_file.h"
 
 #include <stdlib.h>
 

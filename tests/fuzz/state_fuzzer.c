@@ -1,7 +1,8 @@
 /* Saved states. Whatever is accepted has to survive a save, and every kind of change. */
-#include "daemon/order/resolve/list_file.h"
-#include "daemon/order/resolve/resolve.h"
-#include "daemon/order/resolve/why.h"
+#include "daemon/order/explain/why.h"
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
+#include "daemon/order/state/list_file.h"
 
 #include <stdlib.h>
 
@@ -83,7 +84,7 @@ static void try_changes(const struct situation *now, const char *id, struct repo
 	}
 	struct list_file list;
 	if (list_file_parse("list", id, strlen(id), &list, report) &&
-	    resolve_list(now->catalog, now->order, &list, NULL, &next, report))
+	    resolve_list(now->catalog, now->order, &list, &next, report))
 		check_saves(report->arena, &next);
 	const hold_list holds = { &(struct hold){ .want.spec = id, .holder = "process 7" }, 1, 1 };
 	resolve_holds(now->catalog, now->saved, &holds, now->order, &next, report);

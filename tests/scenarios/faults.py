@@ -97,9 +97,9 @@ class FaultyPackd:
                 return
 
     def end(self):
-        """Stops it. It may have died only as ordered, or in libsolv, which aborts without memory."""
+        """Stops it. It may have died only as ordered."""
         status, log = self.stop(), self.log.read_text(errors="replace")
         if self.orders.fired and self.orders.action == KILL:
             assert status == -signal.SIGKILL, log
         else:
-            assert status == 0 or (status == -signal.SIGABRT and "Out of memory allocating" in log), (status, log)
+            assert status == 0, (status, log)

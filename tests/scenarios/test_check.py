@@ -121,9 +121,20 @@ def test_check_fails_exactly_when_some_pack_cannot_be_loaded(ws):
             if rng.random() < odds) for name in names})
         refusals = [reply["error"]["message"] for name in names
                     if "error" in (reply := connection.ask("order", specs=[f"t.{name}"]))]
-        ok = connection.call("check")["ok"]
-        # With alternatives, the resolver may take a cycle where another choice has none.
-        assert ok == (not refusals) or (ok and all("cycle" in message for message in refusals))
+        assert connection.call("check")["ok"] == (not refusals)
+
+
+@pytest.mark.parametrize("where", [0, 1400, 2799])
+def test_one_pack_that_cannot_be_loaded_is_found_among_thousands_that_share_a_long_chain(ws, where):
+    infos = {f"c{n}": f"requires <t.c{n + 1}>" for n in range(1400)} | {"c1400": "conflicts <t.rival>", "rival": ""}
+    infos |= {f"u{n}": "requires <t.c0, t.rival>" if n == where else "requires <t.c0>" for n in range(2800)}
+    ws.pack("t", zipped=True, files={f"{name}.pack/Info": HEAD + info for name, info in infos.items()})
+    assert_told([line for line in problems(ws) if ": error: " in line], f"t.pack/u{where}.pack/Info:5: error: ")
+
+
+def test_a_cycle_that_only_a_conflict_forces_is_found(ws):
+    write_packs(ws, a='requires <"t.b | t.c">', b="loadAfter <t.a>", c="conflicts <t.a>")
+    assert_told(problems(ws), "t.a.pack/Info:5: error: cannot load t.a: the rules form a cycle")
 
 
 def test_a_path_may_be_a_pack_a_folder_of_packs_or_a_file(ws):
@@ -176,11 +187,12 @@ def test_a_long_chain_needs_no_stack_and_no_solving_for_each_link(ws, last, erro
     assert (result["packs"], result["errors"], result.get("notices", [])) == (count + 1, errors, [])
 
 
-def test_many_copies_of_one_id_are_all_found_and_solving_for_them_is_bounded(ws):
+def test_many_copies_of_one_id_are_all_found_and_all_tried(ws):
     counts = {"t.a": 1, "t.b": 2, "t.c": 7, "t.d": 8, "t.many": 1600}
     for name, count in counts.items():
         for version in range(count):
             ws.pack(f"{name}_{version}", "requires <t.b_1>" if name == "t.many" else None)
     assert {name: len(ws.json("info", name)["copies"]) for name in counts} == counts
-    assert "check fewer packs at a time" in ws.run("check").stderr
-    assert ws.run("check", "t.many=7").stderr == ""
+    ws.pack("t.many_7", "requires <t.b_1, t.b_0>")
+    assert [line.split(":")[0] for line in problems(ws) if ": error: " in line] == ["t.many_7.pack/Info"]
+    assert ws.run("check", "t.many=8").stderr == ""

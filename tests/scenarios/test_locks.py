@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from faults import ALLOCATE, FaultyPackd
-from harness import HUNG, SOURCE, write_files
+from harness import SOURCE, write_files
 
 PACKS = {
     "t.base": ("version: 1.0\nalias: feature.sky", {"Gfx/Sky.png": "day", "empty": "", "café.txt": "é"}),
@@ -174,10 +174,8 @@ def test_running_out_of_memory_never_gives_a_wrong_answer(ws, paths, method):
         if not packd.disarm():
             break
         assert reply is None or "error" in reply or reply["result"] == right, nth
-        # libsolv ends the process when it has no memory.
-        if reply is None and not (packd.connect() and packd.ask("order")):
-            packd.process.wait(HUNG)
-            packd.start()
+        if reply is None:
+            packd.connect()
     assert nth > 10 and reply["result"] == right
 
 
@@ -191,3 +189,64 @@ def test_apply_check_answers_no_when_the_packs_have_drifted(ws):
     pack.rename(ws.top / "away")
     assert "t.a is missing" in ws.run("apply", "--check", "-", input="t.a", status=1).stderr
     assert "<stdin>:1" in ws.run("apply", "--check", "-", input="t.a --junk", status=3).stderr
+
+
+@pytest.fixture
+def edited_twin(ws):
+    """t.a 1.0 is locked, and then an edited t.a 1.0 appears in an earlier root."""
+    ws.env["PACK_PATH"] = f"{ws.top}/earlier:{ws.root}"
+    (ws.top / "earlier").mkdir()
+    ws.pack("t.a", "version: 1.0", {"x": "locked"})
+    ws.run("load", "t.a")
+    ws.run("lock")
+    ws.run("unload", "t.a")
+    write_files(ws.top, {"earlier/t.a.pack/Info": "version: 1.0", "earlier/t.a.pack/x": "edited"})
+
+
+def test_run_takes_the_locked_bytes_wherever_they_are(ws, edited_twin):
+    for flags in (["--fresh"], []):
+        assert ws.run(*flags, "run", "-f", "packs.lock", "--", "packctl", "cat", "x").stdout == "locked"
+
+
+def test_a_locked_hold_keeps_its_bytes_over_a_restart_and_takes_no_stand_in(ws, edited_twin):
+    lock = {"name": "lock", "text": (ws.top / "packs.lock").read_text()}
+    hold, = ws.connect().call("hold", list=lock)["holds"]
+    ws.run("stop")
+    connection = ws.connect()
+    connection.call("hold", **hold)
+    assert ws.run("cat", "x").stdout == "locked"
+    shutil.rmtree(ws.root / "t.a.pack")
+    assert ws.order() == []
+    assert "not the locked ones" in ws.connect().ask("hold", **hold)["error"]["message"]
+
+
+def test_a_loaded_copy_with_other_bytes_differs_from_the_lock(ws, edited_twin):
+    ws.run("load", "t.a")
+    assert "--fresh run -f packs.lock" in ws.run("run", "-f", "packs.lock", "--", "true", status=3).stderr
+    swap = [["-", "t.a", "1.0"], ["+", "t.a", "1.0"]]
+    assert ws.rows("apply", "--check", "packs.lock", status=1) == swap
+    assert ws.rows("apply", "packs.lock") == swap and ws.run("cat", "x").stdout == "locked"
+    assert ws.rows("apply", "--check", "packs.lock") == []
+    assert ws.rows("undo") == swap and ws.run("cat", "x").stdout == "edited"
+
+
+def test_a_loaded_copy_with_the_locked_bytes_is_as_good_as_any(ws, edited_twin):
+    write_files(ws.top, {"earlier/t.a.pack/x": "locked"})
+    ws.run("load", "t.a")
+    assert ws.rows("apply", "--check", "packs.lock") == []
+    assert ws.lines("run", "-f", "packs.lock", "--", "packctl", "order") == ["t.a"]
+
+
+def test_run_keeps_the_order_of_a_lock_among_loaded_packs_or_refuses(ws):
+    for name in "abc":
+        ws.pack(f"t.{name}")
+    ws.run("load", "t.a", "t.b", "t.c")
+    ws.run("lock")
+    run = ["run", "-f", "packs.lock", "--", "packctl"]
+    ws.run("unload", "t.a", "t.b")
+    assert ws.lines(*run, "order") == ["t.a", "t.b", "t.c"]
+    assert "would break the hold" in ws.run(*run, "load", "t.a", status=3).stderr
+    ws.run("load", "t.a")
+    refusal = ws.run(*run, "order", status=3).stderr
+    assert "it has t.c before t.a" in refusal and "try: packctl --fresh run -f packs.lock" in refusal
+    assert ws.lines("--fresh", *run, "order") == ["t.a", "t.b", "t.c"]

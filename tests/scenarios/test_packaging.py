@@ -182,7 +182,7 @@ def test_the_demo_shows_the_main_job_and_leaves_nothing(tarball):
 
 def test_the_deb_depends_on_every_library_even_the_one_loaded_late(ws, tarball, deb):
     depends = ws.execute("dpkg-deb", "--field", tarball.deb, "Depends").stdout
-    assert all(name in depends for name in ("libarchive", "libsolv", "libcjson", "libnettle", "libdeflate"))
+    assert all(name in depends for name in ("libarchive", "picosat", "libcjson", "libnettle", "libdeflate"))
     assert "libarchive" not in ws.execute("readelf", "-d", deb / "bin/packd").stdout
     listing = ws.execute("dpkg-deb", "--contents", tarball.deb).stdout.splitlines()
     assert {line.split()[1] for line in listing} == {"root/root"}

@@ -180,11 +180,11 @@ START_TEST(holds_end_with_their_holder)
 {
 	start();
 	struct holder holder = { .number = 1 };
-	want_list wants = { &(struct want){ .spec = "t.mod" }, 1, 1 };
+	hold_list holds = { &(struct hold){ .want.spec = "t.mod" }, 1, 1 };
 	engine_add_holder(&engine, &holder);
 	struct change *change = begin("hold");
 	const struct holdings holdings =
-		holdings_with(&test_arena, change->before, &holder, &wants, false);
+		holdings_with(&test_arena, change->before, &holder, &holds, false);
 	ck_assert(end(change, change_holds(change, &holdings)));
 	ck_assert(load("t.other"));
 	ck_assert_str_eq(order(), "t.base t.mod t.other");

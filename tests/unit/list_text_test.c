@@ -1,4 +1,4 @@
-#include "daemon/order/resolve/list_file.h"
+#include "daemon/order/state/list_file.h"
 #include "tests/unit/harness.h"
 
 #include <string.h>

@@ -1,6 +1,8 @@
 /* The resolver against brute force, on small random catalogs. The model shares no code with it. */
 #include "tests/unit/world.h"
 
+#include "daemon/order/explain/wording.h"
+
 enum { IDS = 6, VERSIONS = 3, ALIASES = 2, MOST_RULES = 6, SELECTIONS = 1 << (2 * IDS) };
 enum { BATCHES = 8, CATALOGS_A_BATCH = 500 };
 
@@ -149,6 +151,33 @@ static bool is_solution(const struct selection *selection)
 	return true;
 }
 
+/* Takes a pack whenever one may come next, which never rules out an order that exists. */
+static bool has_order(const struct selection *selection)
+{
+	struct selection placed = { 0 }, rest = *selection;
+	for (int turn = 0; turn < IDS * IDS; turn++) {
+		const int id = turn % IDS;
+		bool may_come = rest.of[id];
+		for (int other = 0; other < IDS; other++) {
+			const struct model_pack *pack = &packs[other][rest.of[other]];
+			for (const struct model_rule *rule = pack->rules;
+			     rule < pack->rules + pack->count; rule++) {
+				if (other == id && rule->kind == RULE_REQUIRES)
+					may_come &= is_met(rule, &placed, id);
+				if (other == id && rule->kind == RULE_LOAD_AFTER)
+					may_come &= !is_met(rule, &rest, id);
+				if (other != id && rule->kind == RULE_LOAD_BEFORE)
+					may_come &= !rule_takes(rule, id, rest.of[id]);
+			}
+		}
+		if (may_come) {
+			placed.of[id] = rest.of[id];
+			rest.of[id] = 0;
+		}
+	}
+	return memcmp(&placed, selection, sizeof placed) == 0;
+}
+
 static void make_worlds(struct world *world, struct world *shuffled, bool cycles)
 {
 	story = arena_buffer(&test_arena);
@@ -174,7 +203,8 @@ static void make_worlds(struct world *world, struct world *shuffled, bool cycles
 	for (int code = 0; code < SELECTIONS; code++) {
 		for (int id = 0; id < IDS; id++)
 			solutions[solution_count].of[id] = code >> (2 * id) & 3;
-		solution_count += is_solution(&solutions[solution_count]);
+		solution_count += is_solution(&solutions[solution_count]) &&
+		                  has_order(&solutions[solution_count]);
 	}
 }
 
@@ -287,16 +317,25 @@ static void check_lock(const struct world *world, const struct world *elsewhere)
 	}
 }
 
-static void check_stability(const struct world *world, const char *command)
+static void check_repeat(const struct world *world, const char *command)
 {
 	struct world again = *world;
 	const bool done = world_run(&again, command);
 	buffer_printf(story, "again: %s\n", done ? order_text(&again.order) : test_report.message);
-	/* To unload a pack that a hold has kept is refused, which changes nothing either. */
-	EXPECT(done || (strstr(command, "unload") && strstr(test_report.message, "is only held")));
+	/* It is refused, which changes nothing either, if it names a pack that it has unloaded. */
+	const char *landmark = strstr(command, " --before ") ? strstr(command, " --before ")
+	                                                     : strstr(command, " --after ");
+	const int named =
+		command[strncmp(command, "unload", 6) == 0 ? 7 : strlen(command) - 1] - 'a';
+	EXPECT(done ||
+	       ((landmark || *command == 'u') && !selection_of(&world->saved, NULL).of[named]));
 	EXPECT(state_same(&again.saved, &world->saved) && state_same(&again.order, &world->order));
+}
 
-	again = *world;
+static void check_stability(const struct world *world, const char *command)
+{
+	check_repeat(world, command);
+	struct world again = *world;
 	EXPECT(world_run(&again, arena_printf(&test_arena, "apply %s", order_list(&world->order))));
 	EXPECT(state_same(&again.order, &world->order) && !test_report.notices.count);
 
@@ -327,7 +366,7 @@ static bool run(struct world *world, struct world *shuffled, const char *command
 	check_rules(&world->saved);
 	check_rules(&world->order);
 	EXPECT(!state_audit(&test_arena, world->catalog, &world->order).count);
-	const step_list steps = state_steps(&test_arena, &world->saved, &world->order);
+	const step_list steps = state_steps(&test_arena, &world->saved, &world->order, NULL);
 	LIST_EACH (step, &steps)
 		EXPECT(step->kind == STEP_ADDED && step->member->held);
 	check_stability(world, command);
@@ -372,6 +411,21 @@ START_TEST(it_refuses_only_the_unsolvable_and_takes_what_is_preferred)
 		const char *specs = random_goals(&attempt, 1 + roll(2));
 		EXPECT(run(&world, &shuffled,
 		           arena_printf(&test_arena, "load --replace%s", specs)) ==
+		       is_solvable(&attempt));
+		arena_reset(&test_arena);
+	}
+}
+END_TEST
+
+START_TEST(it_refuses_a_cycle_only_if_every_choice_has_one)
+{
+	seed = 3000 + (uint64_t)_i;
+	for (int i = 0; i < CATALOGS_A_BATCH / 2; i++) {
+		struct world world = { 0 }, shuffled = { 0 };
+		make_worlds(&world, &shuffled, true);
+		struct attempt attempt = { 0 };
+		const char *specs = random_goals(&attempt, 1 + roll(2));
+		EXPECT(run(&world, &shuffled, arena_printf(&test_arena, "load%s", specs)) ==
 		       is_solvable(&attempt));
 		arena_reset(&test_arena);
 	}
@@ -457,7 +511,28 @@ START_TEST(no_edit_blocks_an_unrelated_change)
 			buffer_printf(story, "$ %s\n%s\n", command,
 			              done ? order_text(&world.order) : test_report.message);
 			EXPECT(done && world_run(&world, "unload n"));
-			EXPECT(!state_steps(&test_arena, &before, &world.saved).count);
+			EXPECT(!state_steps(&test_arena, &before, &world.saved, NULL).count);
+		}
+		arena_reset(&test_arena);
+	}
+}
+END_TEST
+
+START_TEST(a_change_does_nothing_when_repeated_whatever_was_edited_before)
+{
+	seed = 4000 + (uint64_t)_i;
+	for (int i = 0; i < CATALOGS_A_BATCH; i++) {
+		struct world world = { 0 }, shuffled = { 0 };
+		make_worlds(&world, &shuffled, i % 2);
+		for (int step = 0; step < 12; step++) {
+			const char *command = random_command();
+			const bool done = world_run(&world, command);
+			buffer_printf(story, "$ %s\n%s\n", command,
+			              done ? order_text(&world.order) : "refused");
+			if (done)
+				check_repeat(&world, command);
+			if (roll(2))
+				edit_at_random(&world);
 		}
 		arena_reset(&test_arena);
 	}
@@ -466,6 +541,9 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, a_change_does_nothing_when_repeated_whatever_was_edited_before,
+	                    0, BATCHES);
+	tcase_add_loop_test(tests, it_refuses_a_cycle_only_if_every_choice_has_one, 0, BATCHES);
 	tcase_add_loop_test(tests, no_edit_blocks_an_unrelated_change, 0, BATCHES);
 	tcase_add_loop_test(tests, it_refuses_only_the_unsolvable_and_takes_what_is_preferred, 0,
 	                    BATCHES);

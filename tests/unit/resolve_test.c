@@ -227,10 +227,10 @@ static const struct story repeats[] = {
 	  "load f / load c --no-recommends / apply d;c;f", "e d c f" },
 	/* A held pack stood against a recommendation, and has gone. */
 	{ "a: conflicts <f>; e_1: recommends <a>; e_2: requires <f>; f:", "hold e / load e_1",
-	  "e_1 a" },
+	  "a e_1" },
 	/* So has the cycle that a pack was passed over for. */
 	{ "d_1: recommends <f>; d_3: requires <e> & loadBefore <f>; e: requires <f>; f:", "load d",
-	  "d_1 f" },
+	  "f d_1" },
 	{ "c: requires <\"e|f\"> & recommends <e> & loadBefore <e>; e:; f:", "load c", "f c e" },
 	{ "a_1: requires <e>; a_2: requires <d> & loadBefore <f>; d: requires <f>; "
 	  "e: recommends <f>; f:",
@@ -297,7 +297,7 @@ END_TEST
 START_TEST(a_locked_dependency_that_no_rule_is_left_for_becomes_wanted)
 {
 	const struct world world = played(&(struct story){
-		"a: requires <p, q>; p:; q:", "load a / put a: requires <\"p|q\">", "p q a" });
+		"a: requires <p, q>; p:; q:", "load a / put a: requires <q>", "p q a" });
 	struct world other = { .catalog = world.catalog };
 	ck_assert(world_apply_lock(&other, &world.saved) && world_run(&other, "unload a"));
 	ck_assert_str_eq(order_text(&other.order), "p");

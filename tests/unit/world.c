@@ -94,7 +94,7 @@ static bool run_apply(const struct world *world, const char *lines, struct state
 		*end = '\n';
 	struct list_file list;
 	return list_file_parse("list", text, strlen(text), &list, &test_report) &&
-	       resolve_list(world->catalog, &world->order, &list, NULL, next, &test_report);
+	       resolve_list(world->catalog, &world->order, &list, next, &test_report);
 }
 
 static bool run_move(const struct situation *now, const struct command *command, struct state *next)
@@ -138,7 +138,9 @@ static bool next_state(const struct world *world, const char *text, struct state
 	if (strcmp(command.verb, "release") == 0)
 		*holds = (hold_list){ 0 };
 	LIST_EACH (spec, &command.load.specs) {
-		struct hold hold = { command.load.choices, command.last, "process 7" };
+		struct hold hold = { .want = command.load.choices,
+			             .last = command.last,
+			             .holder = "process 7" };
 		hold.want.spec = *spec;
 		put_hold(holds, hold);
 	}
@@ -180,7 +182,7 @@ bool world_apply_lock(struct world *world, const struct state *locked)
 	LIST_EACH (member, &locked->members)
 		LIST_ADD(&test_arena, &pinned, member->pack);
 	struct state next;
-	if (!resolve_list(world->catalog, &world->order, &lock, &pinned, &next, &test_report))
+	if (!resolve_lock(world->catalog, &world->order, &lock, &pinned, &next, &test_report))
 		return false;
 	world->holds = (hold_list){ 0 };
 	world->order = world->saved = state_bind(&test_arena, &next, world->catalog);

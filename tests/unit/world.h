@@ -2,8 +2,8 @@
 #ifndef TESTS_WORLD_H
 #define TESTS_WORLD_H
 
-#include "daemon/order/resolve/list_file.h"
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/order.h"
+#include "daemon/order/state/list_file.h"
 #include "tests/unit/harness.h"
 
 /* Start with { 0 }. Everything lives in test_arena, and refusals and notices go to test_report. */

@@ -329,11 +329,10 @@ static const char *nearest_names(struct arena *arena, const struct catalog *cata
 	return suggestions_text(arena, &near);
 }
 
-const char *catalog_unknown(struct arena *arena, const struct catalog *catalog,
-                            const struct name *name)
+const char *catalog_hints(struct arena *arena, const struct catalog *catalog,
+                          const struct name *name)
 {
 	struct buffer *text = arena_buffer(arena);
-	buffer_printf(text, "no pack is named %s", name->text);
 	const char *file = arena_printf(arena, "/%s.pack:", name->text);
 	LIST_EACH (warning, &catalog->warnings)
 		if (strstr(*warning, file))
@@ -341,6 +340,15 @@ const char *catalog_unknown(struct arena *arena, const struct catalog *catalog,
 	const char *near = nearest_names(arena, catalog, name);
 	if (near)
 		buffer_printf(text, "\n  did you mean %s?", near);
+	return buffer_text(text);
+}
+
+const char *catalog_unknown(struct arena *arena, const struct catalog *catalog,
+                            const struct name *name)
+{
+	struct buffer *text = arena_buffer(arena);
+	buffer_printf(text, "no pack is named %s%s", name->text,
+	              catalog_hints(arena, catalog, name));
 	if (catalog->config.roots.count)
 		buffer_printf(text, "\n  searched: %s",
 		              texts_join(arena, &catalog->config.roots, ", ", 8));

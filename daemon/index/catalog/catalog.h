@@ -53,7 +53,10 @@ struct pack_run catalog_offers(const struct catalog *catalog, const struct name 
 /* The packs inside `pack`, at any depth, in the catalog's order. */
 pack_array catalog_nested(struct arena *arena, const struct catalog *catalog,
                           const struct pack *pack);
-/* "no pack is named X", with its nearest matches and the roots searched on further lines. */
+/* What an unknown name may have meant: lines that each follow a line feed, or "". */
+const char *catalog_hints(struct arena *arena, const struct catalog *catalog,
+                          const struct name *name);
+/* "no pack is named X", with those and the roots searched on further lines. */
 const char *catalog_unknown(struct arena *arena, const struct catalog *catalog,
                             const struct name *name);
 /* "PATH:LINE: CAUSE" for an invalid pack. */

@@ -1,7 +1,7 @@
 /* Rules that Doomsday 2.3 cannot follow, though it knows their keys. */
 #include "daemon/inspect/check/doomsday.h"
 
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/order.h"
 #include "daemon/order/state/match.h"
 
 enum load_state { LOAD_BEGUN, LOAD_FINISHED, LOAD_FAILED };
@@ -56,9 +56,10 @@ static const struct pack *loaded_by(const struct catalog *catalog, const struct 
 {
 	for (size_t i = 0; i < rule->spec.count; i++) {
 		const struct term *term = &rule->spec.terms[i];
-		if (term->bound_count || term_read(catalog, term).is_alias)
+		if (term->bound_count || term_match(catalog, term).is_alias)
 			continue;
-		const pack_array candidates = term_candidates(scratch, catalog, term);
+		const pack_array candidates =
+			spec_candidates(scratch, catalog, &(struct spec){ "", term, 1 });
 		if (candidates.count)
 			return candidates.at[0];
 	}

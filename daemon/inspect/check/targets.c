@@ -2,8 +2,9 @@
 
 #include "daemon/index/catalog/info_file.h"
 #include "daemon/index/catalog/scan.h"
-#include "daemon/order/resolve/list_file.h"
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
+#include "daemon/order/state/list_file.h"
 #include "daemon/order/state/match.h"
 #include "libpack/common/glob.h"
 #include "libpack/common/unicode.h"
@@ -74,12 +75,11 @@ static bool add_spec(struct targets *targets, const char *text)
 	    !resolve_one(snapshot->catalog, &snapshot->order, text, report))
 		return false;
 	for (size_t i = 0; i < spec.count; i++) {
-		const struct reading reading = term_read(snapshot->catalog, &spec.terms[i]);
-		const struct pack *invalid = reading_invalid_copy(&reading);
-		for (size_t k = 0; k < reading.packs.count; k++)
-			if (reading.packs.at[k] == invalid ||
-			    reading_allows(&reading, reading.packs.at[k]))
-				LIST_ADD(targets->arena, &targets->packs, reading.packs.at[k]);
+		const struct match match = term_match(snapshot->catalog, &spec.terms[i]);
+		const struct pack *invalid = match_invalid_copy(&match);
+		for (size_t k = 0; k < match.packs.count; k++)
+			if (match.packs.at[k] == invalid || match_allows(&match, match.packs.at[k]))
+				LIST_ADD(targets->arena, &targets->packs, match.packs.at[k]);
 	}
 	return true;
 }

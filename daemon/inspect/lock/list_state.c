@@ -1,6 +1,8 @@
 #include "daemon/inspect/lock/list_state.h"
 
 #include "daemon/inspect/lock/lock.h"
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
 #include "daemon/order/state/match.h"
 
 static bool find_pinned(const struct catalog *catalog, const struct state *current,
@@ -30,6 +32,8 @@ bool list_state(const struct catalog *catalog, const struct state *current,
                 const struct list_file *list, struct state *result, struct report *report)
 {
 	pack_array pinned = { 0 };
-	return (!list->is_lock || find_pinned(catalog, current, list, &pinned, report)) &&
-	       resolve_list(catalog, current, list, list->is_lock ? &pinned : NULL, result, report);
+	if (!list->is_lock)
+		return resolve_list(catalog, current, list, result, report);
+	return find_pinned(catalog, current, list, &pinned, report) &&
+	       resolve_lock(catalog, current, list, &pinned, result, report);
 }

@@ -2,7 +2,7 @@
 #ifndef LOCK_LIST_STATE_H
 #define LOCK_LIST_STATE_H
 
-#include "daemon/order/resolve/list_file.h"
+#include "daemon/order/state/list_file.h"
 
 /* The state that `list` gives on top of `current`. For a lock, it hashes the packs to find exactly
  * those copies, or refuses. */

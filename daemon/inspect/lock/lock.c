@@ -2,7 +2,9 @@
 
 #include "daemon/index/catalog/former_id.h"
 #include "daemon/inspect/lock/contents.h"
-#include "daemon/order/state/roster.h"
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
+#include "daemon/order/state/index.h"
 #include "daemon/order/state/wants.h"
 
 bool lock_make(const struct state *state, struct list_file *lock, struct report *report)
@@ -50,7 +52,7 @@ static struct pin explain_absence(struct arena *arena, struct pack_run copies, c
 	if (last->invalid)
 		return (struct pin){ PIN_INVALID, NULL,
 			             problem_text(arena, last->site.path, last->invalid) };
-	const char *found = reading_versions(arena, &(struct reading){ .packs = copies });
+	const char *found = match_versions(arena, &(struct match){ .packs = copies });
 	return (struct pin){ PIN_VERSION, NULL,
 		             arena_printf(arena, "version %s is locked, but there is only %s",
 		                          version, found) };
@@ -98,14 +100,57 @@ const struct pin *lock_pin(const struct catalog *catalog, const struct state *cu
 {
 	struct pin *pins = NEW_ARRAY(report->arena, struct pin, lock->lines.count);
 	struct survey survey = survey_start(report, "hashing", lock->lines.count);
-	const struct roster roster = roster_of(report->arena, catalog, current);
+	const struct state_index index = index_state(report->arena, catalog, current);
 	for (size_t i = 0; i < lock->lines.count && !survey.stopped; i++) {
 		const struct name written = name_of(report->arena, lock->lines.at[i].want.spec);
 		const struct name id = *catalog_current_id(catalog, &written);
-		const uint32_t member = roster_find(&roster, &id);
+		const uint32_t member = index_find(&index, &id);
 		pins[i] = pin_line(&survey, catalog_copies(catalog, &id),
 		                   member == MAP_NONE ? NULL : current->members.at[member].pack,
 		                   &lock->lines.at[i]);
 	}
 	return survey.stopped ? NULL : pins;
+}
+
+const char *lock_find_copy(const struct catalog *catalog, const struct state *current,
+                           const char *spec, const char *sha256, struct report *report)
+{
+	const struct pack *any = resolve_one(catalog, current, spec, report);
+	if (!any)
+		return NULL;
+	struct list_line line = { .want.spec = any->id.text,
+		                  .version = any->version_text,
+		                  .sha256 = sha256 };
+	const struct pin *pin =
+		lock_pin(catalog, current, &(struct list_file){ .lines = { &line, 1, 1 } }, report);
+	if (pin && pin->outcome != PIN_FOUND)
+		report_format(report, PACK_ERROR_REFUSED,
+		              "cannot hold %s: %s\n  try: get the locked pack", spec, pin->message);
+	return pin && pin->outcome == PIN_FOUND ? pin->pack->site.path : NULL;
+}
+
+bool steps_by_contents(const struct state *before, const struct state *after, step_list *steps,
+                       struct report *report)
+{
+	struct arena *arena = report->arena;
+	struct state_index index = { 0 };
+	struct survey survey = { 0 };
+	bool *replaced = NEW_ARRAY(arena, bool, after->members.count);
+	for (size_t i = 0; i < after->members.count && !survey.stopped; i++) {
+		const struct pack *new = after->members.at[i].pack;
+		if (!new || (i < before->members.count && before->members.at[i].pack == new))
+			continue;
+		if (!index.state)
+			index = index_state(arena, NULL, before);
+		const uint32_t place = index_find(&index, &new->id);
+		const struct pack *old = place == MAP_NONE ? NULL : before->members.at[place].pack;
+		if (!old || old == new || strcmp(old->version_text, new->version_text) != 0)
+			continue;
+		if (!survey.report)
+			survey = survey_start(report, "hashing", 0);
+		const char *hash = survey_hash(&survey, old);
+		replaced[i] = !hash || !same_text(hash, survey_hash(&survey, new));
+	}
+	*steps = state_steps(arena, before, after, replaced);
+	return !survey.stopped;
 }

@@ -1,31 +1,35 @@
 /* Every member gets a rank: its old place, or for a new one the place it goes before. The order
  * then takes the lowest rank that waits for nothing. So a loaded pack moves only if a rule makes it
  * wait for a later one, and then to just past that. */
-#include "daemon/order/resolve/sequence.h"
+#include "daemon/order/resolve/arrange.h"
+
+#include "daemon/order/state/index.h"
+
+/* The packs that a rule of order names: first those that have a `was`, by that; then the others. */
+struct targets {
+	index_list was, others;
+	struct fan fan;
+};
 
 struct arranger {
 	struct arena *arena;
 	const struct draft *draft;
-	size_t count;
-	edge_list edges;
-	struct edge_index before, after;
+	struct graph graph;
+	struct state_index index;
+	LIST(struct targets) targets;
+	struct map target_indexes[2][2]; /* by spec, for loadBefore or not, and a frozen owner or
+	                                    not */
 	uint64_t *ranks;
-	uint32_t *waits;  /* edges from members that are not placed yet */
 	index_list ready; /* a heap, by rank */
 };
 
 struct draft draft_of(struct arena *arena, const struct state *state, size_t room)
 {
 	const size_t count = state->members.count;
-	struct draft draft = { .placings = NEW_ARRAY(arena, struct placing, count + room) };
-	draft.state.members.at = NEW_ARRAY(arena, struct member, count + room);
-	draft.state.members.count = count;
-	draft.state.members.room = count + room;
-	for (uint32_t i = 0; i < count; i++) {
-		draft.state.members.at[i] = state->members.at[i];
-		draft.placings[i] =
-			(struct placing){ .stays = true, .slot = i, .was = { i, MAP_NONE } };
-	}
+	const struct draft draft = { .state = state_copy(arena, state, room),
+		                     .placings = NEW_ARRAY(arena, struct placing, count + room) };
+	for (uint32_t i = 0; i < count; i++)
+		draft.placings[i] = (struct placing){ .stays = true, .slot = i, .was = i };
 	return draft;
 }
 
@@ -33,101 +37,135 @@ static void add_edge(struct arranger *a, struct edge edge)
 {
 	const struct placing *earlier = &a->draft->placings[edge.earlier];
 	const struct placing *later = &a->draft->placings[edge.later];
-	if (earlier->absent || later->absent)
-		return;
-	for (int home = 0; edge.kind <= EDGE_RULE && home < HOME_COUNT; home++)
-		if (earlier->was[home] != MAP_NONE && earlier->was[home] >= later->was[home])
-			return;
-	LIST_ADD(a->arena, &a->edges, edge);
+	const bool is_excused = (earlier->frozen && later->frozen) ||
+	                        (earlier->was != MAP_NONE && earlier->was >= later->was);
+	if (!earlier->absent && !later->absent && !(edge.kind == EDGE_NEED && is_excused))
+		LIST_ADD(a->arena, &a->graph.edges, edge);
 }
 
-static void add_rule_edges(struct arranger *a, struct roster *roster, uint32_t member)
+static int compare_keys(const void *a, const void *b)
 {
-	LIST_EACH (rule, &a->draft->state.members.at[member].pack->rules) {
-		if (rule->kind < RULE_LOAD_AFTER)
-			continue;
-		const bool is_after = rule->kind == RULE_LOAD_AFTER;
-		const index_list others = roster_matches(roster, &rule->spec);
-		LIST_EACH (other, &others)
-			if (*other != member)
-				add_edge(a, (struct edge){ .earlier = is_after ? *other : member,
-				                           .later = is_after ? member : *other,
-				                           .kind = EDGE_RULE,
-				                           .rule = rule });
+	const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+	return (left > right) - (left < right);
+}
+
+static const struct targets *targets_of(struct arranger *a, const struct rule *rule, bool frozen)
+{
+	uint32_t *slot =
+		map_at(a->arena, &a->target_indexes[rule->kind == RULE_LOAD_BEFORE][frozen],
+	               rule->spec.text);
+	if (*slot != MAP_NONE)
+		return &a->targets.at[*slot];
+	const index_list matches = index_scan(&a->index, &rule->spec);
+	LIST(uint64_t) keys = { 0 };
+	LIST_EACH (member, &matches) {
+		const struct placing *placing = &a->draft->placings[*member];
+		if (!placing->absent && !(frozen && placing->frozen))
+			LIST_ADD(a->arena, &keys, (uint64_t)placing->was << 32 | *member);
 	}
+	LIST_SORT(&keys, compare_keys);
+	struct targets targets = { 0 };
+	index_list members = { 0 };
+	LIST_EACH (key, &keys) {
+		LIST_ADD(a->arena, &members, (uint32_t)*key);
+		if (*key >> 32 == MAP_NONE)
+			LIST_ADD(a->arena, &targets.others, (uint32_t)*key);
+		else
+			LIST_ADD(a->arena, &targets.was, (uint32_t)(*key >> 32));
+	}
+	targets.fan = graph_fan(&a->graph, &members, rule->kind);
+	*slot = (uint32_t)a->targets.count;
+	LIST_ADD(a->arena, &a->targets, targets);
+	return &a->targets.at[*slot];
+}
+
+/* It leaves out the owner itself, and the packs that were on the wrong side of it already. */
+static void add_rule(struct arranger *a, uint32_t owner, const struct rule *rule)
+{
+	const struct placing *placing = &a->draft->placings[owner];
+	const struct targets *targets = targets_of(a, rule, placing->frozen);
+	const size_t old = targets->was.count;
+	size_t skip = 0, resume = old;
+	if (placing->was == MAP_NONE) {
+		skip = old + indexes_below(&targets->others, owner);
+		resume = old + indexes_below(&targets->others, owner + 1);
+	} else if (rule->kind == RULE_LOAD_AFTER) {
+		skip = indexes_below(&targets->was, placing->was);
+	} else {
+		resume = indexes_below(&targets->was, placing->was + 1);
+	}
+	graph_add_rule(&a->graph, owner, rule, &targets->fan, skip, resume);
 }
 
 static void collect_edges(struct arranger *a, const struct catalog *catalog)
 {
 	const struct state *state = &a->draft->state;
-	struct roster roster = { 0 };
-	for (uint32_t i = 0; i < a->count; i++) {
+	for (uint32_t i = 0; i < state->members.count; i++) {
 		const struct pack *pack = state->members.at[i].pack;
+		if (a->draft->placings[i].absent)
+			continue;
 		LIST_EACH (need, &state->members.at[i].needs)
 			if (need->kind == RULE_REQUIRES)
 				add_edge(a, (struct edge){ need->member, i, EDGE_NEED, { need } });
 		if (!pack || !pack->rules.count ||
 		    pack->rules.at[pack->rules.count - 1].kind < RULE_LOAD_AFTER)
 			continue;
-		if (!roster.state)
-			roster = roster_of(a->arena, catalog, state);
-		add_rule_edges(a, &roster, i);
+		if (!a->index.state)
+			a->index = index_state(a->arena, catalog, state);
+		LIST_EACH (rule, &pack->rules)
+			if (rule->kind >= RULE_LOAD_AFTER)
+				add_rule(a, i, rule);
 	}
 	LIST_EACH (edge, &a->draft->edges)
 		add_edge(a, *edge);
-}
-
-static struct edge_index index_edges(const struct arranger *a, bool by_later)
-{
-	struct edge_index index = { NEW_ARRAY(a->arena, const struct edge *, a->edges.count),
-		                    NEW_ARRAY(a->arena, uint32_t, a->count + 2) };
-	LIST_EACH (edge, &a->edges)
-		index.first[(by_later ? edge->later : edge->earlier) + 2]++;
-	for (size_t i = 1; i < a->count + 2; i++)
-		index.first[i] += index.first[i - 1];
-	LIST_EACH (edge, &a->edges)
-		index.at[index.first[(by_later ? edge->later : edge->earlier) + 1]++] = edge;
-	return index;
+	graph_finish(&a->graph);
 }
 
 /* A rank is a slot, and then a turn among the members of that slot. */
 enum { TURN_BITS = 32 };
 #define TURN_MASK ((uint64_t)UINT32_MAX)
 
-static void pull_up(struct arranger *a, uint32_t member, uint32_t to)
+static void pull_up(struct arranger *a, uint32_t vertex, uint32_t to)
 {
-	uint64_t *rank = &a->ranks[member];
+	uint64_t *rank = &a->ranks[vertex];
 	const uint64_t pulled = (a->ranks[to] & ~TURN_MASK) | (*rank & TURN_MASK);
-	if (!a->draft->placings[member].stays && pulled < *rank)
+	if ((vertex >= a->graph.packs || !a->draft->placings[vertex].stays) && pulled < *rank)
 		*rank = pulled;
 }
 
-static void pull_up_earlier(struct arranger *a, uint32_t member)
+static void pull_up_earlier(struct arranger *a, uint32_t vertex)
 {
-	for (uint32_t i = a->before.first[member]; i < a->before.first[member + 1]; i++)
-		pull_up(a, a->before.at[i]->earlier, member);
+	const struct edge_index *before = &a->graph.before;
+	for (uint32_t i = before->first[vertex]; i < before->first[vertex + 1]; i++)
+		pull_up(a, before->at[i]->earlier, vertex);
 }
 
 static void rank_members(struct arranger *a)
 {
 	const struct placing *placings = a->draft->placings;
-	const index_list sequence = sequence_newcomers(a->arena, a->draft, &a->before);
-	a->ranks = NEW_ARRAY(a->arena, uint64_t, a->count);
-	for (size_t i = 0; i < a->count; i++)
-		a->ranks[i] = (uint64_t)placings[i].slot << TURN_BITS |
-		              (placings[i].stays ? TURN_MASK : 0);
+	const uint32_t packs = a->graph.packs;
+	const index_list sequence = sequence_newcomers(&a->graph, a->draft);
+	a->ranks = NEW_ARRAY(a->arena, uint64_t, a->graph.count);
+	for (size_t i = 0; i < a->graph.count; i++)
+		a->ranks[i] = i < packs ? (uint64_t)placings[i].slot << TURN_BITS |
+		                                  (placings[i].stays ? TURN_MASK : 0)
+		                        : ~TURN_MASK;
 	for (size_t turn = 0; turn < sequence.count; turn++)
 		a->ranks[sequence.at[turn]] |= turn;
-	for (uint32_t i = 0; i < a->count; i++)
+	for (uint32_t i = 0; i < packs; i++)
 		if (placings[i].stays)
 			pull_up_earlier(a, i);
 	for (size_t turn = sequence.count; turn-- > 0;) {
-		const uint32_t member = sequence.at[turn];
-		pull_up_earlier(a, member);
-		LIST_EACH (need, &a->draft->state.members.at[member].needs)
+		const uint32_t vertex = sequence.at[turn];
+		pull_up_earlier(a, vertex);
+		if (vertex >= packs)
+			continue;
+		LIST_EACH (need, &a->draft->state.members.at[vertex].needs)
 			if ((a->ranks[need->member] & TURN_MASK) < turn)
-				pull_up(a, need->member, member);
+				pull_up(a, need->member, vertex);
 	}
+	/* A junction holds nothing up. */
+	memset(&a->ranks[packs], 0, (a->graph.count - packs) * sizeof *a->ranks);
 }
 
 static void push_ready(struct arranger *a, uint32_t member)
@@ -155,65 +193,36 @@ static uint32_t pop_ready(struct arranger *a)
 	return first;
 }
 
-static index_list sort_members(struct arranger *a)
-{
-	index_list order = { NEW_ARRAY(a->arena, uint32_t, a->count), 0, a->count };
-	a->ready = (index_list){ NEW_ARRAY(a->arena, uint32_t, a->count), 0, a->count };
-	a->waits = NEW_ARRAY(a->arena, uint32_t, a->count);
-	for (uint32_t i = 0; i < a->count; i++) {
-		a->waits[i] = a->before.first[i + 1] - a->before.first[i];
-		if (!a->waits[i] && !a->draft->placings[i].absent)
-			push_ready(a, i);
-	}
-	while (a->ready.count) {
-		const uint32_t member = order.at[order.count++] = pop_ready(a);
-		for (uint32_t i = a->after.first[member]; i < a->after.first[member + 1]; i++)
-			if (--a->waits[a->after.at[i]->later] == 0)
-				push_ready(a, a->after.at[i]->later);
-	}
-	return order;
-}
-
-/* A member that still waits has an edge from another that does. */
-static const struct edge *awaited(const struct arranger *a, uint32_t member)
-{
-	const struct edge *const *edge = &a->before.at[a->before.first[member]];
-	while (!a->waits[(*edge)->earlier])
-		edge++;
-	return *edge;
-}
-
-static void trace_cycle(struct arranger *a, uint32_t start, uint32_t *traces, cycle_list *cycles)
-{
-	uint32_t member = start;
-	if (!a->waits[start] || traces[start])
-		return;
-	for (; !traces[member]; member = awaited(a, member)->earlier)
-		traces[member] = start + 1;
-	if (traces[member] != start + 1)
-		return;
-	edge_list cycle = { 0 };
-	for (uint32_t at = member; !cycle.count || at != member; at = awaited(a, at)->earlier)
-		LIST_ADD(a->arena, &cycle, *awaited(a, at));
-	LIST_ADD(a->arena, cycles, cycle);
-}
-
 bool arrange(struct arena *arena, const struct catalog *catalog, const struct draft *draft,
              struct state *result, cycle_list *cycles)
 {
-	struct arranger a = { .arena = arena, .draft = draft, .count = draft->state.members.count };
+	const uint32_t packs = (uint32_t)draft->state.members.count;
+	struct arranger a = { .arena = arena,
+		              .draft = draft,
+		              .graph = { .arena = arena, .packs = packs, .count = packs } };
+	const struct graph *graph = &a.graph;
 	collect_edges(&a, catalog);
-	a.before = index_edges(&a, true);
-	a.after = index_edges(&a, false);
 	rank_members(&a);
-	const index_list order = sort_members(&a);
-	*cycles = (cycle_list){ 0 };
-	uint32_t *traces = NEW_ARRAY(arena, uint32_t, a.count);
-	LIST_EACH (root, &draft->roots)
-		trace_cycle(&a, *root, traces, cycles);
-	for (uint32_t i = 0; i < a.count; i++)
-		trace_cycle(&a, i, traces, cycles);
-	if (!cycles->count)
+	index_list order = { NEW_ARRAY(arena, uint32_t, packs), 0, packs };
+	uint32_t *waits = NEW_ARRAY(arena, uint32_t, graph->count), unplaced = graph->count;
+	a.ready.at = NEW_ARRAY(arena, uint32_t, graph->count);
+	for (uint32_t i = 0; i < graph->count; i++) {
+		waits[i] = graph->before.first[i + 1] - graph->before.first[i];
+		if (!waits[i])
+			push_ready(&a, i);
+	}
+	for (; a.ready.count; unplaced--) {
+		const uint32_t vertex = pop_ready(&a);
+		if (vertex < packs && !draft->placings[vertex].absent)
+			order.at[order.count++] = vertex;
+		for (uint32_t i = graph->after.first[vertex]; i < graph->after.first[vertex + 1];
+		     i++)
+			if (--waits[graph->after.at[i]->later] == 0)
+				push_ready(&a, graph->after.at[i]->later);
+	}
+	if (unplaced)
+		*cycles = graph_cycles(graph, &draft->roots);
+	else
 		*result = state_pick(arena, &draft->state, &order);
-	return !cycles->count;
+	return !unplaced;
 }

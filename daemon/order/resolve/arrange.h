@@ -2,36 +2,16 @@
 #ifndef RESOLVE_ARRANGE_H
 #define RESOLVE_ARRANGE_H
 
-#include "daemon/order/resolve/puzzle.h"
+#include "daemon/order/resolve/graph.h"
 
 struct placing {
 	bool absent; /* it is not to be in the order at all */
 	bool stays;  /* it has the place `slot`; else it is new, and goes just before that place */
 	bool listed; /* no recommendation takes it from its turn */
+	bool frozen; /* rules between two such packs are not looked at */
 	uint32_t slot;
-	uint32_t was[HOME_COUNT]; /* as in a node: a rule that is broken there is left broken */
+	uint32_t was; /* its place in an order whose broken rules may stay broken, or MAP_NONE */
 };
-
-enum edge_kind {
-	EDGE_NEED,  /* `need`, of the later one */
-	EDGE_RULE,  /* `rule`: the loadAfter of the later one, or the loadBefore of the earlier */
-	EDGE_ASKED, /* --before or --after */
-	EDGE_SAVED  /* neighbours in the saved order, which holds never change */
-};
-
-/* One member has to come before another. */
-struct edge {
-	uint32_t earlier, later;
-	enum edge_kind kind;
-	union {
-		const struct need *need;
-		const struct rule *rule;
-	};
-};
-
-typedef LIST(struct edge) edge_list;
-/* In each cycle, an edge's earlier member is the later one of the next edge. */
-typedef LIST(edge_list) cycle_list;
 
 struct draft {
 	struct state state; /* in no order yet */
@@ -46,5 +26,8 @@ struct draft draft_of(struct arena *arena, const struct state *state, size_t roo
 /* Gives the order; or false, and some of the cycles that prevent one. */
 bool arrange(struct arena *arena, const struct catalog *catalog, const struct draft *draft,
              struct state *result, cycle_list *cycles);
+/* The turn of each vertex that is new: depth first, with a recommended pack put off if it has to
+ * follow. Cycles are cut anywhere. */
+index_list sequence_newcomers(const struct graph *graph, const struct draft *draft);
 
 #endif

@@ -1,165 +1,174 @@
+/* The walk over the request and its rules. prefer.c meets each clause; this has the order of them,
+ * and takes choices back when the solver backjumps. */
 #include "daemon/order/resolve/choose.h"
 
-#include "daemon/order/resolve/prefer.h"
-
-struct walk {
-	struct logic *logic;
-	struct puzzle *puzzle;
-	node_list *visited;
-	LIST(struct frame) stack;
-	const struct goal *goal;
-};
-
-static enum manner manner_of(const struct puzzle *puzzle, const struct node *node,
-                             const struct frame *above)
+void walk_remember(struct walk *walk, void *field, size_t size)
 {
-	const struct family *family = node->family;
-	if (!node_is_seated(node))
-		return MANNER_FRESH;
-	if (family->home == &puzzle->homes[HOME_PREVIOUS])
-		return node->pack ? MANNER_TRIM : MANNER_KEEP;
-	if (family->choices)
-		return family->choices->manner;
-	if (puzzle_is_list(puzzle))
-		return above->manner;
-	if (puzzle->purpose == PURPOSE_HOLD)
-		return MANNER_KEEP;
-	/* Choices never take from a pack that is wanted in its own right. */
-	return above->manner == MANNER_TRIM && !family->member->wants.count ? MANNER_TRIM
-	                                                                    : MANNER_KEEP;
+	struct undo undo = { field, size, 0 };
+	memcpy(&undo.value, field, size);
+	LIST_ADD(walk->solver->arena, &walk->undos, undo);
 }
 
-static const struct choices *choices_of(const struct puzzle *puzzle, const struct node *node,
-                                        const struct frame *above)
+static struct checkpoint checkpoint(const struct walk *walk)
 {
-	const struct choices *own = node->family->choices;
-	/* A list's line that would keep a pack as it is says nothing about another version. */
-	const bool is_void = own && own->manner == MANNER_KEEP && puzzle_is_list(puzzle) &&
-	                     !node_is_seated(node);
-	return own && !is_void ? own : above->choices;
+	const struct plan *plan = walk->plan;
+	return (struct checkpoint){ walk->at, walk->undos.count, plan->visited.count,
+		                    plan->skipped.count, plan->guessed.count };
 }
 
-static void enter(struct walk *walk, struct node *node, const struct frame *above, bool is_soft)
+static void rewind_to(struct walk *walk, const struct checkpoint *checkpoint)
 {
-	struct puzzle *puzzle = walk->puzzle;
-	prefer_loaded(puzzle, node);
-	if (node->visit)
-		return;
-	LIST_ADD(puzzle->arena, walk->visited, node);
-	node->visit = (uint32_t)walk->visited->count;
-	node->visitor = walk->goal;
-	if (!node->expanded)
-		return;
-	node->depth = (uint32_t)walk->stack.count + 1;
-	const struct frame frame = {
-		.node = node,
-		.choices = choices_of(puzzle, node, above),
-		.manner = manner_of(puzzle, node, above),
-		.chain = is_soft ? node->depth : above->chain,
-	};
-	LIST_ADD(puzzle->arena, &walk->stack, frame);
-}
-
-static void descend(struct walk *walk, struct node *node, const struct frame *start)
-{
-	enter(walk, node, start, true);
-	while (walk->stack.count && !walk->logic->stuck) {
-		struct frame *frame = &walk->stack.at[walk->stack.count - 1];
-		if (frame->next == frame->node->clauses.count) {
-			frame->node->depth = 0;
-			walk->stack.count--;
-			continue;
-		}
-		struct clause *clause = &frame->node->clauses.at[frame->next++];
-		if (clause->kind != RULE_CONFLICTS)
-			clause->met = prefer_option(walk->logic, frame, clause);
-		if (!clause->met)
-			continue;
-		/* A recommended pack with a line of its own makes its choices when that comes. */
-		const bool is_soft = clause->kind != RULE_REQUIRES;
-		if (!is_soft || !clause->met->family->line)
-			enter(walk, clause->met, frame, is_soft);
+	while (walk->undos.count > checkpoint->undos) {
+		const struct undo *undo = &walk->undos.at[--walk->undos.count];
+		memcpy(undo->field, &undo->value, undo->size);
 	}
+	walk->at = checkpoint->at;
+	walk->plan->visited.count = checkpoint->visited;
+	walk->plan->skipped.count = checkpoint->skipped;
+	walk->plan->guessed.count = checkpoint->guessed;
 }
 
-static void forget_choices(struct walk *walk)
+static enum recommends_policy policy_of(const struct candidate *candidate,
+                                        const struct candidate *user)
 {
-	struct puzzle *puzzle = walk->puzzle;
-	walk->visited->count = walk->stack.count = 0;
-	puzzle->skipped.count = puzzle->guessed.count = 0;
-	LIST_EACH (group, &puzzle->groups) {
-		(*group)->best.node = NULL;
-		(*group)->unlocked = 0;
+	const enum recommends_policy own = candidate->copies->treatment.policy;
+	if (!is_current(candidate))
+		return RECOMMENDS_AFRESH;
+	if (own != RECOMMENDS_INHERIT)
+		return own;
+	return user->policy == RECOMMENDS_TRIM ? RECOMMENDS_TRIM : RECOMMENDS_KEEP;
+}
+
+/* Goes down into a candidate that is IN, unless the walk has been there. `via` may be NULL. */
+static void enter(struct walk *walk, struct candidate *candidate, struct clause *via)
+{
+	const struct candidate *user = walk->at.owner;
+	const struct choices *own = candidate->copies->treatment.choices;
+	prefer_chosen(walk, candidate);
+	if (candidate->visit)
+		return;
+	LIST_ADD(walk->solver->arena, &walk->plan->visited, candidate);
+	WALK_SET(walk, candidate->visit, (uint32_t)walk->plan->visited.count);
+	candidate->goal = user->goal;
+	if (!candidate->expanded)
+		return;
+	WALK_SET(walk, candidate->depth, user->depth + 1);
+	candidate->via = via;
+	candidate->required_from =
+		via && via->kind == RULE_REQUIRES ? user->required_from : candidate->depth;
+	candidate->choices = own ? own : user->choices;
+	candidate->policy = policy_of(candidate, user);
+	walk->at.owner = candidate;
+	walk->at.clause = 0;
+}
+
+static void meet(struct walk *walk, struct clause *clause)
+{
+	struct candidate *owner = clause->owner;
+	struct candidate *met = clause->kind == RULE_CONFLICTS ? NULL : prefer_option(walk, clause);
+	if (!met)
+		return;
+	WALK_SET(walk, clause->met, met);
+	if (owner->policy == RECOMMENDS_WHILE_LISTED && !met->copies->line)
+		WALK_SET(walk, owner->policy, RECOMMENDS_AFRESH);
+	/* A recommended pack with a line of its own makes its choices when that comes. */
+	if (clause->kind == RULE_REQUIRES || !met->copies->line)
+		enter(walk, met, clause);
+}
+
+/* The request's own steps: what to keep, then the goals, and then the loaded packs that no goal has
+ * led to, which may have to choose again because what they needed has gone. */
+static void take_root_step(struct walk *walk, size_t step)
+{
+	static const struct choices none;
+	struct formula *formula = walk->formula;
+	struct candidate *root = formula->root;
+	if (step < formula->keeps.count) {
+		const struct keep *keep = &formula->keeps.at[step];
+		if ((!keep->user || keep->user->truth == IN) &&
+		    !(keep->follows_parent && is_stranded(formula, keep->candidate)) &&
+		    solver_try(walk->solver, keep->candidate))
+			prefer_chosen(walk, keep->candidate);
+		return;
 	}
-	LIST_EACH (node, &puzzle->nodes) {
-		(*node)->visit = (*node)->depth = 0;
-		(*node)->family->chosen = NULL;
-		LIST_EACH (clause, &(*node)->clauses)
+	step -= formula->keeps.count;
+	root->goal = step < formula->goals.count ? &formula->goals.at[step] : NULL;
+	root->choices = root->goal ? root->goal->choices : &none;
+	if (root->goal) {
+		meet(walk, &root->clauses.at[step]);
+		return;
+	}
+	const struct id_copies *copies = formula->ids.at[step - formula->goals.count];
+	struct candidate *chosen = copies->chosen;
+	if (chosen && copies->place != MAP_NONE &&
+	    (is_fixed(chosen) ? chosen->expanded : copies->member->wants.count > 0))
+		enter(walk, chosen, NULL);
+}
+
+/* Makes one decision at most. False at the end. */
+static bool take_step(struct walk *walk)
+{
+	const struct formula *formula = walk->formula;
+	struct candidate *owner = walk->at.owner;
+	if (owner == formula->root) {
+		if (walk->at.root_step ==
+		    formula->keeps.count + formula->goals.count + formula->ids.count)
+			return false;
+		take_root_step(walk, walk->at.root_step++);
+	} else if (walk->at.clause < owner->clauses.count) {
+		meet(walk, &owner->clauses.at[walk->at.clause++]);
+	} else {
+		WALK_SET(walk, owner->depth, 0);
+		walk->at.owner = owner->via ? owner->via->owner : formula->root;
+		walk->at.clause =
+			owner->via ? (size_t)(owner->via - walk->at.owner->clauses.at) + 1 : 0;
+	}
+	return true;
+}
+
+static void start_walk(struct walk *walk)
+{
+	const struct formula *formula = walk->formula;
+	walk->plan->visited = (candidate_list){ 0 };
+	walk->plan->skipped = walk->plan->guessed = (clause_list){ 0 };
+	LIST_EACH (providers, &formula->specs)
+		(*providers)->best = NULL;
+	LIST_EACH (each, &formula->candidates) {
+		(*each)->visit = 0;
+		(*each)->copies->chosen = NULL;
+		LIST_EACH (clause, &(*each)->clauses)
 			clause->met = NULL;
 	}
+	LIST_EACH (each, &formula->candidates)
+		if (is_fixed(*each))
+			prefer_chosen(walk, *each);
+	formula->root->policy = RECOMMENDS_KEEP;
 }
 
-static void grant_wishes(struct walk *walk)
+/* A walk that comes to its end has found a solution, so each option that it took did leave the rest
+ * solvable. */
+bool choose_all(struct plan *plan)
 {
-	struct puzzle *puzzle = walk->puzzle;
-	LIST_EACH (node, &puzzle->nodes)
-		if ((*node)->fixed)
-			prefer_loaded(puzzle, *node);
-	LIST_EACH (wish, &puzzle->wishes)
-		if (!(wish->follows_parent && prefer_is_stranded(puzzle, wish->node)) &&
-		    logic_assume(walk->logic, wish->node))
-			prefer_loaded(puzzle, wish->node);
-}
-
-/* Loaded packs that no goal led to may still have to choose again, when what they needed has gone.
- */
-static void revisit_loaded(struct walk *walk)
-{
-	static const struct choices none = { .manner = MANNER_KEEP };
-	const struct frame start = { .choices = &none, .manner = MANNER_KEEP };
-	const struct puzzle *puzzle = walk->puzzle;
-	walk->goal = NULL;
-	LIST_EACH (each, &puzzle->families) {
-		const struct family *family = *each;
-		struct node *node = family->chosen;
-		if (node && family->place != MAP_NONE && !walk->logic->stuck &&
-		    (node->fixed ? node->expanded : family->member->wants.count > 0))
-			descend(walk, node, &start);
+	struct solver *solver = &plan->solver;
+	struct walk walk = { .plan = plan,
+		             .formula = &plan->formula,
+		             .solver = solver,
+		             .at.owner = plan->formula.root };
+	LIST(struct checkpoint) checkpoints = { 0 }; /* from just before each decision */
+	start_walk(&walk);
+	for (bool goes_on = true; goes_on;) {
+		const struct checkpoint before = checkpoint(&walk);
+		goes_on = solver->stuck || take_step(&walk);
+		if (solver->stuck || solver->decisions.count > checkpoints.count)
+			LIST_ADD(solver->arena, &checkpoints, before);
+		if (!checkpoints.count)
+			walk.undos.count = 0;
+		if (!solver->stuck)
+			continue;
+		if (!solver_backjump(solver, &plan->refutation))
+			return false;
+		checkpoints.count = solver->decisions.count;
+		rewind_to(&walk, &checkpoints.at[checkpoints.count]);
 	}
-}
-
-static void walk_all(struct walk *walk)
-{
-	struct puzzle *puzzle = walk->puzzle;
-	forget_choices(walk);
-	grant_wishes(walk);
-	for (size_t i = 0; i < puzzle->goals.count && !walk->logic->stuck; i++) {
-		struct clause *clause = &puzzle->root->clauses.at[i];
-		walk->goal = &puzzle->goals.at[i];
-		const struct frame start = { .node = puzzle->root, .choices = walk->goal->choices };
-		clause->met = prefer_option(walk->logic, &start, clause);
-		if (clause->met)
-			descend(walk, clause->met, &start);
-	}
-	if (!puzzle_is_list(puzzle))
-		revisit_loaded(walk);
-}
-
-/* A walk that comes to its end has found a solution, so every option that it took did leave the
- * rest solvable, and no solver had to say so. */
-const fact_list *choose_all(struct logic *logic, node_list *visited)
-{
-	struct walk walk = { .logic = logic, .puzzle = logic->puzzle, .visited = visited };
-	logic->verdicts.count = logic->solvable = 0;
-	for (;;) {
-		const fact_list *proof = logic_restart(logic);
-		if (proof)
-			return proof;
-		walk_all(&walk);
-		if (!logic->stuck)
-			return NULL;
-		proof = logic_recover(logic);
-		if (proof)
-			return proof;
-	}
+	return true;
 }

@@ -1,4 +1,4 @@
-#include "daemon/order/resolve/sequence.h"
+#include "daemon/order/resolve/arrange.h"
 
 struct mark {
 	bool placed;
@@ -95,7 +95,11 @@ static void start_or_put_off(struct sequencer *s, uint32_t member)
 /* Takes up the next thing of the visit's stage; false if there is none. */
 static bool advance(struct sequencer *s, struct visit *visit)
 {
-	const need_list *needs = &s->draft->state.members.at[visit->member].needs;
+	static const need_list none;
+	const struct state *state = &s->draft->state;
+	const need_list *needs = visit->member < state->members.count
+	                                 ? &state->members.at[visit->member].needs
+	                                 : &none;
 	const index_list *put_off = &s->marks[visit->member].put_off;
 	const uint32_t next = visit->next++;
 	if (visit->stage == STAGE_PUT_OFF) {
@@ -136,19 +140,17 @@ static void place(struct sequencer *s, uint32_t root)
 	}
 }
 
-index_list sequence_newcomers(struct arena *arena, const struct draft *draft,
-                              const struct edge_index *before)
+index_list sequence_newcomers(const struct graph *graph, const struct draft *draft)
 {
-	const size_t count = draft->state.members.count;
-	struct sequencer s = { .arena = arena,
+	struct sequencer s = { .arena = graph->arena,
 		               .draft = draft,
-		               .before = before,
-		               .marks = NEW_ARRAY(arena, struct mark, count) };
-	for (size_t i = 0; i < count; i++)
+		               .before = &graph->before,
+		               .marks = NEW_ARRAY(graph->arena, struct mark, graph->count) };
+	for (size_t i = 0; i < graph->packs; i++)
 		s.marks[i].placed = draft->placings[i].absent || draft->placings[i].stays;
 	LIST_EACH (root, &draft->roots)
 		place(&s, *root);
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < graph->count; i++)
 		place(&s, i);
 	return s.sequence;
 }

@@ -1,12 +1,19 @@
 /* Finding the copy that serves each member of a state. */
 #include "daemon/index/catalog/former_id.h"
-#include "daemon/order/state/roster.h"
+#include "daemon/order/state/index.h"
 
 static struct want copy_want(struct arena *arena, const struct want *want, const char *id)
 {
 	return (struct want){ strcmp(want->spec, id) == 0 ? id : arena_text(arena, want->spec),
 		              texts_copy(arena, &want->with), texts_copy(arena, &want->without),
 		              want->no_recommends };
+}
+
+struct hold hold_copy(struct arena *arena, const struct hold *hold)
+{
+	return (struct hold){ copy_want(arena, &hold->want, ""), hold->last,
+		              arena_text(arena, hold->holder), arena_text(arena, hold->sha256),
+		              arena_text(arena, hold->source) };
 }
 
 #define COPY_ITEMS(arena, list)                                                                  \
@@ -29,101 +36,81 @@ static void own_texts(struct arena *arena, struct member *member)
 	LIST_EACH (need, &member->needs)
 		need->spec = arena_text(arena, need->spec);
 	COPY_ITEMS(arena, &member->holds);
-	LIST_EACH (hold, &member->holds) {
-		hold->want = copy_want(arena, &hold->want, member->id.text);
-		hold->holder = arena_text(arena, hold->holder);
-	}
+	LIST_EACH (hold, &member->holds)
+		*hold = hold_copy(arena, hold);
 }
 
-/* What it takes to judge stand-ins. */
-struct casting {
+struct stand_in_search {
 	struct arena *arena;
-	struct roster roster;
+	struct state_index index;
 	const user_list *users;
-	struct map serving,
-		barred;       /* paths of the packs that serve, and of those they conflict with */
+	struct map serving;   /* the paths of the packs that serve */
+	struct map barred;    /* and of those that they conflict with */
 	struct map conflicts; /* the specs that `barred` has been filled from */
 };
 
-static bool add_text(struct arena *arena, struct map *set, const char *text)
+static void note_serving(struct stand_in_search *search, const struct pack *pack)
 {
-	uint32_t *slot = map_slot(arena, set, text, hash_text(text));
-	const bool is_new = *slot == MAP_NONE;
-	*slot = 0;
-	return is_new;
-}
-
-static bool has_text(const struct map *set, const char *text)
-{
-	return map_get(set, text, hash_text(text)) != MAP_NONE;
-}
-
-static void note_serving(struct casting *casting, const struct pack *pack)
-{
-	add_text(casting->arena, &casting->serving, pack->site.path);
+	map_add(search->arena, &search->serving, pack->site.path);
 	LIST_EACH (rule, &pack->rules) {
 		if (rule->kind != RULE_CONFLICTS ||
-		    !add_text(casting->arena, &casting->conflicts, rule->spec.text))
+		    !map_add(search->arena, &search->conflicts, rule->spec.text))
 			continue;
-		for (size_t i = 0; i < rule->spec.count; i++) {
-			const struct reading reading =
-				term_read(casting->roster.catalog, &rule->spec.terms[i]);
-			for (size_t j = 0; j < reading.packs.count; j++)
-				if (reading_allows(&reading, reading.packs.at[j]))
-					add_text(casting->arena, &casting->barred,
-					         reading.packs.at[j]->site.path);
-		}
+		const pack_array rivals =
+			spec_candidates(search->arena, search->index.catalog, &rule->spec);
+		LIST_EACH (rival, &rivals)
+			map_add(search->arena, &search->barred, (*rival)->site.path);
 	}
 }
 
-static bool is_what_was_asked(const struct casting *casting, uint32_t index,
+static bool is_what_was_asked(const struct stand_in_search *search, uint32_t place,
                               const struct pack *pack)
 {
-	const struct catalog *catalog = casting->roster.catalog;
-	const struct member *member = &casting->roster.state->members.at[index];
+	const struct catalog *catalog = search->index.catalog;
+	const struct member *member = &search->index.state->members.at[place];
 	LIST_EACH (want, &member->wants)
-		if (!text_allows(casting->arena, catalog, want->spec, pack))
+		if (!text_allows(search->arena, catalog, want->spec, pack))
 			return false;
 	LIST_EACH (hold, &member->holds)
-		if (!text_allows(casting->arena, catalog, hold->want.spec, pack))
+		if (hold->sha256 || !text_allows(search->arena, catalog, hold->want.spec, pack))
 			return false;
-	LIST_EACH (user, &casting->users[index])
-		if (!text_allows(casting->arena, catalog, user->need->spec, pack))
+	LIST_EACH (user, &search->users[place])
+		if (!text_allows(search->arena, catalog, user->need->spec, pack))
 			return false;
 	return true;
 }
 
-static bool keeps_its_rules(const struct casting *casting, uint32_t index, const struct pack *pack)
+static bool keeps_its_rules(const struct stand_in_search *search, uint32_t place,
+                            const struct pack *pack)
 {
 	/* What the member needed before counts as met, as it may be waiting for a stand-in too. */
 	struct map needed = { 0 };
-	LIST_EACH (need, &casting->roster.state->members.at[index].needs)
-		add_text(casting->arena, &needed, need->spec);
+	LIST_EACH (need, &search->index.state->members.at[place].needs)
+		map_add(search->arena, &needed, need->spec);
 	LIST_EACH (rule, &pack->rules) {
-		if (rule->kind == RULE_REQUIRES && !has_text(&needed, rule->spec.text) &&
-		    !roster_scan(&casting->roster, &rule->spec).count)
+		if (rule->kind == RULE_REQUIRES && !map_has(&needed, rule->spec.text) &&
+		    !index_scan(&search->index, &rule->spec).count)
 			return false;
-		if (rule->kind == RULE_CONFLICTS &&
-		    roster_scan(&casting->roster, &rule->spec).count)
+		if (rule->kind == RULE_CONFLICTS && index_scan(&search->index, &rule->spec).count)
 			return false;
 	}
-	return !has_text(&casting->barred, pack->site.path);
+	return !map_has(&search->barred, pack->site.path);
 }
 
-static const struct pack *best_stand_in(const struct casting *casting, uint32_t index,
+static const struct pack *best_stand_in(const struct stand_in_search *search, uint32_t place,
                                         struct pack_run copies)
 {
-	const struct member *member = &casting->roster.state->members.at[index];
+	const struct member *member = &search->index.state->members.at[place];
 	const struct pack *best = NULL;
 	int best_merit = -1;
 	for (size_t i = 0; i < copies.count && !copies.at[i]->invalid; i++) {
 		const struct pack *pack = copies.at[i];
 		const char *parent =
-			arena_slice(casting->arena, pack->site.path, pack->site.parent_length);
-		const int merit = 2 * has_text(&casting->serving, parent) +
+			arena_slice(search->arena, pack->site.path, pack->site.parent_length);
+		const int merit = 2 * map_has(&search->serving, parent) +
 		                  (strcmp(pack->version_text, member->version) == 0);
-		if (merit > best_merit && is_what_was_asked(casting, index, pack) &&
-		    keeps_its_rules(casting, index, pack)) {
+		if (merit > best_merit && is_what_was_asked(search, place, pack) &&
+		    keeps_its_rules(search, place, pack)) {
 			best = pack;
 			best_merit = merit;
 		}
@@ -131,33 +118,27 @@ static const struct pack *best_stand_in(const struct casting *casting, uint32_t 
 	return best;
 }
 
-static void free_scratch(void *arena)
-{
-	arena_free(arena);
-}
-
 static void find_stand_ins(struct arena *arena, struct state *state, const struct catalog *catalog,
                            const index_list *absent)
 {
-	struct arena *scratch = NEW(arena, struct arena);
-	arena_defer(arena, free_scratch, scratch);
-	struct casting casting = { .arena = scratch,
-		                   .roster = roster_of(scratch, catalog, state),
-		                   .users = state_users(scratch, state) };
+	struct arena *scratch = arena_child(arena);
+	struct stand_in_search search = { .arena = scratch,
+		                          .index = index_state(scratch, catalog, state),
+		                          .users = state_users(scratch, state) };
 	LIST_EACH (member, &state->members)
 		if (member->pack)
-			note_serving(&casting, member->pack);
+			note_serving(&search, member->pack);
 	/* Outer packs first, so that nested ones can follow their parent to its new copy. */
 	for (size_t depth = 0, left = absent->count; left; depth++) {
-		LIST_EACH (index, absent) {
-			struct member *member = &state->members.at[*index];
+		LIST_EACH (place, absent) {
+			struct member *member = &state->members.at[*place];
 			const struct pack_run copies = catalog_copies(catalog, &member->id);
 			if (copies.at[0]->site.depth != depth)
 				continue;
 			left--;
-			member->pack = best_stand_in(&casting, *index, copies);
+			member->pack = best_stand_in(&search, *place, copies);
 			if (member->pack)
-				note_serving(&casting, member->pack);
+				note_serving(&search, member->pack);
 		}
 	}
 	arena_free(scratch);
@@ -174,16 +155,24 @@ static const struct name *current_id(const struct catalog *catalog, const struct
 	return renamed;
 }
 
+struct state state_own(struct arena *arena, const struct state *state)
+{
+	const struct state owned = state_copy(arena, state, 0);
+	LIST_EACH (member, &owned.members)
+		own_texts(arena, member);
+	return owned;
+}
+
 struct state state_bind(struct arena *arena, const struct state *state,
                         const struct catalog *catalog)
 {
-	struct state bound = *state;
+	struct state bound = state_own(arena, state);
 	index_list absent = { 0 };
-	COPY_ITEMS(arena, &bound.members);
 	for (uint32_t i = 0; i < bound.members.count; i++) {
 		struct member *member = &bound.members.at[i];
-		member->id = *current_id(catalog, &bound, &member->id);
-		own_texts(arena, member);
+		const struct name *id = current_id(catalog, &bound, &member->id);
+		if (id != &member->id)
+			member->id = name_of(arena, arena_text(arena, id->text));
 		member->pack = NULL;
 		const struct pack_run copies = catalog_copies(catalog, &member->id);
 		for (size_t j = 0; j < copies.count && !member->pack; j++)

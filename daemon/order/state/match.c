@@ -1,9 +1,6 @@
 #include "daemon/order/state/match.h"
 
 #include "daemon/index/catalog/former_id.h"
-#include "daemon/order/resolve/resolve.h"
-#include "daemon/order/resolve/wording.h"
-#include "daemon/order/state/roster.h"
 
 /* The word or its stem as an id. A former id stands for the present one, except that "a_1.2b"
  * remains one version of "a". */
@@ -18,7 +15,7 @@ static const struct name *id_in(const struct catalog *catalog, const struct term
 	return term->stem.text && name_same(id, &term->stem) ? &term->word : id;
 }
 
-struct reading term_read(const struct catalog *catalog, const struct term *term)
+struct match term_match(const struct catalog *catalog, const struct term *term)
 {
 	for (int is_alias = 0; is_alias < 2; is_alias++) {
 		for (int is_exact = 0; is_exact < (term->stem.text ? 2 : 1); is_exact++) {
@@ -27,29 +24,29 @@ struct reading term_read(const struct catalog *catalog, const struct term *term)
 			const struct pack_run packs = is_alias ? catalog_offers(catalog, name)
 			                                       : catalog_copies(catalog, name);
 			if (packs.count)
-				return (struct reading){ term, name, packs, is_alias, is_exact };
+				return (struct match){ term, name, packs, is_alias, is_exact };
 		}
 	}
 	const bool is_exact = term->stem.text && name_version(term->word.text);
-	return (struct reading){ .term = term,
-		                 .name = is_exact ? &term->stem : &term->word,
-		                 .is_exact = is_exact };
+	return (struct match){ .term = term,
+		               .name = is_exact ? &term->stem : &term->word,
+		               .is_exact = is_exact };
 }
 
-bool reading_allows(const struct reading *reading, const struct pack *pack)
+bool match_allows(const struct match *match, const struct pack *pack)
 {
-	const struct term *term = reading->term;
+	const struct term *term = match->term;
 	return !pack->invalid &&
-	       (!reading->is_exact || bounds_allow(term->exact, 1, &pack->version)) &&
+	       (!match->is_exact || bounds_allow(term->exact, 1, &pack->version)) &&
 	       bounds_allow(term->bounds, term->bound_count, &pack->version);
 }
 
-static bool has_name(const struct pack *pack, const struct reading *reading)
+static bool has_name(const struct pack *pack, const struct match *match)
 {
-	if (!reading->is_alias)
-		return name_same(&pack->id, reading->name);
+	if (!match->is_alias)
+		return name_same(&pack->id, match->name);
 	LIST_EACH (offer, &pack->offers)
-		if (name_same(&offer->name, reading->name))
+		if (name_same(&offer->name, match->name))
 			return true;
 	return false;
 }
@@ -57,8 +54,8 @@ static bool has_name(const struct pack *pack, const struct reading *reading)
 bool spec_allows(const struct catalog *catalog, const struct spec *spec, const struct pack *pack)
 {
 	for (size_t i = 0; i < spec->count; i++) {
-		const struct reading reading = term_read(catalog, &spec->terms[i]);
-		if (has_name(pack, &reading) && reading_allows(&reading, pack))
+		const struct match match = term_match(catalog, &spec->terms[i]);
+		if (has_name(pack, &match) && match_allows(&match, pack))
 			return true;
 	}
 	return false;
@@ -97,116 +94,26 @@ const struct spec *spec_of_misnamed(struct arena *arena, const struct catalog *c
 	return spec;
 }
 
-static bool refuse_path(const struct catalog *catalog, const char *path, struct report *report)
+pack_array spec_candidates(struct arena *arena, const struct catalog *catalog,
+                           const struct spec *spec)
 {
-	const char *fix = "an id from packctl list; packctl install adds a file or folder to those";
-	const size_t length = strlen(path) - (path[strlen(path) - 1] == '/');
-	for (size_t i = 0; i < catalog->packs.count; i++) {
-		const struct pack *pack = catalog->packs.at[i];
-		if (strncmp(pack->site.path, path, length) == 0 && !pack->site.path[length])
-			fix = arena_printf(report->arena, "its id, %s",
-			                   shell_word(report->arena, pack->id.text));
-	}
-	return report_fail(report, PACK_ERROR_USAGE, "%s is a path, not a pack's name\n  try: %s",
-	                   path, fix);
-}
-
-bool spec_read(const struct catalog *catalog, const char *text, struct spec *spec,
-               struct report *report)
-{
-	const struct spec *misnamed = spec_of_misnamed(report->arena, catalog, text);
-	if (misnamed) {
-		*spec = *misnamed;
-		return true;
-	}
-	const char *fault = spec_parse(report->arena, text, spec);
-	if (fault && *text == '/')
-		return refuse_path(catalog, text, report);
-	return !fault || report_fail(report, PACK_ERROR_USAGE, "%s", fault);
-}
-
-pack_array term_candidates(struct arena *arena, const struct catalog *catalog,
-                           const struct term *term)
-{
-	const struct reading reading = term_read(catalog, term);
 	pack_array candidates = { 0 };
-	for (size_t i = 0; i < reading.packs.count; i++)
-		if (reading_allows(&reading, reading.packs.at[i]))
-			LIST_ADD(arena, &candidates, reading.packs.at[i]);
+	for (size_t i = 0; i < spec->count; i++) {
+		const struct match match = term_match(catalog, &spec->terms[i]);
+		for (size_t j = 0; j < match.packs.count; j++)
+			if (match_allows(&match, match.packs.at[j]))
+				LIST_ADD(arena, &candidates, match.packs.at[j]);
+	}
 	return candidates;
 }
 
-const struct pack *reading_invalid_copy(const struct reading *reading)
+const struct pack *match_invalid_copy(const struct match *match)
 {
-	const struct pack_run packs = reading->packs;
+	const struct pack_run packs = match->packs;
 	for (size_t i = 0; i < packs.count; i++)
 		if (packs.at[i]->invalid &&
-		    (i == 0 || !reading->is_exact ||
-		     bounds_allow(reading->term->exact, 1, &packs.at[i]->version)))
+		    (i == 0 || !match->is_exact ||
+		     bounds_allow(match->term->exact, 1, &packs.at[i]->version)))
 			return packs.at[i];
-	return NULL;
-}
-
-const char *reading_versions(struct arena *arena, const struct reading *reading)
-{
-	text_list versions = { 0 };
-	for (size_t i = 0; i < reading->packs.count; i++) {
-		const struct pack *pack = reading->packs.at[i];
-		const char *text = reading->is_alias ? pack_label(arena, pack) : pack->version_text;
-		if (!pack->invalid &&
-		    (!versions.count || strcmp(versions.at[versions.count - 1], text) != 0))
-			LIST_ADD(arena, &versions, text);
-	}
-	return texts_join(arena, &versions, ", ", MOST_NAMED);
-}
-
-const char *pack_label(struct arena *arena, const struct pack *pack)
-{
-	return strcmp(pack->version_text, "0") == 0
-	               ? pack->id.text
-	               : arena_printf(arena, "%s %s", pack->id.text, pack->version_text);
-}
-
-const char *why_absent(struct arena *arena, const struct catalog *catalog,
-                       const struct state *order, const struct name *name)
-{
-	LIST_EACH (member, &order->members)
-		if (!member->pack && name_same(&member->id, name))
-			return arena_printf(arena, "%s\n  try: put it back, or packctl unload %s",
-			                    missing_text(arena, catalog, member),
-			                    shell_word(arena, member->id.text));
-	return arena_printf(arena, "%s\n  try: packctl list",
-	                    catalog_unknown(arena, catalog, name));
-}
-
-const struct pack *resolve_one(const struct catalog *catalog, const struct state *order,
-                               const char *spec, struct report *report)
-{
-	struct spec parsed;
-	if (!spec_read(catalog, spec, &parsed, report))
-		return NULL;
-	struct roster roster = roster_of(report->arena, catalog, order);
-	const uint32_t loaded = roster_provider(&roster, &parsed);
-	if (loaded != MAP_NONE)
-		return order->members.at[loaded].pack;
-	const struct pack *invalid = NULL;
-	for (size_t i = 0; i < parsed.count; i++) {
-		const pack_array candidates =
-			term_candidates(report->arena, catalog, &parsed.terms[i]);
-		if (candidates.count)
-			return candidates.at[0];
-		const struct reading reading = term_read(catalog, &parsed.terms[i]);
-		invalid = invalid ? invalid : reading_invalid_copy(&reading);
-	}
-	if (invalid)
-		return invalid;
-	const struct reading first = term_read(catalog, parsed.terms);
-	if (first.packs.count)
-		report_format(report, PACK_ERROR_NOT_FOUND,
-		              "no version of %s fits %s\n  available: %s", first.name->text,
-		              parsed.text, reading_versions(report->arena, &first));
-	else
-		report_format(report, PACK_ERROR_NOT_FOUND, "%s",
-		              why_absent(report->arena, catalog, order, first.name));
 	return NULL;
 }

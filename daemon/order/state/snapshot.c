@@ -11,12 +11,7 @@ struct making {
 static void copy_holdings(struct arena *arena, const struct holdings *from, struct holdings *to)
 {
 	for (size_t i = 0; i < from->holds.count; i++) {
-		struct hold hold = from->holds.at[i];
-		hold.want.spec = arena_text(arena, hold.want.spec);
-		hold.want.with = texts_copy(arena, &hold.want.with);
-		hold.want.without = texts_copy(arena, &hold.want.without);
-		hold.holder = arena_text(arena, hold.holder);
-		LIST_ADD(arena, &to->holds, hold);
+		LIST_ADD(arena, &to->holds, hold_copy(arena, &from->holds.at[i]));
 		LIST_ADD(arena, &to->owners, from->owners.at[i]);
 	}
 	to->problems = texts_copy(arena, &from->problems);

@@ -16,10 +16,10 @@ static bool need_same(const struct need *a, const struct need *b)
 	return a->kind == b->kind && a->member == b->member && strcmp(a->spec, b->spec) == 0;
 }
 
-static bool hold_same(const struct hold *a, const struct hold *b)
+bool hold_same(const struct hold *a, const struct hold *b)
 {
 	return a->last == b->last && strcmp(a->holder, b->holder) == 0 &&
-	       want_same(&a->want, &b->want);
+	       same_text(a->source, b->source) && want_same(&a->want, &b->want);
 }
 
 static bool member_same(const struct member *a, const struct member *b)
@@ -48,6 +48,37 @@ bool state_same(const struct state *a, const struct state *b)
 const char *member_version(const struct member *member)
 {
 	return member->pack ? member->pack->version_text : member->version;
+}
+
+bool is_at_source(const struct member *member)
+{
+	return member->pack && strcmp(member->pack->site.path, member->source) == 0;
+}
+
+void member_set_pack(struct member *member, const struct pack *pack)
+{
+	member->id = pack->id;
+	member->version = pack->version_text;
+	member->source = pack->site.path;
+	member->pack = pack;
+}
+
+const struct rule *need_rule(const struct member *member, const struct need *need)
+{
+	if (member->pack)
+		LIST_EACH (rule, &member->pack->rules)
+			if (rule->kind == need->kind && strcmp(rule->spec.text, need->spec) == 0)
+				return rule;
+	return NULL;
+}
+
+struct state state_copy(struct arena *arena, const struct state *state, size_t more)
+{
+	const size_t count = state->members.count;
+	struct member *members = NEW_ARRAY(arena, struct member, count + more);
+	for (size_t i = 0; i < count; i++)
+		members[i] = state->members.at[i];
+	return (struct state){ { members, count, count + more } };
 }
 
 static need_list renumber(struct arena *arena, const need_list *needs, const uint32_t *places)

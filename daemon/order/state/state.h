@@ -16,6 +16,9 @@ struct hold {
 	struct want want;
 	bool last;          /* goes after the saved packs, instead of before them */
 	const char *holder; /* for messages: "process 412", "/games/packd.conf" */
+	/* From a lock, else NULL: the hash of the contents, and the path of a copy that had it. The
+	 * locked holds of one holder keep the order in which they were asked for. */
+	const char *sha256, *source;
 };
 
 typedef LIST(struct hold) hold_list;
@@ -48,19 +51,29 @@ struct state {
 	LIST(struct member) members; /* earliest first */
 };
 
-/* Copies `state` wholly into `arena`, with each member's `pack` taken from `catalog`: the copy at
+/* Copies `state` wholly into `arena`. */
+struct state state_own(struct arena *arena, const struct state *state);
+/* The same, with each member's `pack` taken from `catalog`: the copy at
  * its source, else another that fits, else NULL. Never solves. */
 struct state state_bind(struct arena *arena, const struct state *state,
                         const struct catalog *catalog);
 /* Whether saving one or the other would give the same file, and the same holds lie over both. */
 bool state_same(const struct state *a, const struct state *b);
+struct hold hold_copy(struct arena *arena, const struct hold *hold);
+bool hold_same(const struct hold *a, const struct hold *b);
 bool want_same(const struct want *a, const struct want *b);
 bool want_has_choices(const struct want *want);
 /* The version that serves now; that of a missing pack is the one it was loaded with. */
 const char *member_version(const struct member *member);
+/* Whether it is neither missing nor served by a stand-in. */
+bool is_at_source(const struct member *member);
+/* Has `pack` serve the member, as the copy that it was loaded with. */
+void member_set_pack(struct member *member, const struct pack *pack);
 
 typedef LIST(uint32_t) index_list;
 
+/* A copy whose members may be changed, with room for `more`. Their lists are shared. */
+struct state state_copy(struct arena *arena, const struct state *state, size_t more);
 /* The members at `picks`, in that order, less their needs of any other. */
 struct state state_pick(struct arena *arena, const struct state *state, const index_list *picks);
 /* The same for those with a true flag. */
@@ -79,6 +92,24 @@ typedef LIST(struct user) user_list;
 
 /* For each member, those that need it, earliest first. */
 user_list *state_users(struct arena *arena, const struct state *state);
+
+/* The rule behind a need; NULL if the pack is missing, or has it no longer. */
+const struct rule *need_rule(const struct member *member, const struct need *need);
+
+enum step_kind { STEP_ADDED, STEP_DROPPED, STEP_MOVED };
+
+struct step {
+	enum step_kind kind;
+	const struct member *member; /* of `before` if dropped, else of `after` */
+};
+
+typedef LIST(struct step) step_list;
+
+/* From one order to another: drops, latest first, and then the rest in the new order. Another
+ * version is a drop and an addition. As few packs as possible count as moved. `replaced` may be
+ * NULL, or flags the members of `after` that count as another version whatever theirs is. */
+step_list state_steps(struct arena *arena, const struct state *before, const struct state *after,
+                      const bool *replaced);
 
 /* The state as the lines of a saved file, and back. Parsing gives members without packs; a text
  * that it cannot accept fails as PACK_ERROR_DAMAGED. */

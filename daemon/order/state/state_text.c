@@ -108,10 +108,8 @@ static const char *read_member(struct reader *reader)
 	if (name_fault(reader->fields[1]))
 		return "has a bad id";
 	const struct name id = name_of(reader->arena, reader->fields[1]);
-	uint32_t *slot = map_slot(reader->arena, &reader->ids, id.key, id.hash);
-	if (*slot != MAP_NONE)
+	if (!map_add(reader->arena, &reader->ids, id.key))
 		return "repeats an id";
-	*slot = 0;
 	LIST_ADD(reader->arena, &reader->state->members,
 	         (struct member){
 			 .id = id, .version = reader->fields[2], .source = reader->fields[3] });

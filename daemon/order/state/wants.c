@@ -2,13 +2,9 @@
 
 static void add_unseen(struct arena *arena, struct map *seen, const text_list *texts, text_list *to)
 {
-	LIST_EACH (text, texts) {
-		const struct name name = name_of(arena, *text);
-		uint32_t *slot = map_slot(arena, seen, name.key, name.hash);
-		if (*slot == MAP_NONE && to)
+	LIST_EACH (text, texts)
+		if (map_add(arena, seen, name_of(arena, *text).key) && to)
 			LIST_ADD(arena, to, *text);
-		*slot = 0;
-	}
 }
 
 /* `old` less `taken`, and then those of `added` that are not there yet. */

@@ -1,5 +1,6 @@
 #include "daemon/publish/links/real_path.h"
 
+#include "daemon/order/explain/wording.h"
 #include "daemon/order/state/match.h"
 #include "daemon/publish/links/unpack.h"
 

@@ -1,3 +1,4 @@
+#include "daemon/inspect/lock/lock.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
@@ -17,6 +18,8 @@ static void describe_holds(struct request *request, const struct holdings *holdi
 		json_texts(out, "without", hold->want.without.at, hold->want.without.count);
 		json_bool(out, "no_recommends", hold->want.no_recommends);
 		json_bool(out, "last", hold->last);
+		if (hold->sha256)
+			json_text(out, "sha256", hold->sha256);
 		json_end_object(out);
 	}
 	json_end_array(out);
@@ -37,31 +40,35 @@ static bool run_hold(struct request *request)
 {
 	const text_list specs = param_texts(request, "specs");
 	struct list_file list;
-	want_list wants = { 0 };
+	const struct snapshot *snapshot = request->snapshot;
+	hold_list holds = { 0 };
 	if (param_given(request, "list") &&
 	    !(param_list(request, "list", &list) &&
-	      wants_of_list(request->snapshot->catalog, &list, &wants, &request->report)))
+	      holds_of_list(snapshot, &list, &holds, &request->report)))
 		return false;
-	LIST_EACH (spec, &specs)
-		LIST_ADD(request->arena, &wants,
-		         (struct want){ .spec = *spec,
-		                        .with = param_texts(request, "with"),
-		                        .without = param_texts(request, "without"),
-		                        .no_recommends = param_flag(request, "no_recommends") });
+	LIST_EACH (spec, &specs) {
+		struct hold hold = { .want = { *spec, param_texts(request, "with"),
+			                       param_texts(request, "without"),
+			                       param_flag(request, "no_recommends") },
+			             .sha256 = param_text(request, "sha256") };
+		hold.source = hold.sha256 ? lock_find_copy(snapshot->catalog, &snapshot->order,
+		                                           *spec, hold.sha256, &request->report)
+		                          : NULL;
+		if (hold.sha256 && !hold.source)
+			return false;
+		LIST_ADD(request->arena, &holds, hold);
+	}
 	const struct holdings holdings =
-		holdings_with(request->arena, request->snapshot, &request->call->caller, &wants,
+		holdings_with(request->arena, request->snapshot, &request->call->caller, &holds,
 	                      param_flag(request, "last"));
 	return change_and_reply(request, &holdings);
 }
 
 static const struct param hold_params[] = {
-	{ "specs", PARAM_TEXTS, false },
-	{ "list", PARAM_FILE, false },
-	{ "with", PARAM_TEXTS, false },
-	{ "without", PARAM_TEXTS, false },
-	{ "no_recommends", PARAM_FLAG, false },
-	{ "last", PARAM_FLAG, false },
-	{ 0 },
+	{ "specs", PARAM_TEXTS, false },        { "list", PARAM_FILE, false },
+	{ "with", PARAM_TEXTS, false },         { "without", PARAM_TEXTS, false },
+	{ "no_recommends", PARAM_FLAG, false }, { "last", PARAM_FLAG, false },
+	{ "sha256", PARAM_TEXT, false },        { 0 },
 };
 
 static bool begin_hold(struct request *request)

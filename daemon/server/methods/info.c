@@ -1,4 +1,4 @@
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/order.h"
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 

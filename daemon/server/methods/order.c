@@ -1,6 +1,6 @@
 /* The order as it is or as it would be: as a list (order) and as a picture (graph). */
+#include "daemon/order/order.h"
 #include "daemon/inspect/order_graph.h"
-#include "daemon/order/resolve/resolve.h"
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 

@@ -1,6 +1,6 @@
 /* What a program that is about to be started needs: its environment, and real paths. */
 #include "daemon/engine/engine.h"
-#include "daemon/order/resolve/resolve.h"
+#include "daemon/order/order.h"
 #include "daemon/publish/links/extract.h"
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"

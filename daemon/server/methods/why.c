@@ -1,23 +1,23 @@
-#include "daemon/order/resolve/why.h"
-#include "daemon/order/resolve/resolve.h"
-#include "daemon/order/resolve/wording.h"
-#include "daemon/order/state/roster.h"
+#include "daemon/order/explain/why.h"
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
+#include "daemon/order/state/index.h"
 #include "daemon/server/methods/methods.h"
 
-static void add_chain(struct buffer *out, struct buffer *text, const link_list *chain)
+static void add_chain(struct buffer *out, struct buffer *text, const why_chain *chain)
 {
 	json_array(out, NULL);
-	LIST_EACH (link, chain) {
+	LIST_EACH (step, chain) {
 		json_object(out, NULL);
-		json_text(out, "id", link->member->id.text);
-		json_text(out, "version", member_version(link->member));
-		json_text(out, "reason", link->reason);
-		if (link->omitted) {
-			json_integer(out, "omitted", (int64_t)link->omitted);
-			buffer_printf(text, "    ... %zu more ...\n", link->omitted);
+		json_text(out, "id", step->member->id.text);
+		json_text(out, "version", member_version(step->member));
+		json_text(out, "reason", step->reason);
+		if (step->omitted) {
+			json_integer(out, "omitted", (int64_t)step->omitted);
+			buffer_printf(text, "    ... %zu more ...\n", step->omitted);
 		}
 		json_end_object(out);
-		buffer_printf(text, "%s%s\n", link == chain->at ? "  " : "    ", link->reason);
+		buffer_printf(text, "%s%s\n", step == chain->at ? "  " : "    ", step->reason);
 	}
 	json_end_array(out);
 }
@@ -30,8 +30,8 @@ static bool run_why(struct request *request)
 	struct spec spec;
 	if (!spec_read(snapshot->catalog, id, &spec, &request->report))
 		return false;
-	const struct roster roster = roster_of(arena, snapshot->catalog, &snapshot->order);
-	const uint32_t place = roster_meant(&roster, &spec);
+	const struct state_index roster = index_state(arena, snapshot->catalog, &snapshot->order);
+	const uint32_t place = index_meant(&roster, &spec);
 	if (place == MAP_NONE)
 		return resolve_one(snapshot->catalog, &snapshot->order, id, &request->report) &&
 		       report_fail(&request->report, PACK_ERROR_NOT_FOUND,

@@ -1,0 +1,211 @@
+/* Whether each pack can be loaded. To resolve each would take time in proportion to all their
+ * dependencies together. So packs are added greedily to one solution, which proves all that is in
+ * it, and only those that do not fit even an empty one go to the resolver. */
+#include "daemon/inspect/check/dependencies.h"
+
+#include "daemon/order/explain/explain.h"
+#include "daemon/order/state/wants.h"
+
+#include <inttypes.h>
+
+/* What the resolver may spend on one check, and what a candidate of its formulas counts as. */
+#define CHECK_BUDGET ((uint64_t)4 * STEP_BUDGET)
+enum { STEPS_A_CANDIDATE = 20 };
+
+struct tried_pack {
+	uint32_t entered, finished; /* the latest solution in which that happened */
+	uint32_t next;              /* clause */
+	bool is_ordered;            /* a rule of order among its dependencies may close a cycle */
+	bool is_proven;
+};
+
+struct trial {
+	struct dependencies *dependencies;
+	struct solver solver;
+	struct tried_pack *packs; /* by candidate */
+	uint32_t solution;        /* counts them, from 1 */
+	bool minds_order;
+	candidate_list stack;
+	struct arena *scratch;
+	uint64_t steps;
+	size_t untried;
+	const struct pack *first_untried;
+};
+
+static void enter(struct trial *trial, struct candidate *candidate)
+{
+	struct tried_pack *pack = &trial->packs[candidate->number];
+	const size_t rules = candidate->pack->rules.count;
+	pack->entered = trial->solution;
+	pack->next = 0;
+	pack->is_ordered = trial->minds_order && rules &&
+	                   candidate->pack->rules.at[rules - 1].kind >= RULE_LOAD_AFTER;
+	LIST_ADD(trial->solver.arena, &trial->stack, candidate);
+}
+
+/* One that is finished, else one that can be entered. A pack on the stack would close a cycle. */
+static struct candidate *pick(struct trial *trial, struct providers *required)
+{
+	if (required->best &&
+	    trial->packs[required->best->candidate->number].finished == trial->solution)
+		return required->best->candidate;
+	LIST_EACH (option, &required->options)
+		if (trial->packs[option->candidate->number].entered != trial->solution &&
+		    solver_try(&trial->solver, option->candidate))
+			return option->candidate;
+	return NULL;
+}
+
+static bool add_greedily(struct trial *trial, struct candidate *subject)
+{
+	trial->stack.count = 0;
+	if (!solver_try(&trial->solver, subject))
+		return false;
+	for (enter(trial, subject); trial->stack.count;) {
+		struct candidate *owner = trial->stack.at[trial->stack.count - 1];
+		struct tried_pack *pack = &trial->packs[owner->number];
+		if (pack->next == owner->clauses.count || !owner->clauses.at[pack->next].required) {
+			pack->finished = trial->solution;
+			pack->is_proven |= !pack->is_ordered;
+			for (const struct option *option = owner->options; option;
+			     option = option->next)
+				option->providers->best = option;
+			trial->stack.count--;
+			continue;
+		}
+		struct candidate *met = pick(trial, owner->clauses.at[pack->next].required);
+		if (!met)
+			return false;
+		if (trial->packs[met->number].finished != trial->solution) {
+			enter(trial, met);
+			continue;
+		}
+		pack->is_ordered |= trial->packs[met->number].is_ordered;
+		pack->next++;
+	}
+	return true;
+}
+
+static const char *exact_spec(struct arena *arena, const struct candidate *candidate)
+{
+	const struct pack *pack = candidate->pack;
+	const uint64_t *numbers = pack->version.numbers;
+	struct version readable;
+	if (candidate->copies->packs.count == 1)
+		return pack->id.text;
+	if (version_parse(pack->version_text, &readable))
+		return arena_printf(arena, "%s=%s", pack->id.text, pack->version_text);
+	return arena_printf(arena, "%s=%" PRIu64 ".%" PRIu64 ".%" PRIu64 ".%" PRIu64, pack->id.text,
+	                    numbers[0], numbers[1], numbers[2], numbers[3]);
+}
+
+static void want_goal(struct plan *plan)
+{
+	struct member *member = &plan->draft.state.members.at[plan_goal_place(plan, 0)];
+	member->wants = wants_of_id(plan->solver.arena, &member->id);
+}
+
+static void resolve_alone(struct trial *trial, const struct candidate *subject,
+                          const struct rule *blamed)
+{
+	static const struct state nothing;
+	static const struct choices none = { .no_recommends = true };
+	struct checker *checker = trial->dependencies->checker;
+	if (trial->steps >= CHECK_BUDGET) {
+		trial->first_untried = trial->untried++ ? trial->first_untried : subject->pack;
+		return;
+	}
+	arena_reset(trial->scratch);
+	struct report report = { .arena = trial->scratch,
+		                 .progress = checker->report->progress,
+		                 .context = checker->report->context };
+	struct plan plan = { .annotate = want_goal };
+	struct goal goal = { .spec = spec_of_id(report.arena, &subject->pack->id),
+		             .choices = &none,
+		             .pinned = subject->pack };
+	goal.spec.text = exact_spec(report.arena, subject);
+	formula_start(&plan.formula, checker->catalog, &nothing, 0, &report);
+	LIST_ADD(report.arena, &plan.formula.goals, goal);
+	struct state state;
+	if (plan_solve(&plan, &state)) {
+		LIST_EACH (member, &state.members)
+			trial->packs[formula_candidate(&trial->dependencies->formula, member->pack)
+			                     ->number]
+				.is_proven = true;
+	} else if (!plan.formula.cancelled) {
+		explain_refusal(&plan);
+		checker_add(checker, subject->pack, blamed->origin,
+		            VERDICT_UNMET | (plan.refutation ? VERDICT_ERROR : VERDICT_WARNING),
+		            "%s", report.message);
+	}
+	trial->steps += plan.formula.steps + STEPS_A_CANDIDATE * plan.formula.candidates.count;
+}
+
+static void try_subject(struct trial *trial, struct candidate *subject)
+{
+	const struct tried_pack *pack = &trial->packs[subject->number];
+	for (int tries = 0; tries < 2 && !pack->is_proven && pack->finished != trial->solution;
+	     tries++) {
+		trial->dependencies->formula.steps = 0;
+		if (!add_greedily(trial, subject)) {
+			solver_undo(&trial->solver, 0);
+			trial->solution++;
+		}
+	}
+	if (!pack->is_proven)
+		resolve_alone(trial, subject, subject->clauses.at->rule);
+}
+
+/* A requirement that fails only through packs that are not being checked, so that no other finding
+ * tells why; or NULL. */
+static const struct rule *blocked_from_outside(const struct dependencies *dependencies,
+                                               const struct grounding *grounding,
+                                               const struct candidate *subject)
+{
+	LIST_EACH (clause, &subject->clauses) {
+		const struct providers *required = clause->required;
+		if (required && !grounding->met_by[required->number] && required->options.count &&
+		    !dependencies->is_subject[required->options.at->candidate->number])
+			return clause->rule;
+	}
+	return NULL;
+}
+
+bool check_loadable(struct dependencies *dependencies)
+{
+	struct formula *formula = &dependencies->formula;
+	const struct grounding grounding = dependencies_ground(dependencies, false);
+	struct trial trial = {
+		.dependencies = dependencies,
+		.solution = 1,
+		.scratch = arena_child(formula->arena),
+		.packs = NEW_ARRAY(formula->arena, struct tried_pack, formula->candidates.count),
+		.minds_order = dependencies->has_order_rules && may_have_cycle(dependencies)
+	};
+	solver_start(&trial.solver, formula, formula->arena);
+	/* Dependents come first: each that can be loaded proves all that it needs. */
+	for (size_t i = grounding.order.count; i-- > 0;) {
+		struct candidate *pack = grounding.order.at[i];
+		if (!report_progress(formula->report, "solving", grounding.order.count - i,
+		                     grounding.order.count))
+			return false;
+		if (dependencies->is_subject[pack->number] &&
+		    !dependencies->reported[pack->number] && pack->clauses.count &&
+		    pack->clauses.at->required)
+			try_subject(&trial, pack);
+	}
+	LIST_EACH (subject, &dependencies->subjects) {
+		const struct rule *rule = blocked_from_outside(dependencies, &grounding, *subject);
+		if (rule && !dependencies->reported[(*subject)->number] &&
+		    report_progress(formula->report, "solving", 0, 0))
+			resolve_alone(&trial, *subject, rule);
+	}
+	if (trial.untried)
+		checker_add(
+			dependencies->checker, trial.first_untried,
+			trial.first_untried->rules.at->origin, VERDICT_WARNING | VERDICT_UNMET,
+			"%zu packs, this among them, were not tried for clashes between their "
+			"dependencies, as the search ran out of steps; check fewer packs at a time",
+			trial.untried);
+	return report_progress(formula->report, "solving", 0, 0);
+}

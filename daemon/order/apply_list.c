@@ -1,0 +1,164 @@
+/* The state that a list gives. No loaded pack is fixed, and none has a place to keep. */
+#include "daemon/order/request.h"
+
+#include "daemon/order/state/wants.h"
+
+/* Whether the list is what `order` prints now. Its held packs are then not the user's to save. */
+static bool repeats_order(struct arena *arena, const struct list_file *list,
+                          const struct state *order)
+{
+	size_t next = 0;
+	LIST_EACH (member, &order->members) {
+		if (!member->pack)
+			continue;
+		if (next == list->lines.count)
+			return false;
+		const struct want *want = &list->lines.at[next++].want;
+		if (want_has_choices(want) ||
+		    strcmp(name_of(arena, want->spec).key, member->id.key) != 0)
+			return false;
+	}
+	return next == list->lines.count;
+}
+
+static bool add_goals(struct formula *formula, const struct list_file *list,
+                      const struct state *current)
+{
+	const bool skips_held = repeats_order(formula->arena, list, current);
+	const struct member *member = current->members.at;
+	/* An arena keeps every array that a list has outgrown. */
+	formula->goals.at =
+		NEW_ARRAY(formula->arena, struct goal, formula->goals.room = list->lines.count);
+	LIST_EACH (line, &list->lines) {
+		while (skips_held && !member->pack)
+			member++;
+		if (skips_held && member++->held)
+			continue;
+		struct goal goal = { .want = line->want,
+			             .line = line->line,
+			             .choices = formula_choices(formula, &line->want) };
+		const char *fault = spec_parse(formula->arena, line->want.spec, &goal.spec);
+		if (fault)
+			return report_fail(formula->report, PACK_ERROR_REFUSED, "%s:%u: %s",
+			                   list->name, line->line, fault);
+		goal.former = formula_recall(formula, &goal.spec);
+		LIST_ADD(formula->arena, &formula->goals, goal);
+	}
+	return true;
+}
+
+static bool is_bare(const struct goal *goal, const struct name *id)
+{
+	return !want_has_choices(&goal->want) && spec_is_id(&goal->spec, id);
+}
+
+/* A line that names one id makes that id the preferred choice wherever there is one. A bare id,
+ * listed with all that it needs now, says nothing new: as in the output of `order`, the pack stays
+ * as it is. */
+static void treat_listed(struct formula *formula)
+{
+	LIST_EACH (goal, &formula->goals) {
+		const struct match match = term_match(formula->catalog, goal->spec.terms);
+		if (goal->spec.count > 1 || match.is_alias || !match.packs.count)
+			continue;
+		struct id_copies *copies = formula_copies(formula, &match.packs.at[0]->id);
+		if (copies->line)
+			continue;
+		copies->line = goal->line;
+		if (want_has_choices(&goal->want))
+			copies->treatment.choices = goal->choices;
+		else if (copies->current && is_bare(goal, copies->id))
+			copies->treatment.policy = RECOMMENDS_WHILE_LISTED;
+	}
+	for (size_t i = 0; i < formula->ids.count; i++) {
+		struct id_copies *copies = formula->ids.at[i];
+		for (size_t j = 0; copies->treatment.policy && j < copies->member->needs.count;
+		     j++) {
+			const struct member *needed =
+				&formula->base.state->members
+					 .at[copies->member->needs.at[j].member];
+			if (needed->pack && !formula_copies(formula, &needed->id)->line)
+				copies->treatment.policy = RECOMMENDS_AFRESH;
+		}
+	}
+}
+
+/* A pack that stays as it is keeps its wants, and stays a dependency if it is one. */
+static void add_wants(const struct plan *plan, const struct goal *goal, const struct candidate *met,
+                      struct member *member)
+{
+	struct arena *arena = plan->solver.arena;
+	if (met->policy == RECOMMENDS_WHILE_LISTED && is_bare(goal, &member->id)) {
+		const want_list *old = &met->copies->member->wants;
+		const want_list kept = wants_met(arena, plan->formula.catalog, old, met->pack);
+		LIST_EACH (want, &kept)
+			wants_add(arena, &member->wants, *want);
+		if (kept.count || !old->count)
+			return;
+	}
+	struct want want = goal->want;
+	want.spec = spec_is_id(&goal->spec, &member->id) ? member->id.text : want.spec;
+	wants_add(arena, &member->wants, want);
+}
+
+static void annotate(struct plan *plan)
+{
+	const struct formula *formula = &plan->formula;
+	struct draft *draft = &plan->draft;
+	LIST_EACH (member, &draft->state.members)
+		member->wants = (want_list){ 0 };
+	for (size_t i = 0; i < formula->goals.count; i++) {
+		const uint32_t place = plan_goal_place(plan, i);
+		add_wants(plan, &formula->goals.at[i], formula->root->clauses.at[i].met,
+		          &draft->state.members.at[place]);
+		draft->placings[place].listed = true;
+	}
+	/* A listed dependency that nothing needs any more is there because it is listed. */
+	const bool *reached = state_reach(plan->solver.arena, &draft->state, NULL);
+	LIST_EACH (root, &draft->roots)
+		if (!reached[*root])
+			draft->state.members.at[*root].wants =
+				wants_of_id(plan->solver.arena, &draft->state.members.at[*root].id);
+}
+
+/* Tells of each line whose pack went ahead of an earlier line's. */
+static void tell_moved_up(const struct formula *formula, const struct state *result)
+{
+	const struct state_index index = index_state(formula->arena, NULL, result);
+	struct tally tally = { formula->report, "packs were moved up", 0 };
+	bool *seen = NEW_ARRAY(formula->arena, bool, result->members.count);
+	index_list rising = { 0 };
+	for (size_t i = 0; i < formula->goals.count; i++) {
+		const uint32_t place =
+			index_find(&index, formula->root->clauses.at[i].met->copies->id);
+		if (!rising.count || rising.at[rising.count - 1] < place)
+			LIST_ADD(formula->arena, &rising, place);
+		else if (!seen[place] && tally_admits(&tally))
+			report_notice(formula->report,
+			              "%s:%u: %s has to come before %s, and was moved up",
+			              formula->file, formula->goals.at[i].line,
+			              result->members.at[place].id.text,
+			              result->members.at[rising.at[indexes_below(&rising, place)]]
+			                      .id.text);
+		seen[place] = true;
+	}
+	tally_finish(&tally);
+}
+
+bool resolve_list(const struct catalog *catalog, const struct state *current,
+                  const struct list_file *list, struct state *result, struct report *report)
+{
+	const struct state saved = saved_part(report->arena, current);
+	struct plan plan = { .annotate = annotate };
+	struct formula *formula = &plan.formula;
+	formula_start(formula, catalog, &saved, 0, report);
+	formula->file = list->name;
+	formula->prefers_earliest = true;
+	if (!add_goals(formula, list, current))
+		return false;
+	treat_listed(formula);
+	if (!request_solve(&plan, result))
+		return false;
+	tell_moved_up(formula, result);
+	return request_finish(&plan, result);
+}

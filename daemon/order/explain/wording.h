@@ -1,0 +1,66 @@
+/* The phrases that refusals, notices and `why` are made of. */
+#ifndef EXPLAIN_WORDING_H
+#define EXPLAIN_WORDING_H
+
+#include "daemon/order/state/match.h"
+
+enum { MOST_NAMED = 8 }; /* in a message, before "and N more" */
+
+/* "ID VERSION", or the id of a pack that has no version. */
+const char *pack_label(struct arena *arena, const struct pack *pack);
+const char *member_label(struct arena *arena, const struct member *member);
+/* "/r/a.pack/Info:3". */
+const char *rule_place(struct arena *arena, const struct pack *pack, const struct rule *rule);
+/* "requires", "conflicts with", "loads after" and so on. */
+const char *rule_verb(enum rule_kind kind);
+/* "a 1.0 requires b>=2 (/r/a.pack/Info:3)". */
+const char *rule_text(struct arena *arena, const struct pack *pack, const struct rule *rule);
+const char *need_text(struct arena *arena, const struct member *member, const struct need *need);
+/* "you asked for a", or "process 412 holds a". NULL for a dependency. */
+const char *root_text(struct arena *arena, const struct member *member);
+/* "a is missing: ...", with where it was or why it is invalid. */
+const char *missing_text(struct arena *arena, const struct catalog *catalog,
+                         const struct member *member);
+/* What to say of a name that no pack on disk has: it is missing from `order`, or unknown. */
+const char *why_absent(struct arena *arena, const struct catalog *catalog,
+                       const struct state *order, const struct name *name);
+/* The versions that there are. */
+const char *match_versions(struct arena *arena, const struct match *match);
+/* "a is only held: ...", with the chain from the holder. */
+const char *only_held_text(struct arena *arena, const struct state *order, uint32_t member);
+/* Missing packs, and rules that an edit has broken: a sentence each, with file and line. */
+text_list state_audit(struct arena *arena, const struct catalog *catalog,
+                      const struct state *order);
+/* How to end a hold, to follow "try: ". */
+const char *hold_remedy(struct arena *arena, const struct hold *hold);
+/* `text` as one word of a shell command. */
+const char *shell_word(struct arena *arena, const char *text);
+
+/* Counts notices of one kind, so that a change of many packs has a bounded number. */
+struct tally {
+	struct report *report;
+	const char *rest; /* follows "and N more " */
+	size_t count;
+};
+
+/* Counts one; true if it is to be given. */
+bool tally_admits(struct tally *tally);
+void tally_finish(const struct tally *tally);
+
+/* Steps through the `count` lines of a chain. In a long one it skips the middle, and adds a line to
+ * `out`, after `indent`, that says so. */
+size_t next_shown(struct buffer *out, const char *indent, size_t line, size_t count);
+
+/* How a member is reached from a want or a hold in the fewest steps. */
+struct trail {
+	uint32_t from; /* MAP_NONE at the start, and if it is not reached */
+	const struct need *need;
+};
+
+/* One for each member. No trail leads through `avoided`, which may be MAP_NONE. */
+struct trail *state_trails(struct arena *arena, const struct state *state, uint32_t avoided);
+/* Adds the lines that lead to `member`, each after `indent`. */
+void trail_write(struct arena *arena, struct buffer *out, const char *indent,
+                 const struct state *state, const struct trail *trails, uint32_t member);
+
+#endif

@@ -1,0 +1,435 @@
+#include "daemon/order/request.h"
+
+#include "daemon/order/state/wants.h"
+#include "libpack/common/glob.h"
+
+struct load {
+	const struct situation *now;
+	const struct load_request *request;
+	struct plan plan;
+	uint32_t landmark; /* the place of --before or --after, or MAP_NONE */
+};
+
+static void add_goal(struct formula *formula, struct goal goal, struct spec spec)
+{
+	goal.spec = spec;
+	goal.want.spec = spec.text;
+	goal.former = formula_recall(formula, &spec);
+	LIST_ADD(formula->arena, &formula->goals, goal);
+}
+
+static bool add_glob(struct formula *formula, struct goal model, const char *glob)
+{
+	const struct pack_run packs = formula->catalog->packs;
+	const char *pattern = name_of(formula->arena, glob).key;
+	struct tally tally = { formula->report, "invalid packs were left out; see packctl check",
+		               0 };
+	const size_t before = formula->goals.count;
+	for (size_t i = 0; i < packs.count; i++) {
+		const struct pack *pack = packs.at[i];
+		if ((i && name_same(&packs.at[i - 1]->id, &pack->id)) ||
+		    !(glob_match(pattern, pack->id.key) || strcmp(pattern, pack->id.key) == 0))
+			continue;
+		if (!pack->invalid)
+			add_goal(formula, model, spec_of_id(formula->arena, &pack->id));
+		else if (tally_admits(&tally))
+			report_notice(formula->report, "left out %s, which is invalid: %s",
+			              pack->id.text,
+			              problem_text(formula->arena, pack->site.path, pack->invalid));
+	}
+	tally_finish(&tally);
+	return formula->goals.count > before ||
+	       report_fail(formula->report, PACK_ERROR_REFUSED,
+	                   "no %spack matches %s\n  try: packctl list", tally.count ? "valid " : "",
+	                   glob);
+}
+
+static bool add_goals(struct formula *formula, const struct load_request *request)
+{
+	const struct goal model = { .want = request->choices,
+		                    .choices = formula_choices(formula, &request->choices) };
+	LIST_EACH (text, &request->specs) {
+		struct spec spec;
+		if (!(glob_has_wildcard(*text)
+		              ? add_glob(formula, model, *text)
+		              : spec_read(formula->catalog, *text, &spec, formula->report)))
+			return false;
+		if (!glob_has_wildcard(*text))
+			add_goal(formula, model, spec);
+	}
+	return true;
+}
+
+/* The needs that a pack still has a rule for, which their target does not break. */
+static need_list live_needs(const struct formula *formula, const struct member *member)
+{
+	struct map specs = { 0 };
+	need_list live = { 0 };
+	for (size_t i = 0; member->pack && i < member->pack->rules.count; i++)
+		if (member->pack->rules.at[i].kind <= RULE_EXTRAS)
+			*map_at(formula->arena, &specs, member->pack->rules.at[i].spec.text) =
+				(uint32_t)i;
+	LIST_EACH (need, &member->needs) {
+		const struct pack *needed = formula->base.state->members.at[need->member].pack;
+		const uint32_t rule = map_find(&specs, need->spec);
+		if (rule != MAP_NONE &&
+		    (!needed ||
+		     spec_allows(formula->catalog, &member->pack->rules.at[rule].spec, needed)))
+			LIST_ADD(formula->arena, &live, *need);
+	}
+	return live;
+}
+
+/* A loaded pack that is asked for again has its choices brought up to date and its rules mended.
+ * What only its outdated needs keep is about to leave, and so is in nobody's way. */
+static void name_member(const struct load *load, struct formula *formula, uint32_t place,
+                        bool mends, struct state *pruned)
+{
+	const struct want *choices = &load->request->choices;
+	const struct member *member = &load->now->saved->members.at[place];
+	const struct want old =
+		member->wants.count ? *member->wants.at : (struct want){ .spec = "" };
+	const struct want merged = want_merge(formula->arena, &old, choices);
+	struct treatment *treatment = &formula->treatments[place];
+	treatment->excused_in = mends ? NULL : treatment->excused_in;
+	treatment->choices = formula_choices(formula, &merged);
+	/* A load that can unload would, if repeated, fill the room that it has made. */
+	treatment->policy = !want_same(&old, &merged) ? RECOMMENDS_TRIM
+	                    : want_has_choices(choices) || load->request->replace
+	                            ? RECOMMENDS_KEEP
+	                            : RECOMMENDS_RETRY;
+	const need_list live = mends ? live_needs(formula, member) : member->needs;
+	if (live.count == member->needs.count)
+		return;
+	if (!pruned->members.count)
+		*pruned = state_copy(formula->arena, load->now->saved, 0);
+	pruned->members.at[place].needs = live;
+}
+
+static void treat_members(const struct load *load, struct formula *formula, bool are_fixed)
+{
+	const struct state *saved = load->now->saved;
+	struct treatment *treatments = formula->treatments;
+	for (uint32_t i = 0; i < saved->members.count; i++) {
+		/* Choices never take from a pack that is wanted in its own right. */
+		const bool is_wanted = saved->members.at[i].wants.count;
+		treatments[i] = (struct treatment){ .fixed = are_fixed,
+			                            .policy = is_wanted ? RECOMMENDS_KEEP
+			                                                : RECOMMENDS_INHERIT,
+			                            .excused_in = &formula->base,
+			                            .was = i };
+	}
+	struct state pruned = { 0 };
+	index_list named = { 0 };
+	bool mends_missing = false;
+	for (size_t i = 0; saved->members.count && i < formula->goals.count; i++) {
+		const struct goal *goal = &formula->goals.at[i];
+		const uint32_t place = goal->former ? (uint32_t)(goal->former - saved->members.at)
+		                                    : index_meant(&formula->base, &goal->spec);
+		if (place == MAP_NONE || !treatments[place].excused_in)
+			continue;
+		/* An alias or a choice that has been asked for before is met already, by whatever
+		 * pack. */
+		name_member(load, formula, place, !goal->former, &pruned);
+		LIST_ADD(formula->arena, &named, place);
+		mends_missing |= !saved->members.at[place].pack;
+	}
+	const bool *stays =
+		pruned.members.count ? state_reach(formula->arena, &pruned, NULL) : NULL;
+	for (size_t i = 0; i < pruned.members.count; i++)
+		treatments[i].fixed &= stays[i] || !treatments[i].excused_in;
+	LIST_EACH (place, &named) {
+		treatments[*place].fixed &= saved->members.at[*place].pack != NULL;
+		if (saved->members.at[*place].pack)
+			formula_reach(formula,
+			              formula_candidate(formula, saved->members.at[*place].pack));
+	}
+	/* What needed a missing copy has a say in the next. */
+	for (size_t i = 0; mends_missing && i < saved->members.count; i++)
+		LIST_EACH (need, &saved->members.at[i].needs)
+			if (saved->members.at[i].pack && !saved->members.at[need->member].pack &&
+			    !treatments[need->member].excused_in)
+				formula_reach(formula, formula_candidate(
+							       formula, saved->members.at[i].pack));
+}
+
+static void keep_other_versions(struct formula *formula, const struct member *member)
+{
+	struct id_copies *copies = formula_copies(formula, &member->id);
+	if (!copies->treatment.choices && want_has_choices(member->wants.at)) {
+		struct want declined = member->wants.at[0];
+		declined.with.count = 0;
+		copies->treatment.choices = formula_choices(formula, &declined);
+	}
+	for (size_t i = 0; i < copies->packs.count; i++) {
+		const struct pack *pack = copies->packs.at[i];
+		if (pack != member->pack && !pack->invalid &&
+		    wants_met(formula->arena, formula->catalog, &member->wants, pack).count)
+			formula_keep(formula, (struct keep){ .candidate = formula_candidate(
+								     formula, pack) });
+	}
+}
+
+static void keep_loaded(struct formula *formula, bool wanted)
+{
+	LIST_EACH (member, &formula->base.state->members) {
+		struct candidate *current = formula_copies(formula, &member->id)->current;
+		if (current && (member->wants.count > 0) == wanted)
+			formula_keep(formula, (struct keep){ .candidate = current,
+			                                     .follows_parent = !wanted });
+	}
+}
+
+/* With --replace nothing is fixed, but as much as can be is kept: what is wanted as it is, else in
+ * another version, and then the dependencies. */
+static void keep_most(struct formula *formula)
+{
+	keep_loaded(formula, true);
+	LIST_EACH (member, &formula->base.state->members)
+		if (member->wants.count && member->pack)
+			keep_other_versions(formula, member);
+	keep_loaded(formula, false);
+}
+
+/* Held packs are in no saved state, but a choice that goes along with them is the better one. */
+static void keep_held(struct formula *formula, const struct state *order)
+{
+	bool *seen = NEW_ARRAY(formula->arena, bool, order->members.count);
+	LIST(struct held {
+		uint32_t place;
+		const struct candidate *user;
+	}) queue = { 0 };
+	for (uint32_t i = 0; i < order->members.count; i++)
+		if (order->members.at[i].holds.count)
+			LIST_ADD(formula->arena, &queue, (struct held){ i, NULL });
+	for (size_t i = 0; i < queue.count; i++) {
+		const struct held next = queue.at[i];
+		const struct member *member = &order->members.at[next.place];
+		struct candidate *kept = member->held && member->pack
+		                                 ? formula_candidate(formula, member->pack)
+		                                 : NULL;
+		if (kept) {
+			kept->copies->held_at = next.place + 1;
+			formula_keep(formula,
+			             (struct keep){ .candidate = kept, .user = next.user });
+		}
+		for (size_t j = 0; !seen[next.place] && j < member->needs.count; j++)
+			LIST_ADD(formula->arena, &queue,
+			         (struct held){ member->needs.at[j].member, kept });
+		seen[next.place] = true;
+	}
+}
+
+static void add_want(struct arena *arena, struct member *member, const struct goal *goal)
+{
+	const bool is_id = spec_is_id(&goal->spec, &member->id);
+	struct want want = member->wants.count ? member->wants.at[0] : goal->want;
+	want.spec = is_id ? member->id.text : goal->spec.text;
+	member->wants = wants_merge(arena, &member->wants, &goal->want);
+	LIST_EACH (old, &member->wants)
+		if (is_id || strcmp(old->spec, want.spec) == 0)
+			return;
+	LIST_ADD(arena, &member->wants, want_merge(arena, &want, &goal->want));
+}
+
+static void place_by_landmark(struct load *load)
+{
+	struct draft *draft = &load->plan.draft;
+	const uint32_t landmark = load->landmark;
+	const bool is_before = load->request->before;
+	const uint32_t slot = is_before ? landmark : landmark + 1;
+	for (size_t i = 0; i < draft->state.members.count; i++)
+		if (!draft->placings[i].stays)
+			draft->placings[i].slot = slot;
+	LIST_EACH (root, &draft->roots) {
+		struct placing *placing = &draft->placings[*root];
+		if (*root == landmark)
+			continue;
+		if (placing->stays && (placing->slot < landmark) != is_before) {
+			placing->stays = false;
+			draft->state.members.at[*root].moves++;
+			placing->slot = slot;
+		}
+		LIST_ADD(load->plan.solver.arena, &draft->edges,
+		         (struct edge){ .earlier = is_before ? *root : landmark,
+		                        .later = is_before ? landmark : *root,
+		                        .kind = EDGE_ASKED });
+	}
+}
+
+static void annotate(struct plan *plan)
+{
+	struct load *load = plan->context;
+	const struct formula *formula = &plan->formula;
+	struct arena *arena = plan->solver.arena;
+	LIST_EACH (each, &plan->visited) {
+		struct member *member =
+			&plan->draft.state.members.at[plan->places[(*each)->number]];
+		const want_list old = member->wants;
+		if (excuses(*each))
+			continue;
+		member->wants = wants_met(arena, formula->catalog, &old, member->pack);
+		/* The choices outlive a spec that the new copy does not fit. */
+		if (old.count && !member->wants.count && (*each)->copies->treatment.choices) {
+			LIST_ADD(arena, &member->wants, old.at[0]);
+			member->wants.at[0].spec = member->id.text;
+		}
+	}
+	for (size_t i = 0; i < formula->goals.count; i++)
+		add_want(arena, &plan->draft.state.members.at[plan_goal_place(plan, i)],
+		         &formula->goals.at[i]);
+	if (load->landmark != MAP_NONE)
+		place_by_landmark(load);
+}
+
+static bool pose(struct load *load, bool may_unload, struct report *report)
+{
+	const struct situation *now = load->now;
+	struct formula *formula = &load->plan.formula;
+	load->plan = (struct plan){ .annotate = annotate, .context = load };
+	formula_start(formula, now->catalog, now->saved, now->saved->members.count, report);
+	formula->expands_fixed = want_has_choices(&load->request->choices);
+	if (!add_goals(formula, load->request))
+		return false;
+	treat_members(load, formula, !may_unload);
+	/* What is asked for declines nothing on behalf of a loaded pack that leads to it first. */
+	for (size_t i = 0;
+	     now->saved->members.count && formula->goals.count > 1 && i < formula->goals.count; i++)
+		LIST_EACH (option, &formula_providers(formula, &formula->goals.at[i].spec)->options)
+			if (!option->candidate->copies->member)
+				option->candidate->copies->treatment.choices =
+					formula->goals.at[i].choices;
+	if (now->holds.count)
+		keep_held(formula, now->order);
+	if (may_unload)
+		keep_most(formula);
+	return true;
+}
+
+/* Flags the other providers of the named packs' aliases, but for those that the named packs
+ * require, by rules that edits have added too. */
+static bool *find_rivals(const struct formula *formula, const struct state *result)
+{
+	struct arena *arena = formula->arena;
+	struct state_index index = index_state(arena, formula->catalog, result);
+	const struct state linked = state_relink(&index, false);
+	struct map aliases = { 0 };
+	index_list pending = { 0 };
+	LIST_EACH (goal, &formula->root->clauses) {
+		LIST_ADD(arena, &pending, index_find(&index, goal->met->copies->id));
+		LIST_EACH (offer, &goal->met->pack->offers)
+			if (offer->kind == NAME_ALIAS)
+				map_add(arena, &aliases, offer->name.key);
+	}
+	bool *spared = NEW_ARRAY(arena, bool, result->members.count),
+	     *rivals = NEW_ARRAY(arena, bool, result->members.count);
+	while (pending.count) {
+		const uint32_t place = pending.at[--pending.count];
+		LIST_EACH (need, &linked.members.at[place].needs)
+			if (!spared[place] && need->kind == RULE_REQUIRES)
+				LIST_ADD(arena, &pending, need->member);
+		spared[place] = true;
+	}
+	for (size_t i = 0; aliases.count && i < result->members.count; i++) {
+		/* Where the loaded copy is gone, any other may come to stand in. */
+		const struct member *member = &result->members.at[i];
+		const struct pack_run packs =
+			is_at_source(member) ? (struct pack_run){ &member->pack, 1 }
+					     : catalog_copies(formula->catalog, &member->id);
+		for (size_t j = 0; !spared[i] && j < packs.count; j++)
+			LIST_EACH (offer, &packs.at[j]->offers)
+				rivals[i] |= map_has(&aliases, offer->name.key);
+	}
+	return rivals;
+}
+
+static bool check_usage(const struct load_request *request, struct report *report)
+{
+	const struct want none = { 0 }, only_with = { .with = request->choices.with };
+	const char *fault = NULL;
+	if (want_merge(report->arena, &none, &request->choices).with.count !=
+	    want_merge(report->arena, &none, &only_with).with.count)
+		fault = "--with and --without name the same pack\n  try: leave one of them out";
+	else if (request->before && request->after)
+		fault = "--before and --after do not go together\n  try: leave one of them out";
+	else if (!request->specs.count)
+		fault = "no pack was named\n  try: packctl list";
+	return !fault || report_fail(report, PACK_ERROR_USAGE, "%s", fault);
+}
+
+static bool solve(struct load *load, struct state *result, struct report *report)
+{
+	const struct load_request *request = load->request;
+	const char *landmark = request->before ? request->before : request->after;
+	struct plan *plan = &load->plan;
+	const size_t notices = report->notices.count;
+	if ((landmark && !find_saved(load->now, landmark, &load->landmark, report)) ||
+	    !pose(load, false, report))
+		return false;
+	bool solved = plan_solve(plan, result);
+	if (!solved && plan->refutation && request->replace) {
+		report->notices.count = notices;
+		solved = pose(load, true, report) && plan_solve(plan, result);
+	}
+	if (!(solved ? explain_choices(plan, result) : explain_refusal(plan)))
+		return false;
+	if (request->replace)
+		*result =
+			state_evict(load->now, result, find_rivals(&plan->formula, result), report);
+	return true;
+}
+
+/* Two things follow from a load that it cannot foresee: a missing pack may get a stand-in, and a
+ * held pack that a recommendation was skipped for may leave. If so, the load is made once more. */
+static void follow_up(const struct load *load, struct state *result, struct report *report)
+{
+	const struct situation *now = load->now;
+	const struct plan *plan = &load->plan;
+	bool may_differ = plan->skipped.count && now->holds.count, differs = false;
+	LIST_EACH (member, &result->members)
+		may_differ |= !is_at_source(member);
+	if (!may_differ)
+		return;
+	struct report quiet = { .arena = report->arena,
+		                .progress = report->progress,
+		                .context = report->context };
+	const struct state saved = state_bind(report->arena, result, now->catalog);
+	struct state order, more;
+	if (!resolve_holds(now->catalog, &saved, &now->holds, now->order, &order, &quiet))
+		return;
+	const struct state_index index = index_state(report->arena, NULL, &order);
+	LIST_EACH (keep, &plan->formula.keeps)
+		differs |= keep->candidate->copies->held_at &&
+		           index_find_pack(&index, keep->candidate->pack) == MAP_NONE;
+	for (size_t i = 0; i < saved.members.count; i++)
+		differs |= saved.members.at[i].pack != result->members.at[i].pack;
+	struct load again = { &(struct situation){ now->catalog, &saved, &order, now->holds },
+		              load->request, .landmark = MAP_NONE };
+	if (differs && solve(&again, &more, &quiet) &&
+	    resolve_holds(now->catalog, &more, &now->holds, now->order, &order, &quiet))
+		*result = more;
+}
+
+bool resolve_load(const struct situation *now, const struct load_request *request,
+                  struct state *result, struct report *report)
+{
+	struct load load = { .now = now, .request = request, .landmark = MAP_NONE };
+	if (!check_usage(request, report) || !solve(&load, result, report))
+		return false;
+	follow_up(&load, result, report);
+	explain_named(&load.plan.formula, result);
+	return request_finish(&load.plan, result);
+}
+
+bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct state *result,
+                   struct report *report)
+{
+	static const struct state nothing;
+	struct load load = { .now = &(struct situation){ .catalog = catalog,
+		                                         .saved = &nothing,
+		                                         .order = &nothing },
+		             .request = &(struct load_request){ .specs = *specs },
+		             .landmark = MAP_NONE };
+	return pose(&load, false, report) && request_solve(&load.plan, result) &&
+	       request_finish(&load.plan, result);
+}

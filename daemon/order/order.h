@@ -1,0 +1,73 @@
+/* Catalog, loaded packs and a request in; a new order, or why there is none, out. Pure.
+ * States that come in are bound to `catalog`. Results live in report->arena, and may borrow from
+ * the inputs. Whatever solves stops when the report's progress callback says so. */
+#ifndef ORDER_ORDER_H
+#define ORDER_ORDER_H
+
+#include "daemon/order/state/list_file.h"
+
+struct load_request {
+	text_list specs;     /* or globs */
+	struct want choices; /* its spec is not used */
+	bool replace;
+	const char *before, *after; /* at most one */
+};
+
+struct unload_request {
+	text_list ids; /* or specs, or globs */
+	bool all, cascade, keep_deps;
+};
+
+enum destination { MOVE_BEFORE, MOVE_AFTER, MOVE_FIRST, MOVE_LAST };
+
+struct move_request {
+	const char *id;
+	enum destination to;
+	const char *other; /* for MOVE_BEFORE and MOVE_AFTER */
+};
+
+/* What a change starts from. */
+struct situation {
+	const struct catalog *catalog;
+	const struct state *saved;
+	const struct state *order; /* that, with the holds laid over it */
+	hold_list holds;
+};
+
+/* Each gives the next saved state. */
+bool resolve_load(const struct situation *now, const struct load_request *request,
+                  struct state *result, struct report *report);
+bool resolve_unload(const struct situation *now, const struct unload_request *request,
+                    struct state *result, struct report *report);
+bool resolve_move(const struct situation *now, const struct move_request *request,
+                  struct state *result, struct report *report);
+
+/* Lays `holds` over `saved`, which keeps its order, or fails and says which hold cannot be kept.
+ * Packs held in `previous`, an earlier result that may be NULL, stay where that is possible, also
+ * when they are missing. */
+bool resolve_holds(const struct catalog *catalog, const struct state *saved, const hold_list *holds,
+                   const struct state *previous, struct state *result, struct report *report);
+
+/* The order that `specs` give from nothing. */
+bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct state *result,
+                   struct report *report);
+
+/* The state that a list gives. Packs of `current` that still fit stay as they are, so that applying
+ * the present order changes nothing. `current` may have holds laid over it; the result never has.
+ */
+bool resolve_list(const struct catalog *catalog, const struct state *current,
+                  const struct list_file *list, struct state *result, struct report *report);
+/* The same for a lock, where `pinned` has the copy to load for each line. */
+bool resolve_lock(const struct catalog *catalog, const struct state *current,
+                  const struct list_file *lock, const pack_array *pinned, struct state *result,
+                  struct report *report);
+
+/* Parses a spec that came with a request; a fault is one of usage. */
+bool spec_read(const struct catalog *catalog, const char *text, struct spec *spec,
+               struct report *report);
+/* The one pack that a person means by `spec`: the loaded one, else the preferred. If only an
+ * invalid copy has the name, gives that. NULL, with the report failed as not found, if none. */
+const struct pack *resolve_one(const struct catalog *catalog, const struct state *order,
+                               const char *spec, struct report *report);
+
+#endif

@@ -1,0 +1,101 @@
+#include "daemon/order/request.h"
+
+bool request_solve(struct plan *plan, struct state *result)
+{
+	return plan_solve(plan, result) ? explain_choices(plan, result) : explain_refusal(plan);
+}
+
+/* A formula takes several times the memory of the packs that it chooses. */
+bool request_finish(struct plan *plan, struct state *result)
+{
+	const struct formula *formula = &plan->formula;
+	if (formula->candidates.count >= result->members.count / 2) {
+		*result = state_own(formula->report->arena, result);
+		arena_free(formula->arena);
+	}
+	return true;
+}
+
+bool spec_read(const struct catalog *catalog, const char *text, struct spec *spec,
+               struct report *report)
+{
+	const struct spec *misnamed = spec_of_misnamed(report->arena, catalog, text);
+	const char *fault = misnamed ? NULL : spec_parse(report->arena, text, spec);
+	if (misnamed)
+		*spec = *misnamed;
+	if (!fault || *text != '/')
+		return !fault || report_fail(report, PACK_ERROR_USAGE, "%s", fault);
+	const char *fix = "an id from packctl list; packctl install adds a file or folder to those";
+	const size_t length = strlen(text) - (text[strlen(text) - 1] == '/');
+	for (size_t i = 0; i < catalog->packs.count; i++) {
+		const struct pack *pack = catalog->packs.at[i];
+		if (strncmp(pack->site.path, text, length) == 0 && !pack->site.path[length])
+			fix = arena_printf(report->arena, "its id, %s",
+			                   shell_word(report->arena, pack->id.text));
+	}
+	return report_fail(report, PACK_ERROR_USAGE, "%s is a path, not a pack's name\n  try: %s",
+	                   text, fix);
+}
+
+const struct pack *resolve_one(const struct catalog *catalog, const struct state *order,
+                               const char *text, struct report *report)
+{
+	struct spec spec;
+	if (!spec_read(catalog, text, &spec, report))
+		return NULL;
+	const struct state_index index = index_state(report->arena, catalog, order);
+	const uint32_t loaded = index_provider(&index, &spec);
+	if (loaded != MAP_NONE)
+		return order->members.at[loaded].pack;
+	const pack_array candidates = spec_candidates(report->arena, catalog, &spec);
+	if (candidates.count)
+		return candidates.at[0];
+	for (size_t i = 0; i < spec.count; i++) {
+		const struct match match = term_match(catalog, &spec.terms[i]);
+		if (match_invalid_copy(&match))
+			return match_invalid_copy(&match);
+	}
+	const struct match first = term_match(catalog, spec.terms);
+	if (first.packs.count)
+		report_format(report, PACK_ERROR_NOT_FOUND,
+		              "no version of %s fits %s\n  available: %s", first.name->text,
+		              spec.text, match_versions(report->arena, &first));
+	else
+		report_format(report, PACK_ERROR_NOT_FOUND, "%s",
+		              why_absent(report->arena, catalog, order, first.name));
+	return NULL;
+}
+
+bool find_saved(const struct situation *now, const char *text, uint32_t *place,
+                struct report *report)
+{
+	struct arena *arena = report->arena;
+	struct spec spec;
+	if (!spec_read(now->catalog, text, &spec, report))
+		return false;
+	const struct state_index saved = index_state(arena, now->catalog, now->saved);
+	*place = index_meant(&saved, &spec);
+	if (*place != MAP_NONE)
+		return true;
+	const struct state_index order = index_state(arena, now->catalog, now->order);
+	const uint32_t held = index_meant(&order, &spec);
+	const struct match match = term_match(now->catalog, spec.terms);
+	if (held == MAP_NONE && !match.packs.count)
+		return report_fail(report, PACK_ERROR_REFUSED, "%s\n  try: packctl order",
+		                   catalog_unknown(arena, now->catalog, match.name));
+	return report_fail(report, PACK_ERROR_REFUSED, "%s\n  try: packctl load %s",
+	                   held == MAP_NONE ? arena_printf(arena, "%s is not loaded", text)
+	                                    : only_held_text(arena, now->order, held),
+	                   shell_word(arena, text));
+}
+
+struct state saved_part(struct arena *arena, const struct state *order)
+{
+	const struct state copy = state_copy(arena, order, 0);
+	bool *saved = NEW_ARRAY(arena, bool, order->members.count);
+	for (size_t i = 0; i < order->members.count; i++) {
+		saved[i] = !order->members.at[i].held;
+		copy.members.at[i].holds = (hold_list){ 0 };
+	}
+	return state_keep(arena, &copy, saved);
+}

@@ -1,0 +1,22 @@
+/* What the commands share. */
+#ifndef ORDER_REQUEST_H
+#define ORDER_REQUEST_H
+
+#include "daemon/order/explain/explain.h"
+#include "daemon/order/order.h"
+
+/* Solves, and puts the refusal or the notices in the report. */
+bool request_solve(struct plan *plan, struct state *result);
+/* Frees the plan if `result` is worth copying out of it. Returns true. */
+bool request_finish(struct plan *plan, struct state *result);
+
+/* The place in the saved state of the pack that `text` means; refuses if it has none. */
+bool find_saved(const struct situation *now, const char *text, uint32_t *place,
+                struct report *report);
+/* An order less its holds. */
+struct state saved_part(struct arena *arena, const struct state *order);
+/* `loaded`, the outcome of a load, less its `rivals` and what cannot do without them. */
+struct state state_evict(const struct situation *now, const struct state *loaded, bool *rivals,
+                         struct report *report);
+
+#endif

@@ -1,0 +1,306 @@
+#include "daemon/order/request.h"
+
+#include "daemon/order/state/wants.h"
+#include "libpack/common/glob.h"
+
+struct unload {
+	const struct situation *now;
+	const struct unload_request *request;
+	struct report *report;
+	struct arena *arena;
+	struct state_index saved, order;
+	bool *named;
+	/* If a load has just added packs, which move before others do. */
+	const struct state_index *before_load;
+
+	struct draft draft;
+	user_list *users;
+	bool *gone;          /* named, or left without something that it requires */
+	struct trail *fates; /* for the latter: what it lost */
+	index_list falling;
+};
+
+static void name_matches(struct unload *unload, const char *glob)
+{
+	const struct state *saved = unload->now->saved;
+	const char *pattern = name_of(unload->arena, glob).key;
+	bool any = false;
+	for (size_t i = 0; i < saved->members.count; i++)
+		if (glob_match(pattern, saved->members.at[i].id.key))
+			any = unload->named[i] = true;
+	if (!any)
+		report_notice(unload->report, "no pack in the saved order matches %s", glob);
+}
+
+static bool refuse_held(const struct unload *unload, uint32_t member)
+{
+	const struct state *order = unload->now->order;
+	const struct trail *trails = state_trails(unload->arena, order, MAP_NONE);
+	uint32_t root = member;
+	while (trails[root].from != MAP_NONE)
+		root = trails[root].from;
+	const hold_list *holds = &order->members.at[root].holds;
+	return report_fail(unload->report, PACK_ERROR_REFUSED, "%s\n  try: %s",
+	                   only_held_text(unload->arena, order, member),
+	                   holds->count ? hold_remedy(unload->arena, holds->at)
+	                                : "end the program that holds it");
+}
+
+static bool name_member(struct unload *unload, const char *text, struct tally *absent)
+{
+	struct spec spec;
+	if (glob_has_wildcard(text)) {
+		name_matches(unload, text);
+		return true;
+	}
+	if (!spec_read(unload->now->catalog, text, &spec, unload->report))
+		return false;
+	const uint32_t place = index_meant(&unload->saved, &spec);
+	if (place != MAP_NONE) {
+		unload->named[place] = true;
+		return true;
+	}
+	const uint32_t held = index_meant(&unload->order, &spec);
+	if (held != MAP_NONE)
+		return refuse_held(unload, held);
+	if (!tally_admits(absent))
+		return true;
+	const struct match match = term_match(unload->now->catalog, spec.terms);
+	if (match.packs.count)
+		report_notice(unload->report, "%s is not loaded", text);
+	else
+		report_notice(unload->report, "%s is not loaded: %s", text,
+		              catalog_unknown(unload->arena, unload->now->catalog, match.name));
+	return true;
+}
+
+/* Another loaded pack for a need whose own is going: the latest before its user, or if allowed the
+ * first after it. */
+static uint32_t find_substitute(struct unload *unload, const struct user *user, bool may_be_later)
+{
+	struct spec spec;
+	if (spec_parse(unload->arena, user->need->spec, &spec))
+		return MAP_NONE;
+	const index_list matches = index_matches(&unload->saved, &spec);
+	const size_t earlier = indexes_below(&matches, user->member);
+	for (size_t i = earlier; i-- > 0;)
+		if (!unload->gone[matches.at[i]])
+			return matches.at[i];
+	for (size_t i = earlier; may_be_later && i < matches.count; i++)
+		if (!unload->gone[matches.at[i]] && matches.at[i] != user->member)
+			return matches.at[i];
+	return MAP_NONE;
+}
+
+/* Not if an edit has taken the rule away. */
+static bool is_binding(const struct member *member, const struct need *need)
+{
+	return !member->pack || need_rule(member, need);
+}
+
+static void cut_users(struct unload *unload, uint32_t lost, bool may_reorder)
+{
+	const user_list users = unload->users[lost];
+	LIST_EACH (user, &users) {
+		if (unload->gone[user->member])
+			continue;
+		const bool is_hard = user->need->kind == RULE_REQUIRES;
+		const uint32_t substitute = find_substitute(unload, user, may_reorder || !is_hard);
+		if (substitute != MAP_NONE) {
+			user->need->member = substitute;
+			LIST_ADD(unload->arena, &unload->users[substitute], *user);
+			if (is_hard && substitute > user->member)
+				unload->draft.placings[user->member].was = MAP_NONE;
+		} else if (is_hard &&
+		           is_binding(&unload->draft.state.members.at[user->member], user->need)) {
+			unload->gone[user->member] = true;
+			unload->fates[user->member] = (struct trail){ lost, user->need };
+			LIST_ADD(unload->arena, &unload->falling, user->member);
+		}
+	}
+}
+
+static void cascade(struct unload *unload, bool may_reorder)
+{
+	const size_t count = unload->now->saved->members.count;
+	const struct state linked = state_relink(&unload->saved, false);
+	/* A load leaves alone a requirement that an edit has added and that only a later pack
+	 * meets. */
+	for (size_t i = 0; unload->before_load && i < count; i++) {
+		need_list *needs = &linked.members.at[i].needs;
+		size_t kept = unload->now->saved->members.at[i].needs.count;
+		for (size_t j = kept; j < needs->count; j++)
+			if (needs->at[j].member < i)
+				needs->at[kept++] = needs->at[j];
+		needs->count = kept;
+	}
+	unload->draft = draft_of(unload->arena, &linked, 0);
+	unload->users = state_users(unload->arena, &linked);
+	unload->gone = arena_copy(unload->arena, unload->named, count, sizeof(bool));
+	unload->fates = NEW_ARRAY(unload->arena, struct trail, count);
+	unload->falling = (index_list){ 0 };
+	for (uint32_t i = 0; i < count; i++)
+		if (unload->named[i])
+			LIST_ADD(unload->arena, &unload->falling, i);
+	for (size_t i = 0; i < unload->falling.count; i++)
+		cut_users(unload, unload->falling.at[i], may_reorder);
+}
+
+static bool refuse_required(const struct unload *unload, const index_list *blockers)
+{
+	struct arena *arena = unload->arena;
+	const struct state *state = &unload->draft.state;
+	/* The first to fall requires a named pack, or one that nothing else keeps. */
+	const uint32_t blocker = blockers->at[0];
+	index_list fall = { 0 };
+	uint32_t named = blocker;
+	for (; !unload->named[named]; named = unload->fates[named].from)
+		LIST_ADD(arena, &fall, named);
+	text_list ids = { 0 };
+	LIST_EACH (index, blockers)
+		LIST_ADD(arena, &ids, state->members.at[*index].id.text);
+	const char *id = state->members.at[named].id.text;
+	struct buffer *out = arena_buffer(arena);
+	buffer_printf(out, "cannot unload %s: %s requires it", id,
+	              state->members.at[blocker].id.text);
+	trail_write(arena, out, "\n  ", state, state_trails(arena, state, named), blocker);
+	for (size_t i = 0; i < fall.count; i = next_shown(out, "\n  ", i, fall.count))
+		buffer_printf(out, "\n  %s",
+		              need_text(arena, &state->members.at[fall.at[i]],
+		                        unload->fates[fall.at[i]].need));
+	buffer_printf(out, "\n  try: packctl unload --cascade %s, which also unloads %s",
+	              shell_word(arena, id), texts_join(arena, &ids, ", ", MOST_NAMED));
+	return report_fail(unload->report, PACK_ERROR_REFUSED, "%s", buffer_text(out));
+}
+
+/* A pack that would leave anyway, as a dependency of the named ones, is not in the way. */
+static bool check_required(const struct unload *unload)
+{
+	const bool *reached = state_reach(unload->arena, &unload->draft.state, unload->named);
+	index_list blockers = { 0 };
+	LIST_EACH (index, &unload->falling)
+		if (reached[*index])
+			LIST_ADD(unload->arena, &blockers, *index);
+	return !blockers.count || refuse_required(unload, &blockers);
+}
+
+/* So that asking for the pack again does not bring back what was taken from it. */
+static void decline_lost(const struct unload *unload, struct member *member)
+{
+	struct want choices = { 0 };
+	LIST_EACH (need, &member->needs) {
+		struct spec spec;
+		if (!unload->gone[need->member])
+			continue;
+		const char *id = unload->draft.state.members.at[need->member].id.text;
+		const struct name name = name_of(unload->arena, id);
+		const bool is_alias =
+			!spec_parse(unload->arena, need->spec, &spec) && spec.count == 1 &&
+			!name_same(term_match(unload->now->catalog, spec.terms).name, &name);
+		LIST_ADD(unload->arena, &choices.without, is_alias ? spec.terms->word.text : id);
+	}
+	if (choices.without.count)
+		member->wants = wants_merge(unload->arena, &member->wants, &choices);
+}
+
+static void keep_remaining(struct unload *unload)
+{
+	const struct state *state = &unload->draft.state;
+	for (size_t i = 0; unload->request->keep_deps && i < unload->falling.count; i++) {
+		LIST_EACH (need, &state->members.at[unload->falling.at[i]].needs) {
+			struct member *needed = &state->members.at[need->member];
+			if (!needed->wants.count)
+				needed->wants = wants_of_id(unload->arena, &needed->id);
+		}
+	}
+	const bool *reached = state_reach(unload->arena, state, unload->gone);
+	for (size_t i = 0; i < state->members.count; i++) {
+		unload->draft.placings[i].absent = !reached[i];
+		unload->draft.placings[i].stays =
+			!unload->before_load ||
+			index_find(unload->before_load, &state->members.at[i].id) != MAP_NONE;
+		if (reached[i] && state->members.at[i].wants.count)
+			decline_lost(unload, &state->members.at[i]);
+	}
+}
+
+static void tell_still_held(const struct unload *unload)
+{
+	struct tally tally = { unload->report, "packs stay loaded while they are held", 0 };
+	const struct state *order = unload->now->order;
+	LIST_EACH (index, &unload->falling) {
+		const struct name *id = &unload->now->saved->members.at[*index].id;
+		const uint32_t place = index_find(&unload->order, id);
+		if (place != MAP_NONE && order->members.at[place].holds.count &&
+		    tally_admits(&tally))
+			report_notice(unload->report, "%s stays loaded while %s holds it", id->text,
+			              order->members.at[place].holds.at[0].holder);
+	}
+	tally_finish(&tally);
+}
+
+/* Fails only without --cascade. */
+static bool remove_named(struct unload *unload, struct state *result)
+{
+	const struct situation *now = unload->now;
+	*result = *now->saved;
+	if (!memchr(unload->named, true, now->saved->members.count))
+		return true;
+	/* A later pack may stand in for a required one, unless no order would then keep the rules.
+	 * Without such, every need still points backwards, and there is no cycle. */
+	cycle_list cycles;
+	for (bool may_reorder = true;; may_reorder = false) {
+		cascade(unload, may_reorder);
+		if (!unload->request->cascade && !check_required(unload))
+			return false;
+		keep_remaining(unload);
+		if (arrange(unload->arena, now->catalog, &unload->draft, result, &cycles) ||
+		    !may_reorder)
+			break;
+	}
+	tell_still_held(unload);
+	return true;
+}
+
+bool resolve_unload(const struct situation *now, const struct unload_request *request,
+                    struct state *result, struct report *report)
+{
+	struct arena *arena = report->arena;
+	if (request->all == (request->ids.count > 0))
+		return report_fail(
+			report, PACK_ERROR_USAGE,
+			"name the packs to unload, or give --all alone\n  try: packctl order");
+	struct unload unload = { .now = now,
+		                 .request = request,
+		                 .report = report,
+		                 .arena = arena,
+		                 .saved = index_state(arena, now->catalog, now->saved),
+		                 .order = index_state(arena, now->catalog, now->order),
+		                 .named = NEW_ARRAY(arena, bool, now->saved->members.count) };
+	memset(unload.named, request->all, now->saved->members.count);
+	struct tally absent = { report, "packs are not loaded", 0 };
+	LIST_EACH (text, &request->ids)
+		if (!name_member(&unload, *text, &absent))
+			return false;
+	tally_finish(&absent);
+	return remove_named(&unload, result);
+}
+
+struct state state_evict(const struct situation *now, const struct state *loaded, bool *rivals,
+                         struct report *report)
+{
+	struct arena *arena = report->arena;
+	const struct state_index before = index_state(arena, now->catalog, now->saved);
+	struct unload unload = { .now = &(struct situation){ now->catalog, loaded, now->order,
+		                                             now->holds },
+		                 .request = &(struct unload_request){ .cascade = true },
+		                 .report = report,
+		                 .arena = arena,
+		                 .saved = index_state(arena, now->catalog, loaded),
+		                 .order = index_state(arena, now->catalog, now->order),
+		                 .before_load = &before,
+		                 .named = rivals };
+	struct state result;
+	remove_named(&unload, &result);
+	return result;
+}
