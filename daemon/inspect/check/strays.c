@@ -30,8 +30,8 @@ void check_strays(struct checker *checker, const struct listing *listing, struct
 	const char *clutter = listing_clutter(scratch, listing);
 	if (clutter)
 		checker_add(checker, listing->pack, (struct origin){ "", 0 }, VERDICT_CLUTTER,
-		            "left by a system or an editor, so left out by build, but counted by a "
-		            "lock: %s; delete such files",
+		            "a system or an editor left %s here; build leaves such files out, but "
+		            "a lock counts them, so delete them",
 		            clutter);
 	if (!listing->pack->info.file && !listing->pack->invalid)
 		check_deeper_infos(checker, listing, scratch);
