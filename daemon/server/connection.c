@@ -4,6 +4,7 @@
 #include "daemon/server/rpc.h"
 #include "libpack/common/protocol.h"
 #include "libpack/os/clock.h"
+#include "libpack/os/socket.h"
 
 #include <errno.h>
 #include <stdalign.h>
@@ -148,6 +149,9 @@ static void receive(struct connection *connection)
 		buffer_truncate(in, in->length + (size_t)size);
 	else if (size == 0 || connection->hung_up || (errno != EAGAIN && errno != EINTR))
 		connection->input_ended = true;
+	if (connection->input_ended && !connection->hung_up &&
+	    os_socket_is_closed(connection->source.fd))
+		connection_hang_up(connection);
 	count_input(connection);
 }
 

@@ -23,8 +23,8 @@ bool plain_file_read(const struct plain_file *file, byte_sink *sink, void *conte
 	char *block = NEW_ARRAY(report->arena, char, ENTRY_BLOCK);
 	int64_t got = 1;
 	for (uint64_t at = 0, size = file->stamp.size; at < size && got > 0; at += (uint64_t)got) {
-		got = read_at(file->fd, block, size - at < ENTRY_BLOCK ? size - at : ENTRY_BLOCK,
-		              at);
+		got = read_at(file->fd, block,
+		              size - at < ENTRY_BLOCK ? (size_t)(size - at) : ENTRY_BLOCK, at);
 		if (got > 0 && !sink(context, block, (size_t)got))
 			return false;
 	}

@@ -150,3 +150,9 @@ bool os_socket_peer(int fd, struct os_peer *peer)
 #endif
 	return ok;
 }
+
+bool os_socket_is_closed(int fd)
+{
+	return send(fd, "", 0, MSG_NOSIGNAL | MSG_DONTWAIT) < 0 &&
+	       (errno == EPIPE || errno == ENOTCONN);
+}

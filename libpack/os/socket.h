@@ -16,6 +16,10 @@ struct os_peer {
 	pid_t pid; /* 0 if the system does not tell */
 };
 
+/* Of a socket pair, NetBSD answers only for the second. */
 bool os_socket_peer(int fd, struct os_peer *peer);
+/* After the end of input: whether the peer has closed, rather than only stopped sending. Do not
+ * rely on POLLHUP alone, which NetBSD may never report for a socket. */
+bool os_socket_is_closed(int fd);
 
 #endif

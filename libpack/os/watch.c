@@ -69,6 +69,22 @@ static unsigned changes_of(uint32_t mask)
 	       (mask & IN_ISDIR ? OS_CHANGE_TO_FOLDER : 0U);
 }
 
+/* False if one of them says that others were lost. */
+static bool visit_events(const char *events, size_t size, os_change_fn *visit, void *context)
+{
+	bool complete = true;
+	for (const char *at = events; at < events + size;) {
+		const struct inotify_event *event = (const void *)at;
+		if (event->mask & IN_Q_OVERFLOW)
+			complete = false;
+		else
+			visit(context, event->wd, event->len ? event->name : NULL,
+			      changes_of(event->mask));
+		at += sizeof *event + event->len;
+	}
+	return complete;
+}
+
 bool os_watch_read(int fd, os_change_fn *visit, void *context)
 {
 	alignas(struct inotify_event) char events[1 << 15];
@@ -80,16 +96,7 @@ bool os_watch_read(int fd, os_change_fn *visit, void *context)
 		if (size <= 0)
 			return false;
 		waiting -= (int)size;
-		complete &= IN_KERNEL;
-		for (const char *at = events; IN_KERNEL && at < events + size;) {
-			const struct inotify_event *event = (const void *)at;
-			if (event->mask & IN_Q_OVERFLOW)
-				complete = false;
-			else
-				visit(context, event->wd, event->len ? event->name : NULL,
-				      changes_of(event->mask));
-			at += sizeof *event + event->len;
-		}
+		complete &= IN_KERNEL && visit_events(events, (size_t)size, visit, context);
 	}
 	return complete;
 }

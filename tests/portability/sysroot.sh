@@ -53,8 +53,9 @@ debian() {
 		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none -o Debug::NoLocking=true
 	# One unreachable source need not stop us: the download fails if it matters.
 	apt-get "$@" update || true
+	# libc-bin has the locale C.UTF-8.
 	# shellcheck disable=SC2046
-	apt-get "$@" install --download-only --no-install-recommends $(library_packages) check
+	apt-get "$@" install --download-only --no-install-recommends $(library_packages) check libc-bin
 	for package in "$state"/archives/*.deb; do
 		dpkg -x "$package" "$folder"
 	done
