@@ -6,6 +6,8 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+from harness import PORTABLE
+
 INFO = "title: A pack\nversion: 1.2\nlicense: MIT\ntags: test\n"
 
 
@@ -59,6 +61,11 @@ def contents(path):
 def follow_advice(ws, message, **options):
     """Runs the last `try:` line."""
     return ws.execute("sh", "-ec", message.rsplit("try: ", 1)[1].splitlines()[0], **options)
+
+
+def lasting_picture(top):
+    """Without the hidden files in which a portable build stages. After a fault they stay until the next install."""
+    return {path: data for path, data in picture(top).items() if not (PORTABLE and path.startswith(".packd-"))}
 
 
 def ids(ws, *options):

@@ -10,10 +10,9 @@ import zipfile
 
 import pytest
 
-import authoring
-from authoring import INFO, ids, noise, save, tar_bytes
+from authoring import INFO, ids, lasting_picture as picture, noise, save, tar_bytes
 from faults import DISK, FAIL_FROM, FAIL_ONCE, HOLD, KILL, OWN_ALLOCATE, UNLINK, WRITE, FaultyPackd
-from harness import PORTABLE, SOURCE, wait_until, write_files, zip_bytes
+from harness import SOURCE, wait_until, write_files, zip_bytes
 
 CAUSE = re.compile("No space left|Input/output error")
 
@@ -21,12 +20,6 @@ CAUSE = re.compile("No space left|Input/output error")
 @pytest.fixture
 def packd(ws):
     return FaultyPackd(ws)
-
-
-def picture(top):
-    """A portable build stages under hidden names, which outlast a kill. A test below sees them cleared up."""
-    return {path: data for path, data in authoring.picture(top).items()
-            if not (PORTABLE and path.startswith(".packd-"))}
 
 
 def lay_out(ws):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from authoring import INFO, contents, ids, picture, save
+from authoring import INFO, contents, ids, lasting_picture as picture, save
 from faults import (DISK, FAIL_FROM, FAIL_ONCE, IGNORE_CASE, KILL, LOWER_FOLDERS, MOUNT_BELOW, NO_EXCHANGE,
                     FaultyPackd)
 from harness import write_files, zip_bytes

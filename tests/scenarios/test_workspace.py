@@ -141,6 +141,7 @@ def test_journald_gets_priorities_and_no_times(ws):
     with open(ws.top / "journal", "w") as journal:
         status = os.fstat(journal.fileno())
         packd = start_in_foreground(ws, stderr=journal, env={"JOURNAL_STREAM": f"{status.st_dev}:{status.st_ino}"})
+    ws.run("order")
     ws.run("stop")
     assert packd.wait() == 0
     assert (ws.top / "journal").read_text().startswith("<6>packd ")

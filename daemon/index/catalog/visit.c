@@ -155,6 +155,16 @@ static bool keeps_watch(const struct visitor *visitor)
 	return stamp_same(&now, &visitor->node->stamp);
 }
 
+/* What could not be read is tried again by polls. Doing so for each request too may be costly. */
+static bool leaves_retry_to_polls(const struct visitor *visitor)
+{
+	const struct node *node = visitor->node;
+	return relies_on_stamps(visitor) &&
+	       (visitor->marks & ~(unsigned)MARK_BELOW) == MARK_AUDIT && node->unwatched &&
+	       node->packs && node->packs->packs[0]->invalid &&
+	       stamp_same(&visitor->visit->stamp, &node->stamp);
+}
+
 static void watch(struct visitor *visitor)
 {
 	const bool may_be_new = visitor->marks & (MARK_INHERITED | MARK_POLL);
@@ -343,7 +353,8 @@ static void visit_folder(struct visitor *visitor)
 	if (!visitor->node->is_pack)
 		return;
 	const struct pack_set *old = visitor->node->packs;
-	const bool was_in_trouble = visitor->node->unwatched && old && old->packs[0]->invalid;
+	const bool was_in_trouble = visitor->node->unwatched && old && old->packs[0]->invalid &&
+	                            !leaves_retry_to_polls(visitor);
 	if (is_new || visit->files_changed || (visitor->marks & MARK_CONTENT) || !old ||
 	    was_in_trouble || old->packs[0]->site.archived) {
 		read_folder_pack(visitor, fd, &entries);
@@ -402,6 +413,8 @@ static void visit_archive(struct visitor *visitor)
 	const int fd = open_archive(visitor);
 	if (fd < 0) {
 		set_unreadable(visitor, errno);
+	} else if (leaves_retry_to_polls(visitor)) {
+		visit->unwatched = true;
 	} else if ((node->packs || node->deferred) && node->trusted &&
 	           stamp_same(&visit->stamp, &node->stamp) &&
 	           (!node->packs ||
