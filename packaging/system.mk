@@ -17,3 +17,6 @@ SYSTEM_FLAGS += -idirafter $(LOCALBASE)/include
 SYSTEM_LDFLAGS := -L$(LOCALBASE)/lib -Wl,-rpath,$(LOCALBASE)/lib
 INOTIFY_LIBS := $(shell $(CC) -E -include sys/inotify.h -x c /dev/null >/dev/null 2>&1 || echo -linotify)
 endif
+
+# Headers under the names that Debian gives them, searched last.
+SYSTEM_FLAGS += -idirafter packaging/include
