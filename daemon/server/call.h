@@ -23,6 +23,9 @@ struct call {
 	const char *id; /* as JSON; NULL for a notification */
 	struct job job;
 	uint64_t ticket; /* of the refresh that it waits for */
+	/* While its reply is held for followers. */
+	uint64_t awaited_change;
+	int64_t held_until_ms;
 
 	struct arena arena;
 	struct request request;

@@ -36,6 +36,7 @@ static void count_input(struct connection *connection)
 void connection_free(struct connection *connection)
 {
 	observers_forget(connection);
+	followers_forget(connection);
 	loop_remove(&connection->server->loop, &connection->source);
 	close_quietly(connection->source.fd);
 	drop_fds(connection);

@@ -9,6 +9,7 @@ struct connection {
 	struct connection *next;
 	struct loop_source source;
 	struct holder holder;
+	struct follower follower;
 
 	struct buffer in;
 	size_t taken, searched; /* bytes of `in` dealt with, and known to hold no line end */

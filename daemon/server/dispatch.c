@@ -24,7 +24,8 @@ static void finish_call(void *context)
 		engine_end_change(&server->engine, &call->change);
 		observers_announce(server);
 	}
-	rpc_finish(call);
+	if (!followers_hold(call))
+		rpc_finish(call);
 }
 
 static bool has_room(const struct server *server, enum lane lane)
@@ -103,7 +104,7 @@ static bool proceed(struct call *call)
 	call_begin(call);
 	call_run(call);
 	if (!call->succeeded || !call->request.sequel)
-		return true;
+		return !followers_hold(call);
 	call->request.method = call->request.sequel;
 	call->request.sequel = NULL;
 	return dispatch_call(call);
@@ -132,6 +133,7 @@ void dispatch_advance(struct server *server)
 	resume_parked(server);
 	start_tasks(server);
 	start_calls(server);
+	followers_advance(server);
 }
 
 void dispatch_collect(struct server *server)
@@ -146,6 +148,7 @@ void dispatch_collect(struct server *server)
 void dispatch_open(struct server *server)
 {
 	workers_open(&server->dispatcher.workers, &server->loop);
+	followers_open(server);
 }
 
 static void fail_all(struct job_queue *calls)
@@ -164,6 +167,7 @@ void dispatch_close(struct server *server)
 		if (each->call)
 			each->call->is_cancelled = true;
 	workers_close(&dispatcher->workers);
+	followers_close(server);
 	fail_all(&dispatcher->parked);
 	for (enum lane lane = 0; lane < LANE_COUNT; lane++)
 		fail_all(&dispatcher->waiting[lane]);

@@ -129,6 +129,7 @@ void observers_announce(struct server *server)
 		return;
 	if (server->subscription_count)
 		announce(server, before, after);
+	server->followers.change_count++;
 	server->announced = snapshot_retain(after);
 	snapshot_release(before);
 }

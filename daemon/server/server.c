@@ -29,7 +29,8 @@ static void stop_because(struct server *server, const char *why)
 /* Otherwise changes on disk can wait for the next request. */
 static bool follows_disk(const struct server *server)
 {
-	return server->subscription_count || engine_follows_disk(&server->engine);
+	return server->subscription_count || server->followers.count ||
+	       engine_follows_disk(&server->engine);
 }
 
 static void take_disk_events(void *context, unsigned events)
@@ -81,7 +82,7 @@ static void keep_time(struct server *server, bool has_had_clients)
 		tick(server, now);
 		server->tick_due_ms = now + IDLE_TICK_MS;
 	}
-	if ((follows_disk(server) || !server->listener.wanted) &&
+	if ((follows_disk(server) || !server->listener.wanted || server->followers.held.first) &&
 	    server->tick_due_ms > now + BUSY_TICK_MS)
 		server->tick_due_ms = now + BUSY_TICK_MS;
 }

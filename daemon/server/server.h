@@ -5,6 +5,7 @@
 #include "daemon/engine/engine.h"
 #include "daemon/server/claim.h"
 #include "daemon/server/dispatch.h"
+#include "daemon/server/followers.h"
 
 enum lifetime {
 	LIFETIME_FOREGROUND, /* until it is told to stop */
@@ -25,6 +26,7 @@ struct server {
 
 	struct engine engine;
 	struct dispatcher dispatcher;
+	struct followers followers;
 	struct loop_source listener, disk;
 	int64_t started_ms, tick_due_ms, cache_due_ms, busy_at_ms;
 	int64_t scan_due_ms, scan_latest_ms; /* 0 unless changes on disk wait for their scan */

@@ -20,6 +20,7 @@ enum rpc_code {
 
 /* In the state folder. The lock's holder writes its socket's path into the lock. */
 #define LOCK_FILE "lock"
+#define FOLLOWERS_FILE "followers" /* each follower locks a byte of it */
 #define LOG_FILE "log"
 #define WORKSPACE_FILE "workspace"
 

@@ -39,6 +39,7 @@ const struct method *const all_methods[] = {
 	&method_remove,
 	&method_watch,
 	&method_unwatch,
+	&method_follow,
 	&method_status,
 	&method_stop,
 	&method_rescan,

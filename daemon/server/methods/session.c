@@ -126,3 +126,11 @@ static bool run_unwatch(struct request *request)
 
 static const struct param unwatch_params[] = { { "watch", PARAM_COUNT, true }, { 0 } };
 const struct method method_unwatch = { "unwatch", LANE_AT_ONCE, unwatch_params, run_unwatch };
+
+static bool run_follow(struct request *request)
+{
+	followers_note_call(request->call->connection);
+	return true;
+}
+
+const struct method method_follow = { "follow", LANE_ORDER, NULL, run_follow };
