@@ -57,12 +57,12 @@ sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 
 COMMON_OBJECTS := $(call objects,$(addprefix libpack/,common zip os))
-# Only packd watches files and sets a locale, and libpack keeps no global state.
+# Only programs watch files and set a locale, and libpack keeps no global state.
 PACKD_ONLY := $(addprefix $(BUILD)/obj/libpack/os/,watch.o locale.o thread.o)
 LIBPACK_OBJECTS := $(filter-out $(PACKD_ONLY),$(COMMON_OBJECTS)) \
 	$(call objects,$(addprefix libpack/,client view plugin extension))
 DAEMON_OBJECTS := $(call objects,daemon/* daemon/*/*)
-CLI_OBJECTS := $(call objects,cli cli/*)
+CLI_OBJECTS := $(filter-out $(BUILD)/obj/cli/mount/%,$(call objects,cli cli/*))
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -122,6 +122,7 @@ $(BUILD)/packctl: $(CLI_OBJECTS) $(LIBPACK_OBJECTS)
 clean:
 	rm -rf $(BUILD)
 
+include cli/mount/helpers.mk
 -include libpack/examples/examples.mk packaging/packaging.mk tests/tests.mk tests/bench/bench.mk \
 	tests/portability/portability.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

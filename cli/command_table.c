@@ -30,6 +30,9 @@
 	X(find) \
 	X(module) \
 	X(path) \
+	X(export) \
+	X(mount) \
+	X(unmount) \
 	\
 	X(apply) \
 	X(lock) \

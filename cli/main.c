@@ -3,6 +3,7 @@
 #include "cli/core/complete.h"
 #include "cli/core/help.h"
 #include "cli/core/session.h"
+#include "cli/run/mounts.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,6 +23,7 @@ static int run(const struct invocation *call)
 		print_overview(command_table);
 		return STATUS_DONE;
 	}
+	mounts_clear_dead();
 	const char *unreachable = enter_folders(call);
 	if (unreachable)
 		fail(PACK_ERROR_USAGE, "cannot enter %s: %s\n  try: giving -C a folder that exists",

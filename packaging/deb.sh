@@ -13,7 +13,7 @@ cd "$1"
 root=debian/packd
 
 library=$(find "$root/usr/lib" -type f -name 'libpack.so.*')
-strip --remove-section=.comment "$root"/usr/bin/*
+strip --remove-section=.comment "$root"/usr/bin/* "$root"/usr/libexec/packd/*
 strip --remove-section=.comment --strip-unneeded "$library"
 strip --remove-section=.comment --strip-debug "$(dirname "$library")/libpack.a"
 mv "$root/usr/share/doc/packd/LICENSE" "$root/usr/share/doc/packd/copyright"
@@ -37,7 +37,7 @@ int main(void) { return archive_read_support_filter_zstd(archive_read_new()); }
 END
 mkdir -p "$root/DEBIAN"
 echo 'Source: packd' >debian/control
-depends=$(dpkg-shlibdeps -O "$root"/usr/bin/* "$library" "$root/uses-libarchive")
+depends=$(dpkg-shlibdeps -O "$root"/usr/bin/* "$root"/usr/libexec/packd/* "$library" "$root/uses-libarchive")
 rm "$root/uses-libarchive"
 
 cat >"$root/DEBIAN/control" <<END
@@ -47,6 +47,7 @@ Architecture: $architecture
 Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
+Recommends: fuse3
 Suggests: libcjson-dev, libdeflate-dev, libutf8proc-dev, zlib1g-dev
 Section: utils
 Priority: optional

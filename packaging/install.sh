@@ -66,6 +66,13 @@ manual() {
 
 put 755 "$BUILD/packd" "$BINDIR/packd"
 put 755 "$BUILD/packctl" "$BINDIR/packctl"
+# packctl looks here, from wherever it is. The build leaves out those whose library is missing.
+helpers=$BINDIR/../libexec/packd
+for helper in 755:packctl-mount 644:libpack-physfs.so; do
+	if [ "$action" = uninstall ] || [ -e "$BUILD/${helper#*:}" ]; then
+		put "${helper%:*}" "$BUILD/${helper#*:}" "$helpers/${helper#*:}"
+	fi
+done
 
 library=$SONAME.${VERSION#*.}
 put 644 "$BUILD/$SONAME" "$LIBDIR/$library"
@@ -73,7 +80,7 @@ symlink "$library" "$LIBDIR/$SONAME"
 symlink "$SONAME" "$LIBDIR/libpack.so"
 put 644 "$BUILD/libpack.a" "$LIBDIR/libpack.a"
 fill packaging/libpack.pc.in "$LIBDIR/pkgconfig/libpack.pc" '[ #]' "\\"
-for header in pack.h plugin.h extension.h; do
+for header in pack.h plugin.h extension.h physfs.h; do
 	put 644 "libpack/$header" "$INCLUDEDIR/libpack/$header"
 done
 
@@ -92,7 +99,7 @@ tree libpack/examples "$DATADIR/packd/examples"
 tree packs "$DATADIR/packd/packs"
 
 if [ "$action" = uninstall ]; then
-	for folder in "$INCLUDEDIR/libpack" "$DOCDIR" "$DATADIR/packd"; do
+	for folder in "$helpers" "$INCLUDEDIR/libpack" "$DOCDIR" "$DATADIR/packd"; do
 		[ ! -d "$DESTDIR$folder" ] || find "$DESTDIR$folder" -depth -type d -empty -delete
 	done
 fi

@@ -1,6 +1,8 @@
 #include "cli/commands/commands.h"
 #include "cli/core/params.h"
+#include "cli/run/preload.h"
 #include "cli/run/program.h"
+#include "cli/run/tree_source.h"
 
 /* Returns the holds, as packd describes them. */
 static const cJSON *hold(pack_client *client, cJSON *params)
@@ -43,7 +45,7 @@ const struct command run_command = {
 		   "saved order is not touched. The program gets this workspace through its "
 		   "environment, and the exit status is its own. An argument {ids}, {specs} or "
 		   "{paths} becomes each loaded pack in order, {files:GLOB} a real path for each "
-		   "match, and {links} a link folder.",
+		   "match, {links} a link folder, and {tree} the merged tree as a folder.",
 	.examples = { "run org.example.drones -- ./game",
 	              "run -- chocolate-doom -file '{files:*.wad}'",
 	              "--fresh run -f packs.lock -- make check" },
@@ -56,7 +58,9 @@ const struct command run_command = {
 	.flags = { { &flag_file, NULL },
 	           { &flag_with, NULL },
 	           { &flag_without, NULL },
-	           { &flag_no_recommends, NULL } },
+	           { &flag_no_recommends, NULL },
+	           { &flag_base, "put a game's own data, in DIR, under {tree}" },
+	           { &flag_physfs, NULL } },
 	.takes_program = true,
 	.run = run_program,
 };

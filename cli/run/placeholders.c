@@ -1,7 +1,11 @@
 #include "cli/run/placeholders.h"
 
+#include "cli/run/copy.h"
+#include "cli/run/mounts.h"
+#include "cli/run/preload.h"
 #include "cli/run/real_paths.h"
 #include "cli/run/run_folder.h"
+#include "cli/run/tree_source.h"
 #include "cli/support/json.h"
 
 #include <string.h>
@@ -74,6 +78,20 @@ static const char *link_folder(struct expansion *expansion)
 	return expansion->links;
 }
 
+static const char *tree_folder(struct expansion *expansion)
+{
+	if (expansion->tree)
+		return expansion->tree;
+	const char *base = base_folder(expansion->call), *reason;
+	expansion->tree = target_folder(keep_printf("%s/tree", expansion_folder(expansion)));
+	if (mkdir(expansion->tree, 0777) != 0)
+		fail_to_copy_to(expansion->tree);
+	expansion->mount = mount_start(expansion->tree, base, true, &reason);
+	if (!expansion->mount)
+		copy_tree(expansion->client, base, expansion->tree);
+	return expansion->tree;
+}
+
 /* Each has `add` or `folder`. */
 static const struct placeholder {
 	const char *text; /* one that ends in ':' goes on with an argument and '}' */
@@ -82,7 +100,7 @@ static const struct placeholder {
 } placeholders[] = {
 	{ "{ids}", .add = add_ids },          { "{specs}", .add = add_specs },
 	{ "{paths}", .add = add_paths },      { "{files:", .add = add_files },
-	{ "{links}", .folder = link_folder },
+	{ "{links}", .folder = link_folder }, { "{tree}", .folder = tree_folder },
 };
 
 static bool expand_as(struct expansion *expansion, const struct placeholder *row, const char *word)
@@ -122,6 +140,12 @@ struct expansion *expansion_create(const struct invocation *call, pack_client *c
 			     "%s gives no program to run\n  try: naming the program before it",
 			     *word);
 	}
+	if (flag_value(call, &flag_base) && !expansion->tree)
+		fail(PACK_ERROR_USAGE,
+		     "--base goes under {tree}, which no argument is\n"
+		     "  try: giving the program {tree} in place of its data folder");
+	if (flag_value(call, &flag_physfs))
+		preload_physfs(expansion_folder(expansion));
 	if (expansion->folder)
 		run_folder_seal(expansion->folder);
 	return expansion;
@@ -129,6 +153,7 @@ struct expansion *expansion_create(const struct invocation *call, pack_client *c
 
 void expansion_end(struct expansion *expansion)
 {
+	mount_end(expansion->mount);
 	if (expansion->folder)
 		run_folder_close(expansion->folder);
 }

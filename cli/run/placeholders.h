@@ -10,8 +10,10 @@ struct expansion {
 	pack_client *client;
 	char **words; /* ends with NULL */
 	size_t count, room;
-	struct run_folder *folder; /* NULL until something needs it */
-	const char *links;         /* NULL unless {links} was used */
+	struct run_folder *folder;  /* NULL until something needs it */
+	const char *links;          /* NULL unless {links} was used */
+	const char *tree;           /* the same for {tree} */
+	struct mount_helper *mount; /* NULL unless that is mounted */
 };
 
 /* Expands call->program for the order as it is now. A failure ends packctl, and cleans up. */

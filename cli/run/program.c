@@ -26,8 +26,7 @@ static void set_variable(const char *name, const char *value)
 		fail_for_memory();
 }
 
-/* So that the program finds the same packd from any folder. */
-static void pass_on_workspace(const struct invocation *call, const cJSON *environment)
+void pass_on_workspace(const struct invocation *call, const cJSON *environment)
 {
 	const cJSON *variables = member(environment, "variables"), *each;
 	cJSON_ArrayForEach (each, variables)

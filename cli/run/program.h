@@ -10,5 +10,8 @@ enum { CANNOT_EXECUTE = 126, NO_SUCH_PROGRAM = 127, KILLED = 128 };
 /* Runs call->program to its end, with its placeholders filled in for the order as it is now, and
  * returns its status. It may be called again. */
 int program_run(const struct invocation *call, pack_client *client);
+/* So that what starts from now on finds the same packd from any folder. `environment` is the result
+ * of that method. */
+void pass_on_workspace(const struct invocation *call, const cJSON *environment);
 
 #endif

@@ -3,6 +3,7 @@
 #include "cli/core/params.h"
 #include "cli/print/output.h"
 #include "libpack/common/io.h"
+#include "libpack/common/run.h"
 #include "libpack/common/unicode.h"
 
 #include <dirent.h>
@@ -117,7 +118,7 @@ static void remove_if_ours(struct walk *walk, int parent, const char *name,
 {
 	const struct made made = made_of(status);
 	const size_t count = walk->made.length / sizeof made;
-	if (walk->owns_all ||
+	if (walk->owns_all || status->st_mtim.tv_sec == RUN_COPY_SECONDS ||
 	    (count && bsearch(&made, walk->made.data, count, sizeof made, compare_made))) {
 		walk->is_incomplete |= unlinkat(parent, name, 0) != 0;
 	} else if (walk->kept_count++ < NAMED_LIMIT) {

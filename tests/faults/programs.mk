@@ -12,4 +12,9 @@ $(BUILD)/tests/faults/packd: $(BUILD)/obj/daemon/main.o $(BUILD)/obj/tests/fault
 	@mkdir -p $(@D)
 	$(LINK) $(FAULT_WRAPPED:%=-Wl,--wrap=%) -o $@ $^ $(PACKD_LIBS) $(LDLIBS)
 
-test-programs: $(BUILD)/tests/faults/packd
+# packctl writes exports itself.
+$(BUILD)/tests/faults/packctl: $(CLI_OBJECTS) $(LIBPACK_OBJECTS) $(BUILD)/obj/tests/faults/inject.o
+	@mkdir -p $(@D)
+	$(LINK) $(FAULT_WRAPPED:%=-Wl,--wrap=%) -o $@ $^ $(INOTIFY_LIBS) $(LIBPACK_LIBS) $(LDLIBS)
+
+test-programs: $(BUILD)/tests/faults/packd $(BUILD)/tests/faults/packctl

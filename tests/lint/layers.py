@@ -25,10 +25,10 @@ LAYERS = {
         "daemon/index/info",
         "daemon/support",
     ],
-    "cli": ["cli", "cli/commands", "cli/run", "cli/core", "cli/print", "cli/support"],
+    "cli": ["cli cli/mount", "cli/commands", "cli/run", "cli/merged", "cli/core", "cli/print", "cli/support"],
     "examples": ["libpack/examples libpack/examples/plugins"],
     "libpack": [
-        "libpack/client libpack/view libpack/plugin libpack/extension",
+        "libpack/physfs libpack/client libpack/view libpack/plugin libpack/extension",
         "libpack/zip",
         "libpack/common",
         "libpack/os",

@@ -3,12 +3,13 @@ import inspect
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import HUNG, PORTABLE, Workspace, is_running, process_state, wait_until
+from harness import HUNG, PORTABLE, Workspace, is_running, mounts_under, process_state, wait_until
 from released import built_release
 
 
@@ -65,6 +66,8 @@ def end_processes(workspace):
 
 
 def remove_all(top):
+    for point in reversed(mounts_under(top)):
+        subprocess.run(["umount", "-l", point] if os.geteuid() == 0 else ["fusermount3", "-uz", point], check=True)
     for folder, names, _ in os.walk(top):
         for path in (Path(folder, name) for name in names):
             if not path.is_symlink():

@@ -55,6 +55,12 @@ def is_running(pid):
         return False
 
 
+def mounts_under(folder):
+    points = (line.split()[1] for line in Path("/proc/self/mounts").read_bytes().splitlines())
+    paths = (Path(os.fsdecode(point.decode("unicode_escape").encode("latin-1"))) for point in points)
+    return [path for path in paths if path.is_relative_to(folder)]
+
+
 @contextlib.contextmanager
 def paused(pid):
     """So that packd finds all that happens in the block at once."""
