@@ -7,6 +7,8 @@ import shutil
 import zipfile
 from pathlib import Path
 
+from solving_workloads import write_debian, write_ranges, write_traps
+
 FAMILY = ["", "core", "core/low", "core/high", "maps", "maps/day", "maps/night", "ui", "ui/dark", "audio"]
 KINDS = [("shaders", "glsl"), ("textures", "tga"), ("models", "md5"), ("sounds", "wav"), ("defs", "ded")]
 
@@ -71,11 +73,13 @@ def write_zips(out: Path, count: int, rng: random.Random) -> None:
 
 
 def workload(store: Path, kind: str, count: int) -> Path:
-    """The folder of a "tree" or "zips" workload, written unless `store` has it from an earlier run."""
+    """The folder of a workload, written unless `store` has it from an earlier run."""
     folder = store / f"{kind}-{count}"
     if not folder.exists():
         unfinished = folder.with_suffix(".unfinished")
         shutil.rmtree(unfinished, ignore_errors=True)
-        {"tree": write_tree, "zips": write_zips}[kind](unfinished, count, random.Random(1))
+        writers = {"tree": write_tree, "zips": write_zips, "ranges": write_ranges, "traps": write_traps,
+                   "debian": write_debian}
+        writers[kind](unfinished, count, random.Random(1))
         unfinished.rename(folder)
     return folder

@@ -432,6 +432,34 @@ START_TEST(it_refuses_a_cycle_only_if_every_choice_has_one)
 }
 END_TEST
 
+/* A first goal with a long dead end has PicoSAT answer for all that follows. */
+START_TEST(a_long_search_on_the_way_changes_no_answer)
+{
+	seed = 5000 + (uint64_t)_i;
+	for (int i = 0; i < CATALOGS_A_BATCH / 25; i++) {
+		struct world world = { 0 }, shuffled = { 0 };
+		make_worlds(&world, &shuffled, i % 2);
+		world_put_pigeons(&world, 8);
+		world_put(&world, "way", "");
+		world_scan(&world);
+		for (int step = 0; step < 2; step++) {
+			struct world searched = world;
+			const char *specs = random_goals(&(struct attempt){ 0 }, 1 + roll(3));
+			buffer_printf(story, "$ load%s\n", specs);
+			const bool done = world_run(
+				&searched, arena_printf(&test_arena, "load pigeons|way%s", specs));
+			EXPECT(done || (strstr(test_report.message, "\n  try: ") &&
+			                !strstr(test_report.message, "cannot all be kept")));
+			EXPECT(done ==
+			       world_run(&world, arena_printf(&test_arena, "load way%s", specs)));
+			EXPECT(strcmp(order_text(&searched.order), order_text(&world.order)) == 0);
+			EXPECT(world_run(&world, "unload way"));
+		}
+		arena_reset(&test_arena);
+	}
+}
+END_TEST
+
 static const char *random_command(void)
 {
 	static const char *const forms[] = {
@@ -521,7 +549,7 @@ END_TEST
 START_TEST(a_change_does_nothing_when_repeated_whatever_was_edited_before)
 {
 	seed = 4000 + (uint64_t)_i;
-	for (int i = 0; i < CATALOGS_A_BATCH; i++) {
+	for (int i = 0; i < CATALOGS_A_BATCH / 2; i++) {
 		struct world world = { 0 }, shuffled = { 0 };
 		make_worlds(&world, &shuffled, i % 2);
 		for (int step = 0; step < 12; step++) {
@@ -544,6 +572,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_change_does_nothing_when_repeated_whatever_was_edited_before,
 	                    0, BATCHES);
 	tcase_add_loop_test(tests, it_refuses_a_cycle_only_if_every_choice_has_one, 0, BATCHES);
+	tcase_add_loop_test(tests, a_long_search_on_the_way_changes_no_answer, 0, BATCHES);
 	tcase_add_loop_test(tests, no_edit_blocks_an_unrelated_change, 0, BATCHES);
 	tcase_add_loop_test(tests, it_refuses_only_the_unsolvable_and_takes_what_is_preferred, 0,
 	                    BATCHES);

@@ -36,6 +36,19 @@ void world_put(struct world *world, const char *name, const char *info)
 	         arena_own_pack(&test_arena, pack_create(&test_arena, &site, &values)));
 }
 
+void world_put_pigeons(struct world *world, int count)
+{
+	const char *all = "pigeon0";
+	for (int pigeon = 0; pigeon < count; pigeon++) {
+		all = pigeon ? arena_printf(&test_arena, "%s, pigeon%d", all, pigeon) : all;
+		for (int hole = 1; hole < count; hole++)
+			world_put(world, arena_printf(&test_arena, "pigeon%d_%d", pigeon, hole),
+			          arena_printf(&test_arena, "alias: hole%d\nconflicts <hole%d>",
+			                       hole, hole));
+	}
+	world_put(world, "pigeons", arena_printf(&test_arena, "requires <%s>", all));
+}
+
 void world_scan(struct world *world)
 {
 	struct catalog *catalog =

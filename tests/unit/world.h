@@ -16,6 +16,9 @@ struct world {
 
 /* Adds, or replaces, the pack /r/NAME.pack. NAME may be "a.pack/b". */
 void world_put(struct world *world, const char *name, const char *info);
+/* Adds "pigeons", which needs `count` ids that each take one of fewer holes. Only a long search
+ * shows that it cannot be loaded. */
+void world_put_pigeons(struct world *world, int count);
 void world_remove(struct world *world, const char *name);
 /* Makes the catalog of the packs, and binds the states to it. */
 void world_scan(struct world *world);

@@ -346,19 +346,31 @@ static const char *proof_refusal(const struct causes *causes)
 	return buffer_text(out);
 }
 
-/* The packs that make it hard are those of the dead end that backjumping could not get out of. */
+static void add_ids(struct formula *formula, struct providers *providers, struct map *ids)
+{
+	for (size_t i = 0; providers->stamp != formula->stamp && i < providers->options.count; i++)
+		if (providers->options.at[i].candidate->reached)
+			map_add(formula->arena, ids,
+			        providers->options.at[i].candidate->copies->id->key);
+	providers->stamp = formula->stamp;
+}
+
+/* The packs that make it hard are those of the dead end that backjumping could not get out of, and
+ * their rivals. */
 static const char *budget_refusal(struct formula *formula, const fact_list *dead_end)
 {
 	struct arena *arena = formula->arena;
-	const struct causes causes = sort_proof(formula, dead_end ? dead_end : &(fact_list){ 0 });
-	struct map seen = { 0 };
+	const fact_list facts = dead_end ? *dead_end : (fact_list){ 0 };
+	const struct causes causes = sort_proof(formula, &facts);
+	struct map hard = { 0 };
+	formula->stamp++;
+	LIST_EACH (fact, &facts)
+		if (fact->clause)
+			add_ids(formula, fact->clause->providers, &hard);
 	text_list ids = { 0 };
-	LIST_EACH (clause, dead_end ? &causes.chain : &(clause_list){ 0 })
-		LIST_EACH (option, &(*clause)->providers->options)
-			if (map_add(arena, &seen, option->candidate->copies->id->key))
-				LIST_ADD(arena, &ids, option->candidate->copies->id->text);
-	for (size_t i = 0; !seen.count && i < formula->goals.count; i++)
-		LIST_ADD(arena, &ids, formula->goals.at[i].spec.text);
+	LIST_EACH (copies, &formula->ids)
+		if (!hard.count || map_has(&hard, (*copies)->id->key))
+			LIST_ADD(arena, &ids, (*copies)->id->text);
 	return arena_printf(
 		arena,
 		"%s\n  what makes it hard are the rules among %s\n  try: leave out some of those, "

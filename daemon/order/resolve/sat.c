@@ -339,7 +339,9 @@ static const fact_list *read_core(const struct sat *sat, struct arena *arena)
 {
 	const uint32_t stamp = ++sat->formula->stamp;
 	fact_list core = { 0 }, *proof = NEW(arena, fact_list);
-	for (size_t i = 0; i < sat->guards.count; i++) {
+	/* Backwards, so that conflicts are told before the ladders, which a core has all too often.
+	 */
+	for (size_t i = sat->guards.count; i-- > 0;) {
 		const struct fact *fact = &sat->guarded->at[i];
 		if (!picosat_failed_assumption(sat->picosat, sat->guards.at[i]))
 			continue;
