@@ -168,6 +168,7 @@ static bool start(struct server *server, const struct arguments *arguments, pack
 	if (in_background && !limits_reset() && server->lifetime == LIFETIME_LASTING)
 		server->lifetime = LIFETIME_TRANSIENT;
 	limit_heaps();
+	os_keep_spare_heap();
 	os_locale_init();
 	/* These come as errors of the calls instead. */
 	signal(SIGPIPE, SIG_IGN);

@@ -9,7 +9,7 @@ bool request_solve(struct plan *plan, struct state *result)
 bool request_finish(struct plan *plan, struct state *result)
 {
 	const struct formula *formula = &plan->formula;
-	if (formula->candidates.count >= result->members.count / 2) {
+	if (formula->expanded >= result->members.count / 2) {
 		*result = state_own(formula->report->arena, result);
 		arena_free(formula->arena);
 	}

@@ -6,6 +6,8 @@
 
 /* Returns freed memory to the system. */
 void os_trim_heap(void);
+/* Keeps some megabytes of freed memory, so that a request need not fault its pages in anew. */
+void os_keep_spare_heap(void);
 /* Has all threads share one heap, rather than each reserve address space for its own. */
 void os_use_single_heap(void);
 void os_advise_huge_pages(void *memory, size_t size);

@@ -100,6 +100,11 @@ static void add_rule(struct arranger *a, uint32_t owner, const struct rule *rule
 static void collect_edges(struct arranger *a, const struct catalog *catalog)
 {
 	const struct state *state = &a->draft->state;
+	/* An arena keeps every array that a list has outgrown. */
+	a->graph.edges.room = a->draft->edges.count;
+	LIST_EACH (member, &state->members)
+		a->graph.edges.room += member->needs.count;
+	a->graph.edges.at = NEW_ARRAY(a->arena, struct edge, a->graph.edges.room);
 	for (uint32_t i = 0; i < state->members.count; i++) {
 		const struct pack *pack = state->members.at[i].pack;
 		if (a->draft->placings[i].absent)

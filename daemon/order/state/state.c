@@ -75,8 +75,10 @@ const struct rule *need_rule(const struct member *member, const struct need *nee
 struct state state_copy(struct arena *arena, const struct state *state, size_t more)
 {
 	const size_t count = state->members.count;
-	struct member *members = NEW_ARRAY(arena, struct member, count + more);
-	for (size_t i = 0; i < count; i++)
+	struct member *members =
+		more ? NEW_ARRAY(arena, struct member, count + more)
+		     : arena_copy(arena, state->members.at, count, sizeof *members);
+	for (size_t i = 0; more && i < count; i++)
 		members[i] = state->members.at[i];
 	return (struct state){ { members, count, count + more } };
 }
