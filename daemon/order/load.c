@@ -330,16 +330,10 @@ static bool *find_rivals(const struct formula *formula, const struct state *resu
 				LIST_ADD(arena, &pending, need->member);
 		spared[place] = true;
 	}
-	for (size_t i = 0; aliases.count && i < result->members.count; i++) {
-		/* Where the loaded copy is gone, any other may come to stand in. */
-		const struct member *member = &result->members.at[i];
-		const struct pack_run packs =
-			is_at_source(member) ? (struct pack_run){ &member->pack, 1 }
-					     : catalog_copies(formula->catalog, &member->id);
-		for (size_t j = 0; !spared[i] && j < packs.count; j++)
-			LIST_EACH (offer, &packs.at[j]->offers)
+	for (size_t i = 0; i < result->members.count; i++)
+		if (!spared[i] && result->members.at[i].pack)
+			LIST_EACH (offer, &result->members.at[i].pack->offers)
 				rivals[i] |= map_has(&aliases, offer->name.key);
-	}
 	return rivals;
 }
 
