@@ -55,6 +55,8 @@ $(EMULATED:%=test-emulated-%): test-emulated-%: $(SYSROOTS)/%/unpacked
 		LDFLAGS='$(foreach top,lib usr/lib,$(addsuffix $(SYSROOTS)/$*/$(top)/$*-linux-gnu,-L $(RPATH_LINK)))' \
 		EMULATOR='$(lastword $($*_TOOLS)) -L $(SYSROOTS)/$*' emulated-tests
 
+$(BUILD)/obj/tests/unit/%_property_test.o: OBJECT_FLAGS += $(if $(EMULATOR),-DFIRST_BATCH_ONLY)
+
 # The programs under their own names, as scripts that start the emulator. packctl finds that packd.
 $(BUILD)/bin/%: $(BUILD)/%
 	@mkdir -p $(@D)

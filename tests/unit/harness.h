@@ -6,6 +6,13 @@
 
 #include <check.h>
 
+/* An emulator is many times slower, so there a property test runs only its first batch of seeds. */
+#ifdef FIRST_BATCH_ONLY
+#undef tcase_add_loop_test
+#define tcase_add_loop_test(tests, test, first, end) \
+	tcase_add_loop_test_raise_signal(tests, test, 0, first, (first) + 1)
+#endif
+
 void add_tests(TCase *tests);
 
 /* Empty at the start of each test, and freed after it. */
