@@ -56,7 +56,8 @@ static void print_current_file(struct cat_source *source, const char *path, cJSO
 {
 	pack_error error;
 	for (int attempt = 1;
-	     !print_file(source->view, lookup_or_fail(source->view, path), described, &error);
+	     !print_file(source->view, lookup_or_fail(source->client, source->view, path),
+	                 described, &error);
 	     attempt++) {
 		if (error.code != PACK_ERROR_STALE || attempt == ATTEMPTS)
 			fail_with(&error);
@@ -70,7 +71,7 @@ static int run_cat(const struct invocation *call)
 	source.view = session_view(source.client);
 	/* Check every path first, so that a wrong one leaves no partial output. */
 	for (size_t i = 0; i < call->operand_count; i++)
-		lookup_or_fail(source.view, call->operands[i]);
+		lookup_or_fail(source.client, source.view, call->operands[i]);
 	warn_if_incomplete(source.view);
 	cJSON *result = output_form() == FORM_JSON ? keep_json(cJSON_CreateObject()) : NULL;
 	for (size_t i = 0; i < call->operand_count && output_flush_if_full(); i++)

@@ -9,8 +9,9 @@
 
 struct file_search file_search_open(const struct invocation *call)
 {
-	const pack_view *view = session_view(session_open(call));
-	return (struct file_search){ view, table_open(&call->command->layout) };
+	pack_client *client = session_open(call);
+	const pack_view *view = session_view(client);
+	return (struct file_search){ client, view, table_open(&call->command->layout) };
 }
 
 int file_search_close(const struct file_search *search, bool ok, const pack_error *error)
@@ -60,7 +61,7 @@ bool offer_name(void *nearest, const char *name, const pack_entry *entry)
 	return true;
 }
 
-void fail_for_absence(const pack_view *view, const char *path)
+void fail_for_absence(pack_client *client, const pack_view *view, const char *path)
 {
 	pack_error error;
 	if (!pack_view_check(view, &error))
@@ -78,13 +79,18 @@ void fail_for_absence(const pack_view *view, const char *path)
 		*(slash ? slash : folder) = '\0';
 		listed = *nearest.word && pack_list(view, folder, offer_name, &nearest, NULL);
 	}
-	if (strcasecmp(folder, "/packs") == 0)
-		fail(PACK_ERROR_NOT_FOUND, "no loaded pack provides %s%s\n  try: %s", nearest.word,
-		     nearest_question(&nearest),
-		     nearest.count ? "packctl links"
-		                   : keep_printf("packctl load %s", nearest.word));
+	if (strcasecmp(folder, "/packs") == 0) {
+		/* Only packd knows the packs that are not loaded, and its refusal names them. */
+		cJSON *params = keep_json(cJSON_CreateObject());
+		put_text(params, "name", nearest.word);
+		if (!nearest.count)
+			session_call(client, "provides", params);
+		fail(PACK_ERROR_NOT_FOUND, "no loaded pack provides %s%s\n  try: packctl links",
+		     nearest.word, nearest_question(&nearest));
+	}
 	fail(PACK_ERROR_NOT_FOUND, "no loaded pack has %s%s\n  try: packctl ls%s%s", path,
-	     nearest_question(&nearest), *folder ? " " : "", folder);
+	     nearest_question(&nearest), *folder ? " " : "",
+	     *folder ? keep_shell_word(folder) : "");
 }
 
 static bool stop_at_once(void *context, const char *name, const pack_entry *entry)
@@ -95,12 +101,13 @@ static bool stop_at_once(void *context, const char *name, const pack_entry *entr
 	return false;
 }
 
-const pack_entry *lookup_or_fail(const pack_view *view, const char *path)
+const pack_entry *lookup_or_fail(pack_client *client, const pack_view *view, const char *path)
 {
 	const pack_entry *entry = pack_lookup(view, path);
 	if (!entry && pack_list(view, path, stop_at_once, NULL, NULL))
-		fail(PACK_ERROR_NOT_FOUND, "'%s' is a folder\n  try: packctl ls %s", path, path);
+		fail(PACK_ERROR_NOT_FOUND, "'%s' is a folder\n  try: packctl ls %s", path,
+		     keep_shell_word(path));
 	if (!entry)
-		fail_for_absence(view, path);
+		fail_for_absence(client, view, path);
 	return entry;
 }

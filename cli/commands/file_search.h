@@ -6,6 +6,7 @@
 
 /* A view, and the table that its matches are printed in. */
 struct file_search {
+	pack_client *client;
 	const pack_view *view;
 	struct table *table;
 };
@@ -22,9 +23,9 @@ int file_search_close(const struct file_search *search, bool ok, const pack_erro
 void describe_file(cJSON *object, const pack_view *view, const pack_entry *entry);
 void warn_if_incomplete(const pack_view *view);
 /* The file at `path`. If there is none, the program ends with an error that says what is there. */
-const pack_entry *lookup_or_fail(const pack_view *view, const char *path);
+const pack_entry *lookup_or_fail(pack_client *client, const pack_view *view, const char *path);
 /* Names the first part of `path` that does not exist, and suggests similar names. */
-_Noreturn void fail_for_absence(const pack_view *view, const char *path);
+_Noreturn void fail_for_absence(pack_client *client, const pack_view *view, const char *path);
 /* A callback for pack_list() and pack_modules(), whose context is a struct nearest. */
 bool offer_name(void *nearest, const char *name, const pack_entry *entry);
 

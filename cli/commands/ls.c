@@ -28,7 +28,7 @@ static int run_ls(const struct invocation *call)
 			   *slash = strrchr(within, '/');
 		add_folder_entry(&search, slash ? slash + 1 : within, file);
 	} else if (error.code == PACK_ERROR_NOT_FOUND) {
-		fail_for_absence(search.view, path);
+		fail_for_absence(search.client, search.view, path);
 	}
 	return file_search_close(&search, file, &error);
 }

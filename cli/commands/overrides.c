@@ -2,13 +2,16 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 struct pack_outcome {
 	const char *id;
-	bool loses, wins; /* at least one file */
+	bool loses; /* a file */
+	bool wins;  /* a file, an alias or an asset */
 };
 
 struct override_listing {
+	pack_client *client;
 	const pack_view *view;
 	const char *only; /* the id to filter by, or NULL */
 	struct table *table;
@@ -67,25 +70,64 @@ static bool note_winner(void *context, const pack_entry *entry)
 	return true;
 }
 
+static bool note_provider(void *context, const char *name, const pack_entry *entry)
+{
+	(void)entry;
+	const struct override_listing *listing = context;
+	const char *id = pack_provider(listing->view, name);
+	if (id && strcasecmp(id, name) != 0)
+		outcome_of(listing, id)->wins = true;
+	return true;
+}
+
+/* Modules, plugins and scripts are found in their own pack, whatever hides them in the merged tree.
+ */
+static bool brings_code(const pack_view *view, const char *id)
+{
+	const char *key;
+	for (size_t i = 0; (key = pack_meta_key(view, id, i)); i++) {
+		const char *last = strrchr(key, '.'), *value = pack_meta(view, id, key, 0);
+		if (strcasecmp(key, "importPath") == 0 || strcasecmp(key, "onLoad") == 0 ||
+		    (last && strcmp(last, ".__type__") == 0 && value &&
+		     strcmp(value, "plugin") == 0))
+			return true;
+	}
+	return false;
+}
+
+static bool can_move_last(pack_client *client, const char *id)
+{
+	cJSON *params = keep_json(cJSON_CreateObject());
+	put_text(params, "id", id);
+	put(params, "last", cJSON_CreateTrue());
+	put(params, "dry_run", cJSON_CreateTrue());
+	return session_call_optional(client, "move",
+	                             keep(check_alloc(cJSON_PrintUnformatted(params)), free));
+}
+
 /* NULL if no pack is wholly hidden. */
 static const cJSON *hidden_pack_notices(const struct override_listing *listing)
 {
 	cJSON *notices = keep_json(cJSON_CreateArray());
 	for (const struct pack_outcome *pack = listing->packs;
 	     pack < listing->packs + listing->count; pack++) {
-		if (pack->loses && !pack->wins)
-			put_text(notices, NULL,
-			         keep_printf("%s is wholly hidden: later packs override all of its "
-			                     "files\n"
-			                     "  try: packctl move %s --last",
-			                     pack->id, pack->id));
+		if (!pack->loses || pack->wins || brings_code(listing->view, pack->id))
+			continue;
+		put_text(notices, NULL,
+		         keep_printf("%s is wholly hidden: later packs override all of its files%s",
+		                     pack->id,
+		                     can_move_last(listing->client, pack->id)
+		                             ? keep_printf("\n  try: packctl move %s --last",
+		                                           keep_shell_word(pack->id))
+		                             : ""));
 	}
 	return notices->child ? notices : NULL;
 }
 
 static int run_overrides(const struct invocation *call)
 {
-	struct override_listing listing = { .view = session_view(session_open(call)) };
+	struct override_listing listing = { .client = session_open(call) };
+	listing.view = session_view(listing.client);
 	const char *name = first_operand(call);
 	if (name && !(listing.only = pack_provider(listing.view, name)))
 		fail(PACK_ERROR_NOT_FOUND, "%s is not loaded\n  try: packctl order", name);
@@ -93,7 +135,8 @@ static int run_overrides(const struct invocation *call)
 	listing.table = table_open(&call->command->layout);
 	pack_error error;
 	if (!pack_overrides(listing.view, add_override, &listing, &error) ||
-	    !pack_find(listing.view, "*", PACK_WINNERS, note_winner, &listing, &error))
+	    !pack_find(listing.view, "*", PACK_WINNERS, note_winner, &listing, &error) ||
+	    !pack_list(listing.view, "/packs", note_provider, &listing, &error))
 		table_fail(listing.table, &error);
 	table_close(listing.table, hidden_pack_notices(&listing));
 	return STATUS_DONE;

@@ -5,7 +5,7 @@ static int run_which(const struct invocation *call)
 {
 	struct file_search search = file_search_open(call);
 	const char *path = first_operand(call);
-	const pack_entry *winner = lookup_or_fail(search.view, path);
+	const pack_entry *winner = lookup_or_fail(search.client, search.view, path);
 	pack_error error;
 	bool ok = true;
 	if (flag_value(call, &flag_all)) {

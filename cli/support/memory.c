@@ -1,5 +1,7 @@
 #include "cli/support/memory.h"
 
+#include "libpack/common/buffer.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -72,6 +74,13 @@ char *keep_printf(const char *format, ...)
 	char *text = keep_vprintf(format, arguments);
 	va_end(arguments);
 	return text;
+}
+
+const char *keep_shell_word(const char *text)
+{
+	struct buffer word = { 0 };
+	buffer_add_shell_word(&word, text);
+	return keep(buffer_take(&word), free);
 }
 
 void memory_release(void)

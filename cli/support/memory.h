@@ -20,6 +20,8 @@ void *keep_array(size_t count, size_t size); /* zeroed */
 cJSON *keep_json(cJSON *value);
 PRINTF_LIKE(1) char *keep_printf(const char *format, ...);
 VPRINTF_LIKE(1) char *keep_vprintf(const char *format, va_list arguments);
+/* `text` as one word of a shell command. */
+const char *keep_shell_word(const char *text);
 void memory_release(void);
 
 #endif

@@ -120,30 +120,23 @@ static bool commit(struct change *change, const struct state *next,
 
 /* ---- The changes ---- */
 
-static struct situation situation_of(const struct change *change)
-{
-	const struct snapshot *before = change->before;
-	return (struct situation){ before->catalog, &before->saved, &before->order,
-		                   before->holdings.holds };
-}
-
 bool change_load(struct change *change, const struct load_request *request)
 {
-	const struct situation now = situation_of(change);
+	const struct situation now = situation_of(change->before);
 	struct state next;
 	return resolve_load(&now, request, &next, change->report) && commit(change, &next, NULL);
 }
 
 bool change_unload(struct change *change, const struct unload_request *request)
 {
-	const struct situation now = situation_of(change);
+	const struct situation now = situation_of(change->before);
 	struct state next;
 	return resolve_unload(&now, request, &next, change->report) && commit(change, &next, NULL);
 }
 
 bool change_move(struct change *change, const struct move_request *request)
 {
-	const struct situation now = situation_of(change);
+	const struct situation now = situation_of(change->before);
 	struct state next;
 	return resolve_move(&now, request, &next, change->report) && commit(change, &next, NULL);
 }

@@ -1,4 +1,5 @@
 #include "daemon/engine/status.h"
+#include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 
 enum { MOST_OF_A_KIND = 20 };
@@ -49,7 +50,7 @@ static void add_own_problems(const struct engine *engine, struct arena *arena, t
 		         arena_printf(arena,
 		                      "polling %zu folders and files, since the limit %s is "
 		                      "reached: changes may be seen late\n  try: raising it with "
-		                      "sysctl, or packctl rescan after a change",
+		                      "sysctl, or packctl rescan, after each change",
 		                      index->polled, index->limit));
 }
 
@@ -58,7 +59,8 @@ text_list engine_problems(const struct engine *engine, struct arena *arena)
 	const struct catalog *catalog = engine->snapshot->catalog;
 	text_list problems = { 0 }, invalid = { 0 };
 	add_own_problems(engine, arena, &problems);
-	const text_list broken = state_audit(arena, catalog, &engine->snapshot->order);
+	const struct situation now = situation_of(engine->snapshot);
+	const text_list broken = order_audit(arena, &now);
 	add_some(arena, &problems, &broken, "problems with loaded packs");
 	for (size_t i = 0; i < catalog->packs.count; i++)
 		if (catalog->packs.at[i]->invalid)

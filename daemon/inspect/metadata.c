@@ -54,9 +54,10 @@ static bool refuse_key(const char *name, const char *key, struct info_run values
 		suggestions_offer(&near, known, name_of(arena, known).key);
 	}
 	const char *meant = suggestions_text(arena, &near);
-	return report_fail(report, PACK_ERROR_NOT_FOUND, "%s has no key %s\n  %s", name, key,
-	                   meant ? arena_printf(arena, "did you mean %s?", meant)
-	                         : arena_printf(arena, "try: packctl meta %s", name));
+	return report_fail(
+		report, PACK_ERROR_NOT_FOUND, "%s has no key %s\n  %s", name, key,
+		meant ? arena_printf(arena, "did you mean %s?", meant)
+		      : arena_printf(arena, "try: packctl meta %s", shell_word(arena, name)));
 }
 
 bool metadata_find(const struct snapshot *snapshot, const char *name, const char *key,

@@ -1,5 +1,6 @@
 #include "daemon/inspect/names.h"
 
+#include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/state/match.h"
 #include "libpack/common/glob.h"
@@ -38,9 +39,10 @@ const char *why_unprovided(struct arena *arena, const struct snapshot *snapshot,
 	for (size_t i = 0; i < candidates.count; i++)
 		if (i == 0 || !name_same(&candidates.at[i]->id, &candidates.at[i - 1]->id))
 			LIST_ADD(arena, &ids, candidates.at[i]->id.text);
-	return arena_printf(
-		arena, "no loaded pack provides %s\n  these would: %s\n  try: packctl load %s",
-		name->text, texts_join(arena, &ids, ", ", MOST_NAMED), candidates.at[0]->id.text);
+	const struct situation now = situation_of(snapshot);
+	return arena_printf(arena, "no loaded pack provides %s\n  these would: %s%s", name->text,
+	                    texts_join(arena, &ids, ", ", MOST_NAMED),
+	                    advise_load(arena, &now, candidates.at[0]->id.text));
 }
 
 static int compare_places(const void *a, const void *b)

@@ -1,5 +1,6 @@
 #include "daemon/order/request.h"
 
+#include "daemon/order/advice.h"
 #include "daemon/order/state/wants.h"
 #include "libpack/common/glob.h"
 
@@ -8,6 +9,7 @@ struct load {
 	const struct load_request *request;
 	struct plan plan;
 	uint32_t landmark; /* the place of --before or --after, or MAP_NONE */
+	bool advises;
 };
 
 static void add_goal(struct formula *formula, struct goal goal, struct spec spec)
@@ -351,6 +353,19 @@ static bool check_usage(const struct load_request *request, struct report *repor
 	return !fault || report_fail(report, PACK_ERROR_USAGE, "%s", fault);
 }
 
+/* Where --replace would not help either, the cause that it would meet is the one to give. */
+static bool refuse(struct load *load, struct report *report)
+{
+	struct load_request replacing = *load->request;
+	replacing.replace = true;
+	const char *refusal = load->advises && load->plan.refutation && !load->request->replace &&
+	                                      load->now->saved->members.count
+	                              ? load_refusal(report->arena, load->now, &replacing)
+	                              : NULL;
+	return refusal ? report_fail(report, PACK_ERROR_REFUSED, "%s", refusal)
+	               : explain_refusal(&load->plan);
+}
+
 static bool solve(struct load *load, struct state *result, struct report *report)
 {
 	const struct load_request *request = load->request;
@@ -365,7 +380,7 @@ static bool solve(struct load *load, struct state *result, struct report *report
 		report->notices.count = notices;
 		solved = pose(load, true, report) && plan_solve(plan, result);
 	}
-	if (!(solved ? explain_choices(plan, result) : explain_refusal(plan)))
+	if (!(solved ? explain_choices(plan, result) : refuse(load, report)))
 		return false;
 	if (request->replace)
 		*result =
@@ -404,14 +419,23 @@ static void follow_up(const struct load *load, struct state *result, struct repo
 		*result = more;
 }
 
+bool load_without_advice(const struct situation *now, const struct load_request *request,
+                         struct state *result, struct report *report)
+{
+	struct load load = { .now = now, .request = request, .landmark = MAP_NONE };
+	return solve(&load, result, report) && request_finish(&load.plan, result);
+}
+
 bool resolve_load(const struct situation *now, const struct load_request *request,
                   struct state *result, struct report *report)
 {
-	struct load load = { .now = now, .request = request, .landmark = MAP_NONE };
+	struct load load = {
+		.now = now, .request = request, .landmark = MAP_NONE, .advises = true
+	};
 	if (!check_usage(request, report) || !solve(&load, result, report))
 		return false;
 	follow_up(&load, result, report);
-	explain_named(&load.plan.formula, result);
+	tell_of_named(now, &load.plan.formula, result);
 	return request_finish(&load.plan, result);
 }
 

@@ -5,6 +5,7 @@
 #define ORDER_ORDER_H
 
 #include "daemon/order/state/list_file.h"
+#include "daemon/order/state/snapshot.h"
 
 struct load_request {
 	text_list specs;     /* or globs */
@@ -33,6 +34,12 @@ struct situation {
 	const struct state *order; /* that, with the holds laid over it */
 	hold_list holds;
 };
+
+static inline struct situation situation_of(const struct snapshot *snapshot)
+{
+	return (struct situation){ snapshot->catalog, &snapshot->saved, &snapshot->order,
+		                   snapshot->holdings.holds };
+}
 
 /* Each gives the next saved state. */
 bool resolve_load(const struct situation *now, const struct load_request *request,

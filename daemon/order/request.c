@@ -1,5 +1,7 @@
 #include "daemon/order/request.h"
 
+#include "daemon/order/advice.h"
+
 bool request_solve(struct plan *plan, struct state *result)
 {
 	return plan_solve(plan, result) ? explain_choices(plan, result) : explain_refusal(plan);
@@ -83,10 +85,10 @@ bool find_saved(const struct situation *now, const char *text, uint32_t *place,
 	if (held == MAP_NONE && !match.packs.count)
 		return report_fail(report, PACK_ERROR_REFUSED, "%s\n  try: packctl order",
 		                   catalog_unknown(arena, now->catalog, match.name));
-	return report_fail(report, PACK_ERROR_REFUSED, "%s\n  try: packctl load %s",
+	return report_fail(report, PACK_ERROR_REFUSED, "%s%s",
 	                   held == MAP_NONE ? arena_printf(arena, "%s is not loaded", text)
 	                                    : only_held_text(arena, now->order, held),
-	                   shell_word(arena, text));
+	                   advise_load(arena, now, text));
 }
 
 struct state saved_part(struct arena *arena, const struct state *order)

@@ -1,13 +1,13 @@
 #include "daemon/store/effects.h"
 
+#include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
-#include "daemon/order/order.h"
 #include "daemon/order/state/index.h"
 #include "daemon/store/paths.h"
 
 #include <string.h>
 
-enum { MOST_ABSENT_NAMED = 3 };
+enum { MOST_ABSENT_NAMED = 3, MOST_ADVISED = 3 };
 
 struct effects {
 	struct arena *arena;
@@ -79,7 +79,7 @@ static void tell_absent_requirements(struct effects *effects, const pack_array *
 				effects->messages,
 				arena_printf(arena, "absent %s", map_has(&named, spec) ? spec : ""),
 				"%s requires %s, which is not installed\n"
-				"  try: packctl install with a file that has it",
+				"  try: packctl install FILE, for a file that has it",
 				(*pack)->id.text, spec);
 		}
 	}
@@ -185,8 +185,18 @@ static bool tell_switches(struct effects *effects)
 	return any;
 }
 
+static const char *advise_switch(const struct effects *effects, const char *spec)
+{
+	const struct state saved =
+		state_bind(effects->arena, &effects->before->saved, effects->catalog);
+	const struct situation after = { effects->catalog, &saved, &effects->order,
+		                         effects->before->holdings.holds };
+	return advise_load(effects->arena, &after, spec);
+}
+
 static void tell_not_loaded(struct effects *effects, const pack_array *added)
 {
+	size_t advised = 0;
 	struct arena *arena = effects->arena;
 	const struct state_index members = index_state(arena, effects->catalog, &effects->order);
 	LIST_EACH (each, added) {
@@ -202,9 +212,8 @@ static void tell_not_loaded(struct effects *effects, const pack_array *added)
 			version_compare(&loaded->version, &pack->version) != 0;
 		messages_printf(effects->messages, "stays", "%s %s stays loaded, from %s%s",
 		                loaded->id.text, loaded->version_text, loaded->site.path,
-		                is_other_version
-		                        ? arena_printf(arena, "\n  try: packctl load --replace %s",
-		                                       shell_word(arena, spec))
+		                is_other_version && advised++ < MOST_ADVISED
+		                        ? advise_switch(effects, spec)
 		                        : "");
 	}
 }

@@ -57,7 +57,8 @@ static bool match_spec(const struct snapshot *snapshot, const char *text, pack_a
 			why_absent(report->arena, catalog, &snapshot->order, first.name));
 	return report_fail(report, PACK_ERROR_REFUSED,
 	                   "no pack matches %s\n  there is %s\n  try: packctl list %s", text,
-	                   match_versions(report->arena, &first), first.name->text);
+	                   match_versions(report->arena, &first),
+	                   shell_word(report->arena, first.name->text));
 }
 
 static bool refuse_ambiguous(const char *text, const pack_array *found, struct report *report)
@@ -94,13 +95,13 @@ static bool may_remove(const struct snapshot *snapshot, const struct pack *pack,
 	LIST_EACH (member, &snapshot->order.members) {
 		const char *other = member->pack ? member->pack->site.path : "";
 		if (strncmp(other, path, length) == 0 && (!other[length] || other[length] == '/'))
-			return report_fail(
-				report, PACK_ERROR_REFUSED,
-				"%s is loaded%s\n  try: packctl unload %s", member->id.text,
-				other[length] ? arena_printf(report->arena, ", and is nested in %s",
-			                                     pack->id.text)
-					      : "",
-				member->id.text);
+			return report_fail(report, PACK_ERROR_REFUSED, "%s is loaded%s\n  try: %s",
+			                   member->id.text,
+			                   other[length] ? arena_printf(report->arena,
+			                                                ", and is nested in %s",
+			                                                pack->id.text)
+			                                 : "",
+			                   unload_remedy(report->arena, &snapshot->order, member));
 	}
 	return (strcmp(path, root) != 0 && access(root, W_OK) == 0) ||
 	       report_fail(report, PACK_ERROR_REFUSED,

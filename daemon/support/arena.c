@@ -302,3 +302,10 @@ void arena_free(struct arena *arena)
 {
 	release_all(arena, 0);
 }
+
+const char *shell_word(struct arena *arena, const char *text)
+{
+	struct buffer *word = arena_buffer(arena);
+	buffer_add_shell_word(word, text);
+	return buffer_text(word);
+}

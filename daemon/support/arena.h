@@ -34,6 +34,8 @@ VPRINTF_LIKE(2) char *arena_vprintf(struct arena *arena, const char *format, va_
 char *arena_path(struct arena *arena, const char *folder, const char *name); /* folder/name */
 /* Makes the next `size` bytes come from one allocation, for an owner that knows its needs. */
 void arena_reserve(struct arena *arena, size_t size);
+/* `text` as one word of a shell command. */
+const char *shell_word(struct arena *arena, const char *text);
 
 /* Has `release(resource)` run when the arena is freed, latest first; at once if this escapes. */
 void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource);

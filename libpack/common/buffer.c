@@ -60,6 +60,15 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	}
 }
 
+void buffer_add_shell_word(struct buffer *buffer, const char *text)
+{
+	const char *quote = text[strcspn(text, " \t!\"#$&'()*;<>?[\\]`{|}~")] ? "'" : "";
+	buffer_add_text(buffer, quote);
+	for (; *text; text++)
+		buffer_add(buffer, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
+	buffer_add_text(buffer, quote);
+}
+
 void buffer_truncate(struct buffer *buffer, size_t length)
 {
 	buffer->length = length;

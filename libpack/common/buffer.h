@@ -16,6 +16,8 @@ bool buffer_reserve(struct buffer *buffer, size_t more);
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_add_text(struct buffer *buffer, const char *text);
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
+/* Adds `text` as one word of a shell command, in quotes if it needs them. */
+void buffer_add_shell_word(struct buffer *buffer, const char *text);
 /* Keeps the first `length` bytes, and forgets a failure. */
 void buffer_truncate(struct buffer *buffer, size_t length);
 void buffer_drop_front(struct buffer *buffer, size_t size);

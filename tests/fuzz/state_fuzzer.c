@@ -1,7 +1,7 @@
 /* Saved states. Whatever is accepted has to survive a save, and every kind of change. */
+#include "daemon/order/advice.h"
 #include "daemon/order/explain/why.h"
 #include "daemon/order/explain/wording.h"
-#include "daemon/order/order.h"
 #include "daemon/order/state/list_file.h"
 
 #include <stdlib.h>
@@ -102,13 +102,12 @@ static void try_state(void *context)
 	check_saves(arena, &state);
 	const struct catalog *catalog = the_catalog(arena);
 	state = state_bind(arena, &state, catalog);
-	state_audit(arena, catalog, &state);
+	const struct situation now = { .catalog = catalog, .saved = &state, .order = &state };
+	order_audit(arena, &now);
 	if (state.members.count)
 		state_why(arena, &state, 0);
 	for (size_t i = 0; i < COUNT_OF(ids); i++)
-		try_changes(
-			&(struct situation){ .catalog = catalog, .saved = &state, .order = &state },
-			ids[i], &report);
+		try_changes(&now, ids[i], &report);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -76,15 +76,6 @@ def test_a_zip_that_doomsday_refuses(ws, make, told, nested):
     assert told in warning and ("b.pack" in warning) == nested
 
 
-def test_a_cycle_through_recommends_crashes_doomsday(ws):
-    ws.pack("t.a", HEAD + "recommends <t.b>")
-    ws.pack("t.b", HEAD + "requires <t.c>")
-    ws.pack("t.c", HEAD + "requires <t.a>")
-    [warning] = warnings(ws)
-    assert "t.a.pack/Info:5" in warning and "t.a recommends t.b, t.b requires t.c, t.c requires t.a" in warning
-    ws.run("load", "t.a")
-
-
 def test_a_script_that_sets_rules_is_not_evaluated(ws):
     script = 'title = "T"\nrequires = ["t.b"]\n'
     ws.pack("t.alone", files={"__init__.ds": script})

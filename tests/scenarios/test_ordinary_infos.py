@@ -160,3 +160,10 @@ def test_the_cache_of_the_release_serves_no_old_reading(ws, release):
         assert ["b.x", "1"] not in old.rows("meta", "t.a")
     assert ["b.x", "1"] in ws.rows("meta", "t.a")
     assert "Info.txt" in ws.run("load", "t.b").stderr
+
+
+def test_two_ids_on_a_line_of_a_list_are_remarked_on(ws):
+    ws.pack("t.a")
+    ws.pack("t.b")
+    assert "'t.a t.b' is a choice" in ws.run("apply", "-", input="t.a t.b\n").stderr
+    assert "choice" not in ws.run("apply", "-", input="t.a | t.b\n").stderr

@@ -34,6 +34,7 @@ static const struct {
 } malformed[] = {
 	{ "a\nb, c\n", "f:2: each line starts with one spec" },
 	{ "a\n--with b\n", "f:2: each line starts with one spec" },
+	{ "a\n-- note\n", "f:2: '--' does not start a comment" },
 	{ "a 1.2\n", "f:1: '1.2' reads as the name of another pack" },
 	{ "a --whit b\n", "f:1: '--whit' is not" },
 	{ "a --with\n", "f:1: a pack's id must follow --with" },

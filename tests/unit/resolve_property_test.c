@@ -1,6 +1,7 @@
 /* The resolver against brute force, on small random catalogs. The model shares no code with it. */
 #include "tests/unit/world.h"
 
+#include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 
 enum { IDS = 6, VERSIONS = 3, ALIASES = 2, MOST_RULES = 6, SELECTIONS = 1 << (2 * IDS) };
@@ -365,7 +366,8 @@ static bool run(struct world *world, struct world *shuffled, const char *command
 	}
 	check_rules(&world->saved);
 	check_rules(&world->order);
-	EXPECT(!state_audit(&test_arena, world->catalog, &world->order).count);
+	const struct situation now = { world->catalog, &world->saved, &world->order, world->holds };
+	EXPECT(!order_audit(&test_arena, &now).count);
 	const step_list steps = state_steps(&test_arena, &world->saved, &world->order, NULL);
 	LIST_EACH (step, &steps)
 		EXPECT(step->kind == STEP_ADDED && step->member->held);

@@ -2,6 +2,7 @@
  */
 #include "tests/unit/world.h"
 
+#include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 
 #include <sys/resource.h>
@@ -226,7 +227,8 @@ START_TEST(a_rule_on_an_alias_costs_its_users_plus_its_providers)
 	ck_assert_int_eq(world_run(&world, "load u* p*"), alias_rules[_i].loads);
 	ck_assert(world_run(&world, "load n") && world_run(&world, "unload n"));
 	ck_assert_uint_lt(peak_bytes() - before, (size_t)4 * EACH * MOST_BYTES_A_PACK);
-	ck_assert_uint_eq(state_audit(&test_arena, world.catalog, &world.order).count, 0);
+	const struct situation now = { world.catalog, &world.saved, &world.order, world.holds };
+	ck_assert_uint_eq(order_audit(&test_arena, &now).count, 0);
 }
 END_TEST
 

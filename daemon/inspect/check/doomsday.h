@@ -3,10 +3,8 @@
 #define CHECK_DOOMSDAY_H
 
 #include "daemon/inspect/check/checker.h"
-#include "daemon/support/map.h"
 
 struct doomsday_check {
-	struct map load_states;  /* by a pack's path, an enum load_state */
 	const char *checked_zip; /* the path of the last pack whose ZIP was looked at */
 	size_t checked_zip_depth;
 };

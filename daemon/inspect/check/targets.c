@@ -2,6 +2,7 @@
 
 #include "daemon/index/catalog/info_file.h"
 #include "daemon/index/catalog/scan.h"
+#include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/order.h"
 #include "daemon/order/state/list_file.h"
@@ -41,7 +42,8 @@ static void add_workspace(struct targets *targets)
 		LIST_ADD(targets->arena, &targets->packs, catalog->packs.at[i]);
 	add_texts(targets, &catalog->warnings, file, false);
 	add_texts(targets, &config->warnings, file, false);
-	const text_list broken = state_audit(targets->arena, catalog, &snapshot->order);
+	const struct situation now = situation_of(snapshot);
+	const text_list broken = order_audit(targets->arena, &now);
 	add_texts(targets, &broken, file, true);
 }
 

@@ -14,8 +14,9 @@ bool lock_make(const struct state *state, struct list_file *lock, struct report 
 		if (!member->pack)
 			return report_fail(report, PACK_ERROR_REFUSED,
 			                   "cannot lock %s: it is missing\n  it was at %s\n"
-			                   "  try: put it back, or packctl unload %s",
-			                   member->id.text, member->source, member->id.text);
+			                   "  try: put it back, or %s",
+			                   member->id.text, member->source,
+			                   unload_remedy(report->arena, state, member));
 	struct survey survey = survey_start(report, "hashing", state->members.count);
 	LIST_EACH (member, &state->members) {
 		const char *hash = survey_hash(&survey, member->pack);

@@ -22,9 +22,6 @@ const char *cycle_refusal(const struct formula *formula, const struct cycle *cyc
 
 /* Gives the notices of a solved plan. Fails if a --with has named no extra. */
 bool explain_choices(struct plan *plan, const struct state *result);
-/* Those about the packs that a load names: nested ones left out, newer versions, and aliases that
- * others have. */
-void explain_named(const struct formula *formula, const struct state *result);
 /* The warnings of a pack that is being loaded. */
 void explain_warnings(const struct catalog *catalog, const struct pack *pack, struct tally *tally);
 #define MORE_WARNINGS "warnings; see packctl check"

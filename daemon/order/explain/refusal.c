@@ -252,11 +252,14 @@ static void write_chain(const struct causes *causes, const char *cause, struct b
 			buffer_add_text(out, why.detail);
 		}
 	}
-	LIST_EACH (clash, &causes->clashes)
-		if (clash->clause)
-			buffer_printf(out, "\n  %s",
-			              rule_text(causes->arena, clash->clause->owner->pack,
-			                        clash->clause->rule));
+	struct map said = { 0 };
+	LIST_EACH (clash, &causes->clashes) {
+		const struct clause *clause = clash->clause;
+		const char *line =
+			clause ? rule_text(causes->arena, clause->owner->pack, clause->rule) : NULL;
+		if (line && map_add(causes->arena, &said, line))
+			buffer_printf(out, "\n  %s", line);
+	}
 }
 
 /* Of the packs that need a loaded one, the one to blame is one that its rival would not do for. */

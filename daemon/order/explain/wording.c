@@ -73,14 +73,35 @@ const char *missing_text(struct arena *arena, const struct catalog *catalog,
 	                    copies.count ? ", and no other copy fits" : "");
 }
 
+const char *unload_remedy(struct arena *arena, const struct state *order,
+                          const struct member *member)
+{
+	const uint32_t place = (uint32_t)(member - order->members.at);
+	bool is_required = false;
+	LIST_EACH (user, &order->members)
+		LIST_EACH (need, &user->needs)
+			is_required |=
+				need->member == place && need->kind == RULE_REQUIRES && !user->held;
+	if (!member->held)
+		return arena_printf(arena, "packctl unload %s%s",
+		                    shell_word(arena, member->id.text),
+		                    is_required ? " --cascade" : "");
+	const struct trail *trails = state_trails(arena, order, MAP_NONE);
+	uint32_t holder = place;
+	while (trails[holder].from != MAP_NONE)
+		holder = trails[holder].from;
+	const hold_list *holds = &order->members.at[holder].holds;
+	return holds->count ? hold_remedy(arena, holds->at) : "ending the program that holds it";
+}
+
 const char *why_absent(struct arena *arena, const struct catalog *catalog,
                        const struct state *order, const struct name *name)
 {
 	LIST_EACH (member, &order->members)
 		if (!member->pack && name_same(&member->id, name))
-			return arena_printf(arena, "%s\n  try: put it back, or packctl unload %s",
+			return arena_printf(arena, "%s\n  try: put it back, or %s",
 			                    missing_text(arena, catalog, member),
-			                    shell_word(arena, member->id.text));
+			                    unload_remedy(arena, order, member));
 	return arena_printf(arena, "%s\n  try: packctl list",
 	                    catalog_unknown(arena, catalog, name));
 }
@@ -114,18 +135,6 @@ const char *hold_remedy(struct arena *arena, const struct hold *hold)
 	                              hold->holder)
 	               : arena_printf(arena, "wait until %s has ended or released %s", hold->holder,
 	                              hold->want.spec);
-}
-
-const char *shell_word(struct arena *arena, const char *text)
-{
-	if (!text[strcspn(text, " \t!\"#$&'()*;<>?[\\]`{|}~")])
-		return text;
-	struct buffer *word = arena_buffer(arena);
-	buffer_add_text(word, "'");
-	for (; *text; text++)
-		buffer_add(word, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
-	buffer_add_text(word, "'");
-	return buffer_text(word);
 }
 
 bool tally_admits(struct tally *tally)

@@ -28,13 +28,12 @@ const char *why_absent(struct arena *arena, const struct catalog *catalog,
 const char *match_versions(struct arena *arena, const struct match *match);
 /* "a is only held: ...", with the chain from the holder. */
 const char *only_held_text(struct arena *arena, const struct state *order, uint32_t member);
-/* Missing packs, and rules that an edit has broken: a sentence each, with file and line. */
-text_list state_audit(struct arena *arena, const struct catalog *catalog,
-                      const struct state *order);
+/* The command that unloads a member, with --cascade if another requires it; or how to end its hold.
+ */
+const char *unload_remedy(struct arena *arena, const struct state *order,
+                          const struct member *member);
 /* How to end a hold, to follow "try: ". */
 const char *hold_remedy(struct arena *arena, const struct hold *hold);
-/* `text` as one word of a shell command. */
-const char *shell_word(struct arena *arena, const char *text);
 
 /* Counts notices of one kind, so that a change of many packs has a bounded number. */
 struct tally {

@@ -1,5 +1,6 @@
 #include "daemon/order/state/list_file.h"
 
+#include "daemon/index/info/foreign.h"
 #include "daemon/index/info/text.h"
 #include "libpack/common/unicode.h"
 
@@ -17,6 +18,7 @@ struct reader {
 	unsigned line;
 	const char *at, *end; /* what is left of the line */
 	struct map locked;    /* the line of each id */
+	bool has_doubted;     /* one notice of that kind is enough */
 };
 
 PRINTF_LIKE(2) static void format_refusal(const struct reader *reader, const char *format, ...)
@@ -128,6 +130,8 @@ static bool read_list_line(struct reader *reader, struct list_line *line)
 		              "this is a line of a lock, but the file does not start with "
 		              "'" FORMAT_KEY " " FORMAT_VERSION "'\n  try: put that line back");
 	const text_list specs = specs_split(reader->arena, text);
+	if (!specs.count && strncmp(reader->at, "-- ", 3) == 0)
+		return refuse(reader, "%s", foreign_comment(reader->at));
 	if (specs.count != 1)
 		return refuse(reader, "each line starts with one spec, but this has %zu",
 		              specs.count);
@@ -137,6 +141,13 @@ static bool read_list_line(struct reader *reader, struct list_line *line)
 		fault = spec_stray_version(reader->arena, &spec);
 	if (fault)
 		return refuse(reader, "%s", fault);
+	const char *doubt = spec_unmarked_choice(&spec, false);
+	if (doubt && !reader->has_doubted)
+		report_notice(reader->report,
+		              "%s:%u: '%s' is a choice, of which only one is loaded; give each "
+		              "wanted pack a line, or put '|' between alternatives",
+		              reader->list->name, reader->line, spec.text);
+	reader->has_doubted |= doubt != NULL;
 	line->want.spec = spec.text;
 	return read_options(reader, &line->want);
 }
@@ -182,7 +193,7 @@ static bool read_format(struct reader *reader)
 		return refuse(
 			reader,
 			"the lock has format '%s', but this packd reads format " FORMAT_VERSION
-			"\n  try: a newer packctl, or packctl lock to write it again",
+			"\n  try: a newer packctl, or packctl lock, to write it again",
 			version);
 	reader->list->is_lock = true;
 	return !more_words(reader) || refuse(reader, "nothing may follow the lock's format");

@@ -1,5 +1,6 @@
 #include "daemon/publish/links/real_path.h"
 
+#include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/state/match.h"
 #include "daemon/publish/links/unpack.h"
@@ -30,10 +31,9 @@ static bool fail_for_name(const struct snapshot *snapshot, const struct name *na
 	if (!catalog_copies(catalog, name).count && !catalog_offers(catalog, name).count)
 		return report_fail(report, PACK_ERROR_NOT_FOUND, "%s",
 		                   why_absent(report->arena, catalog, &snapshot->order, name));
-	return report_fail(report, PACK_ERROR_NOT_FOUND,
-	                   "no loaded pack provides %s\n  try: packctl %s %s", name->text,
-	                   catalog_copies(catalog, name).count ? "load" : "provides --all",
-	                   name->text);
+	const struct situation now = situation_of(snapshot);
+	return report_fail(report, PACK_ERROR_NOT_FOUND, "no loaded pack provides %s%s", name->text,
+	                   advise_load(report->arena, &now, name->text));
 }
 
 /* Turns NAME or NAME/PATH, in any letter case, into its spelling on disk. */
@@ -59,9 +59,9 @@ static bool spell(const struct snapshot *snapshot, const char *asked, const char
 	if (key && !listing_open(provided->pack, &listing, report))
 		return false;
 	if (!key || !(within = listed_path(arena, &listing, key)))
-		return report_fail(report, PACK_ERROR_NOT_FOUND,
-		                   "%s has no %s\n  try: packctl ls /packs/%s",
-		                   provided->pack->id.text, asked + length + 1, name.text);
+		return report_fail(
+			report, PACK_ERROR_NOT_FOUND, "%s has no %s\n  try: packctl ls /packs/%s",
+			provided->pack->id.text, asked + length + 1, shell_word(arena, name.text));
 	*spelled = arena_path(arena, *spelled, within);
 	return true;
 }

@@ -39,7 +39,7 @@ static bool run_verify(struct request *request)
 		return report_fail(&request->report, PACK_ERROR_REFUSED,
 		                   "%s is not a lock: it has no 'lock-format:' line\n"
 		                   "  try: packctl lock -f %s, to make one of a list",
-		                   lock.name, lock.name);
+		                   lock.name, shell_word(request->arena, lock.name));
 	const struct snapshot *snapshot = request->snapshot;
 	const struct pin *pins =
 		lock_pin(snapshot->catalog, &snapshot->saved, &lock, &request->report);

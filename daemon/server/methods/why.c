@@ -1,6 +1,6 @@
 #include "daemon/order/explain/why.h"
+#include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
-#include "daemon/order/order.h"
 #include "daemon/order/state/index.h"
 #include "daemon/server/methods/methods.h"
 
@@ -30,13 +30,13 @@ static bool run_why(struct request *request)
 	struct spec spec;
 	if (!spec_read(snapshot->catalog, id, &spec, &request->report))
 		return false;
-	const struct state_index roster = index_state(arena, snapshot->catalog, &snapshot->order);
-	const uint32_t place = index_meant(&roster, &spec);
+	const struct state_index index = index_state(arena, snapshot->catalog, &snapshot->order);
+	const uint32_t place = index_meant(&index, &spec);
+	const struct situation now = situation_of(snapshot);
 	if (place == MAP_NONE)
 		return resolve_one(snapshot->catalog, &snapshot->order, id, &request->report) &&
-		       report_fail(&request->report, PACK_ERROR_NOT_FOUND,
-		                   "%s is not loaded\n  try: packctl load --dry-run %s", id,
-		                   shell_word(arena, id));
+		       report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s is not loaded%s", id,
+		                   advise_load(arena, &now, id));
 	const struct member *member = &snapshot->order.members.at[place];
 	const struct why why = state_why(arena, &snapshot->order, place);
 	struct buffer *out = request->result, *text = arena_buffer(arena);
