@@ -26,9 +26,7 @@ static bool add_goals(struct formula *formula, const struct list_file *list,
 {
 	const bool skips_held = repeats_order(formula->arena, list, current);
 	const struct member *member = current->members.at;
-	/* An arena keeps every array that a list has outgrown. */
-	formula->goals.at =
-		NEW_ARRAY(formula->arena, struct goal, formula->goals.room = list->lines.count);
+	formula_expect(formula, list->lines.count);
 	LIST_EACH (line, &list->lines) {
 		while (skips_held && !member->pack)
 			member++;

@@ -12,52 +12,53 @@ struct load {
 	bool advises;
 };
 
-static void add_goal(struct formula *formula, struct goal goal, struct spec spec)
-{
-	goal.spec = spec;
-	goal.want.spec = spec.text;
-	goal.former = formula_recall(formula, &spec);
-	LIST_ADD(formula->arena, &formula->goals, goal);
-}
+typedef LIST(struct spec) spec_list;
 
-static bool add_glob(struct formula *formula, struct goal model, const char *glob)
+static bool add_glob(const struct formula *formula, const char *glob, spec_list *specs)
 {
 	const struct pack_run packs = formula->catalog->packs;
 	const char *pattern = name_of(formula->arena, glob).key;
 	struct tally tally = { formula->report, "invalid packs were left out; see packctl check",
 		               0 };
-	const size_t before = formula->goals.count;
+	const size_t before = specs->count;
 	for (size_t i = 0; i < packs.count; i++) {
 		const struct pack *pack = packs.at[i];
 		if ((i && name_same(&packs.at[i - 1]->id, &pack->id)) ||
 		    !(glob_match(pattern, pack->id.key) || strcmp(pattern, pack->id.key) == 0))
 			continue;
 		if (!pack->invalid)
-			add_goal(formula, model, spec_of_id(formula->arena, &pack->id));
+			LIST_ADD(formula->arena, specs, spec_of_id(formula->arena, &pack->id));
 		else if (tally_admits(&tally))
 			report_notice(formula->report, "left out %s, which is invalid: %s",
 			              pack->id.text,
 			              problem_text(formula->arena, pack->site.path, pack->invalid));
 	}
 	tally_finish(&tally);
-	return formula->goals.count > before ||
-	       report_fail(formula->report, PACK_ERROR_REFUSED,
-	                   "no %spack matches %s\n  try: packctl list", tally.count ? "valid " : "",
-	                   glob);
+	return specs->count > before || report_fail(formula->report, PACK_ERROR_REFUSED,
+	                                            "no %spack matches %s\n  try: packctl list",
+	                                            tally.count ? "valid " : "", glob);
 }
 
 static bool add_goals(struct formula *formula, const struct load_request *request)
 {
-	const struct goal model = { .want = request->choices,
-		                    .choices = formula_choices(formula, &request->choices) };
+	spec_list specs = { 0 };
 	LIST_EACH (text, &request->specs) {
+		const bool is_glob = glob_has_wildcard(*text);
 		struct spec spec;
-		if (!(glob_has_wildcard(*text)
-		              ? add_glob(formula, model, *text)
-		              : spec_read(formula->catalog, *text, &spec, formula->report)))
+		if (is_glob ? !add_glob(formula, *text, &specs)
+		            : !spec_read(formula->catalog, *text, &spec, formula->report))
 			return false;
-		if (!glob_has_wildcard(*text))
-			add_goal(formula, model, spec);
+		if (!is_glob)
+			LIST_ADD(formula->arena, &specs, spec);
+	}
+	struct goal goal = { .want = request->choices,
+		             .choices = formula_choices(formula, &request->choices) };
+	formula_expect(formula, specs.count);
+	LIST_EACH (spec, &specs) {
+		goal.spec = *spec;
+		goal.want.spec = spec->text;
+		goal.former = formula_recall(formula, spec);
+		LIST_ADD(formula->arena, &formula->goals, goal);
 	}
 	return true;
 }

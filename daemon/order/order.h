@@ -72,9 +72,9 @@ bool resolve_lock(const struct catalog *catalog, const struct state *current,
 /* Parses a spec that came with a request; a fault is one of usage. */
 bool spec_read(const struct catalog *catalog, const char *text, struct spec *spec,
                struct report *report);
-/* The one pack that a person means by `spec`: the loaded one, else the preferred. If only an
+/* The one pack that a person means by a spec: the loaded one, else the preferred. If only an
  * invalid copy has the name, gives that. NULL, with the report failed as not found, if none. */
 const struct pack *resolve_one(const struct catalog *catalog, const struct state *order,
-                               const char *spec, struct report *report);
+                               const char *text, struct report *report);
 
 #endif

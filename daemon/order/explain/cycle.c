@@ -5,8 +5,9 @@
 static index_list told_steps(struct arena *arena, const struct cycle *cycle)
 {
 	index_list told = { 0 };
-	for (uint32_t i = 0; i < cycle->steps.count; i++)
-		if (!i || cycle->steps.at[i].kind != EDGE_FROZEN ||
+	LIST_ADD(arena, &told, 0);
+	for (uint32_t i = 1; i < cycle->steps.count; i++)
+		if (cycle->steps.at[i].kind != EDGE_FROZEN ||
 		    cycle->steps.at[i - 1].kind != EDGE_FROZEN)
 			LIST_ADD(arena, &told, i);
 	return told;

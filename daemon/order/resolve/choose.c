@@ -5,6 +5,8 @@
 void walk_remember(struct walk *walk, void *field, size_t size)
 {
 	struct undo undo = { field, size, 0 };
+	if (!walk->solver->decisions.count)
+		return; /* nothing goes back past the first decision */
 	memcpy(&undo.value, field, size);
 	LIST_ADD(walk->solver->arena, &walk->undos, undo);
 }
@@ -161,8 +163,6 @@ bool choose_all(struct plan *plan)
 		goes_on = solver->stuck || take_step(&walk);
 		if (solver->stuck || solver->decisions.count > checkpoints.count)
 			LIST_ADD(solver->arena, &checkpoints, before);
-		if (!checkpoints.count)
-			walk.undos.count = 0;
 		if (!solver->stuck)
 			continue;
 		if (!solver_backjump(solver, &plan->refutation))

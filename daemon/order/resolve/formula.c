@@ -57,6 +57,14 @@ void formula_start(struct formula *formula, const struct catalog *catalog, const
 	formula->root = add_virtual(formula);
 }
 
+void formula_expect(struct formula *formula, size_t goals)
+{
+	formula->goals.at = NEW_ARRAY(formula->arena, struct goal, goals);
+	formula->goals.room = goals;
+	map_reserve(formula->arena, &formula->id_index, goals);
+	map_reserve(formula->arena, &formula->spec_indexes[0], goals);
+}
+
 static size_t position_of(struct pack_run packs, const struct pack *pack)
 {
 	const struct pack *const *found =
@@ -133,7 +141,8 @@ const struct choices *formula_choices(struct formula *formula, const struct want
 const struct member *formula_recall(struct formula *formula, const struct spec *spec)
 {
 	const struct state *base = formula->base.state;
-	if (spec->count == 1 && !term_match(formula->catalog, spec->terms).is_alias)
+	if (!base->members.count ||
+	    (spec->count == 1 && !term_match(formula->catalog, spec->terms).is_alias))
 		return NULL;
 	if (!formula->want_index.count)
 		for (uint32_t i = 0; i < base->members.count; i++)
@@ -386,7 +395,6 @@ static bool has_conflicts(const struct pack *pack)
 void formula_finish(struct formula *formula)
 {
 	formula->root->clauses.at = NEW_ARRAY(formula->arena, struct clause, formula->goals.count);
-	map_reserve(formula->arena, &formula->id_index, formula->goals.count);
 	LIST_EACH (goal, &formula->goals) {
 		struct clause clause = { .owner = formula->root, .text = goal->spec.text };
 		if (goal->former)

@@ -207,6 +207,8 @@ enum { STEP_BUDGET = 250000000 };
  * other is placed like a new pack. The formula has a child of the report's arena. */
 void formula_start(struct formula *formula, const struct catalog *catalog, const struct state *base,
                    size_t placed, struct report *report);
+/* Makes room, before the first goal: an arena keeps every array that a list has outgrown. */
+void formula_expect(struct formula *formula, size_t goals);
 struct id_copies *formula_copies(struct formula *formula, const struct name *id);
 struct candidate *formula_candidate(struct formula *formula, const struct pack *pack);
 struct providers *formula_providers(struct formula *formula, const struct spec *spec);
