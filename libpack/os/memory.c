@@ -21,7 +21,7 @@ void os_keep_spare_heap(void)
 #ifdef HAS_GLIBC_MALLOC
 	/* Left alone, glibc derives both from the largest block that happens to have been freed. */
 	mallopt(M_MMAP_THRESHOLD, 4 << 20);
-	mallopt(M_TRIM_THRESHOLD, 16 << 20);
+	mallopt(M_TRIM_THRESHOLD, 32 << 20);
 #endif
 }
 
