@@ -17,29 +17,45 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* How often to take a new view, if a file changes while it is being opened. */
+/* Follows the program's folder in the name of each mount. */
+#define PACK_PHYSFS_MARK ".//"
+
+/* How often to take a new view, if a file changes each time that it is opened. */
 enum { PACK_PHYSFS_ATTEMPTS = 4 };
 
-/* PhysicsFS holds its lock while it calls an archive. Open files are used without it. */
+/* PhysicsFS holds its lock while it calls an archive, and while it opens or closes a file. */
+
+/* A view, shared by an archive and the files that were opened in it. */
+typedef struct {
+	pack_view *view;
+	size_t users;
+} pack_physfs_view;
+
 typedef struct {
 	PHYSFS_Io io; /* PhysicsFS wants one for each archive. This one is empty. */
 	pack_client *client;
-	pack_view *view;
+	pack_physfs_view *current;
 	uint64_t change_count;
-	size_t open_count; /* of the archives that PhysicsFS has made of it */
-	char *point;       /* where it is mounted: "" or such as "mods/" */
+	size_t users;
+	char *point; /* where it is mounted: "" or such as "mods/" */
 } pack_physfs_archive;
 
+/* The disk is not touched until the file is first used. A failure then reaches the game, whereas
+ * after a failure to open, PhysicsFS would quietly serve the game's own file. */
 typedef struct {
 	PHYSFS_Io io;
-	pack_physfs_archive *archive;
-	pack_stream *stream;
-	uint64_t size, revision;
-	char *path;
+	pack_client *client;
+	pack_physfs_view *origin;
+	const pack_entry *entry; /* of that view */
+	pack_stream *stream;     /* NULL until it is used */
+	uint64_t size,
+		revision; /* of what the stream has, or of the original of a duplicate; else 0 */
 } pack_physfs_file;
 
 /* While it is set, the packs seem empty to this thread, so that it can ask what else is there. */
 static __thread bool pack_physfs_is_hidden;
+/* Above 0 while this thread is in a callback of a listing of the packs, which must stay mounted. */
+static __thread int pack_physfs_listing_depth;
 
 static inline int pack_physfs_fail(int code)
 {
@@ -48,6 +64,15 @@ static inline int pack_physfs_fail(int code)
 	                    : code == PACK_ERROR_DAMAGED ? PHYSFS_ERR_CORRUPT
 	                                                 : PHYSFS_ERR_IO);
 	return 0;
+}
+
+static inline void pack_physfs_report(PHYSFS_ErrorCode code, pack_error *error)
+{
+	if (!error)
+		return;
+	error->code = code == PHYSFS_ERR_OUT_OF_MEMORY ? PACK_ERROR_MEMORY : PACK_ERROR_USAGE;
+	snprintf(error->message, sizeof error->message, "cannot mount the packs in PhysicsFS: %s",
+	         PHYSFS_getErrorByCode(code));
 }
 
 /* For the caller to free(); NULL if out of memory. */
@@ -62,22 +87,40 @@ static inline char *pack_physfs_join(const char *first, const char *second, cons
 
 /* ---- The view ---- */
 
-/* If packd cannot be reached, the old view stays. */
-static inline void pack_physfs_renew(pack_physfs_archive *archive)
+static inline pack_physfs_view *pack_physfs_acquire(pack_client *client, pack_error *error)
 {
-	pack_view *view = pack_view_acquire(archive->client, NULL);
-	if (view) {
-		pack_view_release(archive->view);
-		archive->view = view;
+	pack_view *view = pack_view_acquire(client, error);
+	pack_physfs_view *shared = view ? (pack_physfs_view *)malloc(sizeof *shared) : NULL;
+	if (shared) {
+		shared->view = view;
+		shared->users = 1;
+	} else if (view) {
+		pack_view_release(view);
+		pack_physfs_report(PHYSFS_ERR_OUT_OF_MEMORY, error);
 	}
+	return shared;
 }
 
-static inline void pack_physfs_follow(pack_physfs_archive *archive)
+static inline void pack_physfs_release(pack_physfs_view *shared)
+{
+	if (--shared->users)
+		return;
+	pack_view_release(shared->view);
+	free(shared);
+}
+
+/* If packd cannot be reached, the old view stays. */
+static inline const pack_view *pack_physfs_follow(pack_physfs_archive *archive)
 {
 	const uint64_t count = pack_change_count(archive->client);
-	if (count != archive->change_count)
-		pack_physfs_renew(archive);
+	pack_physfs_view *next =
+		count != archive->change_count ? pack_physfs_acquire(archive->client, NULL) : NULL;
 	archive->change_count = count;
+	if (next) {
+		pack_physfs_release(archive->current);
+		archive->current = next;
+	}
+	return archive->current->view;
 }
 
 /* ---- The write folder wins, or a saved file would read back as a pack's ---- */
@@ -127,25 +170,55 @@ static inline bool pack_physfs_is_written(const pack_physfs_archive *archive, co
 static inline bool pack_physfs_find(pack_physfs_archive *archive, const char *path,
                                     pack_status *status)
 {
-	if (!pack_physfs_is_hidden) {
-		pack_physfs_follow(archive);
-		if (pack_stat(archive->view, path, status, NULL) &&
-		    (status->is_folder || !pack_physfs_is_written(archive, path)))
-			return true;
-	}
+	if (!pack_physfs_is_hidden && pack_stat(pack_physfs_follow(archive), path, status, NULL) &&
+	    (status->is_folder || !pack_physfs_is_written(archive, path)))
+		return true;
 	pack_physfs_fail(PACK_ERROR_NOT_FOUND);
 	return false;
 }
 
 /* ---- Open files ---- */
 
-static inline PHYSFS_Io *pack_physfs_open_read(void *opaque, const char *path);
+static inline bool pack_physfs_open_stream(pack_physfs_file *file, const pack_view *view,
+                                           const pack_entry *entry, pack_error *error)
+{
+	const uint64_t revision = pack_entry_revision(view, entry);
+	if (file->revision && file->revision != revision)
+		return false;
+	file->stream = pack_stream_open(view, entry, error);
+	if (file->stream) {
+		file->size = pack_entry_size(view, entry);
+		file->revision = revision;
+	}
+	return file->stream != NULL;
+}
+
+/* A file that has changed on disk before its first use is taken as it is now. */
+static inline bool pack_physfs_use(pack_physfs_file *file)
+{
+	if (file->stream)
+		return true;
+	pack_error error;
+	error.code = PACK_ERROR_STALE;
+	pack_physfs_open_stream(file, file->origin->view, file->entry, &error);
+	const char *path = pack_entry_path(file->origin->view, file->entry);
+	for (int left = PACK_PHYSFS_ATTEMPTS;
+	     !file->stream && error.code == PACK_ERROR_STALE && left; left--) {
+		pack_view *view = pack_view_acquire(file->client, &error);
+		if (view)
+			pack_physfs_open_stream(file, view, pack_lookup(view, path), &error);
+		pack_view_release(view);
+	}
+	return file->stream || pack_physfs_fail(error.code);
+}
 
 static inline PHYSFS_sint64 pack_physfs_read(PHYSFS_Io *io, void *buffer, PHYSFS_uint64 size)
 {
 	pack_physfs_file *file = (pack_physfs_file *)io->opaque;
 	pack_error error;
-	const int64_t got = file ? pack_stream_read(file->stream, buffer, (size_t)size, &error) : 0;
+	if (!file || !pack_physfs_use(file))
+		return file ? -1 : 0;
+	const int64_t got = pack_stream_read(file->stream, buffer, (size_t)size, &error);
 	if (got < 0)
 		pack_physfs_fail(error.code);
 	return got;
@@ -163,6 +236,8 @@ static inline PHYSFS_sint64 pack_physfs_write(PHYSFS_Io *io, const void *buffer,
 static inline int pack_physfs_seek(PHYSFS_Io *io, PHYSFS_uint64 offset)
 {
 	pack_physfs_file *file = (pack_physfs_file *)io->opaque;
+	if (file && !pack_physfs_use(file))
+		return 0;
 	if (file ? pack_stream_seek(file->stream, offset, NULL) : offset == 0)
 		return 1;
 	PHYSFS_setErrorCode(PHYSFS_ERR_PAST_EOF);
@@ -172,13 +247,20 @@ static inline int pack_physfs_seek(PHYSFS_Io *io, PHYSFS_uint64 offset)
 static inline PHYSFS_sint64 pack_physfs_tell(PHYSFS_Io *io)
 {
 	const pack_physfs_file *file = (const pack_physfs_file *)io->opaque;
-	return file ? (PHYSFS_sint64)pack_stream_tell(file->stream) : 0;
+	return file && file->stream ? (PHYSFS_sint64)pack_stream_tell(file->stream) : 0;
 }
 
+/* Never fails, since few games check: that is left to the read. */
 static inline PHYSFS_sint64 pack_physfs_length(PHYSFS_Io *io)
 {
-	const pack_physfs_file *file = (const pack_physfs_file *)io->opaque;
-	return file ? (PHYSFS_sint64)file->size : 0;
+	pack_physfs_file *file = (pack_physfs_file *)io->opaque;
+	if (!file)
+		return 0;
+	if (!pack_physfs_use(file)) {
+		file->size = pack_entry_size(file->origin->view, file->entry);
+		file->revision = pack_entry_revision(file->origin->view, file->entry);
+	}
+	return (PHYSFS_sint64)file->size;
 }
 
 static inline int pack_physfs_flush(PHYSFS_Io *io)
@@ -193,28 +275,35 @@ static inline void pack_physfs_close(PHYSFS_Io *io)
 	if (!file)
 		return;
 	pack_stream_close(file->stream);
-	free(file->path);
+	pack_physfs_release(file->origin);
 	free(file);
 }
 
-/* For a ZIP that is mounted from a pack. PhysicsFS does this only while it opens a file in that, so
- * it holds its lock. */
-static inline PHYSFS_Io *pack_physfs_duplicate(PHYSFS_Io *io)
+/* A new file like `model`, but not yet used. */
+static inline PHYSFS_Io *pack_physfs_copy(const pack_physfs_file *model)
 {
-	const pack_physfs_file *file = (const pack_physfs_file *)io->opaque;
-	PHYSFS_Io *copy = file ? pack_physfs_open_read(file->archive, file->path) : NULL;
-	if (copy && ((const pack_physfs_file *)copy->opaque)->revision == file->revision)
-		return copy;
-	if (copy)
-		pack_physfs_close(copy);
-	pack_physfs_fail(PACK_ERROR_STALE);
-	return NULL;
+	pack_physfs_file *file = (pack_physfs_file *)malloc(sizeof *file);
+	if (!file) {
+		pack_physfs_fail(PACK_ERROR_MEMORY);
+		return NULL;
+	}
+	*file = *model;
+	file->io.opaque = file;
+	file->stream = NULL;
+	file->origin->users++;
+	return &file->io;
 }
 
-static inline PHYSFS_Io pack_physfs_io(pack_physfs_file *file)
+/* For each file that is opened in a ZIP that is mounted from a pack. */
+static inline PHYSFS_Io *pack_physfs_duplicate(PHYSFS_Io *io)
+{
+	return io->opaque ? pack_physfs_copy((const pack_physfs_file *)io->opaque) : NULL;
+}
+
+static inline PHYSFS_Io pack_physfs_io(void)
 {
 	const PHYSFS_Io io = { 0,
-		               file,
+		               NULL,
 		               pack_physfs_read,
 		               pack_physfs_write,
 		               pack_physfs_seek,
@@ -226,50 +315,20 @@ static inline PHYSFS_Io pack_physfs_io(pack_physfs_file *file)
 	return io;
 }
 
-/* Takes over `stream`. */
-static inline PHYSFS_Io *pack_physfs_wrap(pack_physfs_archive *archive, const char *path,
-                                          const pack_entry *entry, pack_stream *stream)
-{
-	pack_physfs_file *file = (pack_physfs_file *)malloc(sizeof *file);
-	char *copy = pack_physfs_join(path, "", "");
-	if (!file || !copy) {
-		pack_stream_close(stream);
-		free(file);
-		free(copy);
-		pack_physfs_fail(PACK_ERROR_MEMORY);
-		return NULL;
-	}
-	file->io = pack_physfs_io(file);
-	file->archive = archive;
-	file->stream = stream;
-	file->size = pack_entry_size(archive->view, entry);
-	file->revision = pack_entry_revision(archive->view, entry);
-	file->path = copy;
-	return &file->io;
-}
-
-/* After a failure PhysicsFS would quietly serve the game's own file, so a stale one is tried again.
- */
 static inline PHYSFS_Io *pack_physfs_open_read(void *opaque, const char *path)
 {
 	pack_physfs_archive *archive = (pack_physfs_archive *)opaque;
 	pack_status status;
-	for (int attempt = 1; pack_physfs_find(archive, path, &status); attempt++) {
-		pack_error error;
-		if (status.is_folder) {
-			PHYSFS_setErrorCode(PHYSFS_ERR_NOT_A_FILE);
-			break;
-		}
-		pack_stream *stream = pack_stream_open(archive->view, status.entry, &error);
-		if (stream)
-			return pack_physfs_wrap(archive, path, status.entry, stream);
-		if (error.code != PACK_ERROR_STALE || attempt == PACK_PHYSFS_ATTEMPTS) {
-			pack_physfs_fail(error.code);
-			break;
-		}
-		pack_physfs_renew(archive);
+	if (!pack_physfs_find(archive, path, &status))
+		return NULL;
+	if (status.is_folder) {
+		PHYSFS_setErrorCode(PHYSFS_ERR_NOT_A_FILE);
+		return NULL;
 	}
-	return NULL;
+	const pack_physfs_file file = {
+		archive->io, archive->client, archive->current, status.entry, NULL, 0, 0
+	};
+	return pack_physfs_copy(&file);
 }
 
 /* ---- Listing ---- */
@@ -327,8 +386,7 @@ static inline PHYSFS_EnumerateCallbackResult pack_physfs_enumerate(void *opaque,
 	pack_physfs_names ours = { NULL, 0, false }, others = { NULL, 0, false };
 	if (pack_physfs_is_hidden)
 		return PHYSFS_ENUM_OK;
-	pack_physfs_follow(archive);
-	pack_list(archive->view, path, pack_physfs_add_name, &ours, NULL);
+	pack_list(pack_physfs_follow(archive), path, pack_physfs_add_name, &ours, NULL);
 	pack_physfs_is_hidden = true;
 	if (ours.count)
 		PHYSFS_enumerate(folder, pack_physfs_add_other, &others);
@@ -347,7 +405,9 @@ static inline PHYSFS_EnumerateCallbackResult pack_physfs_enumerate(void *opaque,
 		                                              sizeof *others.at,
 		                                              pack_physfs_compare_names)
 				     : NULL;
+		pack_physfs_listing_depth++;
 		result = visit(context, folder, known ? *known : ours.at[i]);
+		pack_physfs_listing_depth--;
 		if (result == PHYSFS_ENUM_ERROR)
 			PHYSFS_setErrorCode(PHYSFS_ERR_APP_CALLBACK);
 	}
@@ -393,16 +453,16 @@ static inline void *pack_physfs_open_archive(PHYSFS_Io *io, const char *name, in
 		return NULL;
 	pack_physfs_archive *archive = (pack_physfs_archive *)io;
 	*claimed = 1;
-	archive->open_count++;
+	archive->users++;
 	return archive;
 }
 
 static inline void pack_physfs_close_archive(void *opaque)
 {
 	pack_physfs_archive *archive = (pack_physfs_archive *)opaque;
-	if (--archive->open_count)
+	if (--archive->users)
 		return;
-	pack_view_release(archive->view);
+	pack_physfs_release(archive->current);
 	free(archive->point);
 	free(archive);
 }
@@ -436,7 +496,7 @@ static inline bool pack_physfs_register(void)
  * program's own, spelled in a way that nothing is mounted under yet. */
 static inline char *pack_physfs_free_name(void)
 {
-	char *name = pack_physfs_join(PHYSFS_getBaseDir(), ".//", "");
+	char *name = pack_physfs_join(PHYSFS_getBaseDir(), PACK_PHYSFS_MARK, "");
 	while (name && PHYSFS_getMountPoint(name)) {
 		char *longer = pack_physfs_join(name, "./", "");
 		free(name);
@@ -452,39 +512,33 @@ static inline char *pack_physfs_free_name(void)
 static inline char *pack_physfs_mount(pack_client *client, const char *point, pack_error *error)
 {
 	const uint64_t change_count = pack_change_count(client);
-	pack_view *view = pack_view_acquire(client, error);
-	if (!view)
+	pack_physfs_view *current = pack_physfs_acquire(client, error);
+	pack_physfs_archive *archive =
+		current ? (pack_physfs_archive *)malloc(sizeof *archive) : NULL;
+	if (!archive) {
+		if (current) {
+			pack_physfs_release(current);
+			pack_physfs_report(PHYSFS_ERR_OUT_OF_MEMORY, error);
+		}
 		return NULL;
+	}
 	point = point ? point + strspn(point, "/") : "";
-	pack_physfs_archive *archive = (pack_physfs_archive *)calloc(1, sizeof *archive);
-	char *name = NULL;
-	bool ok = false;
-	if (archive) {
-		archive->io = pack_physfs_io(NULL);
-		archive->client = client;
-		archive->view = view;
-		archive->change_count = change_count;
-		archive->open_count = 1;
-		archive->point = pack_physfs_join(
-			point, *point && point[strlen(point) - 1] != '/' ? "/" : "", "");
-		name = archive->point && pack_physfs_register() ? pack_physfs_free_name() : NULL;
-		ok = name && PHYSFS_mountIo(&archive->io, name, point, 0);
-		pack_physfs_close_archive(archive);
-	} else {
-		pack_view_release(view);
-	}
-	if (ok)
-		return name;
-	free(name);
-	if (error) {
+	archive->io = pack_physfs_io();
+	archive->client = client;
+	archive->current = current;
+	archive->change_count = change_count;
+	archive->users = 1;
+	archive->point =
+		pack_physfs_join(point, *point && point[strlen(point) - 1] != '/' ? "/" : "", "");
+	char *name = archive->point && pack_physfs_register() ? pack_physfs_free_name() : NULL;
+	if (!name || !PHYSFS_mountIo(&archive->io, name, point, 0)) {
 		const PHYSFS_ErrorCode code = PHYSFS_getLastErrorCode();
-		error->code = code && code != PHYSFS_ERR_OUT_OF_MEMORY ? PACK_ERROR_USAGE
-		                                                       : PACK_ERROR_MEMORY;
-		snprintf(error->message, sizeof error->message,
-		         "cannot mount the packs in PhysicsFS: %s",
-		         PHYSFS_getErrorByCode(code ? code : PHYSFS_ERR_OUT_OF_MEMORY));
+		pack_physfs_report(code ? code : PHYSFS_ERR_OUT_OF_MEMORY, error);
+		free(name);
+		name = NULL;
 	}
-	return NULL;
+	pack_physfs_close_archive(archive);
+	return name;
 }
 
 #endif

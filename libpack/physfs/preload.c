@@ -20,78 +20,96 @@ struct kept_text {
 	char text[];
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards what follows */
+static pthread_once_t connecting = PTHREAD_ONCE_INIT;
 static pack_client *client;
-static bool has_failed;
+
+/* Never held during a call of PhysicsFS: games call these functions from its callbacks, under its
+ * own lock. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct kept_text *mounts, *real_folders;
 
 /* Set while the adapter calls PhysicsFS, which may come back to these functions. */
 static _Thread_local bool is_inside;
 
+/* NULL if out of memory. */
 static const char *keep_text(struct kept_text **list, const char *text)
 {
-	for (const struct kept_text *kept = *list; kept; kept = kept->next)
-		if (strcmp(kept->text, text) == 0)
-			return kept->text;
 	const size_t size = strlen(text) + 1;
-	struct kept_text *kept = malloc(sizeof *kept + size);
-	if (!kept)
-		return NULL;
-	kept->next = *list;
-	*list = kept;
-	return memcpy(kept->text, text, size);
+	pthread_mutex_lock(&lock);
+	struct kept_text *kept = *list;
+	while (kept && strcmp(kept->text, text) != 0)
+		kept = kept->next;
+	if (!kept && (kept = malloc(sizeof *kept + size))) {
+		memcpy(kept->text, text, size);
+		kept->next = *list;
+		*list = kept;
+	}
+	pthread_mutex_unlock(&lock);
+	return kept ? kept->text : NULL;
 }
 
 /* ---- Staying in front ---- */
 
-/* A mount with an open file cannot be taken away. It stays behind the new one, until next time. */
-static void unmount_earlier(void)
+static void report(const pack_error *error)
 {
-	for (struct kept_text **link = &mounts, *mount; (mount = *link);) {
-		if (PHYSFS_unmount(mount->text) || !PHYSFS_getMountPoint(mount->text)) {
-			*link = mount->next;
-			free(mount);
-		} else {
-			link = &mount->next;
-		}
+	fprintf(stderr, "libpack-physfs: the game may not get the packs: %s\n", error->message);
+}
+
+static void connect_client(void)
+{
+	pack_error error;
+	client = pack_connect(NULL, &error);
+	if (!client)
+		report(&error);
+}
+
+static struct kept_text *take_mounts(void)
+{
+	pthread_mutex_lock(&lock);
+	struct kept_text *taken = mounts;
+	mounts = NULL;
+	pthread_mutex_unlock(&lock);
+	return taken;
+}
+
+/* A mount that is in use cannot be taken away. It stays behind the new one, until next time. A name
+ * of ours is the new one's too if the game has unmounted it, or has started PhysicsFS again. */
+static void unmount_earlier(struct kept_text *earlier, const char *new_name)
+{
+	for (struct kept_text *next; earlier; earlier = next) {
+		next = earlier->next;
+		const bool must_stay = !new_name || strcmp(earlier->text, new_name) == 0 ||
+		                       pack_physfs_listing_depth > 0;
+		if (must_stay ||
+		    (!PHYSFS_unmount(earlier->text) && PHYSFS_getMountPoint(earlier->text)))
+			keep_text(&mounts, earlier->text);
+		free(earlier);
 	}
 }
 
 /* Returns `result`, that of a call that may have put something before the packs. */
 static int mount_in_front(int result)
 {
-	if (!result || is_inside)
+	if (!result || is_inside || pthread_once(&connecting, connect_client) != 0 || !client)
 		return result;
 	pack_error error;
 	is_inside = true;
-	pthread_mutex_lock(&lock);
-	if (!client && !has_failed)
-		client = pack_connect(NULL, &error);
-	char *name = client ? pack_physfs_mount(client, NULL, &error) : NULL;
-	if (name) {
-		unmount_earlier();
+	struct kept_text *earlier = take_mounts();
+	char *name = pack_physfs_mount(client, NULL, &error);
+	unmount_earlier(earlier, name);
+	if (name)
 		keep_text(&mounts, name);
-	} else if (!has_failed) {
-		has_failed = true;
-		fprintf(stderr, "libpack-physfs: the game does not get the packs: %s\n",
-		        error.message);
-	}
+	else
+		report(&error);
 	free(name);
 	PHYSFS_getLastErrorCode();
-	pthread_mutex_unlock(&lock);
 	is_inside = false;
 	return result;
 }
 
 int PHYSFS_init(const char *program)
 {
-	const int result = NEXT(PHYSFS_init)(program);
-	pthread_mutex_lock(&lock);
-	/* Forgets those of an earlier PHYSFS_init(), whose names are about to be used again. */
-	if (result)
-		unmount_earlier();
-	pthread_mutex_unlock(&lock);
-	return mount_in_front(result);
+	return mount_in_front(NEXT(PHYSFS_init)(program));
 }
 
 int PHYSFS_mount(const char *folder, const char *point, int appends)
@@ -190,7 +208,7 @@ static bool copy_path(struct copier *copier, const pack_entry *entry)
 }
 
 /* A folder in which `path` is a real file or folder, or NULL. Each state of the packs has its own,
- * so that no copy is ever replaced. Needs the lock. */
+ * so that no copy is ever replaced. */
 static const char *copy_out(const char *path, const char *own_folder)
 {
 	const char *run_folder = getenv(RUN_FOLDER_VARIABLE);
@@ -201,32 +219,31 @@ static const char *copy_out(const char *path, const char *own_folder)
 	if (ok) {
 		snprintf(folder, sizeof folder, "%s/physfs/%ld-%" PRIu64 "/", run_folder,
 		         (long)getpid(), pack_change_count(client));
+		/* So that no thread finds a copy half written. */
+		pthread_mutex_lock(&lock);
 		ok = copy_path(&(struct copier){ view, folder, path, true }, status.entry);
+		pthread_mutex_unlock(&lock);
 	}
 	pack_view_release(view);
 	return ok ? keep_text(&real_folders, folder) : NULL;
 }
 
-/* Games add the path to this and open it themselves. A folder that the game has too stays its own.
- */
+static bool is_our_mount(const char *name)
+{
+	const char *program = PHYSFS_getBaseDir();
+	return client && strncmp(name, program, strlen(program)) == 0 &&
+	       strncmp(name + strlen(program), PACK_PHYSFS_MARK, strlen(PACK_PHYSFS_MARK)) == 0;
+}
+
+/* Games add the path to this, and open it. A folder that the game has too stays its own. */
 const char *PHYSFS_getRealDir(const char *path)
 {
 	const char *folder = NEXT(PHYSFS_getRealDir)(path);
-	if (!folder || is_inside)
+	if (!folder || !is_our_mount(folder))
 		return folder;
-	is_inside = true;
-	pthread_mutex_lock(&lock);
-	const struct kept_text *mount = mounts;
-	while (mount && strcmp(mount->text, folder) != 0)
-		mount = mount->next;
-	if (mount) {
-		pack_physfs_is_hidden = true;
-		const char *own = NEXT(PHYSFS_getRealDir)(path);
-		pack_physfs_is_hidden = false;
-		const char *copied = copy_out(path + strspn(path, "/"), own);
-		folder = copied ? copied : own ? own : PHYSFS_getBaseDir();
-	}
-	pthread_mutex_unlock(&lock);
-	is_inside = false;
-	return folder;
+	pack_physfs_is_hidden = true;
+	const char *own = NEXT(PHYSFS_getRealDir)(path);
+	pack_physfs_is_hidden = false;
+	const char *copied = copy_out(path + strspn(path, "/"), own);
+	return copied ? copied : own ? own : PHYSFS_getBaseDir();
 }

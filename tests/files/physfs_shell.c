@@ -82,6 +82,17 @@ static void mount_packs(const char *point)
 	free(name);
 }
 
+/* As games do with a folder of archives. */
+static PHYSFS_EnumerateCallbackResult mount_archive(void *context, const char *folder,
+                                                    const char *name)
+{
+	char path[1024], real[2048];
+	(void)context;
+	snprintf(path, sizeof path, "%s/%s", folder, name);
+	snprintf(real, sizeof real, "%s/%s", PHYSFS_getRealDir(path), path);
+	return PHYSFS_mount(real, NULL, 0) ? PHYSFS_ENUM_OK : PHYSFS_ENUM_ERROR;
+}
+
 static bool save(const char *path)
 {
 	PHYSFS_File *file = PHYSFS_openWrite(path);
@@ -97,6 +108,8 @@ static void obey(const char *command, char *path)
 		print_result(PHYSFS_mount(path, NULL, *command == 'a'));
 	else if (strcmp(command, "nest") == 0)
 		print_result(PHYSFS_mountHandle(PHYSFS_openRead(path), path, "nested", 1));
+	else if (strcmp(command, "archives") == 0)
+		print_result(PHYSFS_enumerate(path, mount_archive, NULL));
 	else if (strcmp(command, "unmount") == 0)
 		print_result(PHYSFS_unmount(path));
 	else if (strcmp(command, "close") == 0)

@@ -1,5 +1,6 @@
 """<libpack/physfs.h>, and libpack-physfs.so in a game that knows nothing of packs."""
 import os
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,13 @@ def test_a_file_that_has_just_changed_is_never_the_games_own(packs, game):
         assert game.ask("cat", "config.xml") == f"edit {number}"
 
 
+def test_a_damaged_file_is_an_error_and_not_the_games_own(packs, game):
+    damaged = zip_bytes({"config.xml": "intact"}, zipfile.ZIP_STORED).replace(b"PK\3\4", b"????")
+    write_files(packs.root, {"t.c.pack": damaged})
+    packs.run("load", "t.c")
+    assert game.ask("cat", "config.xml") == "! corrupted"
+
+
 def test_the_order_is_followed_also_across_a_restart_of_packd(packs, game):
     game.do("open", "config.xml")
     packs.run("stop")
@@ -102,6 +110,15 @@ def test_a_real_folder_has_the_packs_file(packs):
     assert game.ask("real", "absent") == "! none"
     write_files(game.ask("real", "fonts"), {"cache": "game"})
     assert "kept 1 file" in game.end()
+
+
+def test_a_game_may_mount_a_packs_archives_while_it_lists_them(packs):
+    archives = {f"mods/{name}.zip": zip_bytes({name: name, "config.xml": name}) for name in "xy"}
+    write_files(packs.root / "t.a.pack", archives)
+    game = preloaded(packs, "run")
+    game.do("archives", "mods")
+    assert [game.ask("cat", path) for path in ("x", "y", "config.xml")] == ["x", "y", "a"]
+    assert game.end() == ""
 
 
 def test_a_build_without_physfs_says_so(packs):
