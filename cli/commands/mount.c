@@ -4,7 +4,19 @@
 #include "cli/run/program.h"
 #include "cli/run/tree_source.h"
 
+#include <dirent.h>
 #include <unistd.h>
+
+static bool has_files(const char *folder)
+{
+	DIR *listing = opendir(folder);
+	size_t count = 0;
+	while (listing && count <= 2 && readdir(listing))
+		count++;
+	if (listing)
+		closedir(listing);
+	return count > 2; /* "." and ".." */
+}
 
 static pid_t start_helper(const char *folder, const char *base)
 {
@@ -41,6 +53,10 @@ static int run_mount(const struct invocation *call)
 		     folder);
 	cJSON *result = keep_json(cJSON_CreateObject());
 	put_text(result, "path", folder);
+	if (!base && has_files(folder))
+		put_text(member_array(result, "notices"), NULL,
+		         "the mount hides the folder's own files\n"
+		         "  try: naming the folder as --base too, to keep them under the packs");
 	if (!flag_value(call, &flag_dry_run)) {
 		pass_on_workspace(call, session_call(client, "environment", NULL));
 		const pid_t helper = start_helper(folder, base);

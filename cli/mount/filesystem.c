@@ -99,12 +99,17 @@ static void drop_reader(struct kept_reader *kept)
 	*kept = (struct kept_reader){ 0 };
 }
 
-static void forget_locked(struct filesystem *filesystem, fuse_ino_t id, uint64_t lookups)
+static void drop_reader_of(struct filesystem *filesystem, const struct inode *inode)
 {
-	struct inode *inode = inode_at(&filesystem->inodes, id);
 	for (size_t i = 0; i < READER_COUNT; i++)
 		if (filesystem->readers[i].inode == inode)
 			drop_reader(&filesystem->readers[i]);
+}
+
+static void forget_locked(struct filesystem *filesystem, fuse_ino_t id, uint64_t lookups)
+{
+	struct inode *inode = inode_at(&filesystem->inodes, id);
+	drop_reader_of(filesystem, inode);
 	inodes_forget(&filesystem->inodes, inode, lookups);
 }
 
@@ -215,7 +220,7 @@ static void read_bytes(fuse_req_t request, fuse_ino_t id, size_t size, off_t sta
 		     outlasts_update(&filesystem->inodes, inode) &&
 		     read_part(filesystem, inode, size, offset, &error);
 	if (size == left)
-		drop_reader(reader_for(filesystem, inode));
+		drop_reader_of(filesystem, inode);
 	unlock(filesystem);
 	if (ok)
 		fuse_reply_buf(request, filesystem->reply.data, size);

@@ -6,7 +6,6 @@
 #include "libpack/os/watch.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -22,18 +21,6 @@ static void watch_folder(void *context, const char *source)
 	/* Past the system's limit, a change there shows with the next one that is seen. */
 	if (follower->base_watch >= 0)
 		os_watch_add(follower->base_watch, source);
-}
-
-/* Most of packd's changes are to packs that are not loaded. */
-static bool has_same_packs(const pack_view *a, const pack_view *b)
-{
-	for (size_t i = 0;; i++) {
-		const char *in_a = pack_loaded(a, i), *in_b = pack_loaded(b, i);
-		if (!in_a || !in_b)
-			return in_a == in_b;
-		if (strcmp(in_a, in_b) != 0 || pack_revision(a, in_a) != pack_revision(b, in_b))
-			return false;
-	}
 }
 
 static const struct base *base_of(const struct follower *follower)
@@ -57,10 +44,7 @@ static bool catch_up(struct follower *follower)
 	if (!view)
 		return false;
 	pthread_mutex_lock(&follower->lock);
-	const bool is_same = has_same_packs(view, follower->tree->view);
-	if (is_same)
-		pack_view_release(view);
-	const bool ok = is_same || show(follower, merged_create(view, base_of(follower), NULL));
+	const bool ok = show(follower, merged_create(view, base_of(follower), NULL));
 	pthread_mutex_unlock(&follower->lock);
 	return ok;
 }

@@ -7,7 +7,7 @@
  * input. */
 #include "cli/merged/mount_record.h"
 #include "cli/mount/follower.h"
-#include "libpack/os/mount.h"
+#include "libpack/os/unmount.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -63,8 +63,9 @@ static void report_success(void)
 	close_quietly(nowhere);
 }
 
-/* Returns the exit status, once the folder is unmounted. */
-static int serve_until_told(const char *folder, bool is_tied, const sigset_t *endings)
+/* Then unmounts the folder, and returns the exit status. */
+static int serve_until_told(const char *folder, bool is_tied, const sigset_t *endings,
+                            bool *stays_mounted)
 {
 	const bool serves = start_thread(serve, follower.filesystem);
 	const bool ok = serves && start_thread(follow_packd, &follower) &&
@@ -82,8 +83,8 @@ static int serve_until_told(const char *folder, bool is_tied, const sigset_t *en
 	/* A thread that is telling the kernel of a change could not end once nobody answers. */
 	pthread_mutex_lock(&follower.lock);
 	/* After a lazy unmount, something else may be mounted there. */
-	if (!was_unmounted && (!serves || stamp_at(folder).device == device))
-		os_unmount(folder);
+	*stays_mounted = !was_unmounted && (!serves || stamp_at(folder).device == device) &&
+	                 !os_unmount(folder);
 	return ok ? PACK_OK : PACK_ERROR_IO;
 }
 
@@ -94,16 +95,19 @@ static int run(const char *folder, bool is_tied, const sigset_t *endings)
 	if (!mount_record_create(folder, record, &error))
 		return report(&error);
 	int status = MOUNT_NO_FUSE;
+	bool stays_mounted = false;
 	/* From here the base can still be reached, if the mount covers it. */
 	if (chdir(folder) != 0 ? error_errno(&error, "cannot mount on %s", folder)
 	                       : follower_open(&follower, &error)) {
 		follower.filesystem = filesystem_mount(folder, merged_retain(follower.tree));
 		if (follower.filesystem)
-			status = serve_until_told(folder, is_tied, endings);
+			status = serve_until_told(folder, is_tied, endings, &stays_mounted);
 	} else {
 		status = report(&error);
 	}
-	mount_record_remove(record);
+	/* Otherwise the next command tries again. */
+	if (!stays_mounted)
+		mount_record_remove(record);
 	return status;
 }
 

@@ -5,8 +5,8 @@
 #include "cli/support/json.h"
 #include "libpack/os/clock.h"
 #include "libpack/os/file.h"
-#include "libpack/os/mount.h"
 #include "libpack/os/process.h"
+#include "libpack/os/unmount.h"
 
 #include <errno.h>
 #include <fcntl.h>

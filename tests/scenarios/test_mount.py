@@ -86,6 +86,14 @@ def test_an_open_file_reads_its_own_bytes_or_fails_as_stale(ws, merged):
         assert stale.value.errno == errno.ESTALE
 
 
+def test_a_zip_whose_status_alone_has_changed_stays_readable(ws, merged):
+    ws.run("load", "t.b")
+    mount(ws, merged)
+    (ws.root / "t.b.pack").chmod(0o600)
+    ws.order()
+    assert contents(merged) == BOTH
+
+
 def test_a_large_folder_is_listed_whole(ws, merged):
     files = {f"many/{number:0100}": "" for number in range(1500)}
     ws.pack("t.c", "", files, zipped=True)
@@ -100,6 +108,7 @@ def test_the_base_may_be_the_folder_that_is_mounted_over(ws, merged):
     (merged / "start").chmod(0o755)
     (merged / "absolute").symlink_to(merged / "gfx/TITLE.png")
     (merged / "around").symlink_to("../merged/gfx")
+    assert "hides the folder's own files" in ws.run("mount", merged, "--dry-run").stderr
     mount(ws, merged, "--base", merged)
     ws.run("load", "t.b")
     assert contents(merged) == {**own, "gfx/TITLE.png": "b", "only-a": "a", "new/file": "b", "absolute": "base",

@@ -1,4 +1,4 @@
-#include "libpack/os/mount.h"
+#include "libpack/os/unmount.h"
 
 #include "libpack/os/process.h"
 

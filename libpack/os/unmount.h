@@ -1,6 +1,6 @@
 /* Ending FUSE mounts. */
-#ifndef OS_MOUNT_H
-#define OS_MOUNT_H
+#ifndef OS_UNMOUNT_H
+#define OS_UNMOUNT_H
 
 #include <stdbool.h>
 
