@@ -42,10 +42,14 @@ unsigned long number_in_id(const char *text);
 /* Prints lookup_ns and read_mb_s, and a digest of the answers for comparing sources. */
 void measure_files(const struct file_source *measured);
 
+/* Starts PhysicsFS, and mounts the ZIPs of a workload. Returns the time of the mounts. */
+double physfs_mount_all(void);
+
 /* Each takes the arguments after its name. */
 void floor_walk(char **arguments), floor_files(char **arguments), floor_ping(char **arguments);
 void floor_save(char **arguments), physfs_mount(char **arguments), physfs_files(char **arguments);
 void packd_start(char **arguments), packd_files(char **arguments), packd_provides(char **arguments);
 void packd_load_one(char **arguments), packd_event(char **arguments);
+void folder_files(char **arguments), physfs_open(char **arguments);
 
 #endif

@@ -6,7 +6,7 @@
 
 static struct lines ids;
 
-static double mount_all(void)
+double physfs_mount_all(void)
 {
 	ids = read_lines("ids.txt");
 	REQUIRE(PHYSFS_init(NULL));
@@ -25,7 +25,7 @@ static double mount_all(void)
 void physfs_mount(char **arguments)
 {
 	(void)arguments;
-	print_figure("ms", mount_all() / 1e6);
+	print_figure("ms", physfs_mount_all() / 1e6);
 }
 
 static const void *lookup(const char *path)
@@ -52,7 +52,7 @@ static const void *read_whole(const char *path, size_t *size)
 void physfs_files(char **arguments)
 {
 	(void)arguments;
-	mount_all();
+	physfs_mount_all();
 	/* All paths would take minutes. Fewer can only flatter it, since they stay in the cache. */
 	measure_files(&(struct file_source){ lookup, pack_number, read_whole, SAMPLED_PATHS });
 }
