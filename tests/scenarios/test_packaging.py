@@ -10,6 +10,7 @@ import pytest
 
 from authoring import picture
 from harness import SANITIZED, SOURCE, Workspace, write_files
+from trees import Game
 
 # One worker runs them all, since they share their builds.
 pytestmark = [pytest.mark.packaging, pytest.mark.xdist_group("packaging"),
@@ -94,6 +95,23 @@ def test_the_installed_programs_do_the_main_job(ws, prefix):
     assert [os.readlink(f"/proc/{pid}/exe") for pid in ws.processes()] == [str(prefix / "bin/packd")]
     built = ws.execute("packctl", "build", prefix / "share/packd/packs/net.dengine.base.pack").stdout.strip()
     ws.execute("unzip", "-t", built)
+
+
+def check_helpers(ws, packctl):
+    ws.env.update(PACK_PATH=ws.root)
+    ws.pack("t.a", "", {"file": "a"})
+    game = Game(ws, packctl, "run", "t.a", "--physfs", "--")
+    assert game.ask("cat", "file") == "a" and game.end() == ""
+    mounted = ws.execute(packctl, "mount", "merged", status=None)
+    assert mounted.returncode == 0 or ("not allowed" in mounted.stderr and "built without" not in mounted.stderr)
+
+
+def test_the_installed_helpers_are_found(ws, prefix):
+    check_helpers(ws, prefix / "bin/packctl")
+
+
+def test_the_helpers_are_found_in_a_moved_prefix_with_a_space(ws, tarball):
+    check_helpers(ws, tarball.staged / "opt/my packd/bin/packctl")
 
 
 @pytest.mark.parametrize("compiler", ["cc -std=c11", "c++ -x c++"])
