@@ -39,6 +39,7 @@
 	X(verify) \
 	X(diff) \
 	\
+	X(init) \
 	X(new) \
 	X(check) \
 	X(build) \

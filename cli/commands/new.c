@@ -5,7 +5,7 @@ const struct command new_command = {
 	.group = GROUP_AUTHOR,
 	.summary = "make a starter pack in the first writable root",
 	.examples = { "new org.example.maps" },
-	.mistaken_for = "create init",
+	.mistaken_for = "create",
 	.operands = { { .label = "ID", .type = VALUE_TEXT, .param = "id" } },
 	.flags = { { &flag_dry_run, NULL } },
 	.layout = LAYOUT_PATHS("path"),

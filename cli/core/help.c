@@ -53,7 +53,9 @@ static void print_item(const char *term, const char *meaning, size_t column)
 {
 	text_add(out, "  ");
 	text_add_styled(out, CYAN, term);
-	text_add_spaces(out, column - 2 - strlen(term));
+	const bool fits = strlen(term) + 2 < column;
+	text_add(out, fits ? "" : "\n");
+	text_add_spaces(out, fits ? column - 2 - strlen(term) : column);
 	text_add_wrapped(out, meaning, column, column, PAGE_WIDTH);
 	text_add(out, "\n");
 }

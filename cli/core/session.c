@@ -50,17 +50,26 @@ pack_client *session_open(const struct invocation *call)
 	return client;
 }
 
-pack_client *session_open_anywhere(const struct invocation *call)
+pack_client *session_open_without_roots(const struct invocation *call)
 {
 	static const char *const no_roots[] = { NULL };
 	pack_error error;
 	pack_options options = options_of(call);
+	options.roots = no_roots;
+	options.flags |= PACK_FRESH;
 	pack_client *client = connect_with(&options, &error);
-	if (!client && error.code == PACK_ERROR_NO_WORKSPACE && !options.roots && !options.config) {
-		options.roots = no_roots;
-		options.flags |= PACK_FRESH;
-		client = connect_with(&options, &error);
-	}
+	if (!client)
+		fail_with(&error);
+	return client;
+}
+
+pack_client *session_open_anywhere(const struct invocation *call)
+{
+	pack_error error;
+	const pack_options options = options_of(call);
+	pack_client *client = connect_with(&options, &error);
+	if (!client && error.code == PACK_ERROR_NO_WORKSPACE && !options.roots && !options.config)
+		return session_open_without_roots(call);
 	if (!client)
 		fail_with(&error);
 	return client;

@@ -10,6 +10,7 @@ pack_client *session_try(const struct invocation *call, unsigned more_flags, pac
 pack_client *session_open(const struct invocation *call);
 /* For work on paths: where there is no workspace, a packd with no roots serves it. */
 pack_client *session_open_anywhere(const struct invocation *call);
+pack_client *session_open_without_roots(const struct invocation *call);
 pack_view *session_view(pack_client *client);
 
 /* The result of a method. `params` may be NULL. */

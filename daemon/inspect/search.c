@@ -1,5 +1,7 @@
 #include "daemon/inspect/search.h"
 
+#include "daemon/index/formats/formats.h"
+#include "daemon/order/explain/wording.h"
 #include "libpack/common/glob.h"
 
 enum { MOST_PROBLEMS = 5 };
@@ -55,10 +57,30 @@ static member_list missing_members(const struct filter *filter)
 	return missing;
 }
 
+static void notice_formats(const struct catalog *catalog, struct report *report)
+{
+	struct arena *arena = report->arena;
+	const char *hint = catalog_formats_hint(arena, catalog);
+	if (!hint)
+		return;
+	struct buffer *fix = arena_buffer(arena);
+	if (catalog->config.path) {
+		buffer_printf(fix, "adding that line to %s; formats <> ends this note",
+		              catalog->config.path);
+	} else {
+		buffer_printf(fix, "packctl init --formats %s",
+		              formats_text(arena, catalog->formats_seen, ","));
+		LIST_EACH (root, &catalog->config.roots)
+			buffer_printf(fix, " --root %s", shell_word(arena, *root));
+	}
+	report_notice(report, "%s\n  try: %s", hint, buffer_text(fix));
+}
+
 static void notice_problems(const struct catalog *catalog, const pack_array *invalid,
                             struct report *report)
 {
 	const text_list *warnings = &catalog->warnings;
+	notice_formats(catalog, report);
 	for (size_t i = 0; i < warnings->count && i < MOST_PROBLEMS; i++)
 		report_notice(report, "%s", warnings->at[i]);
 	if (warnings->count > MOST_PROBLEMS)

@@ -4,9 +4,11 @@
 #include "daemon/index/catalog/scan.h"
 #include "daemon/store/extract.h"
 #include "daemon/store/folder_zip.h"
+#include "daemon/store/mod_layout.h"
 #include "daemon/store/naming.h"
 #include "daemon/store/paths.h"
 #include "daemon/store/repack.h"
+#include "daemon/store/staged_tree.h"
 #include "daemon/store/subreport.h"
 #include "daemon/store/validate.h"
 
@@ -23,6 +25,7 @@ struct install_source {
 	struct plain_file file;           /* the file itself, or the ZIP made of the folder */
 	const struct staged *from_folder; /* that ZIP; NULL unless it was a folder */
 	pack_array folder_packs;
+	const struct format *format; /* of a file that is a mod as it is */
 };
 
 static struct zip_source bytes_of(const struct plain_file *file)
@@ -55,6 +58,10 @@ static bool open_file(const struct batch *batch, struct install_source *source,
 	char start[512] = { 0 };
 	if (!plain_file_open(&source->file, source->path, report))
 		return false;
+	source->format =
+		mod_format_of_download(batch->catalog->config.formats, path_name(source->path));
+	if (source->format && source->format->shape == SHAPE_FILE)
+		return true;
 	if (read_at(source->file.fd, start, sizeof start, 0) < 0)
 		return report_errno(report, "cannot read %s", source->path);
 	const struct zip_source bytes = bytes_of(&source->file);
@@ -93,6 +100,11 @@ static bool stage_pack(struct batch *batch, const struct install_source *source,
                        const struct layout_pack *found, struct staged_pack *item,
                        struct report *report)
 {
+	if (found->format && found->format->shape == SHAPE_FOLDER) {
+		item->zip = staged_tree_create(batch->arena, batch->folder, batch->state_folder,
+		                               &source->input, found, report);
+		return item->zip;
+	}
 	const bool as_it_is = !*found->path && !source->input.unpacked;
 	if (as_it_is && source->from_folder) {
 		item->zip = source->from_folder;
@@ -110,6 +122,8 @@ static const char *first_name(struct batch *batch, const struct install_source *
 	struct arena *arena = batch->arena;
 	const char *given =
 		arena_text(arena, path_name(found->has_own_name ? found->path : source->path));
+	if (found->format)
+		return mod_file_name(found->format, given, batch->id, arena);
 	bool was_cut;
 	const char *name =
 		pack_name_for(given, found->has_own_name || source->from_folder, &was_cut, arena);
@@ -154,6 +168,20 @@ static bool scan_and_name(struct batch *batch, struct staged_pack *item, bool de
 	return scan_pack(item->zip->path, item->name, packs, report);
 }
 
+/* A folder is named after its id, so that a new version takes the place of the old. */
+static bool scan_and_name_mod(struct batch *batch, struct staged_pack *item,
+                              const struct format *format, pack_array *packs, struct report *report)
+{
+	if (!scan_mod(item->zip->path, item->name, format_bit(format), packs, report->arena))
+		return report_fail(report, PACK_ERROR_REFUSED,
+		                   "%s cannot be installed as %s\n  try: name it with --id",
+		                   item->shown, item->name);
+	if (format->shape == SHAPE_FOLDER &&
+	    !is_pack_name(packs->at[0]->id.text, strlen(packs->at[0]->id.text)))
+		item->name = arena_text(batch->arena, packs->at[0]->id.text);
+	return true;
+}
+
 static bool check_name(const struct batch *batch, const struct staged_pack *item,
                        const struct pack *pack, struct report *report)
 {
@@ -175,22 +203,44 @@ static bool check_name(const struct batch *batch, const struct staged_pack *item
 	                   item->shown, batch->id, pack->id.text);
 }
 
-static bool check_staged(struct batch *batch, const struct install_source *source, bool deliberate,
-                         struct staged_pack *item, struct report *report)
+static bool verify_staged(struct batch *batch, const struct staged_pack *item,
+                          struct report *report)
 {
 	struct plain_file file;
+	return plain_file_open(&file, item->zip->path, report) &&
+	       input_verify_zip(bytes_of(&file), item->shown, &batch->limit, report);
+}
+
+static bool check_staged(struct batch *batch, const struct install_source *source,
+                         const struct format *format, bool deliberate, struct staged_pack *item,
+                         struct report *report)
+{
 	pack_array packs = { 0 };
-	if (!plain_file_open(&file, item->zip->path, report) ||
-	    !input_verify_zip(bytes_of(&file), item->shown, &batch->limit, report) ||
-	    !scan_and_name(batch, item, deliberate, &packs, report) ||
+	if (((!format || format->shape == SHAPE_ZIP) && !verify_staged(batch, item, report)) ||
+	    !(format ? scan_and_name_mod(batch, item, format, &packs, report)
+	             : scan_and_name(batch, item, deliberate, &packs, report)) ||
 	    !check_name(batch, item, packs.at[0], report))
 		return false;
 	LIST_EACH (pack, &packs)
 		LIST_ADD(batch->arena, &item->packs,
 		         arena_own_pack(batch->arena, pack_retain(*pack)));
-	return validate_for_install(&packs, item->zip, item->shown, &batch->warnings, report) &&
+	return validate_for_install(&packs, &batch->catalog->config, item->zip, item->shown,
+	                            &batch->warnings, report) &&
 	       (item->zip != source->from_folder ||
 	        folder_zip_compare(&source->folder_packs, KEEP_CLUTTER, &packs, report));
+}
+
+/* A ZIP that wraps no mods or packs is a mod as it is, if ZIPs are. */
+static struct layout layout_with_mods(const struct install_source *source, unsigned formats,
+                                      struct arena *arena)
+{
+	struct layout layout = mod_layout_of(&source->input, formats, arena);
+	if (layout.packs.count)
+		return layout;
+	layout = layout_of(&source->input, arena);
+	if (!source->from_folder && !source->input.unpacked && !*layout.packs.at->path)
+		layout.packs.at->format = format_of_file(formats, path_name(source->path));
+	return layout;
 }
 
 static bool find_layout(struct batch *batch, const struct install_source *source,
@@ -198,13 +248,14 @@ static bool find_layout(struct batch *batch, const struct install_source *source
 {
 	const char *path = source->path, *name = path_name(path);
 	*layout = (struct layout){ 0 };
-	if (is_pack_name(name, strlen(name)) && !source->input.unpacked)
-		LIST_ADD(report->arena, &layout->packs, (struct layout_pack){ .path = "" });
+	if ((source->format || is_pack_name(name, strlen(name))) && !source->input.unpacked)
+		LIST_ADD(report->arena, &layout->packs,
+		         (struct layout_pack){ .path = "", .format = source->format });
 	else if (!source->input.entries.count)
 		return report_fail(report, PACK_ERROR_REFUSED,
 		                   "%s is empty\n  try: see that it is the right one", path);
 	else
-		*layout = layout_of(&source->input, report->arena);
+		*layout = layout_with_mods(source, batch->catalog->config.formats, report->arena);
 	if (batch->id && layout->packs.count > 1)
 		return report_fail(
 			report, PACK_ERROR_USAGE,
@@ -242,7 +293,7 @@ bool batch_add(struct batch *batch, const char *path, struct report *report)
 			item.shown = arena_path(batch->arena, path, found->path);
 		const bool deliberate = is_named_pack || found->has_own_name || source.from_folder;
 		const bool ok = stage_pack(batch, &source, found, &item, sub) &&
-		                check_staged(batch, &source, deliberate, &item, sub);
+		                check_staged(batch, &source, found->format, deliberate, &item, sub);
 		if (!subreport_merge(sub, report, ok))
 			return false;
 		LIST_ADD(batch->arena, &batch->items, item);

@@ -5,6 +5,7 @@
 #include "daemon/store/moves.h"
 #include "daemon/store/paths.h"
 #include "daemon/store/root_contents.h"
+#include "daemon/store/staged_tree.h"
 #include "daemon/store/subreport.h"
 #include "daemon/store/validate.h"
 
@@ -22,6 +23,18 @@ struct install {
 	struct root_change change;
 };
 
+static bool is_mod_folder(const struct pack *pack)
+{
+	return pack->site.format && pack->site.format->shape == SHAPE_FOLDER;
+}
+
+/* av.wad and av.deh, each read alone, have one id, but are no copies of one pack. */
+static const char *own_suffix(const struct pack *pack, const char *name, struct arena *arena)
+{
+	return pack->site.format && !is_mod_folder(pack) ? name_of(arena, strrchr(name, '.')).key
+	                                                 : "";
+}
+
 /* Two of one id clash if they have the same version or the same file name. */
 static bool refuse_duplicates(const struct batch *batch, struct report *report)
 {
@@ -31,7 +44,8 @@ static bool refuse_duplicates(const struct batch *batch, struct report *report)
 		const struct pack *pack = item->packs.at[0];
 		const char *keys[] = {
 			arena_printf(arena, "%s/%s", pack->id.key, name_of(arena, item->name).key),
-			arena_printf(arena, "%s %s", pack->id.key, pack->version_text)
+			arena_printf(arena, "%s %s %s", pack->id.key, pack->version_text,
+			             own_suffix(pack, item->name, arena))
 		};
 		for (size_t i = 0; i < COUNT_OF(keys); i++) {
 			uint32_t *first = map_at(arena, &seen, keys[i]);
@@ -82,10 +96,11 @@ static bool is_target(const struct install *install, const char *path)
 }
 
 /* Only a copy of the same id is ever replaced. */
-static bool may_take(const struct install *install, const char *path, const struct name *id)
+static bool may_take(const struct install *install, const char *path, const struct pack *pack)
 {
 	const struct pack *there = root_pack_at(&install->contents, path);
-	return !is_target(install, path) && (!there || name_same(&there->id, id));
+	return !is_target(install, path) && (!there || (name_same(&there->id, &pack->id) &&
+	                                                there->site.format == pack->site.format));
 }
 
 /* If its name is taken, the pack goes into a plain folder named after its id. Another file name
@@ -95,7 +110,7 @@ static const char *choose_target(struct install *install, const struct staged_pa
 	struct arena *arena = install->arena;
 	const struct name *id = &item->packs.at[0]->id;
 	const char *first = root_path_of(&install->contents, install->root, item->name);
-	if (may_take(install, first, id))
+	if (may_take(install, first, item->packs.at[0]))
 		return first;
 	for (unsigned number = 1;; number++) {
 		const char *name =
@@ -105,7 +120,8 @@ static const char *choose_target(struct install *install, const struct staged_pa
 		struct stat status;
 		if (is_pack_name(name, strlen(name)) ||
 		    (lstat(folder, &status) == 0 && !S_ISDIR(status.st_mode)) ||
-		    !may_take(install, path, id))
+		    root_has_mod_at(&install->contents, folder) ||
+		    !may_take(install, path, item->packs.at[0]))
 			continue;
 		moves_folder(&install->moves, folder);
 		messages_printf(&install->batch.notes, "taken",
@@ -147,7 +163,9 @@ static bool plan_placement(struct install *install, const struct staged_pack *it
 	const char *path = choose_target(install, item), *trashed = NULL;
 	LIST_ADD(install->arena, &install->targets, path);
 	map_add(install->arena, &install->target_keys, name_of(install->arena, path).key);
-	if (is_same_file(path, item->source) || staged_equals(item->zip, path, scratch))
+	if (is_same_file(path, item->source) ||
+	    (is_mod_folder(item->packs.at[0]) ? staged_tree_equals : staged_equals)(item->zip, path,
+	                                                                            scratch))
 		messages_printf(notes, "already", "%s is installed already", path);
 	else if (!moves_place(&install->moves, install->root, item->zip, path, &trashed))
 		return false;
@@ -168,7 +186,10 @@ static bool plan_other_copies(struct install *install, const struct pack *pack, 
 	const bool is_link = lstat(target, &status) == 0 && S_ISLNK(status.st_mode);
 	LIST_EACH (copy, &copies) {
 		const char *path = (*copy)->site.path, *trashed;
-		if ((*copy)->invalid || version_compare(&(*copy)->version, &pack->version) != 0 ||
+		const char *ours = own_suffix(pack, target, install->arena);
+		const char *theirs = own_suffix(*copy, path, install->arena);
+		if ((*ours && *theirs && strcmp(ours, theirs) != 0) || (*copy)->invalid ||
+		    version_compare(&(*copy)->version, &pack->version) != 0 ||
 		    map_has(&install->change.removed, path) ||
 		    (is_link && is_same_file(path, target)))
 			continue;
@@ -201,6 +222,7 @@ bool store_install(const struct store *store, const struct install_request *requ
 {
 	struct install install = { report->arena, store->snapshot->catalog,
 		                   .moves.report = report };
+	install.batch.state_folder = store->state_folder;
 	install.root = first_writable_root(&install.catalog->config, report);
 	if (!install.root || !stage_files(&install, request, report))
 		return false;

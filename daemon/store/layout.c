@@ -23,7 +23,7 @@ static bool matches_any(const char *name, const char *const *globs, size_t count
 	return false;
 }
 
-static bool is_document(const char *path, struct arena *arena)
+bool is_document(const char *path, struct arena *arena)
 {
 	const char *key = name_of(arena, path).key;
 	return is_clutter(path) ||
@@ -87,7 +87,8 @@ static void find_packs(const struct input *input, const struct map *info_folders
 			continue;
 		while (i + count < input->entries.count && is_within(entry[count].path, path))
 			count++;
-		LIST_ADD(arena, &layout->packs, (struct layout_pack){ path, entry, count, true });
+		LIST_ADD(arena, &layout->packs,
+		         (struct layout_pack){ path, entry, count, true, NULL });
 	}
 }
 
@@ -125,6 +126,6 @@ struct layout layout_of(const struct input *input, struct arena *arena)
 	if (whole.archives.count < contents)
 		whole.archives.count = 0;
 	LIST_ADD(arena, &whole.packs,
-	         (struct layout_pack){ "", input->entries.at, input->entries.count, false });
+	         (struct layout_pack){ "", input->entries.at, input->entries.count, false, NULL });
 	return whole;
 }

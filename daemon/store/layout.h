@@ -2,6 +2,7 @@
 #ifndef STORE_LAYOUT_H
 #define STORE_LAYOUT_H
 
+#include "daemon/index/pack/format.h"
 #include "daemon/store/input.h"
 
 /* A run of entries that makes one pack. */
@@ -10,6 +11,7 @@ struct layout_pack {
 	const struct input_entry *entries;
 	size_t count;
 	bool has_own_name; /* it is named after the end of `path`, not after the archive */
+	const struct format *format; /* NULL for a .pack */
 };
 
 struct layout {
@@ -17,6 +19,9 @@ struct layout {
 	text_list left_out; /* the files beside the packs */
 	text_list archives; /* the files of an archive that has little else than other archives */
 };
+
+/* Whether the file is a README, a licence or the like. */
+bool is_document(const char *path, struct arena *arena);
 
 /* An archive with an Info at its top is one pack. Otherwise its packs are the *.pack entries and
  * the folders with an Info, provided that the rest is documents such as a README, or that each has

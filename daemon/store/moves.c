@@ -84,9 +84,14 @@ bool moves_place(struct moves *moves, const char *root, const struct staged *sta
 	if (fstat(staged->fd, &status) != 0)
 		return staged_fail(staged, moves->report);
 	const struct stamp stamp = stamp_of(&status);
+	/* A folder cannot be linked, but has a hidden name to move from and back to. */
+	struct disk_step arrival =
+		S_ISDIR(status.st_mode)
+			? (struct disk_step){ DISK_MOVE, staged->path, path, .moved = stamp }
+			: (struct disk_step){ DISK_LINK, "", path, stamp, .staged = staged };
 	*trashed = NULL;
 	if (lstat(path, &status) != 0) {
-		add_step(moves, (struct disk_step){ DISK_LINK, "", path, stamp, .staged = staged });
+		add_step(moves, arrival);
 		return true;
 	}
 	/* The new file is swapped with the old one atomically, by way of a hidden name. */
@@ -94,7 +99,8 @@ bool moves_place(struct moves *moves, const char *root, const struct staged *sta
 	const char *hidden = arena_printf(arena, "%s/.packd-swap-%" PRIx64,
 	                                  path_parent(arena, path), stamp.inode);
 	*trashed = plan_trash_place(moves, root, path);
-	add_step(moves, (struct disk_step){ DISK_LINK, "", hidden, stamp, .staged = staged });
+	arrival.to = hidden;
+	add_step(moves, arrival);
 	add_step(moves, (struct disk_step){ DISK_EXCHANGE, hidden, path, .moved = stamp });
 	add_step(moves,
 	         (struct disk_step){ DISK_MOVE, hidden, *trashed, .moved = stamp_of(&status) });

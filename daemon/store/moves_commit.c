@@ -3,6 +3,7 @@
 #include "daemon/store/copy_tree.h"
 #include "daemon/store/journal.h"
 #include "daemon/store/paths.h"
+#include "daemon/store/staged_tree.h"
 #include "daemon/support/durable.h"
 #include "daemon/support/log.h"
 #include "libpack/os/thread.h"
@@ -253,4 +254,5 @@ void moves_recover(const char *state_folder)
 		arena_free(&recovery.arena);
 	}
 	closedir(folder);
+	staged_trees_recover(state_folder);
 }

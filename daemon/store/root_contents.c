@@ -2,6 +2,7 @@
 
 #include "daemon/index/catalog/folder.h"
 #include "daemon/index/catalog/scan.h"
+#include "daemon/index/formats/formats.h"
 #include "daemon/store/paths.h"
 
 #include <errno.h>
@@ -25,11 +26,21 @@ const struct pack *root_pack_at(const struct root_contents *contents, const char
 	struct report report = { .arena = arena_child(contents->arena) };
 	pack_array packs = { 0 };
 	const struct pack *pack =
-		scan_pack(path, path_name(path), &packs, &report)
+		scan_mod(path, NULL, contents->catalog->config.formats, &packs, report.arena) ||
+				scan_pack(path, path_name(path), &packs, &report)
 			? arena_own_pack(contents->arena, pack_retain(packs.at[0]))
 			: NULL;
 	arena_free(report.arena);
 	return pack;
+}
+
+bool root_has_mod_at(const struct root_contents *contents, const char *path)
+{
+	struct arena *arena = arena_child(contents->arena);
+	const bool found =
+		scan_mod(path, NULL, contents->catalog->config.formats, &(pack_array){ 0 }, arena);
+	arena_free(arena);
+	return found;
 }
 
 static void add_unknown(const struct root_contents *contents, const char *folder, pack_array *packs)
@@ -39,7 +50,11 @@ static void add_unknown(const struct root_contents *contents, const char *folder
 	LIST_EACH (entry, &entries) {
 		const char *path = arena_path(arena, folder, entry->name);
 		const char *relative = path + strlen(contents->root);
-		if (!is_pack_name(entry->name, entry->length) || map_has(&contents->known, path) ||
+		const bool is_named_as_pack =
+			is_pack_name(entry->name, entry->length) ||
+			(entry->type == ENTRY_FILE &&
+		         format_of_file(contents->catalog->config.formats, entry->name));
+		if (!is_named_as_pack || map_has(&contents->known, path) ||
 		    config_excludes(&contents->catalog->config, arena,
 		                    relative + (*relative == '/')))
 			continue;
@@ -74,8 +89,9 @@ pack_array root_copies(const struct root_contents *contents, const struct name *
 		if (name_same(&(*pack)->id, id))
 			LIST_ADD(arena, &found, *pack);
 	/* An install puts a pack there if another id has its file name. */
-	if (!is_pack_name(id->key, strlen(id->key)))
-		add_unknown(contents, root_path_of(contents, contents->root, id->key), &found);
+	const char *folder = root_path_of(contents, contents->root, id->key);
+	if (!is_pack_name(id->key, strlen(id->key)) && !root_has_mod_at(contents, folder))
+		add_unknown(contents, folder, &found);
 	LIST_EACH (pack, &found)
 		if (*pack && name_same(&(*pack)->id, id))
 			LIST_ADD(arena, &copies, *pack);

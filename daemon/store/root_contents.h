@@ -17,6 +17,7 @@ struct root_contents root_contents_read(struct arena *arena, const struct catalo
                                         const char *root);
 /* Reads the pack at `path`; NULL if there is none. */
 const struct pack *root_pack_at(const struct root_contents *contents, const char *path);
+bool root_has_mod_at(const struct root_contents *contents, const char *path);
 /* The copies of `id` that are nested in no other pack. */
 pack_array root_copies(const struct root_contents *contents, const struct name *id);
 /* The path of `name` in `folder`. If the file system takes it for a file that is spelled otherwise,

@@ -41,6 +41,17 @@ struct new_request {
 bool store_new(const struct store *store, const struct new_request *request, const char **path,
                struct report *report);
 
+struct init_request {
+	const char *folder; /* where the file will be; may be NULL */
+	text_list roots;    /* as they are to be written; none: those that the folder has */
+	text_list formats;  /* names, or lists of them with commas */
+	const char *links;  /* or NULL */
+};
+
+/* Only gives the text of a new packd.conf, and the roots in it. */
+bool store_init(const struct init_request *request, const char **text, text_list *roots,
+                struct report *report);
+
 struct build_request {
 	const char *folder;
 	const char *output; /* the file or folder that the user asked for; or NULL */

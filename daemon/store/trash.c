@@ -12,26 +12,20 @@ const char *trash_folder(struct arena *arena, const char *root, unsigned number)
 	return number == 1 ? trash : arena_printf(arena, "%s/%u", trash, number);
 }
 
-/* Only whole outermost packs go to the trash. NULL if `source` is not under `root`. */
-static const char *outermost_pack(struct arena *arena, const char *root, const char *source)
-{
-	if (strncmp(source, root, strlen(root)) != 0)
-		return NULL;
-	for (size_t at = strlen(root), length; source[at] == '/'; at += 1 + length) {
-		length = strcspn(source + at + 1, "/");
-		if (is_pack_name(source + at + 1, length))
-			return arena_slice(arena, source, at + 1 + length);
-	}
-	return NULL;
-}
-
-static bool has_copy(struct arena *scratch, const char *path, const struct member *member)
+static bool has_copy(struct arena *scratch, const char *path, unsigned formats,
+                     const struct member *member)
 {
 	pack_array packs = { 0 };
 	bool found = false;
-	if (scan_pack(path, path_name(path), &packs, &(struct report){ .arena = scratch }))
+	const char *name = path_name(path);
+	if (is_pack_name(name, strlen(name))
+	            ? scan_pack(path, name, &packs, &(struct report){ .arena = scratch })
+	            : scan_mod(path, NULL, formats, &packs, scratch))
 		LIST_EACH (pack, &packs)
-			found |= !(*pack)->invalid && name_same(&(*pack)->id, &member->id) &&
+			found |= !(*pack)->invalid &&
+			         (name_same(&(*pack)->id, &member->id) ||
+			          ((*pack)->site.format &&
+			           (*pack)->site.format->shape != SHAPE_FOLDER)) &&
 			         strcmp((*pack)->version_text, member->version) == 0;
 	arena_reset(scratch);
 	return found;
@@ -42,15 +36,23 @@ struct trashed trash_find(struct arena *arena, const struct config *config,
 {
 	struct trashed found = { 0 };
 	struct arena *scratch = arena_child(arena);
+	const char *source = member->source;
 	LIST_EACH (root, &config->roots) {
-		const char *original = outermost_pack(arena, *root, member->source);
-		struct stat status;
-		for (unsigned number = 1;
-		     original && stat(trash_folder(arena, *root, number), &status) == 0; number++) {
-			const char *path = arena_path(arena, trash_folder(arena, *root, number),
-			                              path_name(original));
-			if (has_copy(scratch, path, member))
-				found = (struct trashed){ path, original };
+		size_t end = strlen(*root);
+		if (strncmp(source, *root, end) != 0)
+			continue;
+		/* Only whole outermost packs go to the trash. */
+		for (const char *before = found.path; source[end] == '/' && found.path == before;) {
+			end += 1 + strcspn(source + end + 1, "/");
+			const char *original = arena_slice(arena, source, end);
+			for (unsigned number = 1;
+			     stamp_at(trash_folder(arena, *root, number)).inode; number++) {
+				const char *path =
+					arena_path(arena, trash_folder(arena, *root, number),
+				                   path_name(original));
+				if (has_copy(scratch, path, config->formats, member))
+					found = (struct trashed){ path, original };
+			}
 		}
 	}
 	return found;

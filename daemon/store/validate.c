@@ -81,11 +81,14 @@ bool validate_folder(const pack_array *packs, struct messages *warnings, struct 
 	                       report);
 }
 
-bool validate_for_install(const pack_array *packs, const struct staged *zip, const char *shown,
-                          struct messages *warnings, struct report *report)
+bool validate_for_install(const pack_array *packs, const struct config *config,
+                          const struct staged *zip, const char *shown, struct messages *warnings,
+                          struct report *report)
 {
 	finding_list findings = { 0 };
-	if (!check_packs(NULL, packs, &findings, report))
+	const struct catalog *empty = catalog_create(NULL, NULL, NULL, config);
+	arena_own_catalog(report->arena, empty);
+	if (!check_packs(empty, packs, &findings, report))
 		return false;
 	LIST_EACH (finding, &findings) {
 		finding->file = staged_reword(zip, finding->file, shown, report->arena);

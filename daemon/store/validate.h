@@ -13,8 +13,9 @@ bool validate_for_build(const pack_array *packs, const struct catalog *catalog,
 /* Only which files of a folder will be left out of its ZIP. */
 bool validate_folder(const pack_array *packs, struct messages *warnings, struct report *report);
 /* All that `check` does, for the packs in `zip`, which messages call `shown`. */
-bool validate_for_install(const pack_array *packs, const struct staged *zip, const char *shown,
-                          struct messages *warnings, struct report *report);
+bool validate_for_install(const pack_array *packs, const struct config *config,
+                          const struct staged *zip, const char *shown, struct messages *warnings,
+                          struct report *report);
 
 /* Gives the first few warnings as notices, once a kind that occurs `least` times is folded. */
 void report_warnings(const struct messages *warnings, size_t least, struct report *report);

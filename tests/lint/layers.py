@@ -43,7 +43,7 @@ IMPORTS: dict[str, list[str]] = {
     "libpack": [],
 }
 
-PURE = ["daemon/order/*", "daemon/index/pack/*", "daemon/index/info/*"]
+PURE = ["daemon/order/*", "daemon/index/pack/*", "daemon/index/info/*", "daemon/index/formats/*"]
 IO_HEADERS = ["stdio.h", "unistd.h", "fcntl.h", "dirent.h", "poll.h", "ftw.h", "fts.h", "glob.h", "aio.h", "spawn.h",
               "dlfcn.h", "netdb.h", "termios.h", "syslog.h", "err.h", "sys/*", "linux/*", "netinet/*", "arpa/*"]
 

@@ -67,7 +67,7 @@ struct view_sample *sample_create(struct arena *arena)
 	arena_defer(arena, remove_sample, sample);
 	write_packs(sample);
 	text_list warnings = { 0 };
-	require(scan_folder(sample->folder, &sample->packs, &warnings, &sample->report));
+	require(scan_folder(sample->folder, 0, &sample->packs, &warnings, &sample->report));
 	LIST_SORT(&sample->packs, compare_packs);
 	sample_publish(sample, &sample->packs, 0);
 	return sample;

@@ -103,7 +103,7 @@ static void warn_of_download_name(struct arena *arena, const struct pack_site *s
                                   problem_list *problems)
 {
 	const char *name = site_name(site);
-	if (!is_pack_name(name, strlen(name)))
+	if (site->format || !is_pack_name(name, strlen(name)))
 		return;
 	const size_t length = strlen(name) - strlen(".pack");
 	const size_t kept = without_download_suffix(name, length);
@@ -126,7 +126,7 @@ static void add_node(struct archive_scan *scan, const struct pack_site *site,
 		info_read(scan->scratch, &reader, node->info->path, &info);
 		scan->cacheable &= !info.lacked_memory;
 	}
-	for (uint32_t left = node->info ? 0 : node->count, at = node->first; left;
+	for (uint32_t left = node->info || site->format ? 0 : node->count, at = node->first; left;
 	     left--, at = index->entries[at].next)
 		if (!strchr(index->entries[at].path, '/'))
 			info_warn_if_misnamed(scan->scratch, &info.problems,

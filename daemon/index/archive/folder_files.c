@@ -1,4 +1,4 @@
-/* The files of a pack that is a folder on disk. */
+/* The files of a pack that is a folder on disk, or a lone file. */
 #include "daemon/index/archive/gather.h"
 
 #include "libpack/common/unicode.h"
@@ -6,6 +6,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 struct walk {
 	struct listing *listing;
@@ -138,6 +140,13 @@ static void visit(struct walk *walk, int folder, const struct dirent *entry, siz
 	}
 }
 
+static bool is_member(const struct walk *walk, const char *name)
+{
+	const text_list *members = &walk->listing->pack->site.members;
+	return members->count &&
+	       bsearch(&name, members->at, members->count, sizeof name, compare_texts);
+}
+
 /* Takes over `fd`, which is -1 if opening it has just failed. */
 static void walk_folder(struct walk *walk, int fd, size_t depth)
 {
@@ -155,7 +164,8 @@ static void walk_folder(struct walk *walk, int fd, size_t depth)
 		if (!entry)
 			break;
 		const size_t length = strlen(entry->d_name);
-		if (is_litter(entry->d_name, length) || is_pack_name(entry->d_name, length))
+		if (is_litter(entry->d_name, length) || is_pack_name(entry->d_name, length) ||
+		    (!depth && is_member(walk, entry->d_name)))
 			continue;
 		if (add_name(walk, entry->d_name, length))
 			visit(walk, fd, entry, depth);
@@ -166,6 +176,27 @@ static void walk_folder(struct walk *walk, int fd, size_t depth)
 		fail_to_list(walk);
 	walk->open[depth] = NULL;
 	closedir(folder);
+}
+
+/* It may be a link, which reading a pack's file never follows. */
+static void add_lone_file(struct walk *walk)
+{
+	const char *path = walk->listing->pack->site.path, *name = strrchr(path, '/') + 1;
+	char real[PATH_MAX];
+	struct stat status;
+	if (stat(path, &status) != 0) {
+		fail_to_list(walk);
+		return;
+	}
+	if (!realpath(path, real))
+		snprintf(real, sizeof real, "%s", path); /* a file that is yet to get its name */
+	const char *slash = strrchr(real, '/');
+	walk->listing->folder = arena_slice(walk->arena, real, (size_t)(slash - real));
+	if (!add_name(walk, name, strlen(name)))
+		return;
+	buffer_truncate(walk->disk_path, 0);
+	buffer_add_text(walk->disk_path, slash + 1);
+	add_file(walk, &status);
 }
 
 static int compare_problems(const void *a, const void *b)
@@ -186,7 +217,10 @@ bool gather_folder(struct listing *listing, struct report *report)
 	walk->disk_path = arena_buffer(arena);
 	walk->ok = true;
 	arena_defer(arena, close_folders, walk);
-	walk_folder(walk, pack_file_open(listing->pack->site.path, O_DIRECTORY, NULL), 0);
+	if (site_is_lone_file(&listing->pack->site))
+		add_lone_file(walk);
+	else
+		walk_folder(walk, pack_file_open(listing->pack->site.path, O_DIRECTORY, NULL), 0);
 	listing_add_keys(arena, listing);
 	LIST_SORT(&listing->problems, compare_problems);
 	return walk->ok;

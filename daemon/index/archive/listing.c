@@ -104,7 +104,7 @@ void gather_archived(struct arena *arena, const struct archive_index *index,
 bool listing_gather(struct archive_cursor *cursor, const struct pack *pack, struct listing *listing,
                     struct report *report)
 {
-	*listing = (struct listing){ .pack = pack };
+	*listing = (struct listing){ .pack = pack, .folder = pack->site.path };
 	if (!pack->site.archived)
 		return gather_folder(listing, report);
 	const struct archive_index *index;
@@ -204,8 +204,8 @@ static bool open_reader(struct arena *arena, const struct listing *listing,
 		return file_reader_open_entry(reader, archive->fd, &archive->identity,
 		                              &archive->source, &file->zip, error);
 	}
-	const char *path = arena_path(arena, listing->pack->site.path,
-	                              file->disk_path ? file->disk_path : file->path);
+	const char *path =
+		arena_path(arena, listing->folder, file->disk_path ? file->disk_path : file->path);
 	return file_reader_open(reader, path, &file->identity, error);
 }
 

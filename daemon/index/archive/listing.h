@@ -41,6 +41,7 @@ struct listing {
 	size_t unsafe; /* left out as links, special files, or names that leave the pack */
 	bool starved;  /* listing failed for want of descriptors or memory, not for the pack's sake
 	                */
+	const char *folder; /* that the files are in, unless the pack is archived */
 	struct listed_archive archive;
 };
 

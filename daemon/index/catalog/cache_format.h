@@ -4,8 +4,9 @@
  * offset in STRS, or 0 for none.
  *
  *   STRS  each string once, ended by a NUL; the first is the version of packd that wrote them
- *   NODE  the number of roots, then each node, parents first: name, type, whether it is trusted;
- *         if so its stamp and, for a pack, its Info's stamp and 1 + its offset in PACK; and last
+ *   NODE  the formats that were read; the number of roots; then each node, parents first: name,
+ *         type, format, the formats seen in it, whether it is a modpack, keeps its suffix, is
+ * trusted; if so its stamp and, for a pack, its Info's stamp and 1 + its offset in PACK; and last
  *         its number of children
  *   PACK  for each node, its number of packs, then each: the rest of its path, of its parent's
  *         path and of its depth; prefix, name, Info file; values; problems
@@ -17,7 +18,7 @@
 
 #define CACHE_MAGIC "packdidx"
 
-enum { CACHE_FORMAT = 2, CACHE_BYTE_ORDER = 0x01020304 };
+enum { CACHE_FORMAT = 3, CACHE_BYTE_ORDER = 0x01020304 };
 
 struct cache_header {
 	char magic[8];

@@ -1,5 +1,6 @@
 #include "daemon/index/catalog/cache.h"
 #include "daemon/index/catalog/cache_format.h"
+#include "daemon/index/formats/formats.h"
 
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -96,7 +97,8 @@ static bool may_follow(const struct node *folder, const char *name, enum entry_t
 {
 	const size_t length = strlen(name);
 	return length && !strchr(name, '/') && !is_litter(name, length) &&
-	       (type == ENTRY_FOLDER || type == ENTRY_LINK || is_pack_name(name, length)) &&
+	       (type == ENTRY_FOLDER || type == ENTRY_LINK || is_pack_name(name, length) ||
+	        format_of_file(ALL_FORMATS, name)) &&
 	       (!folder->child_count ||
 	        strcmp(folder->children[folder->child_count - 1]->name, name) < 0);
 }
@@ -105,6 +107,12 @@ static bool may_follow(const struct node *folder, const char *name, enum entry_t
 static void get_node(struct reader *reader, struct node *node, unsigned depth)
 {
 	node->marks = MARK_CACHED;
+	node->format = (uint8_t)get_number(reader, UINT8_MAX);
+	reader->bad |= node->format && (node->is_pack || !node->parent);
+	node->is_pack |= node->format != 0;
+	node->formats_seen = (uint8_t)get_number(reader, ALL_FORMATS);
+	node->is_modpack = get_number(reader, node->format != 0);
+	node->keeps_suffix = get_number(reader, 1);
 	node->trusted = get_number(reader, 1);
 	if (node->trusted)
 		get_stamp(reader, &node->stamp);
@@ -154,6 +162,7 @@ bool cache_restore(const struct index_cache *cache, struct tree *tree)
 {
 	struct reader reader = { cache, cache->nodes.bytes, cache->nodes.bytes + cache->nodes.size,
 		                 false };
+	reader.bad |= get_number(&reader, ALL_FORMATS) != tree->formats;
 	for (uint32_t left = get_count(&reader); left && !reader.bad; left--)
 		restore_root(&reader, tree);
 	for (size_t i = 0; reader.bad && i < tree->root_count; i++)
@@ -211,6 +220,7 @@ static void get_nested_site(struct reader *reader, struct arena *arena, struct p
 	site->path = arena_printf(arena, "%s%s", site->path, rest);
 	site->parent_length = site->disk_length + (size_t)get_number(reader, strlen(rest));
 	site->depth += (unsigned)get_number(reader, PACK_DEPTH_LIMIT + 1);
+	site->format = NULL;
 	site->prefix = get_optional_text(reader);
 	site->name = get_optional_text(reader);
 }

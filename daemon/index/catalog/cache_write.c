@@ -103,6 +103,10 @@ static void put_node(void *context, struct node *node)
 	const bool trusted = node->trusted && !node->deferred && (node->packs || !node->is_pack);
 	put_text(writer, out, node->name);
 	put_number(out, node->type);
+	put_number(out, node->format);
+	put_number(out, node->formats_seen);
+	put_number(out, node->is_modpack);
+	put_number(out, node->keeps_suffix);
 	put_number(out, trusted);
 	if (trusted)
 		put_stamp(out, &node->stamp);
@@ -131,6 +135,7 @@ void cache_write(const struct tree *tree, struct arena *scratch, struct buffer *
 		scratch, arena_buffer(scratch), arena_buffer(scratch), arena_buffer(scratch), { 0 }
 	};
 	intern(&writer, PACK_VERSION);
+	put_number(writer.nodes, tree->formats);
 	put_number(writer.nodes, tree->root_count);
 	tree_walk(tree, put_node, &writer);
 

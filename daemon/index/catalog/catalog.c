@@ -1,5 +1,6 @@
 #include "daemon/index/catalog/catalog.h"
 
+#include "daemon/index/formats/formats.h"
 #include "daemon/support/suggest.h"
 
 #include <string.h>
@@ -343,12 +344,25 @@ const char *catalog_hints(struct arena *arena, const struct catalog *catalog,
 	return buffer_text(text);
 }
 
+const char *catalog_formats_hint(struct arena *arena, const struct catalog *catalog)
+{
+	if (catalog->config.has_formats || !catalog->formats_seen)
+		return NULL;
+	return arena_printf(
+		arena,
+		"the roots also have mods that count as packs only with formats <%s> in packd.conf",
+		formats_text(arena, catalog->formats_seen, ", "));
+}
+
 const char *catalog_unknown(struct arena *arena, const struct catalog *catalog,
                             const struct name *name)
 {
 	struct buffer *text = arena_buffer(arena);
 	buffer_printf(text, "no pack is named %s%s", name->text,
 	              catalog_hints(arena, catalog, name));
+	const char *hint = catalog_formats_hint(arena, catalog);
+	if (hint)
+		buffer_printf(text, "\n  %s", hint);
 	if (catalog->config.roots.count)
 		buffer_printf(text, "\n  searched: %s",
 		              texts_join(arena, &catalog->config.roots, ", ", 8));

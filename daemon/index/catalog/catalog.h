@@ -27,6 +27,7 @@ struct catalog {
 	text_list warnings; /* about what is in no pack, each starting with its path */
 	/* Archives that are still being read. It has the packs that they had before, if any. */
 	text_list deferred;
+	unsigned formats_seen;      /* a set: those of the files outside packs */
 	const char *config_problem; /* why packd.conf's last edit was not taken up, or NULL */
 
 	struct map ids, offers; /* for the functions below */
@@ -59,6 +60,8 @@ const char *catalog_hints(struct arena *arena, const struct catalog *catalog,
 /* "no pack is named X", with those and the roots searched on further lines. */
 const char *catalog_unknown(struct arena *arena, const struct catalog *catalog,
                             const struct name *name);
+/* Says that there are mods of formats that the settings do not ask for; or NULL. */
+const char *catalog_formats_hint(struct arena *arena, const struct catalog *catalog);
 /* "PATH:LINE: CAUSE" for an invalid pack. */
 const char *invalid_text(struct arena *arena, const struct pack *pack);
 

@@ -1,10 +1,12 @@
 #include "daemon/index/catalog/config.h"
 
 #include "daemon/index/catalog/info_file.h"
+#include "daemon/index/formats/formats.h"
 #include "daemon/index/info/spelling.h"
 #include "daemon/index/pack/spec.h"
 #include "daemon/support/map.h"
 #include "libpack/common/glob.h"
+#include "libpack/common/unicode.h"
 
 #include <stdlib.h>
 
@@ -91,14 +93,32 @@ static void add_exclude(struct config_reader *reader, const char *text, struct o
 		ADD_PROBLEM(reader, SEVERITY_WARNING, origin, "exclude '%s' names nothing", text);
 }
 
+static void add_format(struct config_reader *reader, const char *text, struct origin origin)
+{
+	const struct format *format = format_named(without_comment(reader->arena, text));
+	if (format)
+		reader->config->formats |= format_bit(format);
+	else
+		ADD_PROBLEM(reader, SEVERITY_ERROR, origin,
+		            "there is no format '%s'; the formats are %s", text,
+		            formats_text(reader->arena, ALL_FORMATS, ", "));
+}
+
+static void add_doomsday(struct config_reader *reader, const char *text, struct origin origin)
+{
+	const char *word = without_comment(reader->arena, text);
+	reader->config->not_for_doomsday = ascii_same(word, "False", sizeof "False");
+	if (!reader->config->not_for_doomsday && !ascii_same(word, "True", sizeof "True"))
+		ADD_PROBLEM(reader, SEVERITY_ERROR, origin, "'doomsday' is True or False, not '%s'",
+		            word);
+}
+
 static const struct setting {
 	const char *key;
 	void (*add)(struct config_reader *reader, const char *text, struct origin origin);
 } settings[] = {
-	{ "roots", add_root },
-	{ "init", add_init },
-	{ "links", add_links },
-	{ "exclude", add_exclude },
+	{ "roots", add_root },      { "init", add_init },      { "links", add_links },
+	{ "exclude", add_exclude }, { "formats", add_format }, { "doomsday", add_doomsday },
 };
 
 static void take_items(struct config_reader *reader, const struct setting *setting,
@@ -115,7 +135,8 @@ static void take_items(struct config_reader *reader, const struct setting *setti
 			"'%s' is given more than once, and only this last one counts; merge them",
 			value->key);
 	text_list items = { (const char **)value->items, value->count, value->count };
-	if (!(value->flags & INFO_LIST) && setting->add != add_links)
+	if (!(value->flags & INFO_LIST) && setting->add != add_links &&
+	    setting->add != add_doomsday)
 		items = (setting->add == add_init ? specs_split : items_split)(reader->arena,
 		                                                               value->items[0]);
 	for (size_t i = 0; i < items.count; i++)
@@ -139,7 +160,8 @@ static void take_value(struct config_reader *reader, const struct info_value *va
 		}
 	}
 	ADD_PROBLEM(reader, SEVERITY_WARNING, value->origin,
-	            "the key '%s' has no effect; the keys are roots, init, links and exclude",
+	            "the key '%s' has no effect; the keys are roots, init, links, exclude, formats "
+	            "and doomsday",
 	            value->key);
 }
 
@@ -155,6 +177,7 @@ bool config_read(const char *path, struct config *config, struct report *report)
 	reader.problems = info.problems;
 	for (size_t i = 0; i < info.count; i++)
 		take_value(&reader, &info.values[i]);
+	config->has_formats = info_find(&info, "formats");
 	if (!info_find(&info, "roots"))
 		add_root(&reader, "packs", (struct origin){ info.file, 0 });
 
@@ -176,6 +199,9 @@ struct config config_copy(struct arena *arena, const struct config *config)
 		                .init = texts_copy(arena, &config->init),
 		                .exclude = texts_copy(arena, &config->exclude),
 		                .links = arena_text(arena, config->links),
+		                .formats = config->formats,
+		                .has_formats = config->has_formats,
+		                .not_for_doomsday = config->not_for_doomsday,
 		                .warnings = texts_copy(arena, &config->warnings) };
 }
 

@@ -6,11 +6,14 @@
 #include "daemon/support/report.h"
 
 struct config {
-	const char *path;   /* of packd.conf; NULL if the workspace is just its roots */
-	text_list roots;    /* absolute, with no '/' at the end, each once; they need not exist */
-	text_list init;     /* specs */
-	text_list exclude;  /* folded globs */
-	const char *links;  /* absolute; NULL if none */
+	const char *path;  /* of packd.conf; NULL if the workspace is just its roots */
+	text_list roots;   /* absolute, with no '/' at the end, each once; they need not exist */
+	text_list init;    /* specs */
+	text_list exclude; /* folded globs */
+	const char *links; /* absolute; NULL if none */
+	unsigned formats;  /* a set of those to read, beside .pack */
+	bool has_formats;  /* they were chosen, even if none was */
+	bool not_for_doomsday;
 	text_list warnings; /* each starts with its file and line */
 };
 

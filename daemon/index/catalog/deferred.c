@@ -1,5 +1,6 @@
 #include "daemon/index/catalog/deferred.h"
 
+#include "daemon/index/catalog/mods.h"
 #include "daemon/index/catalog/place.h"
 #include "daemon/index/catalog/visit.h"
 #include "daemon/support/parallel.h"
@@ -16,6 +17,7 @@ static void collect_node(void *context, struct node *node)
 	if (!node->deferred)
 		return;
 	struct pack_site site = place_of(batch->tree, node, arena).site;
+	mod_identify_file(batch->tree, node, &site, arena);
 	site.archived = true;
 	*map_slot(arena, &batch->by_path, site.path, hash_text(site.path)) =
 		(uint32_t)batch->archives.count;

@@ -33,6 +33,7 @@ struct summary {
 	pack_array added;
 	text_list warnings, deferred;
 	node_list links, unwatched;
+	unsigned formats_seen;
 };
 
 struct indexer {
@@ -163,6 +164,7 @@ static void summarize_node(void *context, struct node *node)
 	struct arena *arena = &summary->arena;
 	for (size_t i = 0; node->packs && !node->packs->published && i < node->packs->count; i++)
 		LIST_ADD(arena, &summary->added, node->packs->packs[i]);
+	summary->formats_seen |= node->formats_seen;
 	if (node->warning)
 		LIST_ADD(arena, &summary->warnings, node->warning);
 	if (node->deferred)
@@ -198,6 +200,7 @@ static void make_generation(struct indexer *indexer)
 	catalog->warnings = texts_copy(&catalog->arena, &summary->warnings);
 	catalog->deferred = texts_copy(&catalog->arena, &summary->deferred);
 	catalog->config_problem = arena_text(&catalog->arena, indexer->settings.problem);
+	catalog->formats_seen = summary->formats_seen;
 	catalog->epoch = indexer->epoch;
 
 	catalog_release(indexer->catalog);

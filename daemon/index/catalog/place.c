@@ -21,7 +21,7 @@ struct place place_of(const struct tree *tree, const struct node *node, struct a
 	site->disk_length = strlen(site->path);
 	while (tree->roots[site->root] != root)
 		site->root++;
-	if (!owner || !node->is_pack)
+	if (!owner || (!node->is_pack && !owner->is_modpack))
 		return place;
 	const struct pack_site *around = &owner->packs->packs[0]->site;
 	site->parent_length = around->disk_length;
@@ -39,10 +39,14 @@ bool place_is_left_out(const struct tree *tree, const struct node *node, const s
 	LIST_EACH (skipped, &tree->skipped)
 		if (strcmp(*skipped, place->site.path) == 0)
 			return true;
-	if (!tree->config || !tree->config->exclude.count)
-		return false;
+	return tree->config && tree->config->exclude.count &&
+	       config_excludes(tree->config, scratch, place_within_root(tree, place));
+}
+
+const char *place_within_root(const struct tree *tree, const struct place *place)
+{
 	const char *within = place->site.path + strlen(tree->roots[place->site.root]->name);
-	return config_excludes(tree->config, scratch, within + (*within == '/'));
+	return within + (*within == '/');
 }
 
 bool link_leads_back(const struct node *node, const struct stamp *target, struct arena *scratch)

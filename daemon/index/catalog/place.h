@@ -10,6 +10,8 @@ struct place {
 };
 
 struct place place_of(const struct tree *tree, const struct node *node, struct arena *scratch);
+/* Its path from its root; "" for that. */
+const char *place_within_root(const struct tree *tree, const struct place *place);
 /* Whether the settings exclude it, or it is one of the tree's skipped folders. */
 bool place_is_left_out(const struct tree *tree, const struct node *node, const struct place *place,
                        struct arena *scratch);

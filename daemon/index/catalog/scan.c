@@ -2,6 +2,7 @@
  * cores, and then this thread alone takes up what was found. */
 #include "daemon/index/catalog/scan.h"
 
+#include "daemon/index/catalog/mods.h"
 #include "daemon/index/catalog/visit.h"
 #include "daemon/index/catalog/watcher.h"
 #include "daemon/support/parallel.h"
@@ -66,15 +67,17 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 	if (visit->new_children && take_children(tree, node, visit))
 		tree->changed = true;
 	if (visit->new_packs && (node->packs || visit->packs)) {
+		if (mod_outdates_modpack(node, visit->packs))
+			node_mark(node->parent, MARK_CONTENT);
 		tree_retire(tree, node->packs);
 		node->packs = visit->packs;
 		tree->changed = true;
 	}
 	if (!same_text(node->warning, visit->warning) || node->unwatched != visit->unwatched ||
-	    !node->deferred != !visit->deferred)
+	    !node->deferred != !visit->deferred || node->formats_seen != visit->formats_seen)
 		tree->changed = true;
 	if (!visit->from_cache && visit->trusted && !visit->deferred &&
-	    (visit->new_packs || !node->trusted || !stamp_same(&node->stamp, &visit->stamp)))
+	    (visit->packs || !node->trusted || !stamp_same(&node->stamp, &visit->stamp)))
 		tree->read_anew = true;
 	free(node->warning);
 	node->warning = visit->warning;
@@ -82,6 +85,10 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 	node->info_stamp = visit->info_stamp;
 	node->signature = visit->signature;
 	node->deferred = visit->deferred;
+	node->is_pack = visit->is_pack;
+	node->is_modpack = visit->is_modpack;
+	node->format = visit->format;
+	node->formats_seen = visit->formats_seen;
 	node->trusted = visit->trusted;
 	node->unwatched = visit->unwatched;
 	if (tree->watcher)
@@ -91,7 +98,7 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 	node->marks = MARK_BELOW;
 	for (uint32_t i = 0; inherited && i < node->child_count; i++)
 		node->children[i]->marks |= inherited;
-	if (visit->files_changed)
+	if (visit->files_changed && node_owner(node))
 		node_mark(node_owner(node), MARK_CONTENT);
 }
 

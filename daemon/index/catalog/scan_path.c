@@ -2,7 +2,10 @@
 #include "daemon/index/catalog/folder.h"
 #include "daemon/index/catalog/scan.h"
 #include "daemon/index/catalog/tree.h"
+#include "daemon/index/formats/formats.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +13,7 @@ struct collector {
 	struct arena *arena;
 	pack_array *packs;
 	text_list *warnings;
+	unsigned formats;
 };
 
 static void free_tree(void *tree)
@@ -28,7 +32,8 @@ static void gather(void *context, struct node *node)
 		LIST_ADD(collector->arena, collector->warnings, node->warning);
 }
 
-/* Returns the tree's root. `top` is NULL for a plain folder. */
+/* Returns the tree's root. `top` is NULL for a plain folder. With formats it is a pack only if it
+ * is a mod. */
 static const struct node *scan_from(const char *path, const struct pack_site *top,
                                     struct collector *collector)
 {
@@ -38,9 +43,11 @@ static const struct node *scan_from(const char *path, const struct pack_site *to
 	if (!tree->roots || !(tree->roots[0] = node_create(NULL, path, ENTRY_LINK)))
 		out_of_memory();
 	tree->root_count = 1;
+	tree->formats = collector->formats;
 	if (top) {
 		tree->top = *top;
-		tree->roots[0]->is_pack = true;
+		tree->top_may_be_mod = tree->formats;
+		tree->roots[0]->is_pack = !tree->formats;
 	}
 	tree_scan(tree);
 	tree_walk(tree, gather, collector);
@@ -85,16 +92,46 @@ bool scan_pack(const char *path, const char *as_name, pack_array *packs, struct 
 		return report_errno(report, "cannot read %s", path);
 	const struct pack_site site = as_name ? (struct pack_site){ .name = as_name }
 	                                      : site_from_names(report->arena, path);
-	return scan_from(path, &site, &(struct collector){ report->arena, packs, NULL })->packs ||
+	return scan_from(path, &site, &(struct collector){ report->arena, packs, NULL, 0 })
+	               ->packs ||
 	       report_fail(report, PACK_ERROR_IO, "%s went away while it was read", path);
 }
 
-bool scan_folder(const char *path, pack_array *packs, text_list *warnings, struct report *report)
+static bool looks_like_mod(const char *path, const char *name, unsigned formats,
+                           struct arena *arena)
+{
+	int *fd = arena_own_fd(arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	if (*fd < 0)
+		return errno == ENOTDIR && format_of_file(formats, name);
+	entry_list entries = { 0 };
+	bool found = false, is_modpack;
+	folder_list(arena, *fd, &entries);
+	close_quietly(*fd);
+	*fd = -1;
+	LIST_EACH (entry, &entries)
+		found |= entry->type != ENTRY_FOLDER &&
+		         format_marked_by(formats, entry->name, &is_modpack);
+	return found && !is_pack_name(name, strlen(name));
+}
+
+bool scan_mod(const char *path, const char *as_name, unsigned formats, pack_array *packs,
+              struct arena *arena)
+{
+	path = without_last_slashes(arena, path);
+	const char *name = as_name ? as_name : strrchr(path, '/') + 1;
+	return formats && looks_like_mod(path, name, formats, arena) &&
+	       scan_from(path, &(struct pack_site){ .name = as_name },
+	                 &(struct collector){ arena, packs, NULL, formats })
+	               ->packs;
+}
+
+bool scan_folder(const char *path, unsigned formats, pack_array *packs, text_list *warnings,
+                 struct report *report)
 {
 	struct stat status;
 	path = without_last_slashes(report->arena, path);
 	if (stat(path, &status) != 0)
 		return report_errno(report, "cannot read %s", path);
-	scan_from(path, NULL, &(struct collector){ report->arena, packs, warnings });
+	scan_from(path, NULL, &(struct collector){ report->arena, packs, warnings, formats });
 	return true;
 }

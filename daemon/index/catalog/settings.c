@@ -42,6 +42,8 @@ static void apply(struct settings *settings, struct tree *tree, struct arena *ar
 	const text_list skipped = skipped_folders(arena, settings->workspace, config);
 	if (!texts_same(&config->roots, &settings->config.roots))
 		replace_roots(tree, &config->roots);
+	else if (config->formats != tree->formats)
+		tree_mark_roots(tree, MARK_FRESH);
 	else if (!texts_same(&config->exclude, &settings->config.exclude) ||
 	         !texts_same(&skipped, &tree->skipped))
 		tree_mark_roots(tree, MARK_AUDIT);
@@ -50,6 +52,7 @@ static void apply(struct settings *settings, struct tree *tree, struct arena *ar
 	*arena = (struct arena){ 0 };
 	settings->config = *config;
 	tree->config = &settings->config;
+	tree->formats = config->formats;
 	tree->skipped = skipped;
 	tree->changed = true;
 }

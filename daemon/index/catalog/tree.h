@@ -35,7 +35,7 @@ struct pack_set {
 /* Of an archive that takes too long to read in a scan. See deferred.h. */
 enum deferral { DEFERRED_NO, DEFERRED_WAITING, DEFERRED_READING };
 
-/* A folder, a *.pack file, or a link that may lead to either. */
+/* A folder, a file that is named as a pack, or a link that may lead to either. */
 struct node {
 	struct node *parent;
 	struct node **children; /* in byte order of their names */
@@ -49,11 +49,15 @@ struct node {
 	struct node *next_watched, *next_dropped;
 	uint8_t type; /* an enum entry_type; a root is like a link */
 	uint8_t marks;
-	uint8_t deferred; /* an enum deferral; if set, `packs` is older than `stamp` */
-	bool is_pack;
-	bool trusted;   /* equal stamps will prove that nothing has changed */
-	bool unwatched; /* only polling will notice a change */
-	char name[];    /* a root has its whole path */
+	uint8_t deferred;     /* an enum deferral; if set, `packs` is older than `stamp` */
+	uint8_t format;       /* the number of the one that its last visit found; 0 if none */
+	uint8_t formats_seen; /* a set: those that its files show, if it is a folder in no pack */
+	bool is_pack;         /* by its name or by its format */
+	bool is_modpack;
+	bool keeps_suffix; /* in its id, as another file has its stem */
+	bool trusted;      /* equal stamps will prove that nothing has changed */
+	bool unwatched;    /* only polling will notice a change */
+	char name[];       /* a root has its whole path */
 };
 
 typedef LIST(struct node *) node_list;
@@ -63,6 +67,8 @@ struct tree {
 	size_t root_count;
 	struct pack_site top; /* where the root sits, if it is itself a pack */
 	const struct config *config;
+	unsigned formats; /* a set of those to read */
+	bool top_may_be_mod;
 	text_list skipped;               /* folders that are never entered from above */
 	struct watcher *watcher;         /* may be NULL */
 	const struct index_cache *cache; /* may be NULL */

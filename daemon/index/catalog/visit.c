@@ -2,7 +2,8 @@
 
 #include "daemon/index/archive/archive.h"
 #include "daemon/index/catalog/cache.h"
-#include "daemon/index/catalog/folder.h"
+#include "daemon/index/catalog/children.h"
+#include "daemon/index/catalog/mods.h"
 #include "daemon/index/catalog/place.h"
 #include "daemon/index/catalog/watcher.h"
 #include "libpack/common/hash.h"
@@ -104,7 +105,7 @@ static void set_unreadable(struct visitor *visitor, int cause)
 		set_skipped(visitor, "this root does not exist; create it, or correct its name");
 	else if (is_gone || cause == ELOOP)
 		set_skipped(visitor, "skipped: this link leads nowhere; mend or remove it");
-	else if (visitor->node->is_pack)
+	else if (visitor->visit->is_pack)
 		set_invalid(visitor, why);
 	else
 		set_skipped(visitor, why);
@@ -194,6 +195,7 @@ static bool take_from_cache(struct visitor *visitor)
 		set_packs(visitor, &packs);
 	}
 	visitor->visit->from_cache = true;
+	visitor->visit->formats_seen = visitor->node->formats_seen;
 	return true;
 }
 
@@ -249,58 +251,17 @@ static bool files_have_changed(struct visitor *visitor, int fd, const entry_list
 
 /* ---- Folders ---- */
 
-static int compare_nodes(const void *a, const void *b)
-{
-	return strcmp((*(struct node *const *)a)->name, (*(struct node *const *)b)->name);
-}
-
-static bool needs_node(const struct entry *entry, bool in_pack)
-{
-	return entry->type == ENTRY_FOLDER || is_pack_name(entry->name, entry->length) ||
-	       (entry->type == ENTRY_LINK && !in_pack);
-}
-
-static void set_children(struct visitor *visitor, const entry_list *entries)
-{
-	struct visit *visit = visitor->visit;
-	const bool in_pack = node_owner(visit->node) != NULL;
-	size_t count = 0;
-	LIST_EACH (entry, entries)
-		count += needs_node(entry, in_pack);
-	visit->new_children = true;
-	if (!count)
-		return;
-	visit->children = calloc(count, sizeof *visit->children);
-	if (!visit->children)
-		out_of_memory();
-	LIST_EACH (entry, entries) {
-		if (!needs_node(entry, in_pack))
-			continue;
-		struct node *child = node_child(visitor->node, entry->name);
-		if (!child || child->type != entry->type) {
-			child = node_create(visit->node, entry->name, entry->type);
-			if (!child)
-				out_of_memory();
-			child->parent = NULL;
-		}
-		visit->children[visit->child_count++] = child;
-	}
-	list_sort(visit->children, count, sizeof *visit->children, compare_nodes);
-	/* A folder that changes while it is listed can give a name twice. */
-	visit->child_count = 1;
-	for (size_t i = 1; i < count; i++) {
-		struct node *child = visit->children[i];
-		if (compare_nodes(&child, &visit->children[visit->child_count - 1]) != 0)
-			visit->children[visit->child_count++] = child;
-		else if (!child->parent)
-			free(child);
-	}
-}
-
 static void read_folder_pack(struct visitor *visitor, int fd, const entry_list *entries)
 {
 	struct folder_info found;
 	folder_read_info(visitor->scratch, fd, entries, &found);
+	if (visitor->visit->format) {
+		const node_list children = { visitor->visit->children, visitor->visit->child_count,
+			                     0 };
+		mod_read_folder(visitor->scratch, fd, &children, &visitor->place.site, &found);
+		/* The index cache has a stamp for one file, and no word of a modpack's mods. */
+		visitor->visit->trusted = false;
+	}
 	set_pack(visitor, &found.info);
 	/* Its Info says whether the end of its name is a version, and so part of the nested ids. */
 	const struct pack_set *old = visitor->node->packs;
@@ -322,6 +283,25 @@ static bool may_hold_includes(const struct visitor *visitor)
 	return owner && owner != visitor->node && owner->packs && owner->packs->has_includes;
 }
 
+static void take_format(struct visitor *visitor)
+{
+	const struct pack_site *site = &visitor->place.site;
+	visitor->visit->is_pack |= site->format != NULL;
+	visitor->visit->is_modpack = site->is_modpack;
+	visitor->visit->format = (uint8_t)format_number(site->format);
+}
+
+static void identify_folder(struct visitor *visitor, const entry_list *entries)
+{
+	const struct tree *tree = visitor->tree;
+	if (visitor->place.site.depth < PACK_DEPTH_LIMIT)
+		mod_identify_folder(tree, visitor->node, entries, &visitor->place.site);
+	take_format(visitor);
+	if (!visit_is_in_pack(visitor->visit))
+		visitor->visit->formats_seen = (uint8_t)mod_formats_among(
+			tree, place_within_root(tree, &visitor->place), entries, visitor->scratch);
+}
+
 static void visit_folder(struct visitor *visitor)
 {
 	struct visit *visit = visitor->visit;
@@ -338,11 +318,16 @@ static void visit_folder(struct visitor *visitor)
 	}
 	visit->stamp = stamp_of(&status);
 	visit->trusted = is_settled(visitor, &visit->stamp);
-	set_children(visitor, &entries);
+	identify_folder(visitor, &entries);
+	children_from_entries(visit, &entries, visitor->tree->formats, visitor->scratch);
 	/* File times cannot tell this: whatever is deeper in a renamed folder keeps its own. */
 	visit->replaced = !(visitor->marks & MARK_CACHED) &&
 	                  (visit->stamp.device != visitor->node->stamp.device ||
 	                   visit->stamp.inode != visitor->node->stamp.inode);
+	/* What is below a folder means something else once that is a mod, or no longer one. */
+	if (visit->format != visitor->node->format ||
+	    visit->is_modpack != visitor->node->is_modpack)
+		visit->replaced = true;
 	const bool is_new = visit->replaced || (visitor->marks & (MARK_FRESH | MARK_CACHED));
 	visit->signature = 0;
 	if (is_new && may_hold_includes(visitor))
@@ -350,8 +335,10 @@ static void visit_folder(struct visitor *visitor)
 	else if (visit->unwatched || relies_on_stamps(visitor) ||
 	         (visitor->marks & (MARK_POLL | MARK_AUDIT)))
 		visit->files_changed = files_have_changed(visitor, fd, &entries) && !is_new;
-	if (!visitor->node->is_pack)
+	if (!visit->is_pack) {
+		visit->new_packs = true;
 		return;
+	}
 	const struct pack_set *old = visitor->node->packs;
 	const bool was_in_trouble = visitor->node->unwatched && old && old->packs[0]->invalid &&
 	                            !leaves_retry_to_polls(visitor);
@@ -367,7 +354,7 @@ static void visit_folder(struct visitor *visitor)
 	visit->files_changed = false;
 }
 
-/* ---- ZIP files ---- */
+/* ---- ZIPs and lone files ---- */
 
 /* Gives it its stamp. Returns -1, with errno set, on failure. */
 static int open_archive(struct visitor *visitor)
@@ -387,6 +374,12 @@ static void read_archive(struct visitor *visitor, int fd, bool may_defer)
 {
 	struct visit *visit = visitor->visit;
 	pack_array packs = { 0 };
+	if (site_is_lone_file(&visitor->place.site)) {
+		visit->trusted = is_settled(visitor, &visit->stamp);
+		visit->new_children = true;
+		set_pack(visitor, &(struct info){ 0 });
+		return;
+	}
 	const enum archive_outcome outcome = archive_read_packs(
 		visitor->scratch, &visitor->place.site, fd, visit->stamp.size, may_defer, &packs);
 	visit->trusted = outcome != ARCHIVE_TROUBLED && is_settled(visitor, &visit->stamp);
@@ -402,7 +395,7 @@ static void visit_archive(struct visitor *visitor)
 {
 	struct visit *visit = visitor->visit;
 	const struct node *node = visitor->node;
-	visitor->place.site.archived = true;
+	visitor->place.site.archived = !site_is_lone_file(&visitor->place.site);
 	/* Its folder's watch covers any other ZIP, and failing that, the folder's polls. */
 	if (node->type == ENTRY_LINK)
 		watch(visitor);
@@ -452,7 +445,12 @@ void visit_deferred(const struct pack_site *site, struct visit *visit, struct ar
 
 static void visit_as(struct visitor *visitor, enum entry_type type)
 {
-	const bool is_pack = visitor->node->is_pack;
+	if (type == ENTRY_FILE) {
+		mod_identify_file(visitor->tree, visitor->node, &visitor->place.site,
+		                  visitor->scratch);
+		take_format(visitor);
+	}
+	const bool is_pack = visitor->visit->is_pack;
 	if (is_pack && visitor->place.site.depth >= PACK_DEPTH_LIMIT)
 		set_invalid(visitor, "packs nest past the limit of 16; move this one further out");
 	else if (type == ENTRY_FOLDER && visitor->place.folder_depth > FOLDER_DEPTH_LIMIT)
@@ -500,6 +498,7 @@ void visit_node(const struct tree *tree, struct visit *visit, struct arena *scra
 		                   .place = place_of(tree, node, scratch),
 		                   .marks = node->marks,
 		                   .began_ns = os_file_clock_ns() };
+	visit->is_pack = node->is_pack && !node->format;
 	if (place_is_left_out(tree, node, &visitor.place, scratch)) {
 		set_empty(&visitor);
 		visit->unwatched = false;

@@ -14,7 +14,8 @@ struct visit {
 	bool replaced;                /* another folder has taken the place of the node's */
 	bool from_cache;
 	bool trusted, unwatched;
-	uint8_t deferred;
+	bool is_pack, is_modpack;
+	uint8_t deferred, format, formats_seen;
 	int watch;
 	uint32_t signature, child_count;
 	struct node **children; /* those that the node does not have yet have no parent yet */

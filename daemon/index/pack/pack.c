@@ -41,6 +41,7 @@ static void fill_record(void *context)
 	pack->site.path = arena_text(&pack->arena, site->path);
 	pack->site.prefix = arena_text(&pack->arena, site->prefix);
 	pack->site.name = arena_text(&pack->arena, site->name);
+	pack->site.members = texts_copy(&pack->arena, &site->members);
 	pack->info = info_copy(&pack->arena, creation->scratch, creation->info);
 	pack_interpret(pack, creation->scratch);
 }
@@ -88,4 +89,14 @@ const char *site_name(const struct pack_site *site)
 		return site->name;
 	const char *slash = strrchr(site->path, '/');
 	return slash ? slash + 1 : site->path;
+}
+
+bool site_is_lone_file(const struct pack_site *site)
+{
+	return site->format && site->format->shape == SHAPE_FILE;
+}
+
+bool site_is_folder(const struct pack_site *site)
+{
+	return !site->archived && !site_is_lone_file(site);
 }

@@ -4,6 +4,7 @@
 #define PACK_PACK_H
 
 #include "daemon/index/info/info.h"
+#include "daemon/index/pack/format.h"
 #include "daemon/index/pack/spec.h"
 #include "libpack/common/io.h"
 
@@ -22,6 +23,9 @@ struct pack_site {
 	unsigned root;        /* which root it is under, from 0 */
 	unsigned depth;       /* packs around it */
 	bool archived;        /* it is a ZIP, or inside one */
+	bool is_modpack;
+	const struct format *format; /* NULL for a .pack */
+	text_list members;           /* the folders of a modpack that are its mods, in byte order */
 };
 
 enum rule_kind {
@@ -84,6 +88,10 @@ const struct pack *arena_own_pack(struct arena *arena, const struct pack *pack);
 
 /* The file name that gives a pack its id. */
 const char *site_name(const struct pack_site *site);
+/* Whether the pack is one plain file, which is all that it holds. */
+bool site_is_lone_file(const struct pack_site *site);
+/* Whether a link can lead right to the pack's files. If not, they have to be unpacked. */
+bool site_is_folder(const struct pack_site *site);
 /* "requires", "loadAfter" and so on. */
 const char *rule_key(enum rule_kind kind);
 

@@ -103,6 +103,11 @@ static void add_problems(struct checker *checker, const struct pack *pack)
 			                      &(problem_list){ problem, 1, 1 });
 }
 
+static bool is_for_doomsday(const struct catalog *catalog, const struct pack *pack)
+{
+	return !pack->site.format && !catalog->config.not_for_doomsday;
+}
+
 bool check_packs(const struct catalog *catalog, const pack_array *packs, finding_list *findings,
                  struct report *report)
 {
@@ -118,7 +123,8 @@ bool check_packs(const struct catalog *catalog, const pack_array *packs, finding
 		if (problems_error(&pack->info.problems))
 			continue;
 		check_metadata(&checker, pack, survey.step.arena);
-		check_doomsday(&checker, pack, &survey);
+		if (is_for_doomsday(checker.catalog, pack))
+			check_doomsday(&checker, pack, &survey);
 	}
 	check_duplicates(&checker, &paths, &outside);
 	if (!check_rules(&checker))

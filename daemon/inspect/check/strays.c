@@ -33,6 +33,6 @@ void check_strays(struct checker *checker, const struct listing *listing, struct
 		            "a system or an editor left %s here; build leaves such files out, but "
 		            "a lock counts them, so delete them",
 		            clutter);
-	if (!listing->pack->info.file && !listing->pack->invalid)
+	if (!listing->pack->info.file && !listing->pack->site.format && !listing->pack->invalid)
 		check_deeper_infos(checker, listing, scratch);
 }

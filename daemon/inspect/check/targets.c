@@ -2,6 +2,7 @@
 
 #include "daemon/index/catalog/info_file.h"
 #include "daemon/index/catalog/scan.h"
+#include "daemon/index/formats/formats.h"
 #include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/order.h"
@@ -100,14 +101,23 @@ static bool has_info(const char *path)
 	return found;
 }
 
+static bool add_mod(struct targets *targets, const char *path)
+{
+	return scan_mod(path, NULL, targets->snapshot->catalog->config.formats, &targets->packs,
+	                targets->arena);
+}
+
 static bool add_folder(struct targets *targets, const char *path)
 {
 	struct report *report = targets->report;
+	if (add_mod(targets, path))
+		return true;
 	if (is_pack_name(path, strlen(path)) || has_info(path))
 		return scan_pack(path, NULL, &targets->packs, report);
 	text_list warnings = { 0 };
 	const size_t before = targets->packs.count;
-	if (!scan_folder(path, &targets->packs, &warnings, report))
+	if (!scan_folder(path, targets->snapshot->catalog->config.formats, &targets->packs,
+	                 &warnings, report))
 		return false;
 	if (targets->packs.count == before)
 		LIST_ADD(targets->arena, &warnings,
@@ -152,6 +162,11 @@ static bool add_file(struct targets *targets, const char *path)
 	struct report *report = targets->report;
 	const char *name = strrchr(path, '/') + 1;
 	const char *folder = arena_slice(targets->arena, path, (size_t)(name - path));
+	bool is_modpack;
+	const bool marks_mod =
+		format_marked_by(targets->snapshot->catalog->config.formats, name, &is_modpack);
+	if (add_mod(targets, marks_mod ? folder : path))
+		return true;
 	if (has_suffix(name, ".pack") || has_suffix(name, ".zip") || has_suffix(name, ".pk3"))
 		return scan_pack(path, NULL, &targets->packs, report);
 	if (has_suffix(name, ".conf"))

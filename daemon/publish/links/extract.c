@@ -82,7 +82,7 @@ static bool make_copy(struct extraction *work, const struct listing *listing, co
 /* A folder that has the pack's files. */
 static const char *folder_of(struct extraction *work, const struct pack *pack)
 {
-	if (!pack->site.archived)
+	if (site_is_folder(&pack->site))
 		return pack->site.path;
 	const char *place = copy_place(work, pack, NULL);
 	struct listing listing;
@@ -137,8 +137,11 @@ bool extract_files(struct extraction *work, const struct pack *pack, const text_
 		LIST_EACH (key, &keys) {
 			const struct listed_file *file = listing_find(&selection, *key);
 			LIST_ADD(arena, real,
-			         arena_path(arena, pack->site.path,
-			                    file->disk_path ? file->disk_path : file->path));
+			         site_is_lone_file(&pack->site)
+			                 ? pack->site.path
+			                 : arena_path(arena, pack->site.path,
+			                              file->disk_path ? file->disk_path
+			                                              : file->path));
 		}
 		return true;
 	}
@@ -158,6 +161,8 @@ bool extract_links(struct extraction *work, const struct snapshot *snapshot, con
 	if (mkdir(place, 0755) != 0)
 		return report_errno(report, "cannot make %s", place);
 	LIST_EACH (provided, &snapshot->names) {
+		if (!is_linked(provided))
+			continue;
 		const char *target = folder_of(work, provided->pack);
 		if (!target)
 			return false;
@@ -176,7 +181,7 @@ void extract_prune(const struct extraction *work, const struct catalog *catalog)
 		return;
 	for (size_t i = 0; i < catalog->packs.count; i++) {
 		const struct pack *pack = catalog->packs.at[i];
-		if (pack->site.archived)
+		if (!site_is_folder(&pack->site))
 			LIST_ADD(arena, &used.copies,
 			         (struct unpacked){ .folder = archive_place(arena, "", pack) });
 	}

@@ -205,9 +205,10 @@ static struct link_set wanted_links(struct arena *arena, const struct snapshot *
 	map_reserve(arena, &wanted.by_name, snapshot->names.count);
 	LIST_EACH (provided, &snapshot->names) {
 		const struct pack_site *site = &provided->pack->site;
-		const char *target =
-			site->archived ? unpacked_find(unpacked, site->path)->folder : site->path;
-		if (target)
+		const char *target = site_is_folder(site)
+		                             ? site->path
+		                             : unpacked_find(unpacked, site->path)->folder;
+		if (target && is_linked(provided))
 			link_set_add(arena, &wanted, (struct link){ provided->name->text, target });
 	}
 	return wanted;

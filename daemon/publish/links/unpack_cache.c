@@ -38,6 +38,13 @@ const struct unpacked *unpacked_find(const struct unpacked_set *set, const char 
 	return index == MAP_NONE ? NULL : &set->copies.at[index];
 }
 
+bool is_linked(const struct provided *provided)
+{
+	const struct pack_site *site = &provided->pack->site;
+	return !site->format || !site->format->loads_every_link ||
+	       (provided->kind == NAME_ID && !site->is_modpack);
+}
+
 /* Leaves out the device's number, which may differ after a reboot. */
 static const char *folder_for(const char *cache, const struct pack *pack, struct report *report)
 {
@@ -167,7 +174,7 @@ bool unpack_cache_fill(const struct unpack_order *order, struct arena *arena,
 	*set = (struct unpacked_set){ .epoch = order->snapshot->catalog->epoch };
 	LIST_EACH (member, &order->snapshot->order.members) {
 		const struct pack *pack = member->pack;
-		if (!pack || !pack->site.archived)
+		if (!pack || site_is_folder(&pack->site))
 			continue;
 		const struct unpacked *known = unpacked_find(order->known, pack->site.path);
 		const bool stays = stays_as_known(order, known, pack);

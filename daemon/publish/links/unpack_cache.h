@@ -33,6 +33,8 @@ struct unpack_order {
 	enum unpack_demand demand;
 };
 
+/* Whether a link folder has this name of /packs. */
+bool is_linked(const struct provided *provided);
 /* Finds or makes the copies, and describes them in `arena`. */
 bool unpack_cache_fill(const struct unpack_order *order, struct arena *arena,
                        struct unpacked_set *set, struct report *report);

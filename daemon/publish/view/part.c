@@ -176,6 +176,8 @@ static void lay_out(struct arena *arena, struct layout *layout, struct view_pack
 	if (pack->site.path[pack->site.disk_length])
 		part->disk_path = add_text(
 			layout, arena_slice(arena, pack->site.path, pack->site.disk_length));
+	else if (site_is_lone_file(&pack->site) && listing->folder)
+		part->disk_path = add_text(layout, listing->folder);
 	part->steps = reserve_array(layout, archive->step_count, sizeof *archive->steps);
 	put(layout, part->steps.at, archive->steps, archive->step_count * sizeof *archive->steps);
 	part->names = add_names(arena, layout, pack);

@@ -33,6 +33,7 @@ const struct method *const all_methods[] = {
 	&method_verify,
 	&method_diff,
 	&method_check,
+	&method_init,
 	&method_new,
 	&method_build,
 	&method_install,

@@ -12,7 +12,7 @@ extern const struct method method_environment, method_real_packs, method_real_fi
 	method_real_links;
 extern const struct method method_why, method_graph;
 extern const struct method method_lock, method_verify, method_diff, method_check;
-extern const struct method method_new, method_build, method_install, method_remove;
+extern const struct method method_init, method_new, method_build, method_install, method_remove;
 extern const struct method method_hello, method_bye, method_watch, method_unwatch, method_follow;
 extern const struct method method_status, method_stop, method_rescan, method_cache;
 

@@ -1,0 +1,44 @@
+/* A kind of mod that its game knows by its own conventions, rather than as a .pack. The table of
+ * them is in daemon/index/formats. */
+#ifndef PACK_FORMAT_H
+#define PACK_FORMAT_H
+
+#include "daemon/index/info/info.h"
+
+enum shape {
+	SHAPE_ZIP,
+	SHAPE_FILE, /* it holds one file, itself */
+	SHAPE_FOLDER
+};
+
+/* What a format has to go by, for a mod that is a folder. */
+struct mod_source {
+	const char *name;          /* of the folder */
+	struct info_reader reader; /* takes names letter for letter; see mod_no_such_file */
+	bool is_modpack;
+	text_list member_ids; /* of the packs right inside a modpack */
+	text_list inner_ids;  /* of those at any depth */
+};
+
+/* What a mod says of itself, under the keys of an Info. */
+struct mod_values {
+	LIST(struct info_value) values;
+	problem_list problems;
+};
+
+/* The lists end with NULL, or are NULL. */
+struct format {
+	const char *name; /* in packd.conf */
+	enum shape shape;
+	/* A file is known by its suffix. Of files with one stem, the earliest suffix gets the id.
+	 */
+	const char *const *suffixes;
+	/* A folder is known by a file at its top. A modpack's subfolders are mods or modpacks. */
+	const char *const *mod_files, *const *modpack_files;
+	void (*read)(struct arena *arena, const struct mod_source *source, struct mod_values *out);
+	/* The game loads all that it finds in its folder: a mod gets one link, and a modpack none.
+	 */
+	bool loads_every_link;
+};
+
+#endif

@@ -1,0 +1,68 @@
+/* mod.conf, then after a form feed depends.txt. A mod always gets a usable id, a rule names exactly
+ * one pack, and an error has a file and a line that exists. */
+#include "daemon/index/formats/formats.h"
+#include "daemon/index/pack/pack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct input {
+	const char *bytes;
+	size_t size;
+	struct arena arena;
+};
+
+static const char *read_part(void *context, const char *path, size_t limit, struct buffer *out)
+{
+	const struct input *input = context;
+	const char *cut = memchr(input->bytes, '\f', input->size);
+	const size_t first = cut ? (size_t)(cut - input->bytes) : input->size;
+	(void)limit;
+	if (strcmp(path, "depends.txt") != 0)
+		buffer_add(out, input->bytes, first);
+	else if (cut)
+		buffer_add(out, cut + 1, input->size - first - 1);
+	else
+		return mod_no_such_file;
+	return NULL;
+}
+
+static void try_mod(struct input *input, bool is_modpack)
+{
+	struct arena *arena = &input->arena;
+	const char *member = "mod";
+	const struct mod_source source = { "mod",
+		                           { read_part, input },
+		                           is_modpack,
+		                           { &member, 1, 1 },
+		                           { &member, is_modpack, 1 } };
+	struct info info = { 0 };
+	mod_read(arena, &format_luanti, &source, &info);
+	const struct problem *error = problems_error(&info.problems);
+	if (error &&
+	    (!*error->origin.file || !error->origin.line || error->origin.line > input->size + 1))
+		abort();
+	const struct pack_site site = { .path = "/r/mod", .format = &format_luanti };
+	const struct pack *pack = arena_own_pack(arena, pack_create(arena, &site, &info));
+	if (id_fault(pack->id.text) && strlen(pack->id.text) < 256)
+		abort();
+	LIST_EACH (rule, &pack->rules)
+		if (rule->spec.count != 1)
+			abort();
+}
+
+static void try_both(void *input)
+{
+	try_mod(input, false);
+	try_mod(input, true);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	struct input input = { .bytes = (const char *)bytes, .size = size };
+	attempt(try_both, &input);
+	arena_free(&input.arena);
+	return 0;
+}
