@@ -33,10 +33,10 @@ def rules(ws, name):
 
 
 def test_ids_come_from_file_names(mods):
-    names = {"a.pk3": "a", "b.PKE": "b", "deep/er/c_1.2.zip": "c", "d.love": "d", "e.WAD": "e", "f.deh": "f", "g.bex": "g",
-             "h.pak": "h", "My Map!.wad": "My-Map-", "[x] a..b.wad": "x]-a.-b", "asset.x.wad": "asset-x", "#.wad": "_",
-             "av.wad": "av", "AV.deh": "AV.deh"}
-    write_files(mods.root, {name: zip_bytes({"x": ""}) for name in [*names, "other.txt", ".hidden.wad", "folder.wad/x"]})
+    names = {"a.pk3": "a", "b.PKE": "b", "deep/er/c_1.2.zip": "c", "d.love": "d", "e.WAD": "e", "f.deh": "f",
+             "g.bex": "g", "h.pak": "h", "My Map!.wad": "My-Map-", "[x] a..b.wad": "x]-a.-b",
+             "asset.x.wad": "asset-x", "#.wad": "_", "av.wad": "av", "AV.deh": "AV.deh"}
+    write_files(mods.root, {name: zip_bytes({"x": ""}) for name in [*names, "x.txt", ".hidden.wad", "dir.wad/x"]})
     assert listed(mods) == {name: path for path, name in names.items()}
     assert mods.json("info", "c")["version"] == "1.2"
     assert mods.run("check", "--strict").stdout == ""
@@ -93,7 +93,8 @@ def test_a_dependency_that_looks_like_a_version_is_a_name(mods):
 
 @pytest.mark.parametrize("file, text, line", [
     ("mod.conf", "name = bad\ndepends default\n", 2), ("mod.conf", "name = bad\ndescription = x\ndepends: a", 3),
-    ("mod.conf", 'name = bad\n\ndescription = """\nopen\n', 3), ("mod.conf", "g = {\n", 1), ("mod.conf", "\nname =\n", 2),
+    ("mod.conf", 'name = bad\n\ndescription = """\nopen\n', 3), ("mod.conf", "g = {\n", 1),
+    ("mod.conf", "\nname =\n", 2),
     ("mod.conf", "depends = a>=1", 1), ("mod.conf", "name = bad\n\0", 2), ("depends.txt", "a\n# b c\n", 2)])
 def test_a_broken_file_makes_that_one_mod_invalid(mods, file, text, line):
     write_files(mods.root / "all", {"modpack.txt": "", "good/init.lua": "", "bad/init.lua": "", f"bad/{file}": text})
@@ -128,7 +129,8 @@ def test_live_and_cached_catalogs_agree_with_a_new_scan_through_random_edits(mod
 
     def catalog(*flags):
         packs = mods.json(*flags, "list")["packs"]
-        return packs, mods.json(*flags, "check", status=None), [mods.json(*flags, "meta", pack["id"]) for pack in packs[:3]]
+        values = [mods.json(*flags, "meta", pack["id"]) for pack in packs[:3]]
+        return packs, values, mods.json(*flags, "check", status=None)
     for turn in range(24):
         for _ in range(4):
             path = mods.root / chance.choice(folders) / chance.choice(files)
@@ -230,7 +232,8 @@ def test_install_keeps_a_mod_in_the_form_that_its_game_reads(mods, name, content
     write_files(*((mods.top / name, contents) if isinstance(contents, dict) else (mods.top, {name: contents})))
     paths = mods.lines("install", "--dry-run", name)
     assert not list(mods.root.iterdir())
-    assert mods.lines("install", name) == paths and {str(mods.root / path) for path in listed(mods).values()} >= set(paths)
+    assert mods.lines("install", name) == paths
+    assert {str(mods.root / path) for path in listed(mods).values()} >= set(paths)
     assert "installed already" in mods.run("install", name).stderr
     found = {str(path.relative_to(mods.root)): path.read_bytes() for path in mods.root.rglob("*") if path.is_file()}
     assert found.keys() == expected.keys() and all(expected[path] in (None, found[path]) for path in found)

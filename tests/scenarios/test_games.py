@@ -60,8 +60,11 @@ def play(ws, line, flags, *until, wrapper=()):
             break
     else:
         pytest.fail(f"the game ended early:\n{output[-3000:]}")
-    with contextlib.suppress(ProcessLookupError):
-        game.send_signal(signal.SIGTERM)
+    # Not SIGTERM, on which Luanti may hang. A packctl in between is left to clear up.
+    for pid in ws.processes():
+        with contextlib.suppress(ProcessLookupError, FileNotFoundError):
+            if Path(os.readlink(f"/proc/{pid}/exe")).parent != ws.build.resolve():
+                os.kill(pid, signal.SIGKILL)
     game.communicate(timeout=HUNG)
     assert not list((ws.top / "tmp").glob("packctl-run-*"))
     return output
@@ -103,7 +106,8 @@ def debian_mods():
         folder = script.parent
         if folder.parent not in (LUANTI / "mods", GAME_MODS) and not list(folder.parent.glob("modpack.*")):
             continue
-        conf, old = (path.read_text() if path.exists() else "" for path in (folder / "mod.conf", folder / "depends.txt"))
+        conf, old = (path.read_text() if path.exists() else ""
+                     for path in (folder / "mod.conf", folder / "depends.txt"))
         keys = dict(re.findall(r"^(\w+) *= *(.*)", conf, re.MULTILINE))
         if "depends" in keys or "optional_depends" in keys:
             rules = [re.findall(r"[^,\s]+", keys.get(key, "")) for key in ("depends", "optional_depends")]
@@ -120,9 +124,10 @@ def test_all_of_debians_luanti_mods_list_and_over_a_hundred_start(player):
     for name, rules in mods.items():
         info = player.json("info", name, cwd=player.folder)
         assert (info["requires"], info["loadAfter"]) == rules, name
-    # pycraft opens a socket of its own.
+    left_out = ("pycraft", "skyblock")  # one opens a socket, and the other takes away recipes that others change
     ids = {Path(pack["path"]): pack["id"] for pack in player.json("list", cwd=player.folder)["packs"]}
-    player.run("load", *(ids[path] for path in (LUANTI / "mods").iterdir() if path.name != "pycraft"), cwd=player.folder)
+    wanted = [ids[path] for path in (LUANTI / "mods").iterdir() if path.name not in left_out]
+    player.run("load", *wanted, cwd=player.folder)
     linked = set(os.listdir(player.folder / "world/worldmods"))
     assert len(linked & set(mods)) > 100 and linked <= luanti_mods_started(player, line)
 
@@ -139,7 +144,8 @@ def test_chocolate_doom(player, loaded):
 
 def test_real_wads_and_pk3_files_list_and_install_as_they_are(player):
     files = [*sorted(FREEDOOM.glob("freedoom?.wad")), *sorted(DOOMSDAY.glob("lib*.pk3"))]
-    player.run("init", "--formats", "wad,pk3", "--root", "packs", "--root", FREEDOOM, "--root", DOOMSDAY, cwd=player.folder)
+    player.run("init", "--formats", "wad,pk3", "--root", "packs", "--root", FREEDOOM, "--root", DOOMSDAY,
+               cwd=player.folder)
     for folder in (None, player.folder / "packs"):
         listed = {pack["id"]: pack["path"] for pack in reversed(player.json("list", cwd=player.folder)["packs"])}
         assert len(files) == 6 and all(listed[file.stem] == str((folder or file.parent) / file.name) for file in files)
@@ -162,3 +168,32 @@ def test_doomsday_gets_the_loaded_version_though_a_newer_one_is_there(player, lo
     write_files(player.folder / "packs", hello("2.0"))
     output = play(player, line, ["-stdout"], "Server listening", wrapper=no_network)
     assert set(re.findall(r"HELLO (\S+)", output)) == ({"1.0"} if loaded else set())
+
+
+@with_and_without
+def test_ioquake3(player, loaded):
+    write_files(player.downloads, {"instagib.pk3": zip_bytes({"server.cfg": "echo FROM_PACK\n"})})
+    write_files(player.top / "user/.q3a/base", {"default.cfg": "// stands for a game\n", "server.cfg": "echo OWN\n"})
+    line = prepare(player, recipe("## ioquake3"), loaded)
+    flags = "+set net_enabled 0 +set dedicated 1 +set com_standalone 1 +set com_basegame base +set com_homepath .q3a"
+    output = play(player, line, flags.split(), "^(FROM_PACK|OWN)")
+    assert ("FROM_PACK" in output) == loaded
+
+
+@with_and_without
+def test_love(player, loaded):
+    write_files(player.downloads, {"harder.zip": zip_bytes({"Data/Lives.txt": "1"}), "game.love": zip_bytes({
+        "conf.lua": "function love.conf(t) for _, name in ipairs{'window', 'graphics', 'audio', 'sound', 'joystick'} do "
+                    "t.modules[name] = false end end",
+        "main.lua": "print('lives: ' .. love.filesystem.read('data/lives.txt')) love.event.quit()",
+        "data/lives.txt": "3"})})
+    output = play(player, prepare(player, recipe("## LÖVE"), loaded), [], "lives: ")
+    assert f"lives: {1 if loaded else 3}" in output
+
+
+@with_and_without
+def test_a_physicsfs_game(player, loaded):
+    write_files(player.downloads, {"bricks.zip": zip_bytes({"mod_list.txt": "FROM_PACK,1\n"})})
+    line = prepare(player, recipe("## A PhysicsFS game"), loaded)
+    output = play(player, line, ["--nosound"], "Mod list:", wrapper=["stdbuf", "-oL"])
+    assert ("Mod list: FROM_PACK" in output) == loaded

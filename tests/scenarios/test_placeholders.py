@@ -102,7 +102,8 @@ def test_names_that_are_not_utf8_reach_the_program_whole(ws, flags, has_config):
         (odd / "packd.conf").write_text("roots <packs>\n")
     options = {"cwd": odd, "text": False, "env": {"PACK_PATH": None, "PACK_HOME": odd / "home", "TMPDIR": odd / "tmp"}}
     script = 'cd /; packctl order; ls -d "$1"; cat "$2" "$3"/t.a/*'
-    done = ws.run(*flags, "run", "t.a", "--", "sh", "-c", script, "sh", "{paths}", "{files:*.wad}", "{links}", **options)
+    done = ws.run(*flags, "run", "t.a", "--", "sh", "-c", script, "sh", "{paths}", "{files:*.wad}", "{links}",
+                  **options)
     path = os.fsencode(odd / "packs/t.a.pack")
     assert done.stdout == b"t.a\n" + path + b"\nbytesbytes"
     assert ws.run(*flags, "order", "t.a", "-0", "--format", "{path}", **options).stdout == path + b"\0"
