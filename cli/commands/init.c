@@ -68,6 +68,14 @@ static void warn_if_overridden(const char *variable)
 		       variable);
 }
 
+static void print_init(const struct invocation *call, const cJSON *result)
+{
+	if (flag_value(call, &flag_dry_run))
+		text_add_escaped(out, member_text(result, "text"), ESCAPE_IN_LINES);
+	else
+		print_rows(&call->command->layout, result);
+}
+
 static int run_init(const struct invocation *call)
 {
 	const char *here = absolute_path("."), *links = flag_value(call, &flag_links);
@@ -113,5 +121,6 @@ const struct command init_command = {
 	.flags = { { &flag_formats, NULL }, { &flag_links, NULL }, { &flag_dry_run, NULL } },
 	.layout = LAYOUT_PATHS("path"),
 	.afterwards = "written; packctl list shows what it finds",
+	.print = print_init,
 	.run = run_init,
 };

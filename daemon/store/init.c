@@ -2,7 +2,6 @@
 #include "daemon/index/formats/formats.h"
 #include "daemon/store/store.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 static bool read_formats(const text_list *words, unsigned *formats, struct report *report)
@@ -22,26 +21,16 @@ static bool read_formats(const text_list *words, unsigned *formats, struct repor
 	return true;
 }
 
-static entry_list entries_of(struct arena *arena, const char *folder)
-{
-	entry_list entries = { 0 };
-	int *fd = arena_own_fd(arena, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-	if (*fd >= 0)
-		folder_list(arena, *fd, &entries);
-	close_quietly(*fd);
-	*fd = -1;
-	return entries;
-}
-
 /* Only right inside: this may be a home folder, with no end of others below. */
 static bool holds_packs(struct arena *arena, const char *folder, unsigned formats)
 {
-	const entry_list entries = entries_of(arena, folder);
+	const entry_list entries = folder_entries(arena, folder);
 	LIST_EACH (entry, &entries) {
 		if (is_pack_name(entry->name, entry->length) ||
 		    (entry->type != ENTRY_FOLDER && format_of_file(formats, entry->name)))
 			return true;
-		const entry_list inside = entries_of(arena, arena_path(arena, folder, entry->name));
+		const entry_list inside =
+			folder_entries(arena, arena_path(arena, folder, entry->name));
 		bool is_modpack;
 		LIST_EACH (file, &inside)
 			if (format_marked_by(formats, file->name, &is_modpack))

@@ -5,21 +5,7 @@
 #include "daemon/index/formats/formats.h"
 #include "daemon/store/paths.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-
-/* None if it cannot be listed, in which case it cannot be locked or changed either. */
-static entry_list entries_of(struct arena *arena, const char *folder)
-{
-	entry_list entries = { 0 };
-	int *fd = arena_own_fd(arena, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-	if (*fd >= 0 && !folder_list(arena, *fd, &entries) && errno == ENOMEM)
-		out_of_memory();
-	close_quietly(*fd);
-	*fd = -1;
-	return entries;
-}
 
 const struct pack *root_pack_at(const struct root_contents *contents, const char *path)
 {
@@ -46,7 +32,7 @@ bool root_has_mod_at(const struct root_contents *contents, const char *path)
 static void add_unknown(const struct root_contents *contents, const char *folder, pack_array *packs)
 {
 	struct arena *arena = contents->arena;
-	const entry_list entries = entries_of(arena, folder);
+	const entry_list entries = folder_entries(arena, folder);
 	LIST_EACH (entry, &entries) {
 		const char *path = arena_path(arena, folder, entry->name);
 		const char *relative = path + strlen(contents->root);
@@ -106,7 +92,7 @@ const char *root_path_of(const struct root_contents *contents, const char *folde
 	if (map_has(&contents->known, path) || lstat(path, &status) != 0)
 		return path;
 	const char *key = name_of(arena, name).key;
-	const entry_list entries = entries_of(arena, folder);
+	const entry_list entries = folder_entries(arena, folder);
 	LIST_EACH (entry, &entries) {
 		if (strcmp(entry->name, name) == 0)
 			return path;

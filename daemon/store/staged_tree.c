@@ -101,19 +101,13 @@ const struct staged *staged_tree_create(struct arena *owner, const char *folder,
 	return os_sync_trees(&staged->path, 1) || staged_fail(staged, report) ? staged : NULL;
 }
 
-static bool list_folder(const char *path, entry_list *entries, struct arena *arena)
-{
-	const int fd = *arena_own_fd(arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-	return fd >= 0 && folder_list(arena, fd, entries);
-}
-
 static bool is_same_entry(const char *ours, const char *theirs, bool is_folder, struct arena *outer)
 {
 	struct arena *arena = arena_child(outer);
 	entry_list own = { 0 }, other = { 0 };
 	bool same;
 	if (is_folder) {
-		same = list_folder(ours, &own, arena) && list_folder(theirs, &other, arena) &&
+		same = folder_list_at(arena, ours, &own) && folder_list_at(arena, theirs, &other) &&
 		       own.count == other.count;
 	} else {
 		const struct staged file = { .fd = *arena_own_fd(

@@ -34,7 +34,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size >= body)
 		((struct cache_header *)bytes)->checksum =
 			libdeflate_crc32(0, bytes + body, size - body);
-	struct tree tree = { .roots = malloc(sizeof *tree.roots), .root_count = 1 };
+	struct tree tree = { .roots = malloc(sizeof *tree.roots),
+		             .root_count = 1,
+		             .formats = 7 /* as in the corpus */ };
 	if (!tree.roots || !(tree.roots[0] = node_create(NULL, "/tmp/packs", ENTRY_LINK)))
 		abort();
 	if (cache_open(bytes, size, &reading.cache) && cache_restore(&reading.cache, &tree)) {

@@ -117,6 +117,7 @@ def test_a_modpack_recommends_its_mods_and_only_those_get_links(mods):
     links = ["deep", "lamp", "wires"]
     assert sorted(os.listdir(mods.top / "worldmods")) == mods.lines("run", "--", "ls", "{links}") == links
     assert mods.lines("ls", "/packs/wires-modpack") == ["modpack.conf", "notes", "README"]
+    assert "has no link" in mods.run("path", "wires-modpack", status=1).stderr
     assert len(mods.lines("tree", "wires-modpack")) == 5
     write_files(mods.root / "wires", {"one/mod.conf": "name = bulb", "notes/init.lua": ""})
     assert mods.json("info", "wires-modpack")["recommends"] == ["more", "notes", "bulb", "wires"]

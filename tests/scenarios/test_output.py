@@ -79,11 +79,12 @@ def test_every_command_gives_one_json_value(overlay):
              "order", "history", "provides feature.x", "links", "assets", "why t.a", "graph", "overrides", "ls",
              "cat only.txt", "which only.txt", "find *", "module", "path", "lock", "apply packs.lock", "verify",
              "diff packs.lock packs.lock", "new t.new", "check t.new", "build root/t.new.pack -o t.zip",
-             "remove t.new", "install t.zip", "status", "rescan", "cache build", "stop", "help"]
+             "remove t.new", "install t.zip", "status", "rescan", "cache build", "stop", "help", "init --dry-run",
+             "export --dry-run out"]
     for line in lines:
         assert isinstance(overlay.json(*line.split()), dict), line
     names = {command["name"] for command in overlay.json("help")["commands"]}
-    assert names - {line.split()[0] for line in lines} == {"run", "watch"}
+    assert names - {line.split()[0] for line in lines} == {"run", "watch", "mount", "unmount"}
 
 
 def test_cat_gives_the_bytes_of_small_and_large_files(overlay):

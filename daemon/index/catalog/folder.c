@@ -2,6 +2,8 @@
 
 #include "libpack/os/folder.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 struct entry_collector {
@@ -43,4 +45,23 @@ bool folder_list(struct arena *arena, int fd, entry_list *entries)
 	if (!had_memory)
 		out_of_memory();
 	return ok;
+}
+
+bool folder_list_at(struct arena *arena, const char *path, entry_list *entries)
+{
+	int *fd = arena_own_fd(arena, -1);
+	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	const bool listed = *fd >= 0 && folder_list(arena, *fd, entries);
+	close_quietly(*fd);
+	*fd = -1;
+	if (!listed && errno == ENOMEM)
+		out_of_memory();
+	return listed;
+}
+
+entry_list folder_entries(struct arena *arena, const char *path)
+{
+	entry_list entries = { 0 };
+	folder_list_at(arena, path, &entries);
+	return entries;
 }

@@ -14,6 +14,9 @@ typedef LIST(struct entry) entry_list;
 
 /* Adds the entries of a newly opened folder, litter aside, in no order. False with errno set. */
 bool folder_list(struct arena *arena, int fd, entry_list *entries);
+bool folder_list_at(struct arena *arena, const char *path, entry_list *entries);
+/* The same where a folder that cannot be listed may count as empty. */
+entry_list folder_entries(struct arena *arena, const char *path);
 
 struct folder_info {
 	struct info info;

@@ -5,7 +5,6 @@
 #include "daemon/index/formats/formats.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,14 +99,10 @@ bool scan_pack(const char *path, const char *as_name, pack_array *packs, struct 
 static bool looks_like_mod(const char *path, const char *name, unsigned formats,
                            struct arena *arena)
 {
-	int *fd = arena_own_fd(arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-	if (*fd < 0)
-		return errno == ENOTDIR && format_of_file(formats, name);
 	entry_list entries = { 0 };
+	if (!folder_list_at(arena, path, &entries))
+		return errno == ENOTDIR && format_of_file(formats, name);
 	bool found = false, is_modpack;
-	folder_list(arena, *fd, &entries);
-	close_quietly(*fd);
-	*fd = -1;
 	LIST_EACH (entry, &entries)
 		found |= entry->type != ENTRY_FOLDER &&
 		         format_marked_by(formats, entry->name, &is_modpack);

@@ -4,6 +4,7 @@
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/state/match.h"
 #include "daemon/publish/links/unpack.h"
+#include "daemon/publish/links/unpack_cache.h"
 
 #include <errno.h>
 #include <string.h>
@@ -51,6 +52,11 @@ static bool spell(const struct snapshot *snapshot, const char *asked, const char
 	const struct provided *provided = snapshot_provider(snapshot, &name);
 	if (!provided)
 		return fail_for_name(snapshot, &name, report);
+	if (!is_linked(provided))
+		return report_fail(report, PACK_ERROR_NOT_FOUND,
+		                   "%s has no link, or its game would load a mod twice\n  try: "
+		                   "packctl info %s, which has its folder",
+		                   name.text, provided->pack->id.text);
 	const char *key = key_within(arena, asked + length), *within = NULL;
 	*spelled = provided->name->text;
 	if (key && !*key)

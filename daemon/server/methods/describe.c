@@ -1,6 +1,7 @@
 #include "daemon/server/methods/describe.h"
 
 #include "daemon/inspect/lock/list_state.h"
+#include "daemon/order/order.h"
 
 static const char *pack_state(const struct snapshot *snapshot, const struct pack *pack)
 {
@@ -62,4 +63,18 @@ bool param_list_state(struct request *request, struct state *state)
 	return param_list(request, "list", &list) &&
 	       list_state(request->snapshot->catalog, &(struct state){ 0 }, &list, state,
 	                  &request->report);
+}
+
+bool param_order(struct request *request, struct state *order)
+{
+	const text_list specs = param_texts(request, "specs");
+	*order = request->snapshot->order;
+	if (!param_given(request, "list"))
+		return !specs.count ||
+		       resolve_fresh(request->snapshot->catalog, &specs, order, &request->report);
+	if (specs.count)
+		return report_fail(
+			&request->report, PACK_ERROR_USAGE,
+			"order takes specs or a list, not both\n  try: add the specs to the list");
+	return param_list_state(request, order);
 }

@@ -15,5 +15,7 @@ void describe_steps(struct request *request);
 const char *param_glob(struct request *request);
 /* The order that the param "list" gives from nothing. */
 bool param_list_state(struct request *request, struct state *state);
+/* The same for the param "specs" or "list"; with neither, the present order. */
+bool param_order(struct request *request, struct state *order);
 
 #endif

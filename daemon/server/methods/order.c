@@ -14,13 +14,8 @@ static bool order_of_specs(struct request *request, struct state *order)
 
 static bool run_order(struct request *request)
 {
-	const bool has_list = param_given(request, "list");
-	if (has_list && param_texts(request, "specs").count)
-		return report_fail(
-			&request->report, PACK_ERROR_USAGE,
-			"order takes specs or a list, not both\n  try: add the specs to the list");
 	struct state order;
-	if (has_list ? !param_list_state(request, &order) : !order_of_specs(request, &order))
+	if (!param_order(request, &order))
 		return false;
 	json_array(request->result, "order");
 	LIST_EACH (member, &order.members)

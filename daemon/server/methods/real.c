@@ -1,6 +1,5 @@
 /* What a program that is about to be started needs: its environment, and real paths. */
 #include "daemon/engine/engine.h"
-#include "daemon/order/order.h"
 #include "daemon/publish/links/extract.h"
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
@@ -80,20 +79,6 @@ static bool end_extraction(struct request *request, const struct extraction *wor
 		              "what was taken out of archives lasts only as long as --fresh does\n"
 		              "  try: {paths} or {files:GLOB} in packctl run");
 	return true;
-}
-
-static bool param_order(struct request *request, struct state *order)
-{
-	const text_list specs = param_texts(request, "specs");
-	*order = request->snapshot->order;
-	if (!param_given(request, "list"))
-		return !specs.count ||
-		       resolve_fresh(request->snapshot->catalog, &specs, order, &request->report);
-	if (specs.count)
-		return report_fail(
-			&request->report, PACK_ERROR_USAGE,
-			"order takes specs or a list, not both\n  try: add the specs to the list");
-	return param_list_state(request, order);
 }
 
 static bool run_real_packs(struct request *request)
