@@ -26,6 +26,33 @@ static void set_variable(const char *name, const char *value)
 		fail_for_memory();
 }
 
+static void put_variable(cJSON *environment, const char *name, const char *value)
+{
+	cJSON *variable = put(member_array(environment, "variables"), NULL, cJSON_CreateObject());
+	put_text(variable, "name", name);
+	put_text(variable, "value", value);
+}
+
+/* A packd of release 0.1 may still be running after an upgrade, and has only its status to tell. */
+static const cJSON *environment_of(pack_client *client)
+{
+	const cJSON *known = session_call_optional(client, "environment", NULL);
+	const cJSON *status = known ? NULL : session_call(client, "status", NULL);
+	if (known || !starts_with(member_text(status, "version"), "0.1."))
+		return known ? known : session_call(client, "environment", NULL);
+	const char *config = member_text(status, "config"), *path = "";
+	const cJSON *roots = *config ? NULL : member(status, "roots"), *root;
+	cJSON_ArrayForEach (root, roots)
+		path = keep_printf("%s%s%s", path, *path ? ":" : "",
+		                   cJSON_IsString(root) ? root->valuestring : "");
+	cJSON *environment = keep_json(cJSON_CreateObject());
+	put_variable(environment, "PACK_CONFIG", config);
+	put_variable(environment, "PACK_PATH", path);
+	put_variable(environment, "PACK_HOME", member_text(status, "home"));
+	put_variable(environment, "PACK_PROFILE", member_text(status, "profile"));
+	return environment;
+}
+
 void pass_on_workspace(const struct invocation *call, const cJSON *environment)
 {
 	const cJSON *variables = member(environment, "variables"), *each;
@@ -124,7 +151,7 @@ static int wait_for(pid_t child, pack_client *client, int events, int signals)
 
 int program_run(const struct invocation *call, pack_client *client)
 {
-	const cJSON *environment = session_call(client, "environment", NULL);
+	const cJSON *environment = environment_of(client);
 	pass_on_workspace(call, environment);
 	struct expansion *expansion = expansion_create(call, client);
 	if (!expansion->links)
