@@ -49,7 +49,7 @@ $(SYSROOTS)/%/unpacked: packaging/debian-packages $(SYSROOT_SCRIPT)
 
 $(EMULATED:%=test-emulated-%): test-emulated-%: $(SYSROOTS)/%/unpacked
 	+@PKG_CONFIG_SYSROOT_DIR=$(SYSROOTS)/$* PKG_CONFIG_LIBDIR=$(SYSROOTS)/$*/usr/lib/$*-linux-gnu/pkgconfig \
-		$(FOREIGN_MAKE) BUILD=$(BUILD)/emulated/$* \
+		CK_EXCLUDE_TAGS=scale $(FOREIGN_MAKE) BUILD=$(BUILD)/emulated/$* \
 		CC=$(firstword $($*_TOOLS))-gcc OBJCOPY=$(firstword $($*_TOOLS))-objcopy CFLAGS='-O1 -Wno-psabi' \
 		CPPFLAGS='$(addprefix -idirafter $(SYSROOTS)/$*/usr/include/,. $*-linux-gnu)' \
 		LDFLAGS='$(foreach top,lib usr/lib,$(addsuffix $(SYSROOTS)/$*/$(top)/$*-linux-gnu,-L $(RPATH_LINK)))' \

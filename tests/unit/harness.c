@@ -7,6 +7,7 @@ enum { SECONDS_UNTIL_HUNG = 300 };
 
 struct arena test_arena;
 struct report test_report;
+TCase *scale_tests;
 
 uint32_t random_below(uint64_t *seed, uint32_t limit)
 {
@@ -24,15 +25,23 @@ static void tear_down(void)
 	arena_free(&test_arena);
 }
 
+static TCase *add_case(Suite *suite, const char *name)
+{
+	TCase *tests = tcase_create(name);
+	tcase_set_tags(tests, name);
+	tcase_add_checked_fixture(tests, set_up, tear_down);
+	tcase_set_timeout(tests, SECONDS_UNTIL_HUNG);
+	suite_add_tcase(suite, tests);
+	return tests;
+}
+
 int main(int argc, char **argv)
 {
 	const char *slash = argc > 0 ? strrchr(argv[0], '/') : NULL;
 	Suite *suite = suite_create(slash ? slash + 1 : "tests");
-	TCase *tests = tcase_create("all");
-	tcase_add_checked_fixture(tests, set_up, tear_down);
-	tcase_set_timeout(tests, SECONDS_UNTIL_HUNG);
+	TCase *tests = add_case(suite, "plain");
+	scale_tests = add_case(suite, "scale");
 	add_tests(tests);
-	suite_add_tcase(suite, tests);
 	SRunner *runner = srunner_create(suite);
 	srunner_run_all(runner, CK_ENV);
 	const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;

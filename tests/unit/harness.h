@@ -14,6 +14,8 @@
 #endif
 
 void add_tests(TCase *tests);
+/* In place of `tests`, for one that takes seconds to show how cost grows. Emulators skip these. */
+extern TCase *scale_tests;
 
 /* Empty at the start of each test, and freed after it. */
 extern struct arena test_arena;

@@ -289,14 +289,14 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_rule_keeps_every_locked_dependency_that_nothing_else_does);
-	tcase_add_loop_test(tests, a_rule_on_an_alias_costs_its_users_plus_its_providers, 0,
+	tcase_add_loop_test(scale_tests, a_rule_on_an_alias_costs_its_users_plus_its_providers, 0,
 	                    COUNT_OF(alias_rules));
-	tcase_add_test(tests, a_refusal_that_takes_a_long_search_cites_real_rules);
-	tcase_add_test(tests, a_search_ends_as_soon_as_nobody_waits_for_it);
+	tcase_add_test(scale_tests, a_refusal_that_takes_a_long_search_cites_real_rules);
+	tcase_add_test(scale_tests, a_search_ends_as_soon_as_nobody_waits_for_it);
 	tcase_add_loop_test(tests, a_lock_that_is_applied_gives_the_same_lock, 0, COUNT_OF(locks));
 	tcase_add_test(tests, a_locked_dependency_that_no_rule_is_left_for_becomes_wanted);
-	tcase_add_test(tests, a_long_lock_with_a_choice_at_every_pack_is_applied_as_it_is);
-	tcase_add_loop_test(tests, a_hundred_thousand_packs_take_memory_in_proportion, 0,
+	tcase_add_test(scale_tests, a_long_lock_with_a_choice_at_every_pack_is_applied_as_it_is);
+	tcase_add_loop_test(scale_tests, a_hundred_thousand_packs_take_memory_in_proportion, 0,
 	                    COUNT_OF(shapes));
 	tcase_add_loop_test(tests, a_damaged_state_is_refused, 0, COUNT_OF(damaged));
 	tcase_add_test(tests, odd_characters_survive_a_save);
