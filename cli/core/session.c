@@ -3,6 +3,7 @@
 #include "cli/core/params.h"
 #include "cli/print/progress.h"
 #include "cli/support/json.h"
+#include "libpack/common/protocol.h"
 
 static pack_options options_of(const struct invocation *call)
 {
@@ -104,6 +105,10 @@ cJSON *session_call(pack_client *client, const char *method, const cJSON *params
 	const cJSON *data = member(answer, "data"), *code = member(answer, "code");
 	const int cause = cJSON_IsNumber(code) ? code->valueint : error.code;
 	print_notices(member(data, "notices"));
+	if (cause == RPC_NO_SUCH_METHOD)
+		fail(PACK_ERROR_VERSION,
+		     "the packd that is running is older than packctl, and cannot do this\n"
+		     "  try: packctl stop, and then this command again");
 	print_failure(cause, member_text(answer, "message"), data);
 	finish(status_of(cause));
 }

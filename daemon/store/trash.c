@@ -38,9 +38,9 @@ struct trashed trash_find(struct arena *arena, const struct config *config,
 	struct arena *scratch = arena_child(arena);
 	const char *source = member->source;
 	LIST_EACH (root, &config->roots) {
-		size_t end = strlen(*root);
-		if (strncmp(source, *root, end) != 0)
+		if (strncmp(source, *root, strlen(*root)) != 0)
 			continue;
+		size_t end = strlen(*root);
 		/* Only whole outermost packs go to the trash. */
 		for (const char *before = found.path; source[end] == '/' && found.path == before;) {
 			end += 1 + strcspn(source + end + 1, "/");

@@ -107,6 +107,14 @@ def test_a_broken_file_makes_that_one_mod_invalid(mods, file, text, line):
     assert mods.order() == ["good", "all"]
 
 
+def test_check_knows_a_mod_by_its_path_without_a_workspace(ws):
+    write_files(ws.top, {"bad/mod.conf": "broken", "a.wad": "PWAD"})
+    for target in ("./bad", "bad/mod.conf"):
+        done = ws.run("check", target, env={"PACK_PATH": None}, status=1)
+        assert "mod.conf:1: error: this line has no '='" in done.stdout
+    ws.run("check", "--strict", "a.wad", env={"PACK_PATH": None})
+
+
 def test_a_modpack_recommends_its_mods_and_only_those_get_links(mods):
     configure(mods, "links: worldmods")
     write_files(mods.root / "wires", {

@@ -183,8 +183,8 @@ def test_ioquake3(player, loaded):
 @with_and_without
 def test_love(player, loaded):
     write_files(player.downloads, {"harder.zip": zip_bytes({"Data/Lives.txt": "1"}), "game.love": zip_bytes({
-        "conf.lua": "function love.conf(t) for _, name in ipairs{'window', 'graphics', 'audio', 'sound', 'joystick'} do "
-                    "t.modules[name] = false end end",
+        "conf.lua": "function love.conf(t) for _, name in ipairs{'window', 'graphics', 'audio', 'sound', 'joystick'}"
+                    " do t.modules[name] = false end end",
         "main.lua": "print('lives: ' .. love.filesystem.read('data/lives.txt')) love.event.quit()",
         "data/lives.txt": "3"})})
     output = play(player, prepare(player, recipe("## LÖVE"), loaded), [], "lives: ")

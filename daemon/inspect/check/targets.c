@@ -101,16 +101,15 @@ static bool has_info(const char *path)
 	return found;
 }
 
-static bool add_mod(struct targets *targets, const char *path)
+static bool add_mod(struct targets *targets, const char *path, unsigned formats)
 {
-	return scan_mod(path, NULL, targets->snapshot->catalog->config.formats, &targets->packs,
-	                targets->arena);
+	return scan_mod(path, NULL, formats, &targets->packs, targets->arena);
 }
 
 static bool add_folder(struct targets *targets, const char *path)
 {
 	struct report *report = targets->report;
-	if (add_mod(targets, path))
+	if (add_mod(targets, path, targets->snapshot->catalog->config.formats))
 		return true;
 	if (is_pack_name(path, strlen(path)) || has_info(path))
 		return scan_pack(path, NULL, &targets->packs, report);
@@ -119,7 +118,7 @@ static bool add_folder(struct targets *targets, const char *path)
 	if (!scan_folder(path, targets->snapshot->catalog->config.formats, &targets->packs,
 	                 &warnings, report))
 		return false;
-	if (targets->packs.count == before)
+	if (targets->packs.count == before && !add_mod(targets, path, ALL_FORMATS))
 		LIST_ADD(targets->arena, &warnings,
 		         "there are no packs here; a pack is a folder or ZIP whose name ends in "
 		         ".pack");
@@ -162,10 +161,12 @@ static bool add_file(struct targets *targets, const char *path)
 	struct report *report = targets->report;
 	const char *name = strrchr(path, '/') + 1;
 	const char *folder = arena_slice(targets->arena, path, (size_t)(name - path));
+	/* Any format will do for a file that is asked for, but a ZIP may be meant as a .pack. */
+	const unsigned formats =
+		targets->snapshot->catalog->config.formats |
+		(has_suffix(name, ".zip") || has_suffix(name, ".pk3") ? 0 : ALL_FORMATS);
 	bool is_modpack;
-	const bool marks_mod =
-		format_marked_by(targets->snapshot->catalog->config.formats, name, &is_modpack);
-	if (add_mod(targets, marks_mod ? folder : path))
+	if (add_mod(targets, format_marked_by(formats, name, &is_modpack) ? folder : path, formats))
 		return true;
 	if (has_suffix(name, ".pack") || has_suffix(name, ".zip") || has_suffix(name, ".pk3"))
 		return scan_pack(path, NULL, &targets->packs, report);
