@@ -234,8 +234,7 @@ static void read_bytes(fuse_req_t request, fuse_ino_t id, size_t size, off_t sta
 
 static struct open_folder *folder_of(const struct fuse_file_info *file)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands back what open_folder() gave
-	 */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): open_folder() made it of a pointer */
 	return (struct open_folder *)(uintptr_t)file->fh;
 }
 

@@ -25,8 +25,8 @@ struct follower {
 
 /* Connects to the packd of the environment's workspace, and makes the first tree. */
 bool follower_open(struct follower *follower, pack_error *error);
-/* Each runs on a thread of its own, for good. */
-void *follow_packd(void *follower);
-void *follow_base(void *follower);
+/* Each runs for good on a thread of its own, whose context is the follower. */
+void *follow_packd(void *context);
+void *follow_base(void *context);
 
 #endif

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* PhysicsFS's own function of that name. */
-#define NEXT(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+#define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
 /* A text that is kept for later, or because the game may still point to it. */
 struct kept_text {

@@ -103,7 +103,8 @@ def mount(bench: "Bench", count: int) -> None:
 def physfs(bench: "Bench", count: int) -> None:
     with bench.home(workload(bench.store, "zips", count)) as home:
         home.start("lookup")
-        for setting, flags in ("links permitted", []), ("its default", ["checks-links"]):
+        settings: dict[str, list[str]] = {"links permitted": [], "its default": ["checks-links"]}
+        for setting, flags in settings.items():
             theirs = home.measure("physfs-open", "mounted", *flags)
             ours, = bench.medians(functools.partial(home.measure, "physfs-open", "adapter", *flags))
             if ours["digest"] != theirs["digest"]:
