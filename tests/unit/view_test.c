@@ -103,6 +103,12 @@ START_TEST(a_revision_changes_with_its_file_alone)
 }
 END_TEST
 
+START_TEST(the_library_has_the_version_of_its_header)
+{
+	ck_assert_str_eq(pack_version(), PACK_VERSION);
+}
+END_TEST
+
 START_TEST(only_new_records_are_read_until_the_epoch_moves)
 {
 	struct view_sample *sample = sample_create(&test_arena);
@@ -259,6 +265,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_new_order_keeps_the_table);
 	tcase_add_test(tests, stat_tells_files_from_folders);
 	tcase_add_test(tests, a_revision_changes_with_its_file_alone);
+	tcase_add_test(tests, the_library_has_the_version_of_its_header);
 	tcase_add_test(tests, only_new_records_are_read_until_the_epoch_moves);
 	tcase_add_test(tests, a_pack_that_is_gone_fails_alone);
 	tcase_add_test(tests, a_zip_scanned_under_another_name_lists_the_same_way);
