@@ -35,7 +35,7 @@ $(CROSS_TARGETS:%=cross-%): cross-%:
 	@$(SYSROOT_SCRIPT) stubs $* $(SYSROOTS)/$*
 	+@PKG_CONFIG_SYSROOT_DIR=$(SYSROOTS)/$* $(FOREIGN_MAKE) BUILD=$(BUILD)/cross/$* \
 		CC='zig cc -target $*' CFLAGS='-O0 -g0 -fno-sanitize=undefined' LOCALBASE=$(SYSROOTS)/$*/usr \
-		CPPFLAGS='-idirafter $(SYSROOTS)/$*/usr/include' \
+		CPPFLAGS='$(if $(findstring musl,$*),-isystem $(SYSROOTS)/$*/usr/include)' \
 		LDFLAGS='-L$(SYSROOTS)/$*/usr/lib' every-source
 	@echo '$*: compiled and linked'
 
