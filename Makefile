@@ -45,7 +45,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -MMD -MP $(CPPFLAG
 LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS) $(SYSTEM_LDFLAGS)
 
 LIBPACK_LIBS := -lcjson -ldeflate -lz -lutf8proc $(SYSTEM_LIBS)
-PACKD_LIBS := -lpicosat -lnettle $(INOTIFY_LIBS) $(LIBPACK_LIBS)
+PACKD_LIBS := -lpicosat -lhogweed -lnettle $(INOTIFY_LIBS) $(LIBPACK_LIBS)
 
 # Loading shared libraries is most of a short command's time, so the programs take these in whole
 # where they come as archives. Packagers can turn that off with BUILT_IN=.
@@ -61,8 +61,8 @@ COMMON_OBJECTS := $(call objects,$(addprefix libpack/,common zip os))
 PACKD_ONLY := $(addprefix $(BUILD)/obj/libpack/os/,watch.o locale.o thread.o)
 LIBPACK_OBJECTS := $(filter-out $(PACKD_ONLY),$(COMMON_OBJECTS)) \
 	$(call objects,$(addprefix libpack/,client view plugin extension))
-DAEMON_OBJECTS := $(call objects,daemon/* daemon/*/*)
-CLI_OBJECTS := $(filter-out $(BUILD)/obj/cli/mount/%,$(call objects,cli cli/*))
+DAEMON_OBJECTS := $(call objects,daemon/* daemon/*/* daemon/*/*/*)
+CLI_OBJECTS := $(filter-out $(BUILD)/obj/cli/mount/% $(BUILD)/obj/cli/fetch/%,$(call objects,cli cli/*))
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -122,7 +122,7 @@ $(BUILD)/packctl: $(CLI_OBJECTS) $(LIBPACK_OBJECTS)
 clean:
 	rm -rf $(BUILD)
 
-include cli/mount/helpers.mk
+include cli/mount/helpers.mk cli/fetch/fetch.mk
 -include libpack/examples/examples.mk packaging/packaging.mk tests/tests.mk tests/bench/bench.mk \
 	tests/portability/portability.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

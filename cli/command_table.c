@@ -46,6 +46,14 @@
 	X(install) \
 	X(remove) \
 	\
+	X(search) \
+	X(sync) \
+	X(outdated) \
+	X(upgrade) \
+	X(repo) \
+	X(publish) \
+	X(yank) \
+	\
 	X(status) \
 	X(watch) \
 	X(rescan) \

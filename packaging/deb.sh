@@ -47,7 +47,7 @@ Architecture: $architecture
 Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
-Recommends: fuse3
+Recommends: ca-certificates, fuse3, openssh-client
 Suggests: libcjson-dev, libdeflate-dev, libutf8proc-dev, zlib1g-dev
 Section: utils
 Priority: optional

@@ -68,7 +68,7 @@ put 755 "$BUILD/packd" "$BINDIR/packd"
 put 755 "$BUILD/packctl" "$BINDIR/packctl"
 # packctl looks here, from wherever it is. The build leaves out those whose library is missing.
 helpers=$BINDIR/../libexec/packd
-for helper in 755:packctl-mount 644:libpack-physfs.so; do
+for helper in 755:packctl-fetch 755:packctl-mount 644:libpack-physfs.so; do
 	if [ "$action" = uninstall ] || [ -e "$BUILD/${helper#*:}" ]; then
 		put "${helper%:*}" "$BUILD/${helper#*:}" "$helpers/${helper#*:}"
 	fi

@@ -13,6 +13,7 @@
 #define GROUP_FILES "Files"
 #define GROUP_PIN "Lists and locks"
 #define GROUP_AUTHOR "Make and install"
+#define GROUP_SHARE "Repositories"
 #define GROUP_DAEMON "The daemon"
 
 /* clang-format off */

@@ -72,7 +72,7 @@ const struct command find_command = {
 	.summary = "search the files of the loaded packs, in load order",
 	.details = "A GLOB without / matches file names at any depth. ** crosses folders.",
 	.examples = { "find '*.dei'", "find 'shaders/**' --winners", "find '*.wad' --real -0" },
-	.mistaken_for = "search locate",
+	.mistaken_for = "locate",
 	.operands = { { .label = "GLOB", .type = VALUE_ENTRY } },
 	.flags = { { &flag_winners, NULL }, { &flag_real, NULL }, { &flag_null, NULL } },
 	.layout = { .rows = "files",

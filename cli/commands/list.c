@@ -19,7 +19,7 @@ const struct command list_command = {
 	.details = "In a GLOB, * crosses dots. Invalid packs are only counted; check tells what is "
 		   "wrong.",
 	.examples = { "list", "list 'net.dengine.*' --loaded", "list --tag core" },
-	.mistaken_for = "search packs available",
+	.mistaken_for = "packs available",
 	.operands = { { .label = "GLOB", .type = VALUE_PACK, .param = "glob", .optional = true } },
 	.flags = { { &flag_loaded, NULL }, { &flag_tag, NULL } },
 	.layout = { .rows = "packs",

@@ -26,13 +26,14 @@ static bool is_spelled(const char *name, const char *spelling, size_t length)
 const struct flag *command_find_flag(const struct command *command, const char *spelling,
                                      size_t length)
 {
-	const struct flag *flag;
+	/* The last, so that a command's own flag hides a global one: `publish --version 1.2`. */
+	const struct flag *flag, *found = NULL;
 	for (size_t i = 0; (flag = command_flag(command, i)); i++) {
 		if (is_spelled(flag->name, spelling, length) ||
 		    is_spelled(flag->letter, spelling, length))
-			break;
+			found = flag;
 	}
-	return flag;
+	return found;
 }
 
 const char *command_flag_help(const struct command *command, const struct flag *flag)

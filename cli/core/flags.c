@@ -131,3 +131,9 @@ const struct flag flag_null = {
 	.letter = "-0",
 	.help = "end each line with a NUL, and escape nothing",
 };
+
+const struct flag flag_offline = {
+	.name = "--offline",
+	.value = { .param = "offline" },
+	.help = "use only the cache and local folders",
+};

@@ -54,6 +54,7 @@ extern const struct flag flag_all;
 extern const struct flag flag_check;
 extern const struct flag flag_file;
 extern const struct flag flag_output;
+extern const struct flag flag_offline;
 extern const struct flag flag_null;
 
 #endif

@@ -141,6 +141,13 @@ bool change_move(struct change *change, const struct move_request *request)
 	return resolve_move(&now, request, &next, change->report) && commit(change, &next, NULL);
 }
 
+bool change_upgrade(struct change *change, const text_list *ids)
+{
+	const struct situation now = situation_of(change->before);
+	struct state next;
+	return resolve_upgrade(&now, ids, &next, change->report) && commit(change, &next, NULL);
+}
+
 bool change_apply(struct change *change, const struct list_file *list)
 {
 	const struct snapshot *before = change->before;

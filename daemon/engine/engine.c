@@ -3,6 +3,7 @@
 #include "daemon/publish/links/links.h"
 #include "daemon/publish/view/publisher.h"
 #include "daemon/store/moves.h"
+#include "daemon/store/repository/fetched.h"
 #include "daemon/support/log.h"
 
 #include <stdio.h>
@@ -196,6 +197,8 @@ static void open_parts(void *context)
 	moves_recover(folder);
 	opening->ok = history_open(&engine->history, folder, &engine->start_state, report) &&
 	              indexer_open(&engine->indexer, engine->workspace, engine->uses_cache, report);
+	if (opening->ok)
+		fetched_recover(indexer_first_roots(engine->indexer), report->arena);
 	if (opening->ok && report->notices.count) {
 		error_format(&engine->state_problem, PACK_ERROR_DAMAGED, "%s",
 		             report->notices.at[0]);

@@ -48,6 +48,9 @@ bool resolve_unload(const struct situation *now, const struct unload_request *re
                     struct state *result, struct report *report);
 bool resolve_move(const struct situation *now, const struct move_request *request,
                   struct state *result, struct report *report);
+/* `ids` names the loaded packs to upgrade, with their dependencies; none means all. */
+bool resolve_upgrade(const struct situation *now, const text_list *ids, struct state *result,
+                     struct report *report);
 
 /* Lays `holds` over `saved`, which keeps its order, or fails and says which hold cannot be kept.
  * Packs held in `previous`, an earlier result that may be NULL, stay where that is possible, also

@@ -13,7 +13,7 @@ static pthread_mutex_t progress_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool note_progress(void *context, const char *task, uint64_t done, uint64_t total)
 {
 	struct call *call = context;
-	if (!call->wants_progress)
+	if (!call->wants_progress || !*task)
 		return !call->is_cancelled;
 	const int64_t now = clock_ms();
 	pthread_mutex_lock(&progress_lock);

@@ -15,17 +15,10 @@ static bool is_folder(const char *path)
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-/* Nested packs take their prefix from the file's name, whatever ID says. So the name follows ID
- * only if no nested pack depends on it. */
 static const char *default_name(const pack_array *packs, struct report *report)
 {
 	const struct pack *pack = packs->at[0];
-	const char *stem = pack->id.text;
-	LIST_EACH (nested, packs) {
-		const struct pack_site *site = &(*nested)->site;
-		if (site->depth == pack->site.depth + 1 && site->prefix)
-			stem = site->prefix;
-	}
+	const char *stem = file_stem(packs);
 	const struct name name = name_of(report->arena, stem);
 	if (!name_same(&name, &pack->id))
 		report_notice(report,

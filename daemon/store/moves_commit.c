@@ -189,9 +189,13 @@ static const char *roll_back(struct transaction *transaction)
 bool moves_commit(struct moves *moves, const char *state_folder)
 {
 	struct report *report = moves->report;
+	text_list files = { 0 };
+	const struct staged *last = NULL;
 	LIST_EACH (step, &moves->steps)
-		if (step->kind == DISK_LINK && fsync(step->staged->fd) != 0)
-			return staged_fail(step->staged, report);
+		if (step->kind == DISK_LINK)
+			LIST_ADD(report->arena, &files, (last = step->staged)->path);
+	if (last && !sync_files(&files))
+		return staged_fail(last, report);
 	const char *path = arena_printf(report->arena, "%s/" JOURNAL_PREFIX "%llu", state_folder,
 	                                (unsigned long long)os_thread_id());
 	struct transaction transaction = { moves, state_folder, path,

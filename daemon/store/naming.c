@@ -136,3 +136,13 @@ const char *doubt_about_name(const struct pack *pack, bool deliberate,
 	                    "install it with --id %s",
 	                    id, is_generic ? "org.example.mod" : likely.text);
 }
+
+const char *file_stem(const pack_array *packs)
+{
+	LIST_EACH (nested, packs) {
+		const struct pack_site *site = &(*nested)->site;
+		if (site->depth == packs->at[0]->site.depth + 1 && site->prefix)
+			return site->prefix;
+	}
+	return packs->at[0]->id.text;
+}

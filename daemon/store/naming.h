@@ -12,6 +12,9 @@ bool is_archive_name(const char *name);
 const char *pack_name_for(const char *name, bool is_folder, bool *was_cut, struct arena *arena);
 /* Whether the pack name `name` gives an id that is valid, and not one like "master". */
 bool is_telling_name(const char *name, struct arena *arena);
+/* What a file of `packs` is named after, before its version. Nested packs take their prefix from
+ * the file's name, whatever ID says. So it is the id only if no nested pack depends on it. */
+const char *file_stem(const pack_array *packs);
 
 /* A name after the ID in the Info of `packs`, which were scanned as `name`; NULL if `name` should
  * stay. An author who named it *.pack or gave a folder is `deliberate`. */

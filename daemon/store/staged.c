@@ -134,6 +134,22 @@ bool staged_link(const struct staged *staged, const char *to)
 	return linkat(AT_FDCWD, staged->path, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0;
 }
 
+bool sync_files(const text_list *paths)
+{
+	/* One sync of the file system also waits for what others have written. */
+	enum { MOST_SYNCED_SINGLY = 8 };
+	if (paths->count > MOST_SYNCED_SINGLY)
+		return os_sync_trees(paths->at, paths->count);
+	LIST_EACH (path, paths) {
+		const int fd = open(*path, O_RDONLY | O_CLOEXEC);
+		const bool ok = fd >= 0 && fsync(fd) == 0;
+		close_quietly(fd);
+		if (!ok)
+			return false;
+	}
+	return true;
+}
+
 bool sync_parent(const char *path)
 {
 	char folder[PATH_MAX];

@@ -25,6 +25,8 @@ const char *staged_reword(const struct staged *staged, const char *text, const c
 
 /* These leave the cause of a failure in errno. The first never replaces what is at `to`. */
 bool staged_link(const struct staged *staged, const char *to);
+/* Makes files on one file system durable; many of them, with one sync. */
+bool sync_files(const text_list *paths);
 /* Makes the names in the folder around `path` survive a power cut. */
 bool sync_parent(const char *path);
 

@@ -81,14 +81,29 @@ bool validate_folder(const pack_array *packs, struct messages *warnings, struct 
 	                       report);
 }
 
+static bool check_alone(const pack_array *packs, const struct config *config,
+                        finding_list *findings, struct report *report)
+{
+	const struct catalog *empty = catalog_create(NULL, NULL, NULL, config);
+	arena_own_catalog(report->arena, empty);
+	return check_packs(empty, packs, findings, report);
+}
+
+bool validate_for_publishing(const pack_array *packs, const struct config *config,
+                             struct messages *warnings, struct report *report)
+{
+	finding_list findings = { 0 };
+	return check_alone(packs, config, &findings, report) &&
+	       report_findings(&findings, packs->at[0]->site.path, "published", false, warnings,
+	                       report);
+}
+
 bool validate_for_install(const pack_array *packs, const struct config *config,
                           const struct staged *zip, const char *shown, struct messages *warnings,
                           struct report *report)
 {
 	finding_list findings = { 0 };
-	const struct catalog *empty = catalog_create(NULL, NULL, NULL, config);
-	arena_own_catalog(report->arena, empty);
-	if (!check_packs(empty, packs, &findings, report))
+	if (!check_alone(packs, config, &findings, report))
 		return false;
 	LIST_EACH (finding, &findings) {
 		finding->file = staged_reword(zip, finding->file, shown, report->arena);

@@ -16,6 +16,9 @@ bool validate_folder(const pack_array *packs, struct messages *warnings, struct 
 bool validate_for_install(const pack_array *packs, const struct config *config,
                           const struct staged *zip, const char *shown, struct messages *warnings,
                           struct report *report);
+/* The same for packs that are published as they are. */
+bool validate_for_publishing(const pack_array *packs, const struct config *config,
+                             struct messages *warnings, struct report *report);
 
 /* Gives the first few warnings as notices, once a kind that occurs `least` times is folded. */
 void report_warnings(const struct messages *warnings, size_t least, struct report *report);

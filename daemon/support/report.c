@@ -35,5 +35,6 @@ void report_notice(struct report *report, const char *format, ...)
 bool report_progress(struct report *report, const char *task, uint64_t done, uint64_t total)
 {
 	return !report->progress || report->progress(report->context, task, done, total) ||
-	       report_fail(report, PACK_ERROR_IO, "%s was cancelled; nothing was changed", task);
+	       report_fail(report, PACK_ERROR_IO, "%s was cancelled; nothing was changed",
+	                   *task ? task : "the request");
 }

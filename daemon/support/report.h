@@ -23,7 +23,8 @@ PRINTF_LIKE(2) void report_format_errno(struct report *report, const char *forma
 #define report_error(report, error) report_fail(report, (error)->code, "%s", (error)->message)
 
 PRINTF_LIKE(2) void report_notice(struct report *report, const char *format, ...);
-/* Cheap enough to call for every block. False, with the report failed, means give up. */
+/* Cheap enough to call for every block. False, with the report failed, means give up. An empty
+ * `task` only asks that, and shows nothing. */
 bool report_progress(struct report *report, const char *task, uint64_t done, uint64_t total);
 
 #endif

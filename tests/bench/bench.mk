@@ -1,6 +1,6 @@
 # The benchmark. See docs/performance.md.
 
-BENCH_OBJECTS := $(filter-out %/empty.o,$(call objects,tests/bench))
+BENCH_OBJECTS := $(filter-out %/empty.o %/parse_json.o,$(call objects,tests/bench))
 
 $(BUILD)/bench/measure: $(BENCH_OBJECTS) $(BUILD)/libpack.so
 	@mkdir -p $(@D)
@@ -9,6 +9,10 @@ $(BUILD)/bench/measure: $(BENCH_OBJECTS) $(BUILD)/libpack.so
 $(BUILD)/bench/empty: tests/bench/empty.c
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -o $@ $<
+
+$(BUILD)/bench/parse_json: $(BUILD)/obj/tests/bench/parse_json.o
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $< -lcjson
 
 # Doomsday takes part if its library and Qt's headers are there: `make deps` leaves them out.
 QT := Qt5Core Qt5Network
@@ -23,5 +27,5 @@ bench bench-smoke: $(BUILD)/bench/doomsday
 endif
 
 .PHONY: bench bench-smoke
-bench bench-smoke: all $(BUILD)/bench/measure $(BUILD)/bench/empty
+bench bench-smoke: all $(BUILD)/bench/parse_json $(BUILD)/bench/measure $(BUILD)/bench/empty
 	$(PYTHON) -B tests/bench/bench.py $(BUILD) $(if $(filter bench-smoke,$@),--smoke) $(BENCH_FLAGS)

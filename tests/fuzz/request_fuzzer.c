@@ -54,7 +54,7 @@ static const struct method *const *harmless_methods(void)
 		copies[i] = *method;
 		methods[i] = &copies[i];
 		if (method == &method_load || method == &method_unload || method == &method_move ||
-		    method == &method_apply || method == &method_undo)
+		    method == &method_apply || method == &method_undo || method == &method_upgrade)
 			copies[i].run = run_dry;
 		else if (method->lane > LANE_SOLVE && method != &method_release &&
 		         method != &method_diff)

@@ -17,6 +17,8 @@ LAYERS = {
         "daemon",
         "daemon/server daemon/server/methods",
         "daemon/engine",
+        "daemon/store/repository",
+        "daemon/store/repository/format",
         "daemon/store",
         "daemon/publish daemon/publish/view daemon/publish/links",
         "daemon/inspect daemon/inspect/check daemon/inspect/lock",
@@ -25,7 +27,7 @@ LAYERS = {
         "daemon/index/info",
         "daemon/support",
     ],
-    "cli": ["cli cli/mount", "cli/commands", "cli/run", "cli/merged", "cli/core", "cli/print", "cli/support"],
+    "cli": ["cli cli/mount cli/fetch", "cli/commands", "cli/run", "cli/merged", "cli/core", "cli/print", "cli/support"],
     "examples": ["libpack/examples libpack/examples/plugins"],
     "libpack": [
         "libpack/physfs libpack/client libpack/view libpack/plugin libpack/extension",

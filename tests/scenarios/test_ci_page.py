@@ -1,9 +1,12 @@
 """The script in docs/ci.md, run as a CI service would."""
 import re
+import shutil
 
 import pytest
 
 from harness import HUNG, SOURCE, write_files
+from servers import Nginx
+from sharing import Site
 
 BARE = {"HOME": None, "PACK_HOME": None, "PACK_PATH": None}
 
@@ -31,13 +34,21 @@ def test_two_jobs_at_once_need_no_home_and_leave_nothing(ws, script):
     assert sorted(ws.top.rglob("*")) == before
 
 
-@pytest.mark.parametrize("files, told", [
-    ({"root/t.new.pack/Info": "requires <"}, "root/t.new.pack/Info:1: error"),
-    ({"root/t.base.pack/greeting": "hallo\n"}, "t.base\tcontents"),
-    ({"root/t.base_2.pack/a": ""}, "switched\tt.base\t1\t2"),
+def test_a_bare_machine_fetches_the_packs_first(ws, script):
+    site = Site(ws)
+    site.run("publish", *ws.root.iterdir())
+    shutil.rmtree(ws.root)
+    write_files(ws.top, {"packd.conf": "roots <root>\n" + site.block(f"{Nginx(ws).url}/site")})
+    assert ws.execute(*script, "packctl", "cat", "greeting", env=BARE).stdout.endswith("\nhello\n")
+
+
+@pytest.mark.parametrize("files, told, status", [
+    ({"root/t.new.pack/Info": "requires <"}, "root/t.new.pack/Info:1: error", 1),
+    ({"root/t.base.pack/greeting": "hallo\n"}, "t.base 1: ", 3),
+    ({"root/t.base_2.pack/a": ""}, "switched\tt.base\t1\t2", 1),
 ])
-def test_a_job_fails_before_its_command_and_says_why(ws, script, files, told):
+def test_a_job_fails_before_its_command_and_says_why(ws, script, files, told, status):
     write_files(ws.top, files)
-    done = ws.execute(*script, "echo", "started", env=BARE, status=1)
-    assert told in done.stdout and "started" not in done.stdout
+    done = ws.execute(*script, "echo", "started", env=BARE, status=status)
+    assert told in done.stdout + done.stderr and "started" not in done.stdout
     assert ws.processes() == []

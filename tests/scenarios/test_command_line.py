@@ -125,7 +125,7 @@ def test_the_man_page_has_every_command_with_its_flags(ws):
     for text, flags in [(description, described["flags"])] + [
             (entries[command["name"]], command["flags"]) for command in described["commands"]]:
         for flag in flags:
-            assert flag["name"] in re.findall(r"--[a-z-]+", text), f"{flag['name']} is not in:\n{text}"
+            assert flag["name"] in re.findall(r"--[a-z0-9-]+", text), f"{flag['name']} is not in:\n{text}"
             assert "letter" not in flag or flag["letter"] in re.findall(r"-\w+", text + description)
 
 

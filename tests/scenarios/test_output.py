@@ -80,7 +80,11 @@ def test_every_command_gives_one_json_value(overlay):
              "cat only.txt", "which only.txt", "find *", "module", "path", "lock", "apply packs.lock", "verify",
              "diff packs.lock packs.lock", "new t.new", "check t.new", "build root/t.new.pack -o t.zip",
              "remove t.new", "install t.zip", "status", "rescan", "cache build", "stop", "help", "init --dry-run",
-             "export --dry-run out"]
+             "export --dry-run out", "outdated", "upgrade", "sync", "repo init site --sign key",
+             "publish t.zip --to site --sign key", "yank t --to site --sign key", "repo list",
+             "search --fresh --config other.conf"]
+    (overlay.top / "other.conf").write_text("repository shelf { url <root> }")
+    overlay.execute("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "key")
     for line in lines:
         assert isinstance(overlay.json(*line.split()), dict), line
     names = {command["name"] for command in overlay.json("help")["commands"]}

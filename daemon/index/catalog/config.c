@@ -175,8 +175,14 @@ bool config_read(const char *path, struct config *config, struct report *report)
 		                        .config = config };
 	const struct info info = info_read_file(arena, path);
 	reader.problems = info.problems;
+	config->repositories = repositories_read(arena, &info, &reader.problems);
+	LIST_EACH (repository, &config->repositories)
+		LIST_EACH (url, &repository->urls)
+			*url = strstr(*url, "://") ? *url
+			                           : absolute_path(arena, reader.folder, *url);
 	for (size_t i = 0; i < info.count; i++)
-		take_value(&reader, &info.values[i]);
+		if (!is_repository_value(&config->repositories, &info.values[i]))
+			take_value(&reader, &info.values[i]);
 	config->has_formats = info_find(&info, "formats");
 	if (!info_find(&info, "roots"))
 		add_root(&reader, "packs", (struct origin){ info.file, 0 });
@@ -202,7 +208,19 @@ struct config config_copy(struct arena *arena, const struct config *config)
 		                .formats = config->formats,
 		                .has_formats = config->has_formats,
 		                .not_for_doomsday = config->not_for_doomsday,
+		                .repositories = repositories_copy(arena, &config->repositories),
 		                .warnings = texts_copy(arena, &config->warnings) };
+}
+
+const struct repository_config *config_repository(const struct config *config, const char *name,
+                                                  struct report *report)
+{
+	LIST_EACH (repository, &config->repositories)
+		if (strcmp(repository->name, name) == 0)
+			return repository;
+	report_format(report, PACK_ERROR_REFUSED,
+	              "no repository is named %s\n  try: packctl repo list", name);
+	return NULL;
 }
 
 /* A glob with a '/' is matched against the whole path, and one without against the last name. */

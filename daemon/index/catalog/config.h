@@ -2,7 +2,7 @@
 #ifndef CATALOG_CONFIG_H
 #define CATALOG_CONFIG_H
 
-#include "daemon/index/info/problem.h"
+#include "daemon/index/catalog/repository_config.h"
 #include "daemon/support/report.h"
 
 struct config {
@@ -14,12 +14,16 @@ struct config {
 	unsigned formats;  /* a set of those to read, beside .pack */
 	bool has_formats;  /* they were chosen, even if none was */
 	bool not_for_doomsday;
-	text_list warnings; /* each starts with its file and line */
+	repository_configs repositories; /* a folder's path is absolute */
+	text_list warnings;              /* each starts with its file and line */
 };
 
 /* Reads the packd.conf at the absolute `path` into report->arena. An error names file and line. */
 bool config_read(const char *path, struct config *config, struct report *report);
 struct config config_copy(struct arena *arena, const struct config *config);
+/* NULL, with the report failed, if none has that name. */
+const struct repository_config *config_repository(const struct config *config, const char *name,
+                                                  struct report *report);
 /* Whether `exclude` leaves out the file or folder at `path`, which is relative to its root. */
 bool config_excludes(const struct config *config, struct arena *scratch, const char *path);
 

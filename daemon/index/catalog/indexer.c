@@ -357,6 +357,11 @@ bool indexer_clear_cache(struct indexer *indexer, struct report *report)
 	return cause == ENOENT || report_errno(report, "cannot remove %s", indexer->cache_path);
 }
 
+const text_list *indexer_first_roots(const struct indexer *indexer)
+{
+	return &indexer->settings.config.roots;
+}
+
 const char *indexer_cache_path(const struct indexer *indexer)
 {
 	return indexer->cache_path;

@@ -20,6 +20,8 @@ struct indexer_status {
 bool indexer_open(struct indexer **indexer, const struct workspace *workspace, bool uses_cache,
                   struct report *report);
 void indexer_free(struct indexer *indexer); /* accepts NULL */
+/* The roots that the settings gave. Only for use before the first update. */
+const text_list *indexer_first_roots(const struct indexer *indexer);
 
 /* ---- These never wait, so the loop may call them. ---- */
 

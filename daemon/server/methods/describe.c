@@ -31,15 +31,14 @@ void describe_missing(struct request *request, const struct member *member)
 	describe(request->result, member->id.text, member->version, "missing", "", member->source);
 }
 
-void describe_steps(struct request *request)
+void describe_changes(struct request *request, const step_list *steps)
 {
 	static const char *const signs[] = {
 		[STEP_ADDED] = "+", [STEP_DROPPED] = "-", [STEP_MOVED] = "~"
 	};
 	struct buffer *out = request->result;
-	const size_t start = out->length;
 	json_array(out, "changes");
-	LIST_EACH (step, &request->change->steps) {
+	LIST_EACH (step, steps) {
 		json_object(out, NULL);
 		json_text(out, "change", signs[step->kind]);
 		json_text(out, "id", step->member->id.text);
@@ -47,6 +46,13 @@ void describe_steps(struct request *request)
 		json_end_object(out);
 	}
 	json_end_array(out);
+}
+
+void describe_steps(struct request *request)
+{
+	struct buffer *out = request->result;
+	const size_t start = out->length;
+	describe_changes(request, &request->change->steps);
 	if (out->failed && request->change->after)
 		buffer_truncate(out, start);
 }

@@ -7,7 +7,9 @@
 /* Adds id, version, state, title and path to the open object. */
 void describe_pack(struct request *request, const struct pack *pack);
 void describe_missing(struct request *request, const struct member *member);
-/* Adds "changes": the steps of the request's change. If memory runs out, a change that was made
+/* Adds "changes". */
+void describe_changes(struct request *request, const step_list *steps);
+/* The same for the steps of the request's change. If memory runs out, a change that was made
  * keeps the rest of its result. */
 void describe_steps(struct request *request);
 

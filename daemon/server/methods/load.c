@@ -1,4 +1,4 @@
-/* The commands that change the order: load, unload, move, apply and undo. */
+/* The commands that change the order: load, unload, move, upgrade, apply and undo. */
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 
@@ -124,6 +124,19 @@ static const struct param move_params[] = {
 };
 
 const struct method method_move = { "move", LANE_CHANGE, move_params, run_move };
+
+static bool run_upgrade(struct request *request)
+{
+	const text_list ids = param_texts(request, "specs");
+	return change_upgrade(change_for(request, command_of(request)), &ids) &&
+	       reply_steps(request);
+}
+
+static const struct param upgrade_params[] = { { "specs", PARAM_TEXTS, false },
+	                                       { "dry_run", PARAM_FLAG, false },
+	                                       { 0 } };
+
+const struct method method_upgrade = { "upgrade", LANE_CHANGE, upgrade_params, run_upgrade };
 
 static bool run_apply(struct request *request)
 {

@@ -1,0 +1,178 @@
+/* The newest versions that fit. Every wanted pack is a goal, and newer copies are what to keep. */
+#include "daemon/order/request.h"
+
+#include "daemon/order/state/wants.h"
+
+static bool is_newer(const struct pack *pack, const struct member *member)
+{
+	return member->pack && !pack->invalid &&
+	       version_compare(&pack->version, &member->pack->version) > 0;
+}
+
+static bool breaks(struct arena *arena, const struct catalog *catalog, const char *spec,
+                   const struct member *member, const struct pack *pack)
+{
+	return text_allows(arena, catalog, spec, member->pack) &&
+	       !text_allows(arena, catalog, spec, pack);
+}
+
+static bool may_replace(struct arena *arena, const struct catalog *catalog,
+                        const struct member *member, const struct pack *pack)
+{
+	LIST_EACH (want, &member->wants)
+		if (breaks(arena, catalog, want->spec, member, pack))
+			return false;
+	LIST_EACH (hold, &member->holds)
+		if (breaks(arena, catalog, hold->want.spec, member, pack))
+			return false;
+	/* A nested pack may follow its parent with the version that it has. */
+	return is_newer(pack, member) ||
+	       (pack->site.depth && version_compare(&pack->version, &member->pack->version) == 0);
+}
+
+/* Without the copies that are older than the loaded ones, or not what those were asked for as. */
+static const struct catalog *without_downgrades(struct arena *arena, const struct situation *now)
+{
+	pack_array dropped = { 0 };
+	const struct state_index saved = index_state(arena, now->catalog, now->saved);
+	LIST_EACH (member, &now->order->members) {
+		const uint32_t place = index_find(&saved, &member->id);
+		const struct pack_run copies = catalog_copies(now->catalog, &member->id);
+		for (size_t i = 0; member->pack && place != MAP_NONE && i < copies.count; i++)
+			if (copies.at[i] != member->pack &&
+			    copies.at[i] != now->saved->members.at[place].pack &&
+			    !may_replace(arena, now->catalog, member, copies.at[i]))
+				LIST_ADD(arena, &dropped, copies.at[i]);
+	}
+	const struct catalog *catalog =
+		catalog_create(now->catalog, &dropped, NULL, &now->catalog->config);
+	arena_own_catalog(arena, catalog);
+	return catalog;
+}
+
+/* Flags the packs at `pending`, and the loaded ones that they depend on now or in a newer version.
+ */
+static void flag_dependencies(struct formula *formula, index_list *pending, bool *flags)
+{
+	while (pending->count) {
+		const uint32_t place = pending->at[--pending->count];
+		const struct member *member = &formula->base.state->members.at[place];
+		const struct pack_run copies = catalog_copies(formula->catalog, &member->id);
+		if (flags[place])
+			continue;
+		flags[place] = true;
+		LIST_EACH (need, &member->needs)
+			LIST_ADD(formula->arena, pending, need->member);
+		for (size_t i = 0; i < copies.count && is_newer(copies.at[i], member); i++) {
+			LIST_EACH (rule, &copies.at[i]->rules) {
+				const pack_array needed =
+					rule->kind <= RULE_RECOMMENDS
+						? spec_candidates(formula->arena, formula->catalog,
+				                                  &rule->spec)
+						: (pack_array){ 0 };
+				LIST_EACH (pack, &needed)
+					if (index_find(&formula->base, &(*pack)->id) != MAP_NONE)
+						LIST_ADD(formula->arena, pending,
+						         index_find(&formula->base, &(*pack)->id));
+			}
+		}
+	}
+}
+
+static void keep_newest(struct formula *formula, const struct member *member, bool may_switch)
+{
+	const struct id_copies *copies = formula_copies(formula, &member->id);
+	for (size_t i = 0;
+	     may_switch && i < copies->packs.count && is_newer(copies->packs.at[i], member); i++)
+		formula_keep(formula, (struct keep){ .candidate = formula_candidate(
+							     formula, copies->packs.at[i]) });
+	if (copies->current)
+		formula_keep(formula, (struct keep){ .candidate = copies->current,
+		                                     .follows_parent = member->pack != NULL });
+}
+
+static void pose(struct formula *formula, index_list *named)
+{
+	const struct state *saved = formula->base.state;
+	bool *may_switch = NEW_ARRAY(formula->arena, bool, saved->members.count);
+	for (uint32_t i = 0; i < saved->members.count; i++) {
+		const struct member *member = &saved->members.at[i];
+		struct want choices = wants_line(formula->arena, &member->wants, &member->id);
+		choices.with.count = 0; /* loaded extras come along by themselves */
+		formula->treatments[i] = (struct treatment){
+			.policy = member->wants.count ? RECOMMENDS_KEEP : RECOMMENDS_INHERIT,
+			.choices = member->wants.count ? formula_choices(formula, &choices) : NULL,
+			.excused_in = &formula->base,
+			.was = i
+		};
+		if (member->wants.count && member->pack)
+			LIST_ADD(formula->arena, &formula->goals,
+			         (struct goal){ choices, spec_of_id(formula->arena, &member->id),
+			                        .choices = formula->treatments[i].choices,
+			                        .former = member });
+	}
+	const index_list first = { arena_copy(formula->arena, named->at, named->count,
+		                              sizeof *named->at),
+		                   named->count, named->count };
+	flag_dependencies(formula, named, may_switch);
+	/* The rest stay as they are; then those that were named go first, and their dependencies
+	 * last. */
+	for (size_t i = 0; i < saved->members.count; i++)
+		if (!may_switch[i] || !saved->members.at[i].pack)
+			keep_newest(formula, &saved->members.at[i], false);
+	LIST_EACH (place, &first)
+		keep_newest(formula, &saved->members.at[*place], true);
+	for (size_t i = saved->members.count; i-- > 0;)
+		keep_newest(formula, &saved->members.at[i], may_switch[i]);
+}
+
+/* A new dependency goes just before the first pack that needs it, as it would in a load. */
+static void place_dependencies(struct plan *plan)
+{
+	struct placing *placings = plan->draft.placings;
+	LIST_EACH (each, &plan->visited) {
+		const uint32_t place = plan->places[(*each)->number];
+		LIST_EACH (need, &plan->draft.state.members.at[place].needs)
+			if (!placings[need->member].stays &&
+			    placings[need->member].slot > placings[place].slot)
+				placings[need->member].slot = placings[place].slot;
+	}
+}
+
+static void tell_held_back(const struct catalog *catalog, const struct state *result,
+                           struct report *report)
+{
+	text_list ids = { 0 };
+	LIST_EACH (member, &result->members)
+		if (member->pack && is_newer(catalog_copies(catalog, &member->id).at[0], member))
+			LIST_ADD(report->arena, &ids, member->id.text);
+	if (ids.count)
+		report_notice(report,
+		              "newer versions do not fit the rules, or the spec that was loaded: "
+		              "%s\n  try: packctl outdated",
+		              texts_join(report->arena, &ids, ", ", MOST_NAMED));
+}
+
+bool resolve_upgrade(const struct situation *now, const text_list *ids, struct state *result,
+                     struct report *report)
+{
+	index_list named = { 0 };
+	LIST_EACH (id, ids) {
+		uint32_t place;
+		if (!find_saved(now, *id, &place, report))
+			return false;
+		LIST_ADD(report->arena, &named, place);
+	}
+	for (uint32_t i = 0; !ids->count && i < now->saved->members.count; i++)
+		if (now->saved->members.at[i].wants.count)
+			LIST_ADD(report->arena, &named, i);
+	struct plan plan = { .annotate = place_dependencies };
+	formula_start(&plan.formula, without_downgrades(report->arena, now), now->saved,
+	              now->saved->members.count, report);
+	pose(&plan.formula, &named);
+	if (!request_solve(&plan, result))
+		return false;
+	if (!ids->count)
+		tell_held_back(now->catalog, result, report);
+	return request_finish(&plan, result);
+}

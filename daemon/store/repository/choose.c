@@ -1,0 +1,316 @@
+/* Choosing what to fetch for `install` and `upgrade`: the resolver does, on the candidates. */
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
+#include "daemon/store/repository/agent.h"
+#include "daemon/store/repository/client.h"
+#include "daemon/store/repository/describe.h"
+#include "daemon/store/repository/fetched.h"
+
+#include <string.h>
+
+#define TRY_LINE "\n  try: "
+
+enum { REASONS_NAMED = 8 };
+
+enum purpose {
+	TO_LOAD,  /* into the present order */
+	TO_STAND, /* whatever is loaded */
+	TO_UPGRADE
+};
+
+struct choice {
+	struct repo_job *job;
+	const struct snapshot *snapshot;
+	const struct fetch_request *request;
+	struct owners owners;
+
+	/* Of the last solve. */
+	struct candidates candidates;
+	const struct catalog *catalog;
+	struct state state;
+
+	remote_list files;
+	struct map taken; /* their repositories and rows */
+};
+
+static bool open_choice(struct choice *choice)
+{
+	struct owners *owners = &choice->owners;
+	if (!owners_open(choice->job, choice->snapshot->catalog, choice->request->from, NEEDS_FRESH,
+	                 owners))
+		return false;
+	LIST_EACH (text, &choice->request->specs) {
+		struct spec spec = { 0 };
+		const bool is_read = !spec_parse(owners->arena, *text, &spec);
+		for (size_t i = 0; is_read && i < spec.count; i++)
+			map_add(owners->arena, &owners->named,
+			        spec.terms[i].stem.text ? spec.terms[i].stem.key
+			                                : spec.terms[i].word.key);
+		map_add(owners->arena, &owners->named, name_of(owners->arena, *text).key);
+	}
+	return true;
+}
+
+static bool solve_once(struct choice *choice, enum purpose purpose, const text_list *specs)
+{
+	static const struct state nothing;
+	const struct snapshot *snapshot = choice->snapshot;
+	struct situation now = situation_of(snapshot);
+	if (purpose == TO_STAND)
+		now = (struct situation){ .saved = &nothing, .order = &nothing };
+	if (purpose == TO_UPGRADE)
+		LIST_EACH (member, &snapshot->saved.members)
+			candidates_ask_id(&choice->candidates, &member->id);
+	else
+		LIST_EACH (spec, specs)
+			candidates_ask(&choice->candidates, *spec);
+	now.catalog = choice->catalog = candidates_catalog(&choice->candidates);
+	struct report *report = choice->job->report;
+	return purpose == TO_UPGRADE
+	               ? resolve_upgrade(&now, specs, &choice->state, report)
+	               : resolve_load(&now,
+	                              &(struct load_request){ *specs,
+	                                                      .choices = choice->request->choices },
+	                              &choice->state, report);
+}
+
+/* Yanked versions come in only if nothing else will do, and providers from elsewhere not at all. */
+static bool solve(struct choice *choice, enum purpose purpose, const text_list *specs)
+{
+	struct report *report = choice->job->report;
+	const size_t notices = report->notices.count;
+	struct candidates start = { &choice->owners,
+		                    .follows_extras = purpose == TO_UPGRADE ||
+		                                      choice->request->choices.with.count };
+	for (;;) {
+		report->notices.count = notices;
+		report->message = NULL;
+		choice->candidates = start;
+		if (solve_once(choice, purpose, specs)) {
+			const struct pack *foreign =
+				candidates_foreign_provider(&choice->candidates, &choice->state);
+			if (!foreign)
+				return true;
+			map_add(report->arena, &start.banned, foreign->id.key);
+		} else if (report->code == PACK_ERROR_REFUSED &&
+		           choice->candidates.has_exact_rule && !start.obeys_exact_rules) {
+			start.obeys_exact_rules = true;
+		} else {
+			return false;
+		}
+	}
+}
+
+static void take_file(struct choice *choice, const struct remote_file *file)
+{
+	struct arena *arena = choice->owners.arena;
+	if (map_add(arena, &choice->taken,
+	            arena_printf(arena, "%s %u", file->repository->config->name, file->row)))
+		LIST_ADD(arena, &choice->files, *file);
+}
+
+/* A copy on disk wins a tie, which is not what --from means. */
+static const struct remote_file *named_instead(const struct choice *choice, const struct pack *pack)
+{
+	const struct owners *owners = &choice->owners;
+	if (!owners->from || !map_has(&owners->named, pack->id.key))
+		return NULL;
+	const struct pack_run copies = catalog_copies(choice->catalog, &pack->id);
+	for (size_t i = 0; i < copies.count; i++) {
+		const struct remote_file *file = candidates_file(&choice->candidates, copies.at[i]);
+		if (file && version_compare(&copies.at[i]->version, &pack->version) == 0)
+			return file;
+	}
+	return NULL;
+}
+
+static void take_files(struct choice *choice)
+{
+	LIST_EACH (member, &choice->state.members) {
+		const struct remote_file *file =
+			member->pack ? candidates_file(&choice->candidates, member->pack) : NULL;
+		if (file || (member->pack && (file = named_instead(choice, member->pack))))
+			take_file(choice, file);
+	}
+}
+
+static const char *without_advice(struct arena *arena, const char *message)
+{
+	const char *advice = strstr(message, TRY_LINE);
+	return advice ? arena_slice(arena, message, (size_t)(advice - message)) : message;
+}
+
+/* The resolver's advice is about packs on disk, so it gives way to ours. */
+static bool refuse(const struct choice *choice, const char *advice)
+{
+	struct report *report = choice->job->report;
+	const text_list *withheld = &choice->candidates.withheld;
+	if (report->code != PACK_ERROR_REFUSED || !choice->owners.repositories.count)
+		return false;
+	return report_fail(report, report->code, "%s%s%s\n  nothing was fetched\n  try: %s",
+	                   without_advice(report->arena, report->message),
+	                   withheld->count ? "\n  " : "",
+	                   texts_join(report->arena, withheld, "\n  ", REASONS_NAMED), advice);
+}
+
+static bool had_plugin(const struct owners *owners, const struct index_entry *entry)
+{
+	const struct name id = name_of(owners->arena, entry->id);
+	const struct pack_run copies = catalog_copies(owners->catalog, &id);
+	for (size_t i = 0; i < copies.count; i++)
+		if (pack_has_plugin(copies.at[i]) &&
+		    !(owners->from && source_repository(owners, copies.at[i]) != owners->from))
+			return true;
+	return false;
+}
+
+static bool allow_plugins(const struct choice *choice)
+{
+	struct report *report = choice->job->report;
+	text_list bringers = { 0 };
+	LIST_EACH (file, &choice->files)
+		LIST_EACH (entry, &file->entries)
+			if (entry->has_plugin && !had_plugin(&choice->owners, entry))
+				LIST_ADD(report->arena, &bringers,
+				         arena_printf(report->arena, "%s %s of %s", entry->id,
+				                      entry->version,
+				                      file->repository->config->name));
+	if (!bringers.count || choice->request->allows_plugins)
+		return true;
+	const char *warning =
+		arena_printf(report->arena,
+	                     "%s %s a plugin: native code, which a game runs with all your rights",
+	                     texts_join(report->arena, &bringers, ", ", SIZE_MAX),
+	                     bringers.count > 1 ? "each bring" : "brings");
+	if (choice->job->dry_run)
+		report_notice(report, "%s", warning);
+	return choice->job->dry_run ||
+	       agent_confirms(choice->job, arena_printf(report->arena, "%s. Install?", warning)) ||
+	       report_fail(report, PACK_ERROR_REFUSED,
+	                   "%s\n  nothing was fetched\n  try: --allow-plugins, if you trust the "
+	                   "publisher",
+	                   warning);
+}
+
+static bool finish(struct choice *choice, struct fetch_outcome *outcome)
+{
+	return allow_plugins(choice) &&
+	       fetched_install(choice->job, &choice->owners, &choice->files, outcome);
+}
+
+static bool take_each_alone(struct choice *choice)
+{
+	LIST_EACH (spec, &choice->request->specs) {
+		if (!solve(choice, TO_STAND, &(text_list){ spec, 1, 1 }))
+			return false;
+		take_files(choice);
+	}
+	return true;
+}
+
+/* What is not to be loaded now need not fit the order, nor the rest of the request. */
+static bool choose_for_specs(struct choice *choice, struct fetch_outcome *outcome)
+{
+	struct report *report = choice->job->report;
+	const struct fetch_request *request = choice->request;
+	if (solve(choice, TO_LOAD, &request->specs)) {
+		take_files(choice);
+		if (request->will_load)
+			outcome->steps = state_steps(report->arena, &choice->snapshot->saved,
+			                             &choice->state, NULL);
+		return true;
+	}
+	const char *misfit = report->message;
+	if (report->code != PACK_ERROR_REFUSED)
+		return false;
+	if (request->specs.count > 1 && solve(choice, TO_STAND, &request->specs))
+		take_files(choice);
+	else if (report->code != PACK_ERROR_REFUSED || !take_each_alone(choice))
+		return refuse(choice, "packctl search, to see what the repositories have");
+	if (!request->will_load)
+		return true;
+	report_format(report, PACK_ERROR_REFUSED, "%s", misfit);
+	return refuse(choice, "the same without --load, and then packctl load --replace");
+}
+
+static void tell_of_named(const struct choice *choice)
+{
+	const struct owners *owners = &choice->owners;
+	struct report *report = choice->job->report;
+	LIST_EACH (text, &choice->request->specs) {
+		const struct name id = name_of(report->arena, *text);
+		const struct pack_run copies = catalog_copies(choice->catalog, &id);
+		const struct member *loaded = snapshot_member(choice->snapshot, &id);
+		const char *withheld = owners->from ? NULL : id_withheld(owners, &id);
+		if (withheld)
+			report_notice(report, "%s", withheld);
+		if (loaded && loaded->pack &&
+		    version_compare(&copies.at[0]->version, &loaded->pack->version) > 0)
+			report_notice(report,
+			              "%s %s is loaded, and there is a newer version\n  try: "
+			              "packctl upgrade %s",
+			              id.text, loaded->pack->version_text,
+			              shell_word(report->arena, id.text));
+	}
+}
+
+bool repo_fetch_specs(struct repo_job *job, const struct snapshot *snapshot,
+                      const struct fetch_request *request, struct fetch_outcome *outcome)
+{
+	struct choice choice = { job, snapshot, .request = request };
+	struct report *report = job->report;
+	if (!open_choice(&choice) || !choose_for_specs(&choice, outcome)) {
+		if (report->code == PACK_ERROR_REFUSED &&
+		    !snapshot->catalog->config.repositories.count)
+			report_format(report, report->code,
+			              "%s\n  no file has that name either, and this workspace has "
+			              "no repository\n"
+			              "  try: give the path of a folder or archive, or packctl "
+			              "repo add NAME URL",
+			              without_advice(report->arena, report->message));
+		return false;
+	}
+	tell_of_named(&choice);
+	return finish(&choice, outcome);
+}
+
+bool repo_fetch_upgrades(struct repo_job *job, const struct snapshot *snapshot,
+                         const struct fetch_request *request, struct fetch_outcome *outcome)
+{
+	struct choice choice = { job, snapshot, .request = request };
+	if (!open_choice(&choice) || !solve(&choice, TO_UPGRADE, &request->specs))
+		return false;
+	take_files(&choice);
+	outcome->steps = state_steps(job->report->arena, &snapshot->saved, &choice.state, NULL);
+	return finish(&choice, outcome);
+}
+
+bool repo_outdated(struct repo_job *job, const struct snapshot *snapshot, outdated_array *packs)
+{
+	struct arena *arena = job->report->arena;
+	struct choice choice = { job, snapshot,
+		                 .request = &(struct fetch_request){ .from = NULL } };
+	if (!open_choice(&choice))
+		return false;
+	const size_t notices = job->report->notices.count;
+	if (!solve(&choice, TO_UPGRADE, &choice.request->specs))
+		return false;
+	job->report->notices.count = notices;
+	struct map upgraded = { 0 };
+	for (uint32_t i = 0; i < choice.state.members.count; i++)
+		*map_at(arena, &upgraded, choice.state.members.at[i].id.key) = i;
+	LIST_EACH (member, &snapshot->saved.members) {
+		const struct pack *newest =
+			member->pack ? catalog_copies(choice.catalog, &member->id).at[0] : NULL;
+		const uint32_t place = map_find(&upgraded, member->id.key);
+		if (newest && version_compare(&newest->version, &member->pack->version) > 0)
+			LIST_ADD(arena, packs,
+			         (struct outdated_pack){
+					 member->id.text, member_version(member),
+					 member_version(place == MAP_NONE
+			                                        ? member
+			                                        : &choice.state.members.at[place]),
+					 newest->version_text });
+	}
+	return true;
+}
