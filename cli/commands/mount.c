@@ -31,7 +31,7 @@ static pid_t start_helper(const char *folder, const char *base)
 		rmdir(folder);
 	fail(PACK_ERROR_IO,
 	     "cannot mount on %s, since FUSE is absent or not allowed here:\n  %s\n"
-	     "  try: packctl export, or {tree} in packctl run, which need no FUSE",
+	     "  try: packctl export DIR, or {tree} in packctl run, which need no FUSE",
 	     folder, reason);
 }
 
@@ -42,8 +42,8 @@ static int run_mount(const struct invocation *call)
 		fail(PACK_ERROR_USAGE, "a mount outlasts its command, and --fresh does not\n"
 		                       "  try: {tree} in packctl --fresh run");
 	if (mount_find(folder))
-		fail(PACK_ERROR_REFUSED,
-		     "%s is mounted already\n  try: packctl unmount on it first", folder);
+		fail(PACK_ERROR_REFUSED, "%s is mounted already\n  try: packctl unmount %s", folder,
+		     keep_shell_word(folder));
 	const char *base = base_folder(call);
 	pack_client *client = session_open(call);
 	check_target(client, folder, "mount on");

@@ -22,8 +22,8 @@ static int run_unmount(const struct invocation *call)
 	if (!helper && !mount_was_cleared(folder))
 		fail(PACK_ERROR_NOT_FOUND,
 		     "packctl has no mount on %s for this user and TMPDIR\n"
-		     "  try: fusermount3 -u on it, if something is mounted there",
-		     folder);
+		     "  try: fusermount3 -u %s, if something is mounted there",
+		     folder, keep_shell_word(folder));
 	if (helper && !flag_value(call, &flag_dry_run))
 		mount_stop(folder, helper);
 	cJSON *result = keep_json(cJSON_CreateObject());

@@ -35,15 +35,9 @@ static void name_matches(struct unload *unload, const char *glob)
 static bool refuse_held(const struct unload *unload, uint32_t member)
 {
 	const struct state *order = unload->now->order;
-	const struct trail *trails = state_trails(unload->arena, order, MAP_NONE);
-	uint32_t root = member;
-	while (trails[root].from != MAP_NONE)
-		root = trails[root].from;
-	const hold_list *holds = &order->members.at[root].holds;
 	return report_fail(unload->report, PACK_ERROR_REFUSED, "%s\n  try: %s",
 	                   only_held_text(unload->arena, order, member),
-	                   holds->count ? hold_remedy(unload->arena, holds->at)
-	                                : "end the program that holds it");
+	                   unload_remedy(unload->arena, order, &order->members.at[member]));
 }
 
 static bool name_member(struct unload *unload, const char *text, struct tally *absent)

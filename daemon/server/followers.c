@@ -85,7 +85,7 @@ static void add_notice(void *context)
 	struct call *call = context;
 	report_notice(&call->request.report,
 	              "a mount has not caught up within 2 seconds, so it may show older files\n"
-	              "  try: packctl unmount on it and mounting again, if it stays behind");
+	              "  try: unmounting it and mounting it again, if it stays behind");
 }
 
 static void give_up(struct call *call)

@@ -18,7 +18,7 @@ def offers(done):
     found = []
     for advice in re.findall(r"try: (.*)", done.stdout + done.stderr):
         for part in re.split(r", (?:or |then )?|; or ", advice):
-            if part.startswith(("packctl ", "mv ")) and not re.search(r"\b(ID|FILE|COMMAND)\b| (to|with) ", part):
+            if part.startswith(("packctl ", "mv ")) and not re.search(r"\b(ID|FILE|DIR|COMMAND)\b| (to|with) ", part):
                 found.append(part)
     return found
 

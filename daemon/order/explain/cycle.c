@@ -57,7 +57,7 @@ static const char *step_remedy(struct arena *arena, const struct cycle_step *ste
 		return arena_printf(arena, "packctl move %s --before %s", later,
 		                    shell_word(arena, earlier->id.text));
 	if (!step->rule)
-		return arena_printf(arena, "packctl unload %s", later);
+		return arena_printf(arena, "packctl unload --cascade %s", later);
 	return arena_printf(arena, "remove one of these rules, such as that at %s",
 	                    rule_place(arena, rule_owner(step, earlier), step->rule));
 }

@@ -91,7 +91,7 @@ const char *unload_remedy(struct arena *arena, const struct state *order,
 	while (trails[holder].from != MAP_NONE)
 		holder = trails[holder].from;
 	const hold_list *holds = &order->members.at[holder].holds;
-	return holds->count ? hold_remedy(arena, holds->at) : "ending the program that holds it";
+	return holds->count ? hold_remedy(arena, holds->at) : "end the program that holds it";
 }
 
 const char *why_absent(struct arena *arena, const struct catalog *catalog,

@@ -45,8 +45,8 @@ static bool leads_to(const struct occupant *occupant, const char *target)
 	return target && *target && strcmp(occupant->target, target) == 0;
 }
 
-bool link_edit_survey(const struct link_edit *edit, const link_list *claims, struct link_set *made,
-                      struct report *report)
+bool link_edit_find_made(const struct link_edit *edit, const link_list *claims,
+                         struct link_set *made, struct report *report)
 {
 	struct occupant occupant;
 	if (!look_at(edit, staged_name, &occupant, report))

@@ -30,8 +30,8 @@ struct link_edit {
 };
 
 /* Keeps the claims that are links on disk. */
-bool link_edit_survey(const struct link_edit *edit, const link_list *claims, struct link_set *made,
-                      struct report *report);
+bool link_edit_find_made(const struct link_edit *edit, const link_list *claims,
+                         struct link_set *made, struct report *report);
 /* Looks on disk only at the names in which the two sets differ. */
 bool link_edit_plan(struct link_edit *edit, const struct link_set *made,
                     const struct link_set *wanted, struct report *report);

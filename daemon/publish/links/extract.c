@@ -115,7 +115,8 @@ static bool select_files(const struct listing *whole, const text_list *paths,
 		if (!file)
 			return report_fail(report, PACK_ERROR_NOT_FOUND,
 			                   "%s has no file %s\n  try: packctl ls /packs/%s",
-			                   whole->pack->id.text, *path, whole->pack->id.text);
+			                   whole->pack->id.text, *path,
+			                   shell_word(arena, whole->pack->id.text));
 		LIST_ADD(arena, keys, file->key);
 		if (map_add(arena, &seen, file->key))
 			LIST_ADD(arena, &selection->files, *file);

@@ -188,7 +188,7 @@ static bool find_made(const struct link_folder *links, const struct link_edit *e
 		return false;
 	if (!same_text(record.folder, edit->path))
 		record.claims = link_claims_elsewhere(links->workspace, edit->path, report->arena);
-	return link_edit_survey(edit, &record.claims, made, report);
+	return link_edit_find_made(edit, &record.claims, made, report);
 }
 
 /* Whether the folder that was kept is gone, so that it may be the one at `place` now. */
@@ -231,17 +231,17 @@ static void prune(struct link_folder *links, struct arena *scratch)
 
 /* ---- Preparing ---- */
 
-static bool try_out(struct link_folder *links, const struct unpack_order *order, const char *place,
-                    struct report *report)
+static bool try_out(struct link_folder *links, const struct unpack_request *request,
+                    const char *place, struct report *report)
 {
 	struct link_set made = links->now.made;
 	struct link_edit edit;
 	struct unpacked_set unpacked;
 	if (!open_folder(&edit, place, report) ||
-	    (order->recheck && !find_made(links, &edit, &made, report)) ||
-	    !unpack_cache_fill(order, report->arena, &unpacked, report))
+	    (request->recheck && !find_made(links, &edit, &made, report)) ||
+	    !unpack_cache_fill(request, report->arena, &unpacked, report))
 		return false;
-	const struct link_set wanted = wanted_links(report->arena, order->snapshot, &unpacked);
+	const struct link_set wanted = wanted_links(report->arena, request->snapshot, &unpacked);
 	if (!link_edit_plan(&edit, &made, &wanted, report))
 		return false;
 	LIST_EACH (link, &edit.blocked) {
@@ -257,9 +257,9 @@ static bool prepare(struct link_folder *links, const struct snapshot *snapshot,
                     enum unpack_demand demand, struct report *report)
 {
 	const char *place = links_place(links, &snapshot->catalog->config);
-	const struct unpack_order order = { links->cache, snapshot, &links->now.unpacked,
-		                            !can_trust(links, place), demand };
-	const bool ok = try_out(links, &order, place, report);
+	const struct unpack_request request = { links->cache, snapshot, &links->now.unpacked,
+		                                !can_trust(links, place), demand };
+	const bool ok = try_out(links, &request, place, report);
 	const struct stamp cache = stamp_at(links->cache);
 	links->may_have_unused |= !stamp_same(&cache, &links->cache_stamp);
 	/* Until the first publishing, we do not know which copies the links use. */
@@ -352,20 +352,20 @@ static bool rewrite_record(struct link_folder *links, const char *place,
 	return write_record(links, &record, report);
 }
 
-static bool update_folder(struct link_folder *links, const struct unpack_order *order,
+static bool update_folder(struct link_folder *links, const struct unpack_request *request,
                           const char *place, struct published *next, struct report *report)
 {
 	struct link_set made = links->now.made;
 	struct link_edit edit;
 	const bool record_is_stale =
-		order->recheck || links->record_entries > 2 * made.list.count + RECORD_SLACK;
+		request->recheck || links->record_entries > 2 * made.list.count + RECORD_SLACK;
 	if (!open_folder(&edit, place, report) ||
-	    (order->recheck && !find_made(links, &edit, &made, report)) ||
+	    (request->recheck && !find_made(links, &edit, &made, report)) ||
 	    (record_is_stale && !rewrite_record(links, place, &made, report)) ||
-	    !unpack_cache_fill(order, &next->arena, &next->unpacked, report))
+	    !unpack_cache_fill(request, &next->arena, &next->unpacked, report))
 		return false;
 	const struct link_set wanted =
-		wanted_links(report->arena, order->snapshot, &next->unpacked);
+		wanted_links(report->arena, request->snapshot, &next->unpacked);
 	if (!link_edit_plan(&edit, &made, &wanted, report))
 		return false;
 	describe_outcome(next, &edit);
@@ -388,16 +388,16 @@ bool links_publish(struct link_folder *links, const struct snapshot *snapshot,
 	const char *place = links_location(links, &snapshot->catalog->config);
 	if (!place && !links->settings.folder && links->trusted)
 		return true;
-	const struct unpack_order order = { links->cache, snapshot, &links->now.unpacked,
-		                            !can_trust(links, place), UNPACK_WHAT_CAN_BE };
+	const struct unpack_request request = { links->cache, snapshot, &links->now.unpacked,
+		                                !can_trust(links, place), UNPACK_WHAT_CAN_BE };
 	links->trusted = false;
-	links->may_have_unused |= order.recheck;
+	links->may_have_unused |= request.recheck;
 	struct published *next = NEW(report->arena, struct published);
 	arena_defer(report->arena, free_published, next);
 	if (links->settings.folder && !same_text(place, links->settings.folder) &&
 	    !may_have_moved(links, place) && !leave_folder(links, report))
 		return false;
-	if (place && !update_folder(links, &order, place, next, report))
+	if (place && !update_folder(links, &request, place, next, report))
 		return false;
 	take_up(links, next);
 	prune(links, report->arena);

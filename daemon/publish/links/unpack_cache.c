@@ -25,7 +25,7 @@ struct move {
 };
 
 struct filling {
-	const struct unpack_order *order;
+	const struct unpack_request *request;
 	struct report *report;
 	struct arena *scratch; /* for one pack */
 	struct archive_cursor *cursor;
@@ -80,7 +80,7 @@ static bool is_folder(const char *path)
 static const char *stage_copy(struct filling *filling, const struct pack *pack, const char *folder,
                               struct report *report)
 {
-	const char *cache = filling->order->cache;
+	const char *cache = filling->request->cache;
 	struct arena *lasting = filling->report->arena;
 	const char *staged = arena_printf(lasting, "%s" TRANSIENT, folder);
 	if (!make_folders(cache, 0755) || !remove_tree(AT_FDCWD, staged)) {
@@ -89,7 +89,7 @@ static const char *stage_copy(struct filling *filling, const struct pack *pack, 
 	}
 	struct listing listing;
 	text_list left_out = { 0 };
-	const bool strict = filling->order->demand == UNPACK_EVERY_FILE;
+	const bool strict = filling->request->demand == UNPACK_EVERY_FILE;
 	if (!listing_open_with(filling->cursor, pack, &listing, report) ||
 	    !unpack_listing(&listing, staged, strict ? NULL : &left_out, report)) {
 		remove_tree(AT_FDCWD, staged);
@@ -103,11 +103,11 @@ static const char *stage_copy(struct filling *filling, const struct pack *pack, 
 static const char *find_or_stage(struct filling *filling, const struct pack *pack,
                                  struct report *report)
 {
-	const char *folder = folder_for(filling->order->cache, pack, report);
+	const char *folder = folder_for(filling->request->cache, pack, report);
 	if (!folder || is_folder(folder))
 		return folder;
 	const char *partial = arena_printf(report->arena, "%s" PARTIAL, folder);
-	if (filling->order->demand != UNPACK_EVERY_FILE && is_folder(partial))
+	if (filling->request->demand != UNPACK_EVERY_FILE && is_folder(partial))
 		return partial;
 	return stage_copy(filling, pack, folder, report);
 }
@@ -140,16 +140,16 @@ static struct unpacked obtain(struct filling *filling, const struct pack *pack)
 			arena_printf(filling->scratch,
 		                     "the link folder lacks the files of %s that cannot be read\n"
 		                     "  try: packctl check %s",
-		                     pack->id.text, pack->id.text);
+		                     pack->id.text, shell_word(report.arena, pack->id.text));
 	return copy;
 }
 
-static bool stays_as_known(const struct unpack_order *order, const struct unpacked *known,
+static bool stays_as_known(const struct unpack_request *request, const struct unpacked *known,
                            const struct pack *pack)
 {
-	return known && (order->demand == UNPACK_EVERY_FILE ||
-	                 (!order->recheck && known->serial == pack->serial &&
-	                  order->known->epoch == order->snapshot->catalog->epoch));
+	return known && (request->demand == UNPACK_EVERY_FILE ||
+	                 (!request->recheck && known->serial == pack->serial &&
+	                  request->known->epoch == request->snapshot->catalog->epoch));
 }
 
 /* A copy gets its name only once it is durable. */
@@ -161,25 +161,25 @@ static bool name_copies(const struct filling *filling)
 	bool ok = os_sync_trees(copies.at, copies.count);
 	LIST_EACH (move, &filling->moves)
 		ok = ok && rename(move->from, move->to) == 0;
-	return ok || report_errno(filling->report, "cannot write in %s", filling->order->cache);
+	return ok || report_errno(filling->report, "cannot write in %s", filling->request->cache);
 }
 
-bool unpack_cache_fill(const struct unpack_order *order, struct arena *arena,
+bool unpack_cache_fill(const struct unpack_request *request, struct arena *arena,
                        struct unpacked_set *set, struct report *report)
 {
-	struct filling filling = { .order = order,
+	struct filling filling = { .request = request,
 		                   .report = report,
 		                   .scratch = arena_child(report->arena),
 		                   .cursor = archive_cursor_create(report->arena) };
-	*set = (struct unpacked_set){ .epoch = order->snapshot->catalog->epoch };
-	LIST_EACH (member, &order->snapshot->order.members) {
+	*set = (struct unpacked_set){ .epoch = request->snapshot->catalog->epoch };
+	LIST_EACH (member, &request->snapshot->order.members) {
 		const struct pack *pack = member->pack;
 		if (!pack || site_is_folder(&pack->site))
 			continue;
-		const struct unpacked *known = unpacked_find(order->known, pack->site.path);
-		const bool stays = stays_as_known(order, known, pack);
+		const struct unpacked *known = unpacked_find(request->known, pack->site.path);
+		const bool stays = stays_as_known(request, known, pack);
 		const struct unpacked copy = stays ? *known : obtain(&filling, pack);
-		if (!stays && !copy.folder && order->demand != UNPACK_WHAT_CAN_BE)
+		if (!stays && !copy.folder && request->demand != UNPACK_WHAT_CAN_BE)
 			return report_fail(report, PACK_ERROR_REFUSED, "%s", copy.fault);
 		/* Being cancelled is no fault of the pack, and must not cost it its links. */
 		if (!stays && !copy.folder && !report_progress(report, "unpacking", 0, 0))

@@ -25,7 +25,7 @@ enum unpack_demand {
 	UNPACK_WHAT_CAN_BE
 };
 
-struct unpack_order {
+struct unpack_request {
 	const char *cache; /* the folder */
 	const struct snapshot *snapshot;
 	const struct unpacked_set *known;
@@ -36,7 +36,7 @@ struct unpack_order {
 /* Whether a link folder has this name of /packs. */
 bool is_linked(const struct provided *provided);
 /* Finds or makes the copies, and describes them in `arena`. */
-bool unpack_cache_fill(const struct unpack_order *order, struct arena *arena,
+bool unpack_cache_fill(const struct unpack_request *request, struct arena *arena,
                        struct unpacked_set *set, struct report *report);
 const struct unpacked *unpacked_find(const struct unpacked_set *set, const char *source);
 /* Removes everything but the copies of `set`. What cannot be removed is logged, and stays. */

@@ -26,7 +26,7 @@ struct file_table {
 	size_t mask;
 };
 
-/* ---- view_table.c ---- */
+/* ---- table.c ---- */
 
 /* Builds in table->arena, reading from disk only the packs that `previous` lacks. */
 bool table_build(struct file_table *table, const struct file_table *previous,
@@ -36,25 +36,25 @@ bool table_is_current(const struct file_table *table, const struct catalog *cata
 /* The number of a pack, or MAP_NONE. */
 uint32_t table_number(const struct file_table *table, const struct pack *pack);
 
-/* ---- view_part.c ---- */
+/* ---- part.c ---- */
 
 /* The part of listing->pack, in `arena`. `failure` is that of listing it, or NULL. */
 struct view_pack *part_create(struct arena *arena, const struct listing *listing, uint32_t number,
                               const struct report *failure);
 void part_renumber(struct view_pack *part, uint32_t number);
 
-/* ---- view_paths.c ---- */
+/* ---- paths.c ---- */
 
 /* Appends the hash table of paths to the parts, which end at header->header.size. */
 bool paths_append(const struct file_table *table, struct view_table *header, struct report *report);
 
-/* ---- view_order.c ---- */
+/* ---- order.c ---- */
 
 /* Writes and seals the order image. */
 bool order_write(struct os_memory_file *image, const struct file_table *table,
                  const struct snapshot *snapshot, struct report *report);
 
-/* ---- view_memory.c: failures leave their cause in errno ---- */
+/* ---- image.c: failures leave their cause in errno ---- */
 
 static inline uint64_t image_round_up(uint64_t size)
 {
@@ -62,7 +62,7 @@ static inline uint64_t image_round_up(uint64_t size)
 }
 
 /* Zeroed memory for writing all over: in huge pages, if it is large and the kernel has them. */
-void *scattered_memory(struct arena *arena, size_t size);
+void *random_access_memory(struct arena *arena, size_t size);
 /* An empty image that `owner` closes, or NULL. */
 struct os_memory_file *image_create(struct arena *owner, const char *name);
 bool image_write(int fd, const void *bytes, size_t size, uint64_t offset);

@@ -9,7 +9,7 @@
 
 enum { HUGE_PAGE = 2 << 20 };
 
-void *scattered_memory(struct arena *arena, size_t size)
+void *random_access_memory(struct arena *arena, size_t size)
 {
 	if (size < HUGE_PAGE)
 		return arena_alloc(arena, size, 1);

@@ -198,7 +198,7 @@ bool paths_append(const struct file_table *table, struct view_table *header, str
 		return report_errno(report, "cannot map the file table");
 	arena_defer(arena, unmap, builder);
 	builder->slot_count = header->slots.count = (uint32_t)(plan_shares(builder) * 2 + 1);
-	builder->slots = scattered_memory(arena, builder->slot_count * sizeof *builder->slots);
+	builder->slots = random_access_memory(arena, builder->slot_count * sizeof *builder->slots);
 	if (!parallel_for(builder->shares.count, add_share, builder))
 		out_of_memory();
 	const bool ok =
