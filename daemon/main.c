@@ -177,6 +177,7 @@ static bool start(struct server *server, const struct arguments *arguments, pack
 	    !loop_open(&server->loop, error))
 		return false;
 	loop_catch_signals(&server->loop);
+	os_reserve_descriptors();
 	if (!workspace_find(&server->workspace, &arguments->options, error) ||
 	    !claim_take(&server->claim, workspace, error))
 		return false;

@@ -167,8 +167,8 @@ int main(int count, char **words)
 		if (fetcher.slots[i].transfer)
 			transfer_free(fetcher.slots[i].transfer);
 	curl_multi_cleanup(fetcher.multi);
-	curl_global_cleanup();
 	buffer_free(&fetcher.input);
 	buffer_free(&fetcher.output);
-	return fetcher.failed ? PACK_ERROR_IO : 0;
+	/* packctl waits for this, and the destructors of libcurl's libraries take milliseconds. */
+	_exit(fetcher.failed ? PACK_ERROR_IO : 0);
 }

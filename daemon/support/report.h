@@ -15,6 +15,12 @@ struct report {
 	void *context;
 };
 
+/* One for another thread, that shows its progress in the same place. */
+static inline struct report report_for_thread(const struct report *outer, struct arena *arena)
+{
+	return (struct report){ arena, .progress = outer->progress, .context = outer->context };
+}
+
 PRINTF_LIKE(3) void report_format(struct report *report, int code, const char *format, ...);
 PRINTF_LIKE(2) void report_format_errno(struct report *report, const char *format, ...);
 /* These return false, like error_set() and error_errno(). */

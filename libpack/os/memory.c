@@ -2,7 +2,9 @@
 
 #include "libpack/os/system.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #if OS_LINUX && defined(__GLIBC__)
 #include <malloc.h>
@@ -29,6 +31,16 @@ void os_use_single_heap(void)
 {
 #ifdef HAS_GLIBC_MALLOC
 	mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
+void os_reserve_descriptors(void)
+{
+#if OS_LINUX
+	/* The last one that the usual soft limit allows. */
+	const int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 1023);
+	if (fd >= 0)
+		close(fd);
 #endif
 }
 

@@ -10,6 +10,9 @@ void os_trim_heap(void);
 void os_keep_spare_heap(void);
 /* Has all threads share one heap, rather than each reserve address space for its own. */
 void os_use_single_heap(void);
+/* Makes room for a thousand descriptors. Call it before any thread is started: once there are
+ * threads, Linux sleeps for milliseconds each time that it doubles the table. */
+void os_reserve_descriptors(void);
 void os_advise_huge_pages(void *memory, size_t size);
 
 #endif

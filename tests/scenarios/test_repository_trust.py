@@ -156,6 +156,24 @@ def test_a_retired_key_gets_nowhere_even_with_a_higher_serial(ws, site):
     assert "anybody can list a key" in refused(ws, "install", "t.evil")
 
 
+def test_a_new_trust_frees_a_client_that_believed_a_thief(ws, site):
+    second = new_key(ws, "second")
+    site.keys("--add", "second.pub")
+    stolen = site.copy("stolen")
+    site.keys("--retire", "key.pub", key="second")
+    genuine = site.copy("genuine")
+    site.restore(stolen)
+    for name in ("more", "most"):
+        new_key(ws, name)
+        site.keys("--add", f"{name}.pub")
+    site.publish({"t.evil_1": ""})
+    assert offered(ws)[0] == ["t.a 1", "t.evil 1"]
+    site.restore(genuine)
+    site.trust = second
+    player(ws, site.block())
+    assert offered(ws) == offered(ws) == (["t.a 1"], "")
+
+
 def test_expiry_stops_choosing_but_never_a_sync(ws, site):
     site.run("publish", "--expires", "30")
     site.publish({"t.b_1": ""})
@@ -171,13 +189,14 @@ def test_expiry_stops_choosing_but_never_a_sync(ws, site):
 
 def test_the_users_own_pack_stays_theirs_until_they_name_a_repository(ws, site):
     site.publish({"t.a_2": "", "t.b_1": "requires <t.a>", "t.c_1": 'requires <"t.a>=2">',
-                  "t.d_1": ("", {"in.pack/Info": "ID: t.a\nversion: 9"})})
+                  "t.d_1": ("", {"in.pack/Info": "ID: t.a\nversion: 0.9"})})
     own = ws.pack("t.a", "version: 0.5")
     assert "your own pack" in ws.run("install", "t.a", "t.b", "--load").stderr
     assert loaded(ws) == ["t.a 0.5", "t.b 1"] and not ws.lines("upgrade")
     assert "your own pack" in refused(ws, "install", "t.c")
     assert "it holds t.a" in refused(ws, "install", "t.d")
-    ws.run("install", "t.a_2", "--from", "site")
+    assert "does not have t.z" in refused(ws, "install", "t.z", "--from", "site")
+    ws.run("install", "t.a", "--from", "site")
     assert fetched(ws) == ["t.a_2.pack", "t.b_1.pack"] and (own / "Info").exists()
 
 
@@ -202,6 +221,8 @@ def test_an_id_has_one_owner(ws, site):
     ws.run("install", "o.b", "--load")
     site.publish({"o.b_5": ""})
     assert not ws.lines("outdated")
+    assert "needs the ids" in refused(ws, "upgrade", "--from", "site", status=2)
+    assert ws.lines("install", "o.b*", "--from", "site", "--dry-run") == [f"{ws.root}/fetched/o.b_5.pack"]
     assert ws.rows("upgrade", "o.b", "--from", "site") == [["-", "o.b", "1"], ["+", "o.b", "5"]]
 
     forget(ws)

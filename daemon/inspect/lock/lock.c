@@ -6,6 +6,7 @@
 #include "daemon/order/order.h"
 #include "daemon/order/state/index.h"
 #include "daemon/order/state/wants.h"
+#include "daemon/support/parallel.h"
 
 bool lock_make(const struct state *state, struct list_file *lock, struct report *report)
 {
@@ -96,13 +97,44 @@ static struct pin pin_line(struct survey *survey, struct pack_run copies, const 
 	                     : explain_absence(survey->report->arena, copies, line->version);
 }
 
+struct pinning {
+	const struct catalog *catalog;
+	const struct list_file *lock;
+	const struct report *report;
+	struct pin *pins;
+};
+
+/* The usual case, on all cores. Nested packs are left to one survey, which opens their ZIP once. */
+static void pin_if_only_copy(void *context, size_t place, struct arena *scratch)
+{
+	const struct pinning *pinning = context;
+	const struct list_line *line = &pinning->lock->lines.at[place];
+	const struct name id = name_of(scratch, line->want.spec);
+	const struct pack_run copies =
+		catalog_copies(pinning->catalog, catalog_current_id(pinning->catalog, &id));
+	if (copies.count != 1 || copies.at[0]->invalid || copies.at[0]->site.depth ||
+	    !has_version(copies.at[0], line->version))
+		return;
+	struct report report = report_for_thread(pinning->report, scratch);
+	struct survey survey = survey_start(&report, "hashing", pinning->lock->lines.count);
+	survey.done = place;
+	if (contents_compare(&survey, copies.at[0], line->sha256) == CONTENTS_MATCH &&
+	    !report.notices.count)
+		pinning->pins[place] = (struct pin){ PIN_FOUND, copies.at[0], NULL };
+}
+
 const struct pin *lock_pin(const struct catalog *catalog, const struct state *current,
                            const struct list_file *lock, struct report *report)
 {
 	struct pin *pins = NEW_ARRAY(report->arena, struct pin, lock->lines.count);
 	struct survey survey = survey_start(report, "hashing", lock->lines.count);
 	const struct state_index index = index_state(report->arena, catalog, current);
+	parallel_for(lock->lines.count, pin_if_only_copy,
+	             &(struct pinning){ catalog, lock, report, pins });
 	for (size_t i = 0; i < lock->lines.count && !survey.stopped; i++) {
+		survey.done = i;
+		if (pins[i].pack)
+			continue;
 		const struct name written = name_of(report->arena, lock->lines.at[i].want.spec);
 		const struct name id = *catalog_current_id(catalog, &written);
 		const uint32_t member = index_find(&index, &id);

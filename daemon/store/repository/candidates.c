@@ -38,7 +38,7 @@ static bool is_on_disk(const struct owners *owners, const struct repository *rep
 	for (size_t i = 0; i < copies.count; i++)
 		if (!copies.at[i]->invalid &&
 		    strcmp(copies.at[i]->version_text, entry->version) == 0 &&
-		    (repository != owners->from ||
+		    (!is_named_from(owners, id.key) ||
 		     source_repository(owners, copies.at[i]) == repository))
 			return true;
 	return false;
@@ -222,10 +222,17 @@ const struct catalog *candidates_catalog(struct candidates *candidates)
 				reach_spec(candidates, &rule->spec,
 				           (struct asker){ .repository = next.repository });
 	}
-	if (!candidates->packs.count)
+	pack_array hidden = { 0 };
+	LIST_EACH (each, &candidates->queue)
+		if (candidates->hides_other_copies &&
+		    each->repository != candidates->owners->from &&
+		    !candidates_file(candidates, each->pack) &&
+		    is_named_from(candidates->owners, each->pack->id.key))
+			LIST_ADD(candidates->owners->arena, &hidden, each->pack);
+	if (!candidates->packs.count && !hidden.count)
 		return local;
 	const struct catalog *catalog =
-		catalog_create(local, NULL, &candidates->packs, &local->config);
+		catalog_create(local, &hidden, &candidates->packs, &local->config);
 	arena_own_catalog(candidates->owners->arena, catalog);
 	return catalog;
 }

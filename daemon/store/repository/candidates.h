@@ -15,12 +15,13 @@ struct remote_file {
 
 typedef LIST(struct remote_file) remote_list;
 
-/* Start with `owners`, and any of the next three. */
+/* Start with `owners`, and any of the next four. */
 struct candidates {
 	const struct owners *owners;
 	bool follows_extras;
-	bool obeys_exact_rules; /* a rule that names a yanked version gets it, as a request does */
-	struct map banned;      /* folded ids */
+	bool hides_other_copies; /* on disk, of the ids that --from names */
+	bool obeys_exact_rules;  /* a rule that names a yanked version gets it, as a request does */
+	struct map banned;       /* folded ids */
 
 	remote_list files;
 	text_list withheld; /* what was passed over, and why */

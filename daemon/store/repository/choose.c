@@ -5,10 +5,12 @@
 #include "daemon/store/repository/client.h"
 #include "daemon/store/repository/describe.h"
 #include "daemon/store/repository/fetched.h"
+#include "libpack/common/glob.h"
 
 #include <string.h>
 
 #define TRY_LINE "\n  try: "
+#define SEARCH_ADVICE "packctl search, to see what the repositories have"
 
 enum { REASONS_NAMED = 8 };
 
@@ -33,21 +35,44 @@ struct choice {
 	struct map taken; /* their repositories and rows */
 };
 
+/* Refuses a spec that the repository of --from has nothing for. */
+static bool note_named(struct owners *owners, const char *text, struct report *report)
+{
+	struct arena *arena = owners->arena;
+	struct spec spec;
+	if (glob_has_wildcard(text))
+		LIST_ADD(arena, &owners->named_globs, name_of(arena, text).key);
+	if (glob_has_wildcard(text) || spec_parse(arena, text, &spec))
+		return true;
+	bool is_there = false;
+	for (size_t i = 0; i < 2 * spec.count; i++) {
+		const struct name *name = i % 2 ? &spec.terms[i / 2].stem : &spec.terms[i / 2].word;
+		if (!name->text)
+			continue;
+		map_add(arena, &owners->named, name->key);
+		is_there |= is_named_from(owners, name->key) ||
+		            lookup_offer(arena, &owners->from->index, name->key).count;
+	}
+	return is_there || report_fail(report, PACK_ERROR_REFUSED,
+	                               "%s does not have %s, or 'packs' in packd.conf does not "
+	                               "take it from there\n  try: packctl search",
+	                               owners->from->config->name, text);
+}
+
 static bool open_choice(struct choice *choice)
 {
-	struct owners *owners = &choice->owners;
-	if (!owners_open(choice->job, choice->snapshot->catalog, choice->request->from, NEEDS_FRESH,
-	                 owners))
+	const struct fetch_request *request = choice->request;
+	struct report *report = choice->job->report;
+	if (request->from && !request->specs.count)
+		return report_fail(report, PACK_ERROR_USAGE,
+		                   "--from needs the ids to take from there\n  try: packctl order, "
+		                   "which lists them");
+	if (!owners_open(choice->job, choice->snapshot->catalog, request->from, NEEDS_FRESH,
+	                 &choice->owners))
 		return false;
-	LIST_EACH (text, &choice->request->specs) {
-		struct spec spec = { 0 };
-		const bool is_read = !spec_parse(owners->arena, *text, &spec);
-		for (size_t i = 0; is_read && i < spec.count; i++)
-			map_add(owners->arena, &owners->named,
-			        spec.terms[i].stem.text ? spec.terms[i].stem.key
-			                                : spec.terms[i].word.key);
-		map_add(owners->arena, &owners->named, name_of(owners->arena, *text).key);
-	}
+	LIST_EACH (text, &request->specs)
+		if (request->from && !note_named(&choice->owners, *text, report))
+			return false;
 	return true;
 }
 
@@ -79,7 +104,7 @@ static bool solve(struct choice *choice, enum purpose purpose, const text_list *
 {
 	struct report *report = choice->job->report;
 	const size_t notices = report->notices.count;
-	struct candidates start = { &choice->owners,
+	struct candidates start = { &choice->owners, .hides_other_copies = purpose == TO_STAND,
 		                    .follows_extras = purpose == TO_UPGRADE ||
 		                                      choice->request->choices.with.count };
 	for (;;) {
@@ -109,27 +134,12 @@ static void take_file(struct choice *choice, const struct remote_file *file)
 		LIST_ADD(arena, &choice->files, *file);
 }
 
-/* A copy on disk wins a tie, which is not what --from means. */
-static const struct remote_file *named_instead(const struct choice *choice, const struct pack *pack)
-{
-	const struct owners *owners = &choice->owners;
-	if (!owners->from || !map_has(&owners->named, pack->id.key))
-		return NULL;
-	const struct pack_run copies = catalog_copies(choice->catalog, &pack->id);
-	for (size_t i = 0; i < copies.count; i++) {
-		const struct remote_file *file = candidates_file(&choice->candidates, copies.at[i]);
-		if (file && version_compare(&copies.at[i]->version, &pack->version) == 0)
-			return file;
-	}
-	return NULL;
-}
-
 static void take_files(struct choice *choice)
 {
 	LIST_EACH (member, &choice->state.members) {
 		const struct remote_file *file =
 			member->pack ? candidates_file(&choice->candidates, member->pack) : NULL;
-		if (file || (member->pack && (file = named_instead(choice, member->pack))))
+		if (file)
 			take_file(choice, file);
 	}
 }
@@ -213,6 +223,11 @@ static bool choose_for_specs(struct choice *choice, struct fetch_outcome *outcom
 {
 	struct report *report = choice->job->report;
 	const struct fetch_request *request = choice->request;
+	/* In the present order, a copy from elsewhere might meet the request already. */
+	if (request->from && !take_each_alone(choice))
+		return refuse(choice, SEARCH_ADVICE);
+	if (request->from && !request->will_load)
+		return true;
 	if (solve(choice, TO_LOAD, &request->specs)) {
 		take_files(choice);
 		if (request->will_load)
@@ -226,7 +241,7 @@ static bool choose_for_specs(struct choice *choice, struct fetch_outcome *outcom
 	if (request->specs.count > 1 && solve(choice, TO_STAND, &request->specs))
 		take_files(choice);
 	else if (report->code != PACK_ERROR_REFUSED || !take_each_alone(choice))
-		return refuse(choice, "packctl search, to see what the repositories have");
+		return refuse(choice, SEARCH_ADVICE);
 	if (!request->will_load)
 		return true;
 	report_format(report, PACK_ERROR_REFUSED, "%s", misfit);
@@ -244,7 +259,7 @@ static void tell_of_named(const struct choice *choice)
 		const char *withheld = owners->from ? NULL : id_withheld(owners, &id);
 		if (withheld)
 			report_notice(report, "%s", withheld);
-		if (loaded && loaded->pack &&
+		if (loaded && loaded->pack && copies.count &&
 		    version_compare(&copies.at[0]->version, &loaded->pack->version) > 0)
 			report_notice(report,
 			              "%s %s is loaded, and there is a newer version\n  try: "

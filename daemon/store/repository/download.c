@@ -7,6 +7,7 @@
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/transfer.h"
 #include "daemon/store/repository/url.h"
+#include "daemon/support/parallel.h"
 #include "libpack/common/io.h"
 
 #include <errno.h>
@@ -160,27 +161,45 @@ static bool take_transfer(struct repo_job *job, struct download *download,
 	return true;
 }
 
+struct round {
+	const struct report *report;
+	transfer_list transfers;
+	LIST(struct download *) downloads; /* of each transfer */
+};
+
+/* A file that fails here is tried again by take_transfer(), for its message. */
+static void try_arrived(void *context, size_t place, struct arena *scratch)
+{
+	const struct round *round = context;
+	struct download *download = round->downloads.at[place];
+	struct report report = report_for_thread(round->report, scratch);
+	const char *fault;
+	if (round->transfers.at[place].outcome == TRANSFER_DONE)
+		try_file(&report, download, download->part, &fault);
+}
+
 /* One attempt for each file that is still lacking. */
 static bool run_round(struct repo_job *job, const download_list *downloads, const char *task,
                       bool *is_last)
 {
 	struct arena *arena = job->report->arena;
-	transfer_list transfers = { 0 };
-	LIST(struct download *) owners = { 0 };
+	struct round round = { .report = job->report };
 	LIST_EACH (download, downloads) {
 		struct transfer transfer;
 		if (!next_attempt(job, download, &transfer))
 			return false;
 		if (transfer.url) {
-			LIST_ADD(arena, &transfers, transfer);
-			LIST_ADD(arena, &owners, download);
+			LIST_ADD(arena, &round.transfers, transfer);
+			LIST_ADD(arena, &round.downloads, download);
 		}
 	}
-	*is_last = !transfers.count;
-	if (!transfers_run(job, &transfers, AWAIT_ALL, task))
+	*is_last = !round.transfers.count;
+	if (!transfers_run(job, &round.transfers, AWAIT_ALL, task))
 		return false;
-	for (size_t i = 0; i < owners.count; i++)
-		if (!take_transfer(job, owners.at[i], &transfers.at[i]))
+	parallel_for(round.downloads.count, try_arrived, &round);
+	for (size_t i = 0; i < round.downloads.count; i++)
+		if (!round.downloads.at[i]->path &&
+		    !take_transfer(job, round.downloads.at[i], &round.transfers.at[i]))
 			return false;
 	return true;
 }

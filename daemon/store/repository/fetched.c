@@ -8,6 +8,7 @@
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/payload.h"
 #include "daemon/store/subreport.h"
+#include "daemon/support/parallel.h"
 
 #include <errno.h>
 #include <string.h>
@@ -129,17 +130,38 @@ static bool check_staged(const struct remote_file *file, const struct staged *st
 	                   listed->id, listed->version, file->repository->config->name);
 }
 
+struct checking {
+	const struct install *install;
+	bool *is_sound;
+};
+
+static void check_quietly(void *context, size_t place, struct arena *scratch)
+{
+	const struct checking *checking = context;
+	const struct install *install = checking->install;
+	struct report report = report_for_thread(install->job->report, scratch);
+	checking->is_sound[place] =
+		check_staged(&install->files->at[place], install->staged.at[place], &report);
+}
+
+/* On all cores; one that fails is checked again here, for its message. */
 static bool check_all(const struct install *install)
 {
 	struct report *report = install->job->report, *sub = subreport_open(report);
-	for (size_t i = 0; i < install->files->count; i++) {
-		const struct remote_file *file = &install->files->at[i];
-		const struct staged *opened = payload_open(install->job, &file->entries.at[0].file,
-		                                           install->staged.at[i], sub);
-		if (!subreport_merge(sub, report, opened && check_staged(file, opened, sub)))
+	const remote_list *files = install->files;
+	for (size_t i = 0; i < files->count; i++) {
+		install->staged.at[i] = payload_open(install->job, &files->at[i].entries.at[0].file,
+		                                     install->staged.at[i], sub);
+		if (!subreport_merge(sub, report, install->staged.at[i]))
 			return false;
-		install->staged.at[i] = opened;
 	}
+	struct checking checking = { install, NEW_ARRAY(install->arena, bool, files->count) };
+	parallel_for(files->count, check_quietly, &checking);
+	for (size_t i = 0; i < files->count; i++)
+		if (!checking.is_sound[i] &&
+		    !subreport_merge(sub, report,
+		                     check_staged(&files->at[i], install->staged.at[i], sub)))
+			return false;
 	return true;
 }
 

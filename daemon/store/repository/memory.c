@@ -66,6 +66,7 @@ bool memory_recall_identity(struct repo_job *job, const char *identity, struct m
 	if (file->length && signed_head_open(job->report->arena, file, &known))
 		return fail_damaged(job, path);
 	memory->identity = identity;
+	memory->file = file;
 	memory->head = known.head;
 	return true;
 }
@@ -95,25 +96,33 @@ bool memory_recall(struct repo_job *job, const struct repository_config *config,
 	return true;
 }
 
-static bool keep_head(struct repo_job *job, struct arena *lock, const struct mirror_head *head)
+static bool keep_head(struct repo_job *job, struct arena *lock, bool replaces,
+                      const struct mirror_head *head)
 {
 	struct memory now = { 0 };
 	const char *identity = head->chain.at[0].hash;
-	return folder_make(job->memory, job->report) &&
-	       folder_lock(lock, job->memory, job->report) &&
-	       memory_recall_identity(job, identity, &now) &&
-	       (head_age(head, &now.head) != HEAD_NEWER ||
-	        file_put(memory_path(job, identity, ".head"), head->signed_head.file, NULL,
-	                 job->report));
+	if (!folder_make(job->memory, job->report) ||
+	    !folder_lock(lock, job->memory, job->report) ||
+	    !memory_recall_identity(job, identity, &now))
+		return false;
+	if (!replaces && head_age(head, &now.head) != HEAD_NEWER)
+		return true;
+	LIST_EACH (list, &head->chain) {
+		const char *path = memory_path(job, list->hash, "");
+		if (!file_exists(path) && !file_put(path, list->file, NULL, job->report))
+			return false;
+	}
+	return file_put(memory_path(job, identity, ".head"), head->signed_head.file, NULL,
+	                job->report);
 }
 
 bool memory_keep(struct repo_job *job, const struct repository_config *config,
-                 const struct mirror_head *head)
+                 const struct memory *memory, const struct mirror_head *head)
 {
 	struct arena *arena = job->report->arena, *lock = arena_child(arena);
 	struct buffer *pin = arena_buffer(arena);
 	buffer_printf(pin, PIN_START "%s\n", head->chain.at[0].hash);
-	bool ok = keep_head(job, lock, head);
+	bool ok = keep_head(job, lock, memory->is_disowned, head);
 	LIST_EACH (url, &config->urls) {
 		const char *path = memory_path(job, pin_name(arena, config, *url), ".pin");
 		ok = ok && (file_exists(path) || file_put(path, pin, NULL, job->report));

@@ -12,9 +12,11 @@ enum head_age { HEAD_NEWER, HEAD_SAME, HEAD_OLDER, HEAD_FORKED };
 enum head_age head_age(const struct mirror_head *offered, const struct head *known);
 
 struct memory {
-	const char *identity; /* NULL if none is known */
-	const char *pin;      /* the file that has it */
-	struct head head;     /* its serial is 0 if none is known */
+	const char *identity;      /* NULL if none is known */
+	const char *pin;           /* the file that has it */
+	const struct buffer *file; /* of the head */
+	bool is_disowned;          /* the trusted key has signed nothing that leads to it */
+	struct head head;          /* its serial is 0 if none is known */
 };
 
 /* The name under which a URL of this repository is remembered. */
@@ -24,8 +26,9 @@ bool memory_recall(struct repo_job *job, const struct repository_config *config,
                    struct memory *memory);
 /* The same for a repository that was known by other URLs, or is new. */
 bool memory_recall_identity(struct repo_job *job, const char *identity, struct memory *memory);
-/* Remembers the head, unless a newer one is known by now, and pins the URLs to its repository. */
+/* Remembers the head, unless a newer one is known by now and not disowned, and pins the URLs to its
+ * repository. */
 bool memory_keep(struct repo_job *job, const struct repository_config *config,
-                 const struct mirror_head *head);
+                 const struct memory *memory, const struct mirror_head *head);
 
 #endif

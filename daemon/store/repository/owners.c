@@ -43,10 +43,13 @@ static bool lists(const struct owners *owners, const struct repository *reposito
 	       lookup_id(owners->arena, &repository->index, key).count;
 }
 
-static bool is_named(const struct owners *owners, const char *key)
+bool is_named_from(const struct owners *owners, const char *key)
 {
 	if (!owners->from || !lists(owners, owners->from, key))
 		return false;
+	LIST_EACH (glob, &owners->named_globs)
+		if (glob_match(*glob, key))
+			return true;
 	char *prefix = arena_text(owners->arena, key);
 	for (char *dot; !map_has(&owners->named, prefix); *dot = '\0')
 		if (!(dot = strrchr(prefix, '.')))
@@ -88,7 +91,7 @@ struct owner owner_of(const struct owners *owners, const struct name *id)
 		source = found ? found : source;
 		own = found || own ? own : copies.at[i];
 	}
-	const bool named = is_named(owners, id->key);
+	const bool named = is_named_from(owners, id->key);
 	if (own && !named && !(source && source->is_beside_own))
 		return (struct owner){ .reason = arena_printf(arena, "%s is your own pack, at %s",
 			                                      id->text, own->site.path) };

@@ -13,6 +13,7 @@ struct owners {
 	struct sources sources;        /* of all roots */
 	const struct repository *from; /* the one that the user has named, or NULL */
 	struct map named; /* the ids that it was named for; it gets those under them too */
+	text_list named_globs;
 };
 
 struct owner {
@@ -24,6 +25,8 @@ struct owner {
 /* `from` is a repository's name, or NULL. */
 bool owners_open(struct repo_job *job, const struct catalog *catalog, const char *from,
                  enum head_policy policy, struct owners *owners);
+/* Whether the user has asked for this id from `from`. */
+bool is_named_from(const struct owners *owners, const char *key);
 struct owner owner_of(const struct owners *owners, const struct name *id);
 /* Whether its `packs` key, if it has one, lets the repository have that id, and no other claims it.
  */

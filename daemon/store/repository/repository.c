@@ -104,6 +104,20 @@ static const char *identity_fault(const struct opening *opening, const struct mi
 			    : "");
 }
 
+/* A thief's head may have been believed under the stolen key. It does not bind a new `trust`. */
+static bool review_memory(struct opening *opening, const struct mirror_head *offered)
+{
+	struct memory *memory = &opening->memory;
+	struct mirror_head known;
+	if (memory->pin || head_age(offered, &memory->head) <= HEAD_SAME)
+		return true;
+	if (!head_verify(opening->job, opening->job->memory, memory->file, &known))
+		return false;
+	if (!known.fault && trust_fault(opening, &known))
+		*memory = (struct memory){ memory->identity, .is_disowned = true };
+	return true;
+}
+
 static bool take_head(struct opening *opening, const char *mirror, const struct buffer *file)
 {
 	struct mirror_head head;
@@ -116,6 +130,8 @@ static bool take_head(struct opening *opening, const char *mirror, const struct 
 	const bool is_trusted = !fault;
 	if (!fault && !(fault = identity_fault(opening, &head)))
 		LIST_ADD(opening->arena, &opening->heads, head);
+	if (!fault && !review_memory(opening, &head))
+		return false;
 	if (file == opening->cached)
 		return true;
 	opening->has_genuine |= is_trusted;
@@ -219,7 +235,7 @@ static bool keep_head(struct opening *opening, const struct mirror_head *head)
 	const struct head *known = &opening->memory.head;
 	const bool is_newer = head_age(head, known) == HEAD_NEWER;
 	if ((is_newer || !opening->memory.pin || opening->config->urls.count > 1) &&
-	    !memory_keep(job, opening->config, head))
+	    !memory_keep(job, opening->config, &opening->memory, head))
 		return false;
 	chain_cache(job, &head->chain);
 	if (!same_bytes(opening->cached, head->signed_head.file))
