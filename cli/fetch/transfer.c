@@ -90,7 +90,10 @@ static bool begin_body(struct transfer *transfer)
 static size_t take_header(char *bytes, size_t unit, size_t count, void *context)
 {
 	struct transfer *transfer = context;
-	(void)bytes;
+	/* An empty line ends them, but libcurl takes a connection that is cut before it for an end
+	 * too. */
+	transfer->has_headers =
+		transfer->has_body || (count && count <= 2 && bytes[count - 1] == '\n');
 	transfer->active_at = clock_ms();
 	transfer->header_bytes += unit * count;
 	if (transfer->header_bytes <= HEADER_BYTE_LIMIT)
@@ -214,7 +217,7 @@ static void close_attempt(struct transfer *transfer)
 
 void transfer_begin(struct transfer *transfer)
 {
-	transfer->has_body = transfer->is_discarding = false;
+	transfer->has_headers = transfer->has_body = transfer->is_discarding = false;
 	transfer->header_bytes = 0;
 	transfer->active_at = clock_ms();
 	if (open_file(transfer) && !((transfer->easy = curl_easy_init()) && set_options(transfer)))
@@ -305,7 +308,9 @@ static void judge_failure(struct transfer *transfer, CURLcode result)
 
 void transfer_end(struct transfer *transfer, CURLcode result)
 {
-	const long status = status_of(transfer);
+	const long status = transfer->has_headers ? status_of(transfer) : 0;
+	if (result == CURLE_OK && !transfer->has_headers)
+		result = CURLE_PARTIAL_FILE;
 	if (result == CURLE_OK && !transfer->has_body)
 		begin_body(transfer);
 	if (status >= 300)

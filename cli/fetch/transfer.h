@@ -29,7 +29,7 @@ struct transfer {
 	uint64_t header_bytes;
 	int64_t active_at;
 	unsigned failures, redirects;
-	bool has_body, is_discarding;
+	bool has_headers, has_body, is_discarding;
 	char error[CURL_ERROR_SIZE];
 };
 

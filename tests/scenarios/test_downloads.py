@@ -102,7 +102,7 @@ def test_mirrors_that_are_down_silent_stale_or_wrong_are_passed_over(ws, site, s
     ws.run("sync")
 
 
-@pytest.mark.parametrize("step", [97, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("step", [23, pytest.param(1, marks=pytest.mark.slow)])
 def test_a_connection_cut_at_any_byte_is_got_over(ws, site, server, step):
     """Each pack's first answer is cut at another byte, as is that for every other file in the end."""
     names = [f"t.p{number}" for number in range(0, site.file("t.p000_1").stat().st_size + 50, step)]

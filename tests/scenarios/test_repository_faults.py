@@ -24,16 +24,16 @@ def root_picture(ws):
 
 
 def sweep(ws, kinds, action, lay_out, command, check):
+    """Every step on disk. Allocations are many more, and alike, so it takes a sample of those."""
     packd = FaultyPackd(ws)
     for nth in packd.sweep():
         lay_out()
         packd.start("--no-cache").call("order")
-        packd.arm(kinds, nth, action)
+        packd.arm(kinds, nth * 7 if kinds == OWN_ALLOCATE else nth, action)
         done = ws.run(*command, status=None)
         packd.disarm()
         assert done.returncode == 0 or action == KILL or CAUSE.search(done.stderr), (nth, done.stderr)
         packd.end()
-        ws.run("stop", status=None)
         check(done.returncode == 0, nth)
         ws.run("stop", status=None)
     assert nth > 5
