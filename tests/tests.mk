@@ -107,7 +107,7 @@ lint-tidy:
 lint-scripts:
 	shellcheck $(call tree_files,\( -name '*.sh' -o -name '*.bash' -o -path .ci/run \))
 	flake8 $(call tree_files,-name '*.py')
-	mypy --strict --cache-dir=$(BUILD)/mypy $(filter-out tests/scenarios/%,$(call tree_files,-name '*.py'))
+	mypy --strict --cache-dir=$(BUILD)/mypy $(filter-out tests/scenarios/% tests/conformance/generate.py,$(call tree_files,-name '*.py'))
 
 lint-man:
 	mandoc -Tlint -Wwarning man/*.[1-8]

@@ -1,10 +1,27 @@
 #include "cli/commands/repositories.h"
+#include "cli/merged/base.h"
+
+#include <stdlib.h>
 
 static const struct flag flag_pack_version = {
 	.name = "--version",
 	.value = { .label = "VERSION", .type = VALUE_TEXT, .param = "version" },
 	.help = "the version of a mod that has none of its own",
 };
+
+static int run_publish(const struct invocation *call)
+{
+	const char *given = flag_value(call, &flag_sign);
+	char key[PATH_MAX], folder[PATH_MAX];
+	for (size_t i = 0; given && i < call->operand_count; i++)
+		if (realpath(given, key) && realpath(call->operands[i], folder) &&
+		    path_is_within(key, folder))
+			fail(PACK_ERROR_REFUSED,
+			     "cannot publish %s: the key %s is in it, and would be published too\n "
+			     " try: moving the key out of it",
+			     call->operands[i], given);
+	return run_as_publisher(call);
+}
 
 const struct command publish_command = {
 	.name = "publish",
@@ -26,5 +43,5 @@ const struct command publish_command = {
 	           { &flag_expires, NULL },
 	           { &flag_dry_run, NULL } },
 	.layout = LAYOUT_VERSIONS,
-	.run = run_as_publisher,
+	.run = run_publish,
 };

@@ -1,5 +1,7 @@
 #include "cli/commands/repositories.h"
 
+#include "libpack/common/url.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,8 +45,7 @@ const char *place_of(const char *word)
 {
 	if (is_url(word))
 		return require_utf8(word);
-	return require_utf8(
-		absolute_path(word + (starts_with(word, "file:///") ? strlen("file://") : 0)));
+	return require_utf8(absolute_path(file_url_to_path(keep_printf("%s", word))));
 }
 
 cJSON *publisher_params(const struct invocation *call, cJSON *params, const char *place)

@@ -75,7 +75,7 @@ static need_list live_needs(const struct formula *formula, const struct member *
 	LIST_EACH (need, &member->needs) {
 		const struct pack *needed = formula->base.state->members.at[need->member].pack;
 		const uint32_t rule = map_find(&specs, need->spec);
-		if (rule != MAP_NONE &&
+		if (member->pack && rule != MAP_NONE &&
 		    (!needed ||
 		     spec_allows(formula->catalog, &member->pack->rules.at[rule].spec, needed)))
 			LIST_ADD(formula->arena, &live, *need);

@@ -79,16 +79,57 @@ static void flag_dependencies(struct formula *formula, index_list *pending, bool
 	}
 }
 
+static void keep_current(struct formula *formula, const struct member *member)
+{
+	struct candidate *current = formula_copies(formula, &member->id)->current;
+	if (current)
+		formula_keep(formula,
+		             (struct keep){ current, .follows_parent = member->pack != NULL });
+}
+
 static void keep_newest(struct formula *formula, const struct member *member, bool may_switch)
 {
-	const struct id_copies *copies = formula_copies(formula, &member->id);
-	for (size_t i = 0;
-	     may_switch && i < copies->packs.count && is_newer(copies->packs.at[i], member); i++)
+	const struct pack_run copies = catalog_copies(formula->catalog, &member->id);
+	for (size_t i = 0; may_switch && i < copies.count && is_newer(copies.at[i], member); i++)
 		formula_keep(formula, (struct keep){ .candidate = formula_candidate(
-							     formula, copies->packs.at[i]) });
-	if (copies->current)
-		formula_keep(formula, (struct keep){ .candidate = copies->current,
-		                                     .follows_parent = member->pack != NULL });
+							     formula, copies.at[i]) });
+	if (!member->pack || !member->pack->site.depth)
+		keep_current(formula, member);
+}
+
+/* Of each loaded pack in this member, keeps the copy inside whichever copy of the member is chosen.
+ */
+static void keep_inside(struct formula *formula, const struct member *member)
+{
+	const struct pack_run copies = catalog_copies(formula->catalog, &member->id);
+	for (size_t i = 0; i < copies.count; i++) {
+		if (copies.at[i] == member->pack)
+			continue;
+		const pack_array nested =
+			catalog_nested(formula->arena, formula->catalog, copies.at[i]);
+		LIST_EACH (inner, &nested)
+			if (!(*inner)->invalid &&
+			    index_find(&formula->base, &(*inner)->id) != MAP_NONE)
+				formula_keep(
+					formula,
+					(struct keep){
+						.candidate = formula_candidate(formula, *inner),
+						.user = formula_candidate(formula, copies.at[i]) });
+	}
+}
+
+/* A nested pack follows the pack around it, so it is settled after that one. */
+static void keep_nested(struct formula *formula)
+{
+	for (unsigned depth = 0; depth <= PACK_DEPTH_LIMIT; depth++) {
+		LIST_EACH (member, &formula->base.state->members) {
+			if (!member->pack || member->pack->site.depth != depth)
+				continue;
+			if (depth)
+				keep_current(formula, member);
+			keep_inside(formula, member);
+		}
+	}
 }
 
 static void pose(struct formula *formula, index_list *named)
@@ -124,6 +165,7 @@ static void pose(struct formula *formula, index_list *named)
 		keep_newest(formula, &saved->members.at[*place], true);
 	for (size_t i = saved->members.count; i-- > 0;)
 		keep_newest(formula, &saved->members.at[i], may_switch[i]);
+	keep_nested(formula);
 }
 
 /* A new dependency goes just before the first pack that needs it, as it would in a load. */

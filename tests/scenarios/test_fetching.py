@@ -134,6 +134,7 @@ def test_a_yanked_version_is_only_for_a_lock_or_an_exact_spec(ws, site):
     ws.run("lock")
     forget(ws)
     assert site.run("yank", "t.a_2", "--reason", "eats saves").stdout == "t.a\t2\n"
+    assert "yanked already" in site.run("yank", "t.a_2").stderr
     assert "fits" in site.run("yank", "t.a_3", status=3).stderr
     assert ws.rows("search", "t.a")[0][1] == "1"
     assert ws.lines("install", "t.a", "-n") == [f"{ws.root}/fetched/t.a_1.pack"]
@@ -260,6 +261,30 @@ def test_upgrade_works_on_local_copies_alone(ws):
     ws.run("upgrade")
     assert loaded(ws) == ["t.a.skin 0", "t.extra 0", "t.a 2", "t.b 1", "t.z 2", "t.held 1"]
     assert ws.run("cat", "x").stdout == "2" and ["t.gone", "0", "missing", ""] in ws.rows("list")
+
+
+@pytest.mark.parametrize("named", [[], ["t.a"], ["t.a.kid", "t.a"]])
+def test_a_wanted_nested_pack_follows_its_upgraded_parent(ws, named):
+    ws.pack("t.a_1", files={"kid.pack/x": "one", "kid.pack/inner.pack/y": "one"})
+    ws.run("load", "t.a.kid.inner", "t.a.kid", "t.a")
+    ws.pack("t.a_2", files={"kid.pack/x": "two", "kid.pack/inner.pack/y": "two"})
+    ws.run("upgrade", *named)
+    assert ws.run("cat", "x", "y").stdout == "twotwo" and ws.run("upgrade").stdout == ""
+
+
+def test_check_passes_over_the_unused_parts_of_a_fetched_pack(ws, site):
+    site.publish({"t.base_1": "", "t.big_1": ("", {"opt.pack/Info": "requires <t.base>"})})
+    ws.run("install", "t.big", "--load")
+    ws.run("check")
+    assert "t.base" in ws.run("check", "t.big.opt", status=1).stdout
+
+
+def test_a_file_url_is_decoded(ws):
+    site = Site(ws, "my site")
+    site.publish({"t.a_1": ""})
+    player(ws, site.block(site.path.as_uri(), name="written"))
+    ws.run("repo", "add", "added", site.path.as_uri(), "--trust", site.trust)
+    assert ws.rows("search")[0][0] == "t.a"
 
 
 def test_only_the_helper_links_libcurl_and_the_rest_works_without_it(ws, site):

@@ -58,6 +58,9 @@ def test_what_cannot_be_published_is_refused_with_nothing_written(ws):
     assert "cannot retire itself" in site.keys("--retire", "key.pub", status=3).stderr
     assert "repo init" in ws.run("publish", good, "--to", "nowhere", "--sign", "key", status=3).stderr
     assert "s3://" in ws.run("publish", good, "--to", "http://127.0.0.1:1/", "--sign", "key", status=2).stderr
+    write_files(ws.top, {"work/t.d.pack/Info": "title: D", "work/t.d.pack/key": (ws.top / "key").read_bytes()})
+    assert "is no pack" in site.run("publish", "work", status=3).stderr
+    assert "published too" in site.run("publish", "work/t.d.pack", key="work/t.d.pack/key", status=3).stderr
     (ws.top / "key").unlink()
     assert "did not sign" in site.run("publish", good, status=3).stderr
     assert (site.path / "head").read_bytes() == before["head"] and not (ws.top / "nowhere").exists()

@@ -15,8 +15,8 @@ struct deferred_batch {
 };
 
 /* Only the first and the last step touch the tree. */
-void deferred_collect(void *batch);
+void deferred_collect(void *context);
 void deferred_read(struct deferred_batch *batch);
-void deferred_apply(void *batch);
+void deferred_apply(void *context);
 
 #endif

@@ -1,6 +1,7 @@
 #include "daemon/index/catalog/repository_config.h"
 
 #include "daemon/index/pack/spec.h"
+#include "libpack/common/url.h"
 
 #include <string.h>
 
@@ -68,7 +69,7 @@ static void take_value(struct arena *arena, struct repository_config *repository
 	if (strcmp(key, "url") == 0) {
 		LIST_EACH (url, &items)
 			LIST_ADD(arena, &repository->urls,
-			         starts_with(*url, "file:///") ? *url + strlen("file://") : *url);
+			         file_url_to_path(arena_text(arena, *url)));
 	} else if (strcmp(key, "packs") == 0 && items.count) {
 		LIST_EACH (glob, &items)
 			LIST_ADD(arena, &repository->packs, name_of(arena, *glob).key);
@@ -132,4 +133,9 @@ repository_configs repositories_copy(struct arena *arena, const repository_confi
 		                                     arena_text(arena, each->trust),
 		                                     texts_copy(arena, &each->packs), each->line });
 	return copies;
+}
+
+bool is_in_fetched(const char *root, const char *path)
+{
+	return strncmp(path + strlen(root), "/" FETCHED_FOLDER "/", sizeof FETCHED_FOLDER + 1) == 0;
 }

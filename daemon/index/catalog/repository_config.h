@@ -4,6 +4,8 @@
 
 #include "daemon/index/info/info.h"
 
+#define FETCHED_FOLDER "fetched" /* in a root */
+
 struct repository_config {
 	const char *name;
 	text_list urls;    /* of its mirrors; a folder is a path */
@@ -24,5 +26,6 @@ repository_configs repositories_copy(struct arena *arena, const repository_confi
  * password. */
 const char *repository_fault(struct arena *arena, const struct repository_config *repository);
 bool is_fingerprint(const char *text);
+bool is_in_fetched(const char *root, const char *path);
 
 #endif

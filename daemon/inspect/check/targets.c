@@ -31,6 +31,16 @@ static void add_texts(struct targets *targets, const text_list *texts, const cha
 		findings_add_text(targets->arena, &targets->findings, *text, file, error);
 }
 
+/* A fetched file may bring nested packs that nobody here wants, and whose needs were not fetched.
+ */
+static bool is_fetched_and_unused(const struct snapshot *snapshot, const struct pack *pack)
+{
+	const struct config *config = &snapshot->catalog->config;
+	return config->repositories.count && !pack->invalid && pack->site.depth &&
+	       is_in_fetched(config->roots.at[pack->site.root], pack->site.path) &&
+	       !snapshot_has_loaded(snapshot, pack);
+}
+
 static void add_workspace(struct targets *targets)
 {
 	const struct snapshot *snapshot = targets->snapshot;
@@ -40,7 +50,8 @@ static void add_workspace(struct targets *targets)
 	                   : config->roots.count ? config->roots.at[0]
 	                                         : "/";
 	for (size_t i = 0; i < catalog->packs.count; i++)
-		LIST_ADD(targets->arena, &targets->packs, catalog->packs.at[i]);
+		if (!is_fetched_and_unused(snapshot, catalog->packs.at[i]))
+			LIST_ADD(targets->arena, &targets->packs, catalog->packs.at[i]);
 	add_texts(targets, &catalog->warnings, file, false);
 	add_texts(targets, &config->warnings, file, false);
 	const struct situation now = situation_of(snapshot);

@@ -24,8 +24,12 @@ static bool find_pinned(const struct catalog *catalog, const struct state *curre
 	return differences.count == 0 ||
 	       report_fail(report, PACK_ERROR_REFUSED,
 	                   "the packs on disk are not those of %s\n  %s\n"
-	                   "  try: get the locked packs, or packctl lock, to pin what is there now",
-	                   lock->name, texts_join(arena, &differences, "\n  ", MOST_NAMED));
+	                   "  try: %s, or packctl lock, to pin what is there now",
+	                   lock->name, texts_join(arena, &differences, "\n  ", MOST_NAMED),
+	                   catalog->config.repositories.count
+	                           ? arena_printf(arena, "packctl sync %s",
+	                                          shell_word(arena, lock->name))
+	                           : "get the locked packs");
 }
 
 bool list_state(const struct catalog *catalog, const struct state *current,

@@ -20,7 +20,7 @@ static struct checkpoint checkpoint(const struct walk *walk)
 
 static void rewind_to(struct walk *walk, const struct checkpoint *checkpoint)
 {
-	while (walk->undos.count > checkpoint->undos) {
+	while (walk->undos.at && walk->undos.count > checkpoint->undos) {
 		const struct undo *undo = &walk->undos.at[--walk->undos.count];
 		memcpy(undo->field, &undo->value, undo->size);
 	}

@@ -51,6 +51,18 @@ static bool scan_source(const struct publishing *publishing, const char *path, b
 	                 packs, report);
 }
 
+/* A slip of the hand must not make a project's whole folder public for good. */
+static bool check_is_pack(const char *folder, const struct pack *pack, struct report *report)
+{
+	const char *name = path_name(folder);
+	return pack->site.format || pack->info.file || pack->invalid ||
+	       is_pack_name(name, strlen(name)) ||
+	       report_fail(report, PACK_ERROR_REFUSED,
+	                   "%s is no pack: it has no Info, and its name does not end in .pack\n  "
+	                   "try: give the path of each pack in it",
+	                   folder);
+}
+
 static bool write_checked(struct publishing *publishing, const struct new_file *file,
                           bool is_folder, const pack_array *packs, struct report *report)
 {
@@ -141,6 +153,7 @@ static bool stage(struct publishing *publishing, struct new_file *file, struct r
 	const bool is_folder = S_ISDIR(status.st_mode);
 	file->bytes = staged_create(publishing->arena, publishing->staging, report);
 	if (!file->bytes || !scan_source(publishing, file->source, is_folder, &packs, report) ||
+	    (is_folder && !check_is_pack(file->source, packs.at[0], report)) ||
 	    !write_checked(publishing, file, is_folder, &packs, report))
 		return false;
 	struct index_file described = payload_describe(

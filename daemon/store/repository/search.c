@@ -36,7 +36,7 @@ bool repo_search(struct repo_job *job, const struct catalog *catalog, const char
 		return report_fail(
 			job->report, PACK_ERROR_REFUSED,
 			"this workspace has no repository to search\n"
-			"  try: packctl repo add NAME URL, or packctl list for the packs on disk");
+			"  try: packctl repo add NAME URL, or packctl list, for the packs on disk");
 	if (!repositories_open(job, &catalog->config, NEEDS_FRESH, &owners.repositories))
 		return false;
 	text_list words = { 0 };

@@ -13,11 +13,6 @@
 
 enum { SOURCES_BYTE_LIMIT = 1 << 28, READ_ATTEMPTS = 8 };
 
-bool is_in_fetched(const char *root, const char *path)
-{
-	return strncmp(path + strlen(root), "/" FETCHED_FOLDER "/", sizeof FETCHED_FOLDER + 1) == 0;
-}
-
 const char *sources_path(struct arena *arena, const char *root, uint64_t number)
 {
 	return arena_printf(arena, "%s/" FETCHED_FOLDER "/" FILE_PREFIX "%" PRIu64, root, number);

@@ -4,10 +4,9 @@
 #ifndef REPOSITORY_SOURCES_H
 #define REPOSITORY_SOURCES_H
 
+#include "daemon/index/catalog/repository_config.h"
 #include "daemon/support/map.h"
 #include "daemon/support/report.h"
-
-#define FETCHED_FOLDER "fetched"
 
 struct source {
 	const char *key;      /* the folded id */
@@ -23,7 +22,6 @@ struct sources {
 	uint64_t number; /* of the last file that was read; 0 if there was none */
 };
 
-bool is_in_fetched(const char *root, const char *path);
 const char *sources_path(struct arena *arena, const char *root, uint64_t number);
 /* Adds those of a root. */
 bool sources_read(const char *root, struct sources *sources, struct report *report);

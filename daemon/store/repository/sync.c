@@ -123,7 +123,7 @@ bool repo_fetch_lock(struct repo_job *job, const struct snapshot *snapshot,
 		                   "%s pins packs that are not on disk and cannot be fetched, so "
 		                   "nothing was fetched\n  %s\n"
 		                   "  try: packctl repo add for a repository that has them, or "
-		                   "packctl lock to pin what is there now",
+		                   "packctl lock, to pin what is there now",
 		                   lock->name, texts_join(arena, &unmet, "\n  ", SIZE_MAX));
 	return fetched_install(job, &sync.owners, &sync.files, outcome);
 }

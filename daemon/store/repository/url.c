@@ -1,9 +1,8 @@
 #include "daemon/store/repository/url.h"
 
 #include "libpack/common/unicode.h"
+#include "libpack/common/url.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 static size_t length_before_query(const char *url)
@@ -49,18 +48,9 @@ bool url_same_host(const char *a, const char *b)
 const char *url_file_name(struct arena *arena, const char *url)
 {
 	char *path = arena_slice(arena, url, length_before_query(url));
-	char *name = strrchr(after_scheme(path), '/'), *to = name;
+	char *name = strrchr(after_scheme(path), '/');
 	if (!name)
 		return "";
-	for (const char *from = name + 1; *from; from++) {
-		if (*from == '%' && isxdigit((unsigned char)from[1]) &&
-		    isxdigit((unsigned char)from[2])) {
-			*to++ = (char)strtol((char[]){ from[1], from[2], '\0' }, NULL, 16);
-			from += 2;
-		} else {
-			*to++ = *from;
-		}
-	}
-	*to = '\0';
+	name = percent_decode(name + 1);
 	return *name == '.' || strchr(name, '/') || !utf8_is_valid(name, strlen(name)) ? "" : name;
 }

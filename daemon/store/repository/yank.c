@@ -32,6 +32,12 @@ static size_t find_files(struct arena *arena, const struct lookup *index, const 
 	return count;
 }
 
+/* To yank again without a reason keeps the one that was given. */
+static bool is_marked(const char *yanked, const char *reason)
+{
+	return same_text(yanked, reason) || (yanked && reason && !*reason);
+}
+
 static bool mark_files(struct draft *draft, void *context)
 {
 	const struct yank *yank = context;
@@ -53,7 +59,7 @@ static bool mark_files(struct draft *draft, void *context)
 	for (uint32_t row = 0, first; row < index->row_count;) {
 		const entry_array entries =
 			flags[row] ? lookup_file(arena, index, row, &first) : (entry_array){ 0 };
-		if (!entries.count || same_text(entries.at[0].file.yanked, yank->reason)) {
+		if (!entries.count || is_marked(entries.at[0].file.yanked, yank->reason)) {
 			buffer_add(text, index->text + index->rows[row],
 			           index->rows[row + 1] - index->rows[row]);
 			row++;
