@@ -163,6 +163,7 @@ typedef struct {
 	int64_t changed_ns; /* since 1970: when it, or its archive, last changed on disk */
 	bool is_folder;
 	bool is_compressed; /* it, or a ZIP around it */
+	bool is_executable;
 } pack_status;
 
 /* What is at `path`. Fails with PACK_ERROR_NOT_FOUND if nothing is. Does not touch the disk. */

@@ -307,7 +307,7 @@ struct merged_status merged_status(const struct merged_tree *tree, const struct 
 	pack_status status;
 	pack_stat(tree->view, pack_entry_path(tree->view, file->entry), &status, NULL);
 	return (struct merged_status){ pack_entry_size(tree->view, file->entry), status.changed_ns,
-		                       false };
+		                       status.is_executable };
 }
 
 uint64_t merged_revision(const struct merged_tree *tree, const struct merged_node *file)

@@ -290,7 +290,10 @@ static bool plan_file(struct exporter *exporter, const struct merged_tree *tree,
 		keep_foreign(exporter, file->path);
 		return true;
 	}
-	if (occupant == OUR_FILE && ours.size == entry.size) {
+	const bool became_program = occupant == OUR_FILE && ours.revision != entry.revision &&
+	                            merged_status(tree, file->node).is_executable &&
+	                            access(on_disk(exporter, file->path), X_OK) != 0;
+	if (occupant == OUR_FILE && ours.size == entry.size && !became_program) {
 		entry.digest = ours.digest;
 		if (ours.revision != entry.revision &&
 		    !copy_file(tree, file->node, NULL, 0, &entry.digest))

@@ -99,7 +99,8 @@ struct view_value {
 enum view_file_flag {
 	VIEW_SPELLED = 1 << 0,   /* its path follows the key, from which it differs */
 	VIEW_DISK_PATH = 1 << 1, /* after those comes its path on disk, which differs too */
-	VIEW_PLACEHOLDER = 1 << 2
+	VIEW_PLACEHOLDER = 1 << 2,
+	VIEW_EXECUTABLE = 1 << 3
 };
 
 /* A file. The key is in the record, so that a lookup touches only two places in memory. */

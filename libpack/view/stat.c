@@ -134,6 +134,7 @@ bool pack_stat(const pack_view *view, const char *path, pack_status *status, pac
 	const struct view_pack *part = part_of(view, entry->pack);
 	status->entry = entry;
 	status->size = entry->size;
+	status->is_executable = entry->flags & VIEW_EXECUTABLE;
 	status->changed_ns = part->archived ? part->archive.changed_ns : (int64_t)entry->detail;
 	status->is_compressed = part->archived && entry->method != ZIP_STORED;
 	const struct zip_entry *step;
@@ -147,7 +148,8 @@ uint64_t pack_entry_revision(const pack_view *view, const pack_entry *entry)
 	if (!entry)
 		return 0;
 	/* In a ZIP, not the place: that moves when another file changes. */
-	const uint64_t contents = hash_mix(hash_mix(0, entry->size), entry->check);
+	const uint64_t contents = hash_mix(
+		hash_mix(hash_mix(0, entry->flags & VIEW_EXECUTABLE), entry->size), entry->check);
 	if (part_of(view, entry->pack)->archived)
 		return contents | 1;
 	return hash_mix(hash_mix(contents, entry->place), entry->detail) | 1;

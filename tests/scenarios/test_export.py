@@ -159,3 +159,15 @@ def test_an_export_that_is_cut_short_at_any_step_is_completed_by_the_next(ws, ou
         assert sorted(os.listdir(out)) == [".packd-export", "gfx", "notes", "only-a"]
         assert os.listdir(out / ".packd-export") == ["record"]
         shutil.rmtree(out)
+
+
+@pytest.mark.parametrize("installed", [False, True])
+def test_a_program_stays_executable_in_the_merged_tree(ws, installed):
+    folder, out = (ws.top if installed else ws.root) / "t.a.pack", ws.top / "out"
+    write_files(folder, {"start": "#!/bin/sh\necho started\n", "data": ""})
+    for mode in (0o644, 0o755):
+        (folder / "start").chmod(mode)
+        ws.run(*(["install", "--load", folder] if installed else ["load", "t.a"]))
+        ws.run("export", out)
+        assert (os.access(out / "start", os.X_OK), os.access(out / "data", os.X_OK)) == (mode == 0o755, False)
+    assert ws.lines("run", "--", "sh", "-c", '"$0/start"', "{tree}") == ["started"]

@@ -113,6 +113,7 @@ static void fill_file(struct pack_entry *entry, const struct listed_file *file, 
 	entry->detail = archived ? file->zip.packed_size : (uint64_t)file->identity.changed_ns;
 	entry->check = archived ? file->zip.crc : file->identity.rest;
 	entry->method = archived ? (uint16_t)file->zip.method : 0;
+	entry->flags = file->executable ? VIEW_EXECUTABLE : 0;
 	entry->hash = file->hash;
 	entry->key_length = (uint16_t)file->key_length;
 	char *end = (char *)memcpy(entry->key, file->key, file->key_length) + file->key_length;
