@@ -95,6 +95,16 @@ static bool brings_code(const pack_view *view, const char *id)
 	return false;
 }
 
+/* Luanti runs each mod's init.lua from the mod's own folder. */
+static bool is_luanti_mod(pack_client *client, const char *id)
+{
+	cJSON *params = keep_json(cJSON_CreateObject());
+	put_text(params, "spec", id);
+	const cJSON *info = session_call_optional(
+		client, "info", keep(check_alloc(cJSON_PrintUnformatted(params)), free));
+	return info && strcmp(member_text(info, "format"), "luanti") == 0;
+}
+
 static bool can_move_last(pack_client *client, const char *id)
 {
 	cJSON *params = keep_json(cJSON_CreateObject());
@@ -111,7 +121,8 @@ static const cJSON *hidden_pack_notices(const struct override_listing *listing)
 	cJSON *notices = keep_json(cJSON_CreateArray());
 	for (const struct pack_outcome *pack = listing->packs;
 	     pack < listing->packs + listing->count; pack++) {
-		if (!pack->loses || pack->wins || brings_code(listing->view, pack->id))
+		if (!pack->loses || pack->wins || brings_code(listing->view, pack->id) ||
+		    is_luanti_mod(listing->client, pack->id))
 			continue;
 		put_text(notices, NULL,
 		         keep_printf("%s is wholly hidden: later packs override all of its files%s",

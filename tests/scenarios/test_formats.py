@@ -294,3 +294,10 @@ def test_installing_folders_changes_the_root_wholly_or_not_at_all(mods, action):
         packd.start("--no-cache").call("order")
         assert picture(mods.root) in ([old, done] if reply is None else [done] if "result" in reply else [old]), nth
         assert not list(mods.root.glob(".packd-*")), nth
+
+
+def test_a_luanti_mod_is_never_wholly_hidden(mods):
+    write_files(mods.root, {"a/init.lua": "a", "b/init.lua": "b", "c.pk3": zip_bytes({"x": "c"}),
+                            "d.pk3": zip_bytes({"x": "d"})})
+    mods.run("load", "a", "b", "c", "d")
+    assert [notice.split()[0] for notice in mods.json("overrides")["notices"]] == ["c"]

@@ -95,6 +95,8 @@ static bool run_info(struct request *request)
 	if (!pack)
 		return false;
 	describe_pack(request, pack);
+	if (pack->site.format)
+		json_text(request->result, "format", pack->site.format->name);
 	add_notes(request, pack);
 	add_offers(request->result, "aliases", pack, NAME_ALIAS);
 	add_offers(request->result, "assets", pack, NAME_ASSET);
