@@ -77,6 +77,13 @@ static bool open_file(const struct batch *batch, struct install_source *source,
 		return false;
 	if (directory.prefix)
 		return open_zip(batch, source, report); /* for its refusal */
+	const struct format *unset = format_of_file(ALL_FORMATS, path_name(source->path));
+	if (unset && unset->shape == SHAPE_FILE)
+		return report_fail(
+			report, PACK_ERROR_REFUSED,
+			"%s is a pack only with formats <%s> in packd.conf\n"
+			"  try: adding that, or packctl init --formats %s if there is no such file",
+			source->path, unset->name, unset->name);
 	return report_fail(report, PACK_ERROR_REFUSED,
 	                   "%s is not a ZIP, tar or 7z archive\n"
 	                   "  try: unpack it with another tool, and install the folder",

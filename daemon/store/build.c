@@ -1,4 +1,5 @@
 #include "daemon/index/catalog/scan.h"
+#include "daemon/index/formats/formats.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/store/folder_zip.h"
 #include "daemon/store/naming.h"
@@ -18,6 +19,8 @@ static bool is_folder(const char *path)
 static const char *default_name(const pack_array *packs, struct report *report)
 {
 	const struct pack *pack = packs->at[0];
+	if (pack->site.format)
+		return arena_printf(report->arena, "%s.zip", pack->id.text);
 	const char *stem = file_stem(packs);
 	const struct name name = name_of(report->arena, stem);
 	if (!name_same(&name, &pack->id))
@@ -100,22 +103,47 @@ static void warn_of_other_id(const struct pack *pack, const struct pack *zipped,
 		              pack->id.text);
 }
 
-static bool write_zip(const pack_array *packs, const char *path, struct report *report)
+/* Whether the ZIP, once it is at `path`, is the same packs. */
+static bool reads_back(const pack_array *packs, const struct staged *zip, const char *path,
+                       struct report *report)
 {
-	const char *folder = path_parent(report->arena, path);
 	bool was_cut;
 	const char *name = pack_name_for(path_name(path), false, &was_cut, report->arena);
-	const struct staged *zip =
-		staged_create(report->arena, path_nearest_folder(report->arena, folder), report);
 	pack_array zipped = { 0 };
-	if (!zip || !folder_zip_write(packs, DROP_CLUTTER, zip, report) ||
-	    !scan_pack(zip->path, name, &zipped, report) ||
+	if (!scan_pack(zip->path, name, &zipped, report) ||
 	    !folder_zip_compare(packs, DROP_CLUTTER, &zipped, report))
 		return false;
 	warn_of_other_id(packs->at[0], zipped.at[0], path, report);
+	return true;
+}
+
+static bool write_zip(const pack_array *packs, const char *path, struct report *report)
+{
+	const char *folder = path_parent(report->arena, path);
+	const struct staged *zip =
+		staged_create(report->arena, path_nearest_folder(report->arena, folder), report);
+	/* A mod's ZIP is never read in place: install unpacks it. */
+	if (!zip || !folder_zip_write(packs, DROP_CLUTTER, zip, report) ||
+	    (!packs->at[0]->site.format && !reads_back(packs, zip, path, report)))
+		return false;
 	if (!make_folders(folder, 0777))
 		return report_errno(report, "cannot make %s", folder);
 	return staged_replace(zip, path, report);
+}
+
+static bool scan_source(const char *folder, unsigned formats, pack_array *packs,
+                        struct report *report)
+{
+	if (scan_mod(folder, NULL, formats, packs, report->arena))
+		return true;
+	pack_array mod = { 0 };
+	if (scan_mod(folder, NULL, ALL_FORMATS & ~formats, &mod, report->arena) &&
+	    !mod.at[0]->info.file)
+		report_notice(report,
+		              "%s is built as a .pack, without the rules that it has as a mod; "
+		              "that takes formats <%s> in packd.conf",
+		              folder, mod.at[0]->site.format->name);
+	return scan_pack(folder, NULL, packs, report);
 }
 
 bool store_build(const struct store *store, const struct build_request *request, const char **path,
@@ -131,7 +159,7 @@ bool store_build(const struct store *store, const struct build_request *request,
 		                   folder, strerror(errno));
 	pack_array packs = { 0 };
 	struct messages warnings = { .arena = report->arena };
-	if (!scan_pack(folder, NULL, &packs, report) ||
+	if (!scan_source(folder, store->snapshot->catalog->config.formats, &packs, report) ||
 	    !validate_for_build(&packs, store->snapshot->catalog, &warnings, report))
 		return false;
 	report_warnings(&warnings, FOLD_MANY, report);

@@ -301,3 +301,22 @@ def test_a_luanti_mod_is_never_wholly_hidden(mods):
                             "d.pk3": zip_bytes({"x": "d"})})
     mods.run("load", "a", "b", "c", "d")
     assert [notice.split()[0] for notice in mods.json("overrides")["notices"]] == ["c"]
+
+
+@pytest.mark.parametrize("files", [
+    {"mod.conf": "name = sea\ndepends = base", "init.lua": ""},
+    {"modpack.conf": "name = ocean", "the sea/mod.conf": "name = sea\ndepends = base", "the sea/init.lua": ""}])
+def test_a_built_luanti_mod_installs_as_the_same_mod(mods, files):
+    write_files(mods.root, {"base/init.lua": ""})
+    write_files(mods.top / "my mod", files)
+    done = mods.run("build", "my mod")
+    name = "sea" if "mod.conf" in files else "ocean"
+    assert (done.stdout, done.stderr) == (f"{mods.top}/{name}.zip\n", "")
+    mods.run("install", f"{name}.zip", "--load")
+    assert mods.order()[:2] == ["base", "sea"] and picture(mods.root / name) == picture(mods.top / "my mod")
+
+
+def test_build_and_install_name_the_format_that_is_not_set(ws):
+    write_files(ws.top, {"sea/init.lua": "", "a.wad": "PWAD"})
+    assert "formats <luanti>" in ws.run("build", "sea").stderr
+    assert "formats <wad>" in ws.run("install", "a.wad", status=3).stderr
