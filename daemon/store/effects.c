@@ -1,5 +1,6 @@
 #include "daemon/store/effects.h"
 
+#include "daemon/index/catalog/mods.h"
 #include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/state/index.h"
@@ -15,6 +16,7 @@ struct effects {
 	const struct snapshot *before;
 	const struct catalog *catalog; /* as it will be */
 	struct state order;            /* bound to that */
+	pack_array installed;          /* as they will be named */
 	struct map added;              /* paths */
 	struct map lost_names;         /* the keys that the removed packs had */
 };
@@ -26,11 +28,78 @@ static bool is_removed(const struct root_change *change, const char *path, struc
 	return path[1];
 }
 
+static bool is_mod_file(const struct pack *pack)
+{
+	return pack->site.format && pack->site.format->shape != SHAPE_FOLDER;
+}
+
+static void add_mod_file(struct arena *arena, entry_list *files, const struct pack *pack)
+{
+	if (is_mod_file(pack))
+		LIST_ADD(arena, files,
+		         (struct entry){ .name = pack->site.path, .type = ENTRY_FILE });
+}
+
+/* `pack` as it is named among the files that have `stems`: av.deh is av only while it is alone. */
+static const struct pack *named_among(const struct effects *effects, const struct map *stems,
+                                      const struct pack *pack)
+{
+	if (!is_mod_file(pack))
+		return pack;
+	struct arena *arena = effects->arena;
+	struct pack_site site = pack->site;
+	const bool keeps_suffix =
+		mod_keeps_suffix(stems, effects->before->catalog->config.formats, site.path, arena);
+	site.name = mod_pack_name(arena, path_name(site.path), keeps_suffix);
+	return same_text(site.name, pack->site.name)
+	               ? pack
+	               : arena_own_pack(arena, pack_create(arena, &site, &pack->info));
+}
+
+/* Gives the new files, and those of the same stems that stay, the ids that they will have. */
+static void predict_stems(struct effects *effects, const struct root_change *change,
+                          pack_array *dropped, pack_array *added)
+{
+	struct arena *arena = effects->arena;
+	const struct catalog *now = effects->before->catalog;
+	pack_array staying = { 0 };
+	entry_list files = { 0 };
+	for (size_t i = 0; i < now->packs.count; i++)
+		if (is_mod_file(now->packs.at[i]) &&
+		    !is_removed(change, now->packs.at[i]->site.path, arena))
+			LIST_ADD(arena, &staying, now->packs.at[i]);
+	LIST_EACH (pack, &staying)
+		add_mod_file(arena, &files, *pack);
+	LIST_EACH (pack, &change->added)
+		add_mod_file(arena, &files, *pack);
+	const struct map stems = mod_stems(now->config.formats, &files, arena);
+	LIST_EACH (pack, &change->added)
+		LIST_ADD(arena, &effects->installed, named_among(effects, &stems, *pack));
+	LIST_EACH (pack, &effects->installed)
+		LIST_ADD(arena, added, *pack);
+	LIST_EACH (old, &staying) {
+		const struct pack *pack = named_among(effects, &stems, *old);
+		if (name_same(&pack->id, &(*old)->id))
+			continue;
+		LIST_ADD(arena, dropped, *old);
+		LIST_ADD(arena, added, pack);
+		map_add(arena, &effects->lost_names, (*old)->id.key);
+		messages_printf(effects->messages, "stem",
+		                "the id of %s is %s now, not %s: of files with one stem, only one "
+		                "is named by it%s",
+		                pack->site.path, pack->id.text, (*old)->id.text,
+		                snapshot_has_loaded(effects->before, *old)
+		                        ? arena_printf(arena, "\n  try: packctl load %s",
+		                                       shell_word(arena, pack->id.text))
+		                        : "");
+	}
+}
+
 static void predict(struct effects *effects, const struct root_change *change)
 {
 	struct arena *arena = effects->arena;
 	const struct catalog *now = effects->before->catalog;
-	pack_array dropped = { 0 };
+	pack_array dropped = { 0 }, added = { 0 };
 	for (size_t i = 0; i < now->packs.count; i++) {
 		const struct pack *pack = now->packs.at[i];
 		if (!is_removed(change, pack->site.path, arena))
@@ -42,7 +111,8 @@ static void predict(struct effects *effects, const struct root_change *change)
 	}
 	LIST_EACH (pack, &change->added)
 		map_add(arena, &effects->added, (*pack)->site.path);
-	effects->catalog = catalog_create(now, &dropped, &change->added, &now->config);
+	predict_stems(effects, change, &dropped, &added);
+	effects->catalog = catalog_create(now, &dropped, &added, &now->config);
 	arena_own_catalog(arena, effects->catalog);
 	effects->order = state_bind(arena, &effects->before->order, effects->catalog);
 }
@@ -228,6 +298,6 @@ void effects_describe(const struct snapshot *snapshot, const struct root_change 
 	if (tell_switches(&effects))
 		tell_broken_order(&effects);
 	tell_lost_dependencies(&effects);
-	tell_not_loaded(&effects, &change->added);
-	tell_absent_requirements(&effects, &change->added);
+	tell_not_loaded(&effects, &effects.installed);
+	tell_absent_requirements(&effects, &effects.installed);
 }

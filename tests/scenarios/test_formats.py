@@ -320,3 +320,18 @@ def test_build_and_install_name_the_format_that_is_not_set(ws):
     write_files(ws.top, {"sea/init.lua": "", "a.wad": "PWAD"})
     assert "formats <luanti>" in ws.run("build", "sea").stderr
     assert "formats <wad>" in ws.run("install", "a.wad", status=3).stderr
+
+
+def test_install_and_remove_say_what_happens_to_files_of_one_stem(mods):
+    write_files(mods.top, {"av.deh": "patch", "av.wad": "PWAD"})
+    mods.run("install", "av.deh", "--load")
+    told = mods.run("install", "av.wad").stderr
+    assert "av.deh is av.deh now, not av" in told and "stays loaded" not in told
+    mods.execute(*shlex.split(told.partition("try: ")[2].splitlines()[0]))
+    assert mods.order() == ["av", "av.deh"]
+    assert mods.json("install", "av.deh")["notices"] == [f"{mods.root}/av.deh is installed already"]
+    mods.run("unload", "av")
+    told = mods.run("remove", "av").stderr
+    assert "av.deh is av now, not av.deh" in told and "av.deh is in the load order, and is missing now" in told
+    mods.execute(*shlex.split(told.partition("try: ")[2].splitlines()[0]))
+    assert mods.order() == ["av"]
