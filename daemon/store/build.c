@@ -30,13 +30,14 @@ static const char *default_name(const pack_array *packs, struct report *report)
 	return pack_file_name(report->arena, stem, pack->version_text);
 }
 
-static bool is_inside_pack(const char *folder, const char *source, struct arena *arena)
+static bool is_inside_pack(const char *folder, const struct pack *source, struct arena *arena)
 {
 	const char *name = path_name(folder);
-	return is_pack_name(name, strlen(name)) || path_within(arena, folder, source);
+	return is_pack_name(name, strlen(name)) || path_within(arena, folder, source->site.path) ||
+	       scan_mod(folder, NULL, format_bit(source->site.format), &(pack_array){ 0 }, arena);
 }
 
-static const char *above_packs(const char *folder, const char *source, struct arena *arena)
+static const char *above_packs(const char *folder, const struct pack *source, struct arena *arena)
 {
 	while (folder[1] && is_inside_pack(folder, source, arena))
 		folder = path_parent(arena, folder);
@@ -68,7 +69,7 @@ static const char *choose_output(const struct build_request *request, const pack
 	                              report);
 	if (!asked)
 		return NULL;
-	const char *path = output ? asked : above_packs(asked, source, arena);
+	const char *path = output ? asked : above_packs(asked, packs->at[0], arena);
 	if (path != asked)
 		report_notice(report, "the ZIP goes to %s: in %s it would become part of a pack",
 		              path, asked);

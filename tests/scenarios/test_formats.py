@@ -335,3 +335,8 @@ def test_install_and_remove_say_what_happens_to_files_of_one_stem(mods):
     assert "av.deh is av now, not av.deh" in told and "av.deh is in the load order, and is missing now" in told
     mods.execute(*shlex.split(told.partition("try: ")[2].splitlines()[0]))
     assert mods.order() == ["av"]
+
+
+def test_a_mod_built_in_its_own_folder_stays_out_of_its_modpack(mods):
+    write_files(mods.top, {"ocean/modpack.conf": "", "ocean/sea/init.lua": ""})
+    assert mods.lines("-C", "ocean/sea", "build", ".") == [str(mods.top / "sea.zip")]
