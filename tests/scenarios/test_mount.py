@@ -74,7 +74,8 @@ def test_an_open_file_reads_its_own_bytes_or_fails_as_stale(ws, merged):
         assert os.pread(hidden.fileno(), 10, size - 10) == old[-10:]
         with mmap.mmap(hidden.fileno(), 0, prot=mmap.PROT_READ) as mapped:
             assert mapped[:] == old
-        ws.pack("t.zip", "", {"first": "moves the rest", "same": old}, zipped=True)
+        # By a rename: a ZIP that packd sees half written has no files, and those that are open go stale.
+        ws.pack(".new", "", {"first": "moves the rest", "same": old}, zipped=True).rename(ws.root / "t.zip.pack")
         ws.order()
         assert same.readall() == old[10:]
     with open(merged / "edited", "rb", 0) as edited:
