@@ -34,11 +34,12 @@ static cJSON *init(const struct invocation *call, cJSON *params)
 	publisher_params(call, params, place);
 	cJSON *result = session_call(session_open_anywhere(call), "repo_init", params);
 	put_text(member_array(result, "notices"), NULL,
-	         "give players this fingerprint, for --trust. Add a spare key and keep it "
-	         "elsewhere: only a key "
-	         "of the repository can replace one that is lost or stolen\n"
-	         "  try: ssh-keygen -t ed25519 -f spare, then packctl repo keys with --add "
-	         "spare.pub");
+	         keep_printf("give players this fingerprint, for --trust. Add a spare key and keep "
+	                     "it elsewhere: only a key "
+	                     "of the repository can replace one that is lost or stolen\n"
+	                     "  try: ssh-keygen -t ed25519 -f spare && packctl repo keys %s --add "
+	                     "spare.pub --sign %s",
+	                     keep_shell_word(place), keep_shell_word(key)));
 	return result;
 }
 

@@ -3,11 +3,12 @@
 static int run_upgrade(const struct invocation *call)
 {
 	cJSON *params = params_of(call);
-	const cJSON *change = params_only(params, (const char *[]){ "specs", NULL });
+	cJSON *change = params_only(params, (const char *[]){ "specs", NULL });
 	put(params, "upgrade", cJSON_CreateTrue());
 	agent_start(NULL);
 	pack_client *client = session_open(call);
 	cJSON *result = call_fetch(client, call, params);
+	put(change, "skip", cJSON_Duplicate(member(result, "yanked"), true));
 	if (!flag_value(call, &flag_dry_run))
 		change_after_fetch(client, result, "upgrade", change);
 	return print_result(call, result);

@@ -34,6 +34,7 @@ static pid_t spawn(const char *const *words, int input, int output)
 {
 	posix_spawn_file_actions_t actions;
 	pid_t pid = -1;
+	signal(SIGCHLD, SIG_DFL); /* were it ignored, there would be no status to wait for */
 	if ((errno = posix_spawn_file_actions_init(&actions)))
 		return -1;
 	const int failure =

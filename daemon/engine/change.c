@@ -141,11 +141,11 @@ bool change_move(struct change *change, const struct move_request *request)
 	return resolve_move(&now, request, &next, change->report) && commit(change, &next, NULL);
 }
 
-bool change_upgrade(struct change *change, const text_list *ids)
+bool change_upgrade(struct change *change, const struct upgrade_request *request)
 {
 	const struct situation now = situation_of(change->before);
 	struct state next;
-	return resolve_upgrade(&now, ids, &next, change->report) && commit(change, &next, NULL);
+	return resolve_upgrade(&now, request, &next, change->report) && commit(change, &next, NULL);
 }
 
 bool change_apply(struct change *change, const struct list_file *list)

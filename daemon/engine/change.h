@@ -30,7 +30,7 @@ struct change {
 bool change_load(struct change *change, const struct load_request *request);
 bool change_unload(struct change *change, const struct unload_request *request);
 bool change_move(struct change *change, const struct move_request *request);
-bool change_upgrade(struct change *change, const text_list *ids);
+bool change_upgrade(struct change *change, const struct upgrade_request *request);
 bool change_apply(struct change *change, const struct list_file *list);
 /* Only gives the steps that applying would take. What cannot be loaded fails as not found. */
 bool change_compare(struct change *change, const struct list_file *list);

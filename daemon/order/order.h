@@ -27,6 +27,11 @@ struct move_request {
 	const char *other; /* for MOVE_BEFORE and MOVE_AFTER */
 };
 
+struct upgrade_request {
+	text_list ids; /* of loaded packs, which take their dependencies along; none means all */
+	text_list skipped; /* the paths of copies not to switch to */
+};
+
 /* What a change starts from. */
 struct situation {
 	const struct catalog *catalog;
@@ -48,9 +53,8 @@ bool resolve_unload(const struct situation *now, const struct unload_request *re
                     struct state *result, struct report *report);
 bool resolve_move(const struct situation *now, const struct move_request *request,
                   struct state *result, struct report *report);
-/* `ids` names the loaded packs to upgrade, with their dependencies; none means all. */
-bool resolve_upgrade(const struct situation *now, const text_list *ids, struct state *result,
-                     struct report *report);
+bool resolve_upgrade(const struct situation *now, const struct upgrade_request *request,
+                     struct state *result, struct report *report);
 
 /* Lays `holds` over `saved`, which keeps its order, or fails and says which hold cannot be kept.
  * Packs held in `previous`, an earlier result that may be NULL, stay where that is possible, also

@@ -30,24 +30,50 @@ static bool may_replace(struct arena *arena, const struct catalog *catalog,
 	       (pack->site.depth && version_compare(&pack->version, &member->pack->version) == 0);
 }
 
+static const struct catalog *catalog_without(struct arena *arena, const struct catalog *catalog,
+                                             const pack_array *dropped)
+{
+	if (!dropped->count)
+		return catalog;
+	const struct catalog *smaller = catalog_create(catalog, dropped, NULL, &catalog->config);
+	arena_own_catalog(arena, smaller);
+	return smaller;
+}
+
+static const struct catalog *without_skipped(struct arena *arena, const struct situation *now,
+                                             const text_list *paths)
+{
+	struct map skipped = { 0 }, loaded = { 0 };
+	pack_array dropped = { 0 };
+	LIST_EACH (path, paths)
+		map_add(arena, &skipped, *path);
+	LIST_EACH (member, &now->order->members)
+		if (member->pack)
+			map_add(arena, &loaded, member->pack->site.path);
+	for (size_t i = 0; paths->count && i < now->catalog->packs.count; i++) {
+		const struct pack *pack = now->catalog->packs.at[i];
+		if (map_has(&skipped, pack->site.path) && !map_has(&loaded, pack->site.path))
+			LIST_ADD(arena, &dropped, pack);
+	}
+	return catalog_without(arena, now->catalog, &dropped);
+}
+
 /* Without the copies that are older than the loaded ones, or not what those were asked for as. */
-static const struct catalog *without_downgrades(struct arena *arena, const struct situation *now)
+static const struct catalog *without_downgrades(struct arena *arena, const struct catalog *catalog,
+                                                const struct situation *now)
 {
 	pack_array dropped = { 0 };
-	const struct state_index saved = index_state(arena, now->catalog, now->saved);
+	const struct state_index saved = index_state(arena, catalog, now->saved);
 	LIST_EACH (member, &now->order->members) {
 		const uint32_t place = index_find(&saved, &member->id);
-		const struct pack_run copies = catalog_copies(now->catalog, &member->id);
+		const struct pack_run copies = catalog_copies(catalog, &member->id);
 		for (size_t i = 0; member->pack && place != MAP_NONE && i < copies.count; i++)
 			if (copies.at[i] != member->pack &&
 			    copies.at[i] != now->saved->members.at[place].pack &&
-			    !may_replace(arena, now->catalog, member, copies.at[i]))
+			    !may_replace(arena, catalog, member, copies.at[i]))
 				LIST_ADD(arena, &dropped, copies.at[i]);
 	}
-	const struct catalog *catalog =
-		catalog_create(now->catalog, &dropped, NULL, &now->catalog->config);
-	arena_own_catalog(arena, catalog);
-	return catalog;
+	return catalog_without(arena, catalog, &dropped);
 }
 
 /* Flags the packs at `pending`, and the loaded ones that they depend on now or in a newer version.
@@ -195,9 +221,11 @@ static void tell_held_back(const struct catalog *catalog, const struct state *re
 		              texts_join(report->arena, &ids, ", ", MOST_NAMED));
 }
 
-bool resolve_upgrade(const struct situation *now, const text_list *ids, struct state *result,
-                     struct report *report)
+bool resolve_upgrade(const struct situation *now, const struct upgrade_request *request,
+                     struct state *result, struct report *report)
 {
+	const text_list *ids = &request->ids;
+	const struct catalog *catalog = without_skipped(report->arena, now, &request->skipped);
 	index_list named = { 0 };
 	LIST_EACH (id, ids) {
 		uint32_t place;
@@ -209,12 +237,12 @@ bool resolve_upgrade(const struct situation *now, const text_list *ids, struct s
 		if (now->saved->members.at[i].wants.count)
 			LIST_ADD(report->arena, &named, i);
 	struct plan plan = { .annotate = place_dependencies };
-	formula_start(&plan.formula, without_downgrades(report->arena, now), now->saved,
+	formula_start(&plan.formula, without_downgrades(report->arena, catalog, now), now->saved,
 	              now->saved->members.count, report);
 	pose(&plan.formula, &named);
 	if (!request_solve(&plan, result))
 		return false;
 	if (!ids->count)
-		tell_held_back(now->catalog, result, report);
+		tell_held_back(catalog, result, report);
 	return request_finish(&plan, result);
 }

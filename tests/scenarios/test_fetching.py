@@ -1,6 +1,7 @@
 """The player's side: repo add, search, install, sync, outdated and upgrade."""
 import os
 import pty
+import random
 import re
 import shutil
 
@@ -146,6 +147,19 @@ def test_a_yanked_version_is_only_for_a_lock_or_an_exact_spec(ws, site):
     assert ws.rows("search", "t.a")[0][1] == "2"
 
 
+def test_an_upgrade_does_not_go_back_to_a_fetched_version_that_is_yanked(ws, site):
+    site.publish({"t.a_1": "", "t.a_2": ""})
+    ws.run("install", "t.a_1", "t.a_2")
+    ws.run("load", "t.a")
+    site.run("yank", "t.a_2", "--reason", "eats saves")
+    assert "eats saves" in ws.run("outdated").stderr and not ws.lines("upgrade")
+    ws.run("unload", "t.a")
+    (ws.root / "fetched/t.a_2.pack").rename(ws.top / "aside")
+    ws.run("load", "t.a")
+    (ws.top / "aside").rename(ws.root / "fetched/t.a_2.pack")
+    assert not ws.lines("outdated") and not ws.lines("upgrade") and loaded(ws) == ["t.a 1"]
+
+
 def test_sync_gives_a_bare_machine_what_the_lock_pins(ws, site):
     folders = [ws.pack("t.a", "version: 1\nrequires <t.box.inner>", {"x": "a"}),
                ws.pack("t.box", "version: 1", {"inner.pack/y": "old"})]
@@ -285,6 +299,32 @@ def test_a_file_url_is_decoded(ws):
     player(ws, site.block(site.path.as_uri(), name="written"))
     ws.run("repo", "add", "added", site.path.as_uri(), "--trust", site.trust)
     assert ws.rows("search")[0][0] == "t.a"
+
+
+def test_an_upgrade_keeps_every_rule_and_wanted_pack_and_leaves_nothing_to_do(ws):
+    connection, switched = ws.connect(), 0
+    for seed in range(25):
+        choice, rules = random.Random(seed), {}
+        connection.call("unload", all=True)
+        names = [f"s{seed}.p{number}" for number in range(6)]
+        for version in (1, 2, 3):
+            for place, name in enumerate(names):
+                others = choice.sample(names[:place], min(place, 2))
+                rules[name, version] = [(other, choice.randint(1, version), choice.randint(version, 3))
+                                        for other in others]
+                ws.pack(f"{name}_{version}", "requires <" + ", ".join(
+                    f'"{other}>={low},<={high}"' for other, low, high in rules[name, version]) + ">")
+            if version == 1:
+                wanted = choice.sample(names, 3)
+                connection.call("load", specs=wanted)
+        switched += len(connection.call("upgrade", specs=wanted[:seed % 2])["changes"])
+        order = {name: int(version) for name, version in map(str.split, loaded(ws))}
+        assert set(wanted) <= set(order), seed
+        for name, version in order.items():
+            for other, low, high in rules[name, version]:
+                assert low <= order[other] <= high and list(order).index(other) < list(order).index(name), seed
+        assert not connection.call("upgrade", specs=wanted[:seed % 2])["changes"], seed
+    assert switched > 100
 
 
 def test_only_the_helper_links_libcurl_and_the_rest_works_without_it(ws, site):

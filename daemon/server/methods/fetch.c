@@ -73,6 +73,7 @@ static bool run_fetch(struct request *request)
 		return false;
 	request->committed = !job->dry_run && outcome.paths.count;
 	json_texts(request->result, "paths", outcome.paths.at, outcome.paths.count);
+	json_texts(request->result, "yanked", outcome.yanked.at, outcome.yanked.count);
 	describe_listed(request, &outcome.packs);
 	describe_changes(request, &outcome.steps);
 	return true;

@@ -127,12 +127,16 @@ const struct method method_move = { "move", LANE_CHANGE, move_params, run_move }
 
 static bool run_upgrade(struct request *request)
 {
-	const text_list ids = param_texts(request, "specs");
-	return change_upgrade(change_for(request, command_of(request)), &ids) &&
-	       reply_steps(request);
+	const struct upgrade_request upgrade = { param_texts(request, "specs"),
+		                                 param_texts(request, "skip") };
+	const char *command =
+		arena_printf(request->arena, "upgrade%s%s", upgrade.ids.count ? " " : "",
+	                     texts_join(request->arena, &upgrade.ids, " ", MOST_IN_HISTORY));
+	return change_upgrade(change_for(request, command), &upgrade) && reply_steps(request);
 }
 
 static const struct param upgrade_params[] = { { "specs", PARAM_TEXTS, false },
+	                                       { "skip", PARAM_TEXTS, false },
 	                                       { "dry_run", PARAM_FLAG, false },
 	                                       { 0 } };
 

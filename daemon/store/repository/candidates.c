@@ -80,6 +80,24 @@ static const char *row_key(struct arena *arena, const struct repository *reposit
 	return arena_printf(arena, "%s#%u", repository->config->name, row);
 }
 
+static void note_yanked(struct candidates *candidates, const struct repository *repository,
+                        const struct index_entry *entry)
+{
+	const struct owners *owners = candidates->owners;
+	const struct name id = name_of(owners->arena, entry->id);
+	const struct pack_run copies = catalog_copies(owners->catalog, &id);
+	for (size_t i = 0; i < copies.count; i++) {
+		const struct pack *pack = copies.at[i];
+		if (strstr(pack->site.path, arena_printf(owners->arena, "/%s", entry->file.name)) &&
+		    strcmp(pack->version_text, entry->version) == 0 &&
+		    source_repository(owners, pack) == repository) {
+			LIST_ADD(owners->arena, &candidates->yanked, pack->site.path);
+			LIST_ADD(owners->arena, &candidates->yank_texts,
+			         entry_yank_text(owners->arena, entry));
+		}
+	}
+}
+
 static void reach_rows(struct candidates *candidates, const struct repository *repository,
                        row_list rows, const struct bound *exact, bool is_user)
 {
@@ -94,6 +112,7 @@ static void reach_rows(struct candidates *candidates, const struct repository *r
 		const struct index_entry *entry = &file.entries.at[*row - file.row];
 		if (entry->file.yanked) {
 			const struct version version = entry_version(arena, entry);
+			note_yanked(candidates, repository, entry);
 			const bool is_meant = exact && bounds_allow(exact, 1, &version);
 			candidates->has_exact_rule |= is_meant && !is_user;
 			if (!is_meant || !(is_user || candidates->obeys_exact_rules)) {

@@ -25,6 +25,8 @@ struct candidates {
 
 	remote_list files;
 	text_list withheld; /* what was passed over, and why */
+	text_list yanked,
+		yank_texts; /* the paths of such copies on disk, and what to say of each */
 	bool has_exact_rule;
 
 	struct arena *scratch;

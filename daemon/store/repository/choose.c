@@ -92,7 +92,10 @@ static bool solve_once(struct choice *choice, enum purpose purpose, const text_l
 	now.catalog = choice->catalog = candidates_catalog(&choice->candidates);
 	struct report *report = choice->job->report;
 	return purpose == TO_UPGRADE
-	               ? resolve_upgrade(&now, specs, &choice->state, report)
+	               ? resolve_upgrade(
+				 &now,
+				 &(struct upgrade_request){ *specs, choice->candidates.yanked },
+				 &choice->state, report)
 	               : resolve_load(&now,
 	                              &(struct load_request){ *specs,
 	                                                      .choices = choice->request->choices },
@@ -202,8 +205,29 @@ static bool allow_plugins(const struct choice *choice)
 	                   warning);
 }
 
+/* The place of a copy on disk among the yanked ones; MAP_NONE if it is not. */
+static uint32_t find_yanked(const struct choice *choice, const struct pack *pack)
+{
+	const text_list *paths = &choice->candidates.yanked;
+	for (uint32_t i = 0; pack && i < paths->count; i++)
+		if (strcmp(paths->at[i], pack->site.path) == 0)
+			return i;
+	return MAP_NONE;
+}
+
+static void tell_of_yanked(const struct choice *choice)
+{
+	LIST_EACH (member, &choice->state.members)
+		if (find_yanked(choice, member->pack) != MAP_NONE)
+			report_notice(choice->job->report, "%s",
+			              choice->candidates.yank_texts
+			                      .at[find_yanked(choice, member->pack)]);
+}
+
 static bool finish(struct choice *choice, struct fetch_outcome *outcome)
 {
+	tell_of_yanked(choice);
+	outcome->yanked = choice->candidates.yanked;
 	return allow_plugins(choice) &&
 	       fetched_install(choice->job, &choice->owners, &choice->files, outcome);
 }
@@ -300,6 +324,17 @@ bool repo_fetch_upgrades(struct repo_job *job, const struct snapshot *snapshot,
 	return finish(&choice, outcome);
 }
 
+/* NULL if there is none. */
+static const struct pack *newer_copy(const struct choice *choice, const struct member *member)
+{
+	const struct pack_run copies = catalog_copies(choice->catalog, &member->id);
+	for (size_t i = 0; member->pack && i < copies.count; i++)
+		if (!copies.at[i]->invalid && find_yanked(choice, copies.at[i]) == MAP_NONE &&
+		    version_compare(&copies.at[i]->version, &member->pack->version) > 0)
+			return copies.at[i];
+	return NULL;
+}
+
 bool repo_outdated(struct repo_job *job, const struct snapshot *snapshot, outdated_array *packs)
 {
 	struct arena *arena = job->report->arena;
@@ -311,14 +346,14 @@ bool repo_outdated(struct repo_job *job, const struct snapshot *snapshot, outdat
 	if (!solve(&choice, TO_UPGRADE, &choice.request->specs))
 		return false;
 	job->report->notices.count = notices;
+	tell_of_yanked(&choice);
 	struct map upgraded = { 0 };
 	for (uint32_t i = 0; i < choice.state.members.count; i++)
 		*map_at(arena, &upgraded, choice.state.members.at[i].id.key) = i;
 	LIST_EACH (member, &snapshot->saved.members) {
-		const struct pack *newest =
-			member->pack ? catalog_copies(choice.catalog, &member->id).at[0] : NULL;
+		const struct pack *newest = newer_copy(&choice, member);
 		const uint32_t place = map_find(&upgraded, member->id.key);
-		if (newest && version_compare(&newest->version, &member->pack->version) > 0)
+		if (newest)
 			LIST_ADD(arena, packs,
 			         (struct outdated_pack){
 					 member->id.text, member_version(member),

@@ -28,6 +28,8 @@ struct fetch_request {
 struct fetch_outcome {
 	listed_array packs; /* the outermost one of each file that was fetched */
 	text_list paths;    /* of the same */
+	text_list yanked;   /* the paths of copies on disk that have been yanked since they were
+	                       fetched */
 	step_list steps;    /* that the load or upgrade will take */
 };
 

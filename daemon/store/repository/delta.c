@@ -60,11 +60,16 @@ static bool copy_span(struct delta *delta, struct span from, uint64_t to)
 /* Spans have to come in order. */
 static void want(struct delta *delta, uint64_t start, uint64_t size)
 {
-	struct span *last = delta->wanted.count ? &delta->wanted.at[delta->wanted.count - 1] : NULL;
-	if (size && last && start - (last->start + last->size) < REQUEST_COST)
-		last->size = start + size - last->start;
-	else if (size)
-		LIST_ADD(delta->arena, &delta->wanted, (struct span){ start, size });
+	if (!size)
+		return;
+	if (delta->wanted.count) {
+		struct span *last = &delta->wanted.at[delta->wanted.count - 1];
+		if (start - (last->start + last->size) < REQUEST_COST) {
+			last->size = start + size - last->start;
+			return;
+		}
+	}
+	LIST_ADD(delta->arena, &delta->wanted, (struct span){ start, size });
 }
 
 /* One range a request, since S3 answers several with the whole file. */

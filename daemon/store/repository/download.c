@@ -97,7 +97,7 @@ static bool choose_part(struct repo_job *job, struct download *download)
 
 static void release_part(struct repo_job *job, struct download *download)
 {
-	if (!download->claim)
+	if (!download->claim || !download->part)
 		return;
 	const char *cached = cache_path(job, download->blob.hash, "");
 	const bool is_whole = download->path == download->part;
@@ -259,6 +259,7 @@ bool download_url(struct repo_job *job, const char *url, const char *hash, const
 	if (!downloads_run(job, &(download_list){ &download, 1, 1 }, "downloading"))
 		return false;
 	if (!download.path)
-		return fail_to_download(report, download.causes.at[0]);
+		return fail_to_download(report,
+		                        texts_join(arena, &download.causes, "\n  ", SIZE_MAX));
 	return symlink(download.path, *path) == 0 || report_errno(report, "cannot make %s", *path);
 }

@@ -149,7 +149,7 @@ static bool check_all(const struct install *install)
 {
 	struct report *report = install->job->report, *sub = subreport_open(report);
 	const remote_list *files = install->files;
-	for (size_t i = 0; i < files->count; i++) {
+	for (size_t i = 0; i < install->staged.count; i++) {
 		install->staged.at[i] = payload_open(install->job, &files->at[i].entries.at[0].file,
 		                                     install->staged.at[i], sub);
 		if (!subreport_merge(sub, report, install->staged.at[i]))
@@ -157,7 +157,7 @@ static bool check_all(const struct install *install)
 	}
 	struct checking checking = { install, NEW_ARRAY(install->arena, bool, files->count) };
 	parallel_for(files->count, check_quietly, &checking);
-	for (size_t i = 0; i < files->count; i++)
+	for (size_t i = 0; i < install->staged.count; i++)
 		if (!checking.is_sound[i] &&
 		    !subreport_merge(sub, report,
 		                     check_staged(&files->at[i], install->staged.at[i], sub)))
