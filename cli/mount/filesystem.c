@@ -28,6 +28,9 @@ struct filesystem {
 	struct inodes inodes;
 	uid_t owner;
 	gid_t group;
+	/* A read has found the latest tree stale. Under the lock of the inodes. */
+	bool is_stale;
+	pthread_cond_t went_stale;
 	/* For the serving thread alone. */
 	bool opens_alone; /* the kernel can open files without asking */
 	struct kept_reader readers[READER_COUNT];
@@ -189,17 +192,25 @@ static bool read_part(struct filesystem *filesystem, const struct inode *inode, 
 	return ok || (was_open && read_part(filesystem, inode, size, offset, error));
 }
 
-/* When a ZIP has been rebuilt, the next tree will have the files that it left as they were. */
-static bool outlasts_update(struct inodes *inodes, const struct inode *inode)
+/* The next tree may have the same bytes: a rebuilt ZIP leaves most files as they were, and a new
+ * hard link all. */
+static bool outlasts_update(struct filesystem *filesystem, struct inode *inode)
 {
+	struct inodes *inodes = &filesystem->inodes;
+	if (!inode->is_current)
+		return false;
+	filesystem->is_stale = true;
+	pthread_cond_signal(&filesystem->went_stale);
 	struct timespec deadline = { 0 };
 	clock_gettime(CLOCK_REALTIME, &deadline);
 	deadline.tv_nsec += UPDATE_WAIT_NS;
 	deadline.tv_sec += deadline.tv_nsec / NS_PER_SECOND;
 	deadline.tv_nsec %= NS_PER_SECOND;
-	return inode->is_current &&
-	       pthread_cond_timedwait(&inodes->updated, &inodes->lock, &deadline) == 0 &&
-	       inode->is_current;
+	inode->awaits_update = true;
+	const bool updated =
+		pthread_cond_timedwait(&inodes->updated, &inodes->lock, &deadline) == 0;
+	inode->awaits_update = false;
+	return updated && inode->tree == inodes->top->tree;
 }
 
 static void read_bytes(fuse_req_t request, fuse_ino_t id, size_t size, off_t start,
@@ -207,7 +218,7 @@ static void read_bytes(fuse_req_t request, fuse_ino_t id, size_t size, off_t sta
 {
 	(void)file;
 	struct filesystem *filesystem = lock(request);
-	const struct inode *inode = inode_at(&filesystem->inodes, id);
+	struct inode *inode = inode_at(&filesystem->inodes, id);
 	const uint64_t offset = (uint64_t)start,
 		       whole = merged_status(inode->tree, inode->node).size;
 	const uint64_t left = offset < whole ? whole - offset : 0;
@@ -216,9 +227,9 @@ static void read_bytes(fuse_req_t request, fuse_ino_t id, size_t size, off_t sta
 	buffer_truncate(&filesystem->reply, 0);
 	bool ok = buffer_reserve(&filesystem->reply, size) || error_memory(&error);
 	if (ok && size && !read_part(filesystem, inode, size, offset, &error))
-		ok = error.code == PACK_ERROR_STALE &&
-		     outlasts_update(&filesystem->inodes, inode) &&
+		ok = error.code == PACK_ERROR_STALE && outlasts_update(filesystem, inode) &&
 		     read_part(filesystem, inode, size, offset, &error);
+	inode->was_read |= ok;
 	if (size == left)
 		drop_reader_of(filesystem, inode);
 	unlock(filesystem);
@@ -337,7 +348,7 @@ static const struct fuse_lowlevel_ops operations = {
 
 struct filesystem *filesystem_mount(const char *folder, struct merged_tree *tree)
 {
-	static struct filesystem filesystem;
+	static struct filesystem filesystem = { .went_stale = PTHREAD_COND_INITIALIZER };
 	static char program[] = "packctl-mount", options[] = "-oro,fsname=packs,subtype=packctl";
 	char *words[] = { program, options, NULL };
 	struct fuse_args arguments = FUSE_ARGS_INIT(2, words);
@@ -360,11 +371,29 @@ void filesystem_serve(struct filesystem *filesystem)
 	fuse_session_loop(filesystem->session);
 }
 
+void filesystem_await_stale(struct filesystem *filesystem)
+{
+	pthread_mutex_lock(&filesystem->inodes.lock);
+	while (!filesystem->is_stale)
+		pthread_cond_wait(&filesystem->went_stale, &filesystem->inodes.lock);
+	unlock(filesystem);
+}
+
+bool filesystem_take_stale(struct filesystem *filesystem)
+{
+	pthread_mutex_lock(&filesystem->inodes.lock);
+	const bool is_stale = filesystem->is_stale;
+	filesystem->is_stale = false;
+	unlock(filesystem);
+	return is_stale;
+}
+
 bool filesystem_show(struct filesystem *filesystem, struct merged_tree *tree)
 {
 	struct buffer outdated = { 0 };
 	pthread_mutex_lock(&filesystem->inodes.lock);
 	const bool ok = inodes_update(&filesystem->inodes, tree, &outdated);
+	filesystem->is_stale &= !ok;
 	/* Not under the lock: the kernel first lets the lookups in that folder finish. */
 	unlock(filesystem);
 	for (size_t at = 0; at < outdated.length;) {

@@ -13,5 +13,9 @@ void filesystem_serve(struct filesystem *filesystem);
 /* Once this returns, no program sees an earlier tree, except through a file that it has open. For
  * one thread at a time, while another serves. False if out of memory. */
 bool filesystem_show(struct filesystem *filesystem, struct merged_tree *tree);
+/* Returns once a read has found a file of the latest tree changed on disk. */
+void filesystem_await_stale(struct filesystem *filesystem);
+/* Whether no tree has been shown since that read, which is then forgotten. */
+bool filesystem_take_stale(struct filesystem *filesystem);
 
 #endif

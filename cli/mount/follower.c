@@ -118,6 +118,23 @@ void *follow_packd(void *context)
 	}
 }
 
+/* Some changes, such as a new hard link, give packd no event. The follower's own client is busy
+ * waiting. */
+void *follow_stale_reads(void *context)
+{
+	const struct follower *follower = context;
+	const pack_options options = { .size = sizeof options, .flags = PACK_NO_START };
+	for (;;) {
+		filesystem_await_stale(follower->filesystem);
+		pack_client *client = pack_connect(&options, NULL);
+		/* Once this returns, the mount shows every change that packd knows of. */
+		const bool ok = client && pack_call(client, "order", NULL, NULL, NULL);
+		if (filesystem_take_stale(follower->filesystem) && ok)
+			pack_call(client, "rescan", NULL, NULL, NULL);
+		pack_close(client);
+	}
+}
+
 static void ignore_change(void *context, int watch, const char *name, unsigned changes)
 {
 	(void)context;

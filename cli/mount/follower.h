@@ -27,6 +27,7 @@ struct follower {
 bool follower_open(struct follower *follower, pack_error *error);
 /* Each runs for good on a thread of its own, whose context is the follower. */
 void *follow_packd(void *context);
+void *follow_stale_reads(void *context);
 void *follow_base(void *context);
 
 #endif

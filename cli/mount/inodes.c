@@ -157,6 +157,10 @@ bool inodes_update(struct inodes *inodes, struct merged_tree *tree, struct buffe
 			bind_to(inode, tree, node);
 			continue;
 		}
+		/* Nobody has seen its old bytes, so the waiting read may have the new ones. */
+		if (inode->awaits_update && !inode->was_read && node && !node->is_folder &&
+		    merged_status(tree, node).size == merged_status(inode->tree, inode->node).size)
+			bind_to(inode, tree, node);
 		buffer_add(outdated, &inode->parent, sizeof inode->parent);
 		buffer_add(outdated, inode->name, strlen(inode->name) + 1);
 		retire(inodes, inode);

@@ -18,7 +18,9 @@ struct inode {
 	struct merged_tree *tree;
 	const struct merged_node *node; /* NULL for a name that the kernel knows to be absent */
 	bool is_current;
-	const char *name; /* the end of `path` */
+	bool was_read;
+	bool awaits_update; /* a read found it stale, and is waiting */
+	const char *name;   /* the end of `path` */
 	char path[];
 };
 

@@ -69,6 +69,7 @@ static int serve_until_told(const char *folder, bool is_tied, const sigset_t *en
 {
 	const bool serves = start_thread(serve, follower.filesystem);
 	const bool ok = serves && start_thread(follow_packd, &follower) &&
+	                start_thread(follow_stale_reads, &follower) &&
 	                (follower.base_watch < 0 || start_thread(follow_base, &follower)) &&
 	                (!is_tied || start_thread(await_end_of_input, NULL));
 	const int cause = errno;

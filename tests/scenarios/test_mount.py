@@ -87,6 +87,16 @@ def test_an_open_file_reads_its_own_bytes_or_fails_as_stale(ws, merged):
         assert stale.value.errno == errno.ESTALE
 
 
+@pytest.mark.parametrize("name", ["only-a", "new/file"])
+def test_a_backup_by_hard_links_leaves_the_files_readable(ws, merged, name):
+    ws.run("load", "t.b")
+    mount(ws, merged)
+    ws.execute("cp", "-al", ws.root, ws.top / "backup")
+    # The first read waits only half a second for packd, which a busy machine may not give.
+    wait_until(lambda: ws.execute("cat", merged / name, status=None).stdout == BOTH[name])
+    assert contents(merged) == BOTH
+
+
 def test_a_zip_whose_status_alone_has_changed_stays_readable(ws, merged):
     ws.run("load", "t.b")
     mount(ws, merged)
