@@ -19,6 +19,17 @@ struct locking {
 	index_list reached;
 };
 
+/* Release 0.1 separated specs only at commas, so that its locks took "a; b" for a choice. */
+static bool was_read_as_choice(struct arena *arena, const struct pack *pack, enum rule_kind kind)
+{
+	const struct info_value *value = info_find(&pack->info, rule_key(kind));
+	for (size_t i = 0; value && i < value->count; i++)
+		if (specs_split(arena, value->items[i]).count >
+		    items_split(arena, value->items[i]).count)
+			return true;
+	return false;
+}
+
 static bool check_rule(struct locking *locking, const struct list_file *lock, uint32_t owner,
                        const struct rule *rule, struct report *report)
 {
@@ -36,9 +47,13 @@ static bool check_rule(struct locking *locking, const struct list_file *lock, ui
 		                     rule->kind == RULE_CONFLICTS ? "cannot be loaded with"
 		                                                  : "has to come before",
 		                     members[earlier].id.text);
-	return report_fail(report, PACK_ERROR_REFUSED,
-	                   "%s\n  %s\n  try: make the lock again with packctl lock", cause,
-	                   rule_text(arena, members[owner].pack, rule));
+	const char *message =
+		arena_printf(arena, "%s\n  %s\n  try: make the lock again with packctl lock", cause,
+	                     rule_text(arena, members[owner].pack, rule));
+	if (!was_read_as_choice(arena, members[owner].pack, rule->kind))
+		return report_fail(report, PACK_ERROR_REFUSED, "%s", message);
+	report_notice(report, "%s", message);
+	return true;
 }
 
 static void keep(struct locking *locking, uint32_t owner, size_t number, uint32_t kept)
@@ -86,7 +101,7 @@ static void link_rules(struct locking *locking, uint32_t owner)
 		const index_list matches = firsts[i] == MAP_NONE
 		                                   ? index_matches(&locking->index, &rule->spec)
 		                                   : (index_list){ 0 };
-		if (matches.count && rule->kind == RULE_REQUIRES)
+		if (matches.count && rule->kind == RULE_REQUIRES && matches.at[0] < owner)
 			firsts[i] = matches.at[indexes_below(&matches, owner) - 1];
 		else if (matches.count && rule->kind == RULE_RECOMMENDS && is_new)
 			firsts[i] = matches.at[0];

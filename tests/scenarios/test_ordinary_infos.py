@@ -153,6 +153,19 @@ def test_what_the_release_stored_holds_under_new_ids_and_versions(ws, release):
     assert ["t.v", "2.7b"] in [row[:2] for row in ws.rows("list", "--loaded")]
 
 
+def test_a_lock_holds_that_the_release_made_by_a_misread_rule(ws, release):
+    ws.pack("t.j", "requires: t.c; t.d")
+    ws.pack("t.c")
+    ws.pack("t.d")
+    with release.used_in(ws) as old:
+        old.run("load", "t.j")
+        old.run("lock")
+    ws.run("apply", "--check", "packs.lock")
+    ws.run("unload", "--all")
+    assert "lacks t.c" in ws.run("apply", "packs.lock").stderr and ws.order() == ["t.d", "t.j"]
+    assert ws.lines("--fresh", "run", "-f", "packs.lock", "--", "packctl", "order") == ["t.d", "t.c", "t.j"]
+
+
 def test_the_cache_of_the_release_serves_no_old_reading(ws, release):
     ws.pack("t.a", "thing a { x = 1 }\ngroup b inherits a {}", zipped=True)
     ws.pack("t.b", files={"Info.txt": ""}, zipped=True)

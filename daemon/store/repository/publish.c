@@ -133,7 +133,7 @@ static bool keep_entries(struct publishing *publishing, struct new_file *file,
 			                   file->source, entry->id);
 		LIST_ADD(publishing->arena, &file->entries, kept);
 	}
-	return !publishing->version ||
+	return !publishing->version || !file->entries.at ||
 	       strcmp(file->entries.at[0].version, publishing->version) == 0 ||
 	       report_fail(report, PACK_ERROR_REFUSED,
 	                   "%s has the version %s of its own\n  try: the same without --version",
