@@ -8,7 +8,7 @@
 bool limits_reset(void)
 {
 	static const struct {
-		int resource;
+		unsigned char resource; /* fits both an int and glibc's enum */
 		uint64_t enough;
 	} limits[] = {
 		{ RLIMIT_FSIZE, (uint64_t)32 << 30 }, /* as much as one install may unpack */
