@@ -5,6 +5,7 @@
 #include "daemon/store/repository/client.h"
 #include "daemon/store/repository/describe.h"
 #include "daemon/store/repository/fetched.h"
+#include "daemon/support/suggest.h"
 #include "libpack/common/glob.h"
 
 #include <string.h>
@@ -153,17 +154,47 @@ static const char *without_advice(struct arena *arena, const char *message)
 	return advice ? arena_slice(arena, message, (size_t)(advice - message)) : message;
 }
 
+/* The resolver knows only the packs that were reached, so it cannot suggest one of a repository. */
+static const char *near_published(const struct choice *choice, const char *text)
+{
+	struct arena *arena = choice->owners.arena;
+	const struct name id = name_of(arena, text);
+	struct suggestions near = { .key = id.key };
+	if (name_fault(text) || name_version(text) || catalog_copies(choice->catalog, &id).count)
+		return NULL;
+	LIST_EACH (repository, &choice->owners.repositories) {
+		const row_list rows = lookup_search(arena, &repository->index, &(text_list){ 0 });
+		LIST_EACH (row, &rows) {
+			struct index_entry entry;
+			const struct name known =
+				name_of(arena, lookup_entry(arena, &repository->index, *row, &entry)
+			                               ? entry.id
+			                               : text);
+			if (name_same(&known, &id))
+				return NULL;
+			suggestions_offer(&near, known.text, known.key);
+		}
+	}
+	return suggestions_text(arena, &near);
+}
+
 /* The resolver's advice is about packs on disk, so it gives way to ours. */
 static bool refuse(const struct choice *choice, const char *advice)
 {
 	struct report *report = choice->job->report;
-	const text_list *withheld = &choice->candidates.withheld;
+	text_list notes = choice->candidates.withheld;
 	if (report->code != PACK_ERROR_REFUSED || !choice->owners.repositories.count)
 		return false;
+	const char *near = choice->request->specs.count == 1
+	                           ? near_published(choice, choice->request->specs.at[0])
+	                           : NULL;
+	if (near)
+		LIST_ADD(report->arena, &notes,
+		         arena_printf(report->arena, "the repositories have %s", near));
 	return report_fail(report, report->code, "%s%s%s\n  nothing was fetched\n  try: %s",
 	                   without_advice(report->arena, report->message),
-	                   withheld->count ? "\n  " : "",
-	                   texts_join(report->arena, withheld, "\n  ", REASONS_NAMED), advice);
+	                   notes.count ? "\n  " : "",
+	                   texts_join(report->arena, &notes, "\n  ", REASONS_NAMED), advice);
 }
 
 static bool had_plugin(const struct owners *owners, const struct index_entry *entry)
