@@ -128,19 +128,19 @@ static void ask(int connection, const char *question)
 		reply(connection, "yes");
 }
 
-static void run_errand(int connection)
+static void run_action(int connection)
 {
 	if (fcntl(connection, F_SETFD, FD_CLOEXEC) != 0 || fcntl(connection, F_SETFL, 0) != 0)
 		return;
-	const char *errand = read_until(connection, '\0');
-	if (strcmp(errand, "fetch") == 0) {
+	const char *action = read_until(connection, '\0');
+	if (strcmp(action, "fetch") == 0) {
 		start_fetcher(connection);
 		return;
 	}
 	const char *subject = read_until(connection, '\0'), *text = read_until(connection, '\0');
-	if (strcmp(errand, "sign") == 0)
+	if (strcmp(action, "sign") == 0)
 		sign(connection, subject, text);
-	else if (strcmp(errand, "ask") == 0)
+	else if (strcmp(action, "ask") == 0)
 		ask(connection, text);
 }
 
@@ -159,7 +159,7 @@ _Noreturn static void serve(int listener)
 	while ((poll(waited, COUNT_OF(waited), -1) > 0 || errno == EINTR) && !waited[1].revents) {
 		const int connection = accept(listener, NULL, NULL);
 		if (connection >= 0)
-			run_errand(connection);
+			run_action(connection);
 		close_quietly(connection);
 	}
 	/* packctl-fetch ends once packd hangs up on it. */
@@ -223,7 +223,7 @@ cJSON *agent_params(const struct invocation *call, cJSON *params)
 	put_first(params, "cache", under("PACK_CACHE", ""),
 	          under("XDG_CACHE_HOME", "packd/downloads"),
 	          under("HOME", ".cache/packd/downloads"));
-	put_first(params, "memory", under("PACK_HOME", "repositories"),
+	put_first(params, "seen", under("PACK_HOME", "repositories"),
 	          under("XDG_STATE_HOME", "packd/repositories"),
 	          under("HOME", ".local/state/packd/repositories"));
 	if (flag_value(call, &flag_offline) && !member(params, "offline"))

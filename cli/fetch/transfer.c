@@ -34,7 +34,7 @@ static bool fail_on_disk(struct transfer *transfer)
 	return false;
 }
 
-static long patience_seconds(void)
+static long timeout_seconds(void)
 {
 	const long seconds = strtol(setting("PACK_TIMEOUT", ""), NULL, 10);
 	return seconds > 0 && seconds < INT_MAX / 1000 ? seconds : 30;
@@ -42,7 +42,7 @@ static long patience_seconds(void)
 
 bool transfer_has_stalled(const struct transfer *transfer)
 {
-	return clock_ms() - transfer->active_at > patience_seconds() * 1000;
+	return clock_ms() - transfer->active_at > timeout_seconds() * 1000;
 }
 
 static long status_of(const struct transfer *transfer)
@@ -288,8 +288,7 @@ static void judge_failure(struct transfer *transfer, CURLcode result)
 	switch (result) {
 	case CURLE_OPERATION_TIMEDOUT:
 		conclude(transfer, "stalled",
-		         "the server sent nothing for the limit of %ld seconds",
-		         patience_seconds());
+		         "the server sent nothing for the limit of %ld seconds", timeout_seconds());
 		return;
 	case CURLE_PEER_FAILED_VERIFICATION:
 	case CURLE_SSL_CACERT_BADFILE:

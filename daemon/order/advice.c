@@ -1,7 +1,5 @@
 #include "daemon/order/advice.h"
 
-#include "daemon/order/request.h"
-
 /* About a million steps of search. */
 enum { POLLS_OF_A_TRIAL = 16 };
 
@@ -46,7 +44,9 @@ const char *load_refusal(struct arena *arena, const struct situation *now,
 	struct trial trial;
 	struct state saved;
 	trial_start(&trial, arena);
-	const bool solved = load_without_advice(now, request, &saved, &trial.report);
+	struct load_request tried = *request;
+	tried.without_advice = true;
+	const bool solved = resolve_load(now, &tried, &saved, &trial.report);
 	return trial_finish(&trial, arena, now, solved ? &saved : NULL);
 }
 

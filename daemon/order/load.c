@@ -9,7 +9,6 @@ struct load {
 	const struct load_request *request;
 	struct plan plan;
 	uint32_t landmark; /* the place of --before or --after, or MAP_NONE */
-	bool advises;
 };
 
 typedef LIST(struct spec) spec_list;
@@ -359,7 +358,8 @@ static bool refuse(struct load *load, struct report *report)
 {
 	struct load_request replacing = *load->request;
 	replacing.replace = true;
-	const char *refusal = load->advises && load->plan.refutation && !load->request->replace &&
+	const char *refusal = !load->request->without_advice && load->plan.refutation &&
+	                                      !load->request->replace &&
 	                                      load->now->saved->members.count
 	                              ? load_refusal(report->arena, load->now, &replacing)
 	                              : NULL;
@@ -420,23 +420,15 @@ static void follow_up(const struct load *load, struct state *result, struct repo
 		*result = more;
 }
 
-bool load_without_advice(const struct situation *now, const struct load_request *request,
-                         struct state *result, struct report *report)
-{
-	struct load load = { .now = now, .request = request, .landmark = MAP_NONE };
-	return solve(&load, result, report) && request_finish(&load.plan, result);
-}
-
 bool resolve_load(const struct situation *now, const struct load_request *request,
                   struct state *result, struct report *report)
 {
-	struct load load = {
-		.now = now, .request = request, .landmark = MAP_NONE, .advises = true
-	};
+	struct load load = { .now = now, .request = request, .landmark = MAP_NONE };
 	if (!check_usage(request, report) || !solve(&load, result, report))
 		return false;
 	follow_up(&load, result, report);
-	tell_of_named(now, &load.plan.formula, result);
+	if (!request->without_advice)
+		tell_of_named(now, &load.plan.formula, result);
 	return request_finish(&load.plan, result);
 }
 

@@ -12,6 +12,7 @@ struct load_request {
 	struct want choices; /* its spec is not used */
 	bool replace;
 	const char *before, *after; /* at most one */
+	bool without_advice;        /* it is only a trial, or its packs are not on disk yet */
 };
 
 struct unload_request {

@@ -10,9 +10,6 @@ bool request_solve(struct plan *plan, struct state *result);
 /* Frees the plan if `result` is worth copying out of it. Returns true. */
 bool request_finish(struct plan *plan, struct state *result);
 
-/* resolve_load() for a trial, which starts no trials of its own. */
-bool load_without_advice(const struct situation *now, const struct load_request *request,
-                         struct state *result, struct report *report);
 /* Gives the notices about the packs that a load names. */
 void tell_of_named(const struct situation *now, const struct formula *formula,
                    const struct state *result);

@@ -294,6 +294,14 @@ def test_check_passes_over_the_unused_parts_of_a_fetched_pack(ws, site):
     assert "t.base" in ws.run("check", "t.big.opt", status=1).stdout
 
 
+def test_install_offers_no_load_of_what_it_did_not_fetch(ws, site):
+    site.publish({"t.a_1": ""})
+    ws.run("install", "t.a", "--load")
+    site.publish({"t.a_2": ""})
+    told = ws.run("install", "t.a").stderr
+    assert "try: packctl upgrade t.a" in told and "try: packctl load" not in told
+
+
 def test_a_file_url_is_decoded(ws):
     site = Site(ws, "my site")
     site.publish({"t.a_1": ""})

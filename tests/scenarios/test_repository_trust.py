@@ -87,7 +87,7 @@ def test_an_older_or_forked_head_gives_way_to_the_newest_verified_index(ws, site
     site.publish({"t.a_3": ""})
     found, said = offered(ws)
     assert found == ["t.a 2"] and "is forked from" in said
-    # The memory is not in the cache, and goes by the repository, not by its name or URL.
+    # What was seen is not in the cache, and goes by the repository, not by its name or URL.
     shutil.rmtree(ws.top / "user/.cache")
     player(ws, site.block(old, name="renamed"))
     assert "is older than" in refused(ws, "install", "t.a")

@@ -24,7 +24,7 @@ struct repo_job *param_job(struct request *request)
 		&request->report,
 		param_text(request, "agent"),
 		param_folder(request, "cache", workspace->cache_folder, "downloads"),
-		param_folder(request, "memory", workspace->state_folder, "repositories"),
+		param_folder(request, "seen", workspace->state_folder, "repositories"),
 		workspace->state_folder,
 		request->snapshot->catalog->config.formats,
 		param_flag(request, "offline"),

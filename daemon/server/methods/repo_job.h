@@ -7,7 +7,7 @@
 
 /* clang-format off */
 #define JOB_PARAMS \
-	{ "agent", PARAM_TEXT, false }, { "cache", PARAM_TEXT, false }, { "memory", PARAM_TEXT, false }, \
+	{ "agent", PARAM_TEXT, false }, { "cache", PARAM_TEXT, false }, { "seen", PARAM_TEXT, false }, \
 	{ "offline", PARAM_FLAG, false }, { "dry_run", PARAM_FLAG, false }, { 0 }
 /* clang-format on */
 

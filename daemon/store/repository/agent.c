@@ -19,12 +19,12 @@ static bool has_agent(struct repo_job *job)
 	                   "the network or a key");
 }
 
-int *agent_connect(struct repo_job *job, const char *errand)
+int *agent_connect(struct repo_job *job, const char *action)
 {
 	if (!has_agent(job))
 		return NULL;
 	int *fd = arena_own_fd(job->report->arena, os_socket_connect(job->agent));
-	if (*fd >= 0 && send(*fd, errand, strlen(errand) + 1, MSG_NOSIGNAL) > 0)
+	if (*fd >= 0 && send(*fd, action, strlen(action) + 1, MSG_NOSIGNAL) > 0)
 		return fd;
 	report_format_errno(job->report, "cannot reach the client's agent at %s", job->agent);
 	return NULL;
@@ -62,14 +62,14 @@ const char *agent_temporary(struct repo_job *job)
 	                      : NULL;
 }
 
-static bool run_errand(struct repo_job *job, const char *errand, const char *subject,
+static bool run_action(struct repo_job *job, const char *action, const char *subject,
                        const char *text, struct buffer *answer)
 {
 	struct buffer *out = arena_buffer(job->report->arena);
 	buffer_add(out, subject, strlen(subject) + 1);
 	buffer_add(out, text, strlen(text) + 1);
 	buffer_check(out);
-	int *fd = agent_connect(job, errand);
+	int *fd = agent_connect(job, action);
 	if (!fd)
 		return false;
 	/* With no task, so that no progress bar covers the prompt. */
@@ -83,7 +83,7 @@ static bool run_errand(struct repo_job *job, const char *errand, const char *sub
 
 bool agent_sign(struct repo_job *job, const char *name_space, const char *text, struct buffer *file)
 {
-	if (!run_errand(job, "sign", name_space, text, file))
+	if (!run_action(job, "sign", name_space, text, file))
 		return false;
 	if (!file->length)
 		return report_fail(
@@ -99,6 +99,6 @@ bool agent_sign(struct repo_job *job, const char *name_space, const char *text, 
 bool agent_confirms(struct repo_job *job, const char *question)
 {
 	struct buffer *answer = arena_buffer(job->report->arena);
-	return job->agent && run_errand(job, "ask", "", question, answer) &&
+	return job->agent && run_action(job, "ask", "", question, answer) &&
 	       strcmp(buffer_text(answer), "yes") == 0;
 }

@@ -99,7 +99,8 @@ static bool solve_once(struct choice *choice, enum purpose purpose, const text_l
 				 &choice->state, report)
 	               : resolve_load(&now,
 	                              &(struct load_request){ *specs,
-	                                                      .choices = choice->request->choices },
+	                                                      .choices = choice->request->choices,
+	                                                      .without_advice = true },
 	                              &choice->state, report);
 }
 
@@ -300,7 +301,7 @@ static bool choose_for_specs(struct choice *choice, struct fetch_outcome *outcom
 	if (!request->will_load)
 		return true;
 	report_format(report, PACK_ERROR_REFUSED, "%s", misfit);
-	return refuse(choice, "the same without --load, and then packctl load --replace");
+	return refuse(choice, "the same without --load, and then packctl load --replace SPEC");
 }
 
 static void tell_of_named(const struct choice *choice)

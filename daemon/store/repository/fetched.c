@@ -66,9 +66,12 @@ static bool all_arrived(const struct install *install, const download_list *down
 	return !failures.count ||
 	       report_fail(install->job->report, PACK_ERROR_IO,
 	                   "%zu of %zu downloads failed, so nothing was installed\n  %s\n"
-	                   "  try: the same command again, which goes on where this one stopped",
+	                   "  try: %s",
 	                   failures.count, downloads->count,
-	                   texts_join(install->arena, &failures, "\n  ", FAILURES_NAMED));
+	                   texts_join(install->arena, &failures, "\n  ", FAILURES_NAMED),
+	                   install->job->offline ? "the same without --offline"
+	                                         : "the same once the repository has and serves "
+	                                           "them; it goes on where this one stopped");
 }
 
 static bool stage_all(struct install *install)

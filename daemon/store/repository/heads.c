@@ -23,7 +23,7 @@ static bool read_list(struct repo_job *job, struct mirror_head *head, size_t num
                       const char *hash)
 {
 	struct arena *arena = job->report->arena;
-	const char *urls[] = { arena_path(arena, job->memory, hash), cache_path(job, hash, ""),
+	const char *urls[] = { arena_path(arena, job->seen_folder, hash), cache_path(job, hash, ""),
 		               url_join(arena, head->mirror, key_list_name(arena, number)) };
 	for (size_t i = 0; i < COUNT_OF(urls); i++) {
 		struct transfer transfer = { .url = urls[i], .size = SIGNED_FILE_LIMIT };

@@ -9,9 +9,9 @@ struct repo_job {
 	/* The socket of the client's agent, or NULL. Files that only this request needs go beside
 	 * it. */
 	const char *agent;
-	const char *cache, *memory; /* folders, which need not exist */
-	const char *state_folder;   /* the workspace's */
-	unsigned formats;           /* that it reads */
+	const char *cache, *seen_folder; /* folders, which need not exist */
+	const char *state_folder;        /* the workspace's */
+	unsigned formats;                /* that it reads */
 	bool offline, dry_run;
 
 	int *fetcher; /* the connection to packctl-fetch, once there is one */

@@ -3,7 +3,7 @@
 #include "daemon/order/explain/wording.h"
 #include "daemon/store/repository/download.h"
 #include "daemon/store/repository/files.h"
-#include "daemon/store/repository/memory.h"
+#include "daemon/store/repository/seen.h"
 #include "daemon/store/repository/transfer.h"
 #include "daemon/store/repository/url.h"
 
@@ -19,7 +19,7 @@ struct opening {
 	struct arena *arena;
 	const struct repository_config *config;
 	struct repository *repository;
-	struct memory memory;
+	struct seen seen;
 	LIST(struct mirror_head) heads; /* verified, and of this repository */
 	const struct buffer *cached;    /* the last head that was used, by any workspace */
 	text_list faults;
@@ -94,27 +94,27 @@ static const char *trust_fault(const struct opening *opening, const struct mirro
 static const char *identity_fault(const struct opening *opening, const struct mirror_head *head)
 {
 	struct arena *arena = opening->arena;
-	const struct memory *memory = &opening->memory;
-	if (strcmp(memory->identity, head->chain.at[0].hash) == 0)
+	const struct seen *seen = &opening->seen;
+	if (strcmp(seen->identity, head->chain.at[0].hash) == 0)
 		return NULL;
 	return arena_printf(
 		arena, "%s: it is another repository than before%s", url_shown(arena, head->mirror),
-		memory->pin ? arena_printf(arena, "; if its publisher has made it anew: rm %s",
-	                                   shell_word(arena, memory->pin))
-			    : "");
+		seen->pin ? arena_printf(arena, "; if its publisher has made it anew: rm %s",
+	                                 shell_word(arena, seen->pin))
+			  : "");
 }
 
 /* A thief's head may have been believed under the stolen key. It does not bind a new `trust`. */
-static bool review_memory(struct opening *opening, const struct mirror_head *offered)
+static bool review_seen(struct opening *opening, const struct mirror_head *offered)
 {
-	struct memory *memory = &opening->memory;
+	struct seen *seen = &opening->seen;
 	struct mirror_head known;
-	if (memory->pin || head_age(offered, &memory->head) <= HEAD_SAME)
+	if (seen->pin || head_age(offered, &seen->head) <= HEAD_SAME)
 		return true;
-	if (!head_verify(opening->job, opening->job->memory, memory->file, &known))
+	if (!head_verify(opening->job, opening->job->seen_folder, seen->file, &known))
 		return false;
 	if (!known.fault && trust_fault(opening, &known))
-		*memory = (struct memory){ memory->identity, .is_disowned = true };
+		*seen = (struct seen){ seen->identity, .is_untrusted = true };
 	return true;
 }
 
@@ -124,13 +124,13 @@ static bool take_head(struct opening *opening, const char *mirror, const struct 
 	if (!head_verify(opening->job, mirror, file, &head))
 		return false;
 	const char *fault = head.fault ? head.fault : trust_fault(opening, &head);
-	if (!fault && !opening->memory.identity &&
-	    !memory_recall_identity(opening->job, head.chain.at[0].hash, &opening->memory))
+	if (!fault && !opening->seen.identity &&
+	    !seen_read_identity(opening->job, head.chain.at[0].hash, &opening->seen))
 		return false;
 	const bool is_trusted = !fault;
 	if (!fault && !(fault = identity_fault(opening, &head)))
 		LIST_ADD(opening->arena, &opening->heads, head);
-	if (!fault && !review_memory(opening, &head))
+	if (!fault && !review_seen(opening, &head))
 		return false;
 	if (file == opening->cached)
 		return true;
@@ -205,7 +205,7 @@ static struct mirror_head *newest_head(const struct opening *opening)
 {
 	struct mirror_head *newest = NULL;
 	LIST_EACH (head, &opening->heads)
-		if (!head->fault && head_age(head, &opening->memory.head) <= HEAD_SAME &&
+		if (!head->fault && head_age(head, &opening->seen.head) <= HEAD_SAME &&
 		    (!newest || head_age(head, &newest->signed_head.head) == HEAD_NEWER))
 			newest = head;
 	return newest;
@@ -232,10 +232,10 @@ static void order_mirrors(const struct opening *opening, const struct head *head
 static bool keep_head(struct opening *opening, const struct mirror_head *head)
 {
 	struct repo_job *job = opening->job;
-	const struct head *known = &opening->memory.head;
+	const struct head *known = &opening->seen.head;
 	const bool is_newer = head_age(head, known) == HEAD_NEWER;
-	if ((is_newer || !opening->memory.pin || opening->config->urls.count > 1) &&
-	    !memory_keep(job, opening->config, &opening->memory, head))
+	if ((is_newer || !opening->seen.pin || opening->config->urls.count > 1) &&
+	    !seen_save(job, opening->config, &opening->seen, head))
 		return false;
 	chain_cache(job, &head->chain);
 	if (!same_bytes(opening->cached, head->signed_head.file))
@@ -259,7 +259,7 @@ static bool choose_head(struct opening *opening, const struct head **chosen)
 		}
 		LIST_ADD(opening->arena, &opening->faults, head->fault);
 	}
-	const struct head *known = &opening->memory.head;
+	const struct head *known = &opening->seen.head;
 	const char *fault = "";
 	order_mirrors(opening, known);
 	if (known->serial && !load_index(opening, known, &fault))
@@ -302,7 +302,7 @@ static bool judge(struct opening *opening, const struct head *head, enum head_po
 	struct report *report = opening->job->report;
 	const char *name = opening->config->name;
 	const bool may_be_stale = policy == ACCEPTS_STALE || opening->job->offline;
-	note_stale_mirrors(opening, head ? head : &opening->memory.head);
+	note_stale_mirrors(opening, head ? head : &opening->seen.head);
 	const char *faults =
 		opening->faults.count
 			? texts_join(arena, &opening->faults, "\n  ", SIZE_MAX)
@@ -354,10 +354,10 @@ bool repository_open(struct repo_job *job, const struct repository_config *confi
 		                   "  try: add trust = \"SHA256:...\" to its block in packd.conf, "
 		                   "with the fingerprint that its publisher gives",
 		                   config->name);
-	if (!memory_recall(job, config, &opening.memory) || !ask_mirrors(&opening) ||
+	if (!seen_read(job, config, &opening.seen) || !ask_mirrors(&opening) ||
 	    !ask_cache(&opening) || !choose_head(&opening, &head))
 		return false;
-	repository->identity = opening.memory.identity;
+	repository->identity = opening.seen.identity;
 	return judge(&opening, head, policy);
 }
 

@@ -16,12 +16,12 @@ enum { GRACE_MS = 1000 };
 struct run {
 	struct repo_job *job;
 	const transfer_list *transfers;
-	enum patience patience;
+	enum wait_policy policy;
 	size_t pending;
 	uint64_t moved, total;
-	int64_t deadline;     /* 0 if there is none */
-	bool has_stalled;     /* so packctl-fetch has requests that are no longer wanted */
-	const char *farewell; /* what the agent said instead of starting packctl-fetch */
+	int64_t deadline;        /* 0 if there is none */
+	bool has_stalled;        /* so packctl-fetch has requests that are no longer wanted */
+	const char *start_error; /* what the agent said instead of starting packctl-fetch */
 };
 
 static void write_requests(struct run *run, struct buffer *out)
@@ -47,9 +47,9 @@ static void conclude(struct run *run, struct transfer *transfer, enum transfer_o
 	transfer->detail = arena_text(run->job->report->arena, detail);
 	run->pending--;
 	if (outcome == TRANSFER_DISK_FAILED ||
-	    (outcome != TRANSFER_DONE && run->patience == STOP_AT_FAILURE))
+	    (outcome != TRANSFER_DONE && run->policy == STOP_AT_FAILURE))
 		run->deadline = clock_ms();
-	else if (outcome == TRANSFER_DONE && run->patience == AWAIT_FIRST && !run->deadline)
+	else if (outcome == TRANSFER_DONE && run->policy == AWAIT_FIRST && !run->deadline)
 		run->deadline = clock_ms() + GRACE_MS;
 }
 
@@ -62,7 +62,7 @@ static void take_answer(struct run *run, char *line)
 	const size_t number = strtoul(line, &word, 10);
 	char *detail = word > line && *word ? strchr(++word, ' ') : NULL;
 	if (!detail || number >= run->transfers->count) {
-		run->farewell = arena_text(run->job->report->arena, line);
+		run->start_error = arena_text(run->job->report->arena, line);
 		return;
 	}
 	*detail++ = '\0';
@@ -79,7 +79,7 @@ static void take_answer(struct run *run, char *line)
 	/* Otherwise each file that is queued for that server would wait as long again. */
 	run->has_stalled = true;
 	LIST_EACH (other, run->transfers)
-		if (!other->outcome && run->patience != AWAIT_FIRST &&
+		if (!other->outcome && run->policy != AWAIT_FIRST &&
 		    url_same_host(other->url, transfer->url))
 			conclude(run, other, TRANSFER_STALLED, detail);
 }
@@ -95,8 +95,8 @@ static bool await_answers(struct run *run, const struct buffer *requests, const 
 	       !(run->deadline && clock_ms() >= run->deadline)) {
 		if (!agent_exchange(*job->fetcher, requests, &sent, in))
 			return report_fail(job->report, PACK_ERROR_IO, "%s",
-			                   run->farewell ? run->farewell
-			                                 : "packctl-fetch ended unexpectedly");
+			                   run->start_error ? run->start_error
+			                                    : "packctl-fetch ended unexpectedly");
 		size_t taken = 0;
 		for (char *end; in->length && (end = strchr(in->data + taken, '\n'));
 		     taken = (size_t)(end - in->data) + 1) {
@@ -115,10 +115,10 @@ static bool await_answers(struct run *run, const struct buffer *requests, const 
 	return true;
 }
 
-bool transfers_run(struct repo_job *job, const transfer_list *transfers, enum patience patience,
+bool transfers_run(struct repo_job *job, const transfer_list *transfers, enum wait_policy policy,
                    const char *task)
 {
-	struct run run = { job, transfers, patience, .has_stalled = true };
+	struct run run = { job, transfers, policy, .has_stalled = true };
 	LIST_EACH (each, transfers) {
 		if (job->offline && !each->outcome) {
 			each->outcome = TRANSFER_FAILED;
@@ -127,7 +127,7 @@ bool transfers_run(struct repo_job *job, const transfer_list *transfers, enum pa
 	}
 	while (run.has_stalled && !run.deadline) {
 		struct buffer *requests = arena_buffer(job->report->arena);
-		run = (struct run){ job, transfers, .patience = patience };
+		run = (struct run){ job, transfers, .policy = policy };
 		write_requests(&run, requests);
 		if (run.pending && !await_answers(&run, requests, task))
 			return false;
@@ -154,7 +154,7 @@ static void read_local(struct transfer *transfer, const char *path, struct buffe
 	transfer->detail = strerror(errno);
 }
 
-bool transfers_read(struct repo_job *job, const transfer_list *transfers, enum patience patience,
+bool transfers_read(struct repo_job *job, const transfer_list *transfers, enum wait_policy policy,
                     struct buffer **bytes)
 {
 	struct arena *arena = job->report->arena;
@@ -168,7 +168,7 @@ bool transfers_read(struct repo_job *job, const transfer_list *transfers, enum p
 		else if (!job->offline && !(each->path = agent_temporary(job)))
 			return false;
 	}
-	if (!transfers_run(job, transfers, patience, "asking the repository"))
+	if (!transfers_run(job, transfers, policy, "asking the repository"))
 		return false;
 	for (size_t i = 0; i < transfers->count; i++) {
 		struct transfer *each = &transfers->at[i];

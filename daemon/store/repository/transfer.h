@@ -34,7 +34,7 @@ struct transfer {
 
 typedef LIST(struct transfer) transfer_list;
 
-enum patience {
+enum wait_policy {
 	AWAIT_ALL,
 	AWAIT_FIRST,    /* once one is done, the others get a moment, and may stay pending */
 	STOP_AT_FAILURE /* the others may stay pending */
@@ -42,11 +42,11 @@ enum patience {
 
 /* Runs the pending ones side by side. Their failures are their own: this fails only if the work was
  * cancelled, the disk failed, or packctl-fetch did. */
-bool transfers_run(struct repo_job *job, const transfer_list *transfers, enum patience patience,
+bool transfers_run(struct repo_job *job, const transfer_list *transfers, enum wait_policy policy,
                    const char *task);
 /* Reads files that need no resuming, local ones too, from `url` and up to `size`. Each pending one
  * that gets done has its bytes in the buffer of the same index. */
-bool transfers_read(struct repo_job *job, const transfer_list *transfers, enum patience patience,
+bool transfers_read(struct repo_job *job, const transfer_list *transfers, enum wait_policy policy,
                     struct buffer **bytes);
 /* The same for one. */
 bool transfer_read(struct repo_job *job, struct transfer *transfer, struct buffer **bytes);

@@ -1,4 +1,4 @@
-#include "daemon/store/repository/memory.h"
+#include "daemon/store/repository/seen.h"
 
 #include "daemon/order/explain/wording.h"
 #include "daemon/store/repository/files.h"
@@ -35,9 +35,9 @@ const char *pin_name(struct arena *arena, const struct repository_config *config
 	return digest_of(arena, text, strlen(text));
 }
 
-static const char *memory_path(const struct repo_job *job, const char *name, const char *suffix)
+static const char *seen_path(const struct repo_job *job, const char *name, const char *suffix)
 {
-	return arena_printf(job->report->arena, "%s/%s%s", job->memory, name, suffix);
+	return arena_printf(job->report->arena, "%s/%s%s", job->seen_folder, name, suffix);
 }
 
 /* A file that is absent leaves `bytes` empty. */
@@ -56,28 +56,27 @@ static bool fail_damaged(struct repo_job *job, const char *path)
 		path, shell_word(job->report->arena, path));
 }
 
-bool memory_recall_identity(struct repo_job *job, const char *identity, struct memory *memory)
+bool seen_read_identity(struct repo_job *job, const char *identity, struct seen *seen)
 {
-	const char *path = memory_path(job, identity, ".head");
+	const char *path = seen_path(job, identity, ".head");
 	struct buffer *file = arena_buffer(job->report->arena);
 	struct signed_head known = { 0 };
 	if (!read_kept(job, path, file))
 		return false;
 	if (file->length && signed_head_open(job->report->arena, file, &known))
 		return fail_damaged(job, path);
-	memory->identity = identity;
-	memory->file = file;
-	memory->head = known.head;
+	seen->identity = identity;
+	seen->file = file;
+	seen->head = known.head;
 	return true;
 }
 
-bool memory_recall(struct repo_job *job, const struct repository_config *config,
-                   struct memory *memory)
+bool seen_read(struct repo_job *job, const struct repository_config *config, struct seen *seen)
 {
 	struct arena *arena = job->report->arena;
-	*memory = (struct memory){ 0 };
+	*seen = (struct seen){ 0 };
 	LIST_EACH (url, &config->urls) {
-		const char *path = memory_path(job, pin_name(arena, config, *url), ".pin");
+		const char *path = seen_path(job, pin_name(arena, config, *url), ".pin");
 		struct buffer *file = arena_buffer(arena);
 		if (!read_kept(job, path, file))
 			return false;
@@ -89,8 +88,8 @@ bool memory_recall(struct repo_job *job, const struct repository_config *config,
 					strncmp(file->data, PIN_START, start) == 0
 				? arena_slice(arena, file->data + start, DIGEST_LENGTH)
 				: "";
-		memory->pin = path;
-		return is_digest(identity) ? memory_recall_identity(job, identity, memory)
+		seen->pin = path;
+		return is_digest(identity) ? seen_read_identity(job, identity, seen)
 		                           : fail_damaged(job, path);
 	}
 	return true;
@@ -99,32 +98,32 @@ bool memory_recall(struct repo_job *job, const struct repository_config *config,
 static bool keep_head(struct repo_job *job, struct arena *lock, bool replaces,
                       const struct mirror_head *head)
 {
-	struct memory now = { 0 };
+	struct seen now = { 0 };
 	const char *identity = head->chain.at[0].hash;
-	if (!folder_make(job->memory, job->report) ||
-	    !folder_lock(lock, job->memory, job->report) ||
-	    !memory_recall_identity(job, identity, &now))
+	if (!folder_make(job->seen_folder, job->report) ||
+	    !folder_lock(lock, job->seen_folder, job->report) ||
+	    !seen_read_identity(job, identity, &now))
 		return false;
 	if (!replaces && head_age(head, &now.head) != HEAD_NEWER)
 		return true;
 	LIST_EACH (list, &head->chain) {
-		const char *path = memory_path(job, list->hash, "");
+		const char *path = seen_path(job, list->hash, "");
 		if (!file_exists(path) && !file_put(path, list->file, NULL, job->report))
 			return false;
 	}
-	return file_put(memory_path(job, identity, ".head"), head->signed_head.file, NULL,
+	return file_put(seen_path(job, identity, ".head"), head->signed_head.file, NULL,
 	                job->report);
 }
 
-bool memory_keep(struct repo_job *job, const struct repository_config *config,
-                 const struct memory *memory, const struct mirror_head *head)
+bool seen_save(struct repo_job *job, const struct repository_config *config,
+               const struct seen *seen, const struct mirror_head *head)
 {
 	struct arena *arena = job->report->arena, *lock = arena_child(arena);
 	struct buffer *pin = arena_buffer(arena);
 	buffer_printf(pin, PIN_START "%s\n", head->chain.at[0].hash);
-	bool ok = keep_head(job, lock, memory->is_disowned, head);
+	bool ok = keep_head(job, lock, seen->is_untrusted, head);
 	LIST_EACH (url, &config->urls) {
-		const char *path = memory_path(job, pin_name(arena, config, *url), ".pin");
+		const char *path = seen_path(job, pin_name(arena, config, *url), ".pin");
 		ok = ok && (file_exists(path) || file_put(path, pin, NULL, job->report));
 	}
 	arena_free(lock);
