@@ -254,6 +254,8 @@ def test_what_the_first_formats_stored_still_opens(ws):
     ws.run("load", "t.a")
     assert ws.rows("upgrade") == [["-", "t.a", "1"], ["+", "t.a.extra", "0"], ["+", "t.a", "2"]]
     assert "yanked: broken" in refused(ws, "install", "t.a>2")
+    [pin] = ws.home.glob("repositories/*.pin")
+    assert pin.read_bytes() == (fixture / "pin").read_bytes()
     # Its maps are those that publishing gives today.
     site = Site(ws)
     site.run("publish", ws.root / "fetched/t.a_2.pack")
