@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DOOMSDAY, HUNG, SOURCE, write_files, zip_bytes
+from harness import DOOMSDAY, HUNG, SANITIZED, SOURCE, write_files, zip_bytes
 
 pytestmark = [pytest.mark.slow, pytest.mark.games]
 with_and_without = pytest.mark.parametrize("loaded", [True, False], ids=["with", "without"])
@@ -191,6 +191,7 @@ def test_love(player, loaded):
     assert f"lives: {1 if loaded else 3}" in output
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitized library cannot be preloaded into a game that is not")
 @with_and_without
 def test_a_physicsfs_game(player, loaded):
     write_files(player.downloads, {"bricks.zip": zip_bytes({"mod_list.txt": "FROM_PACK,1\n"})})
