@@ -198,6 +198,13 @@ typedef bool pack_folder_fn(void *context, const char *name, const pack_entry *e
 bool pack_list(const pack_view *view, const char *folder, pack_folder_fn *visit, void *context,
                pack_error *error);
 
+/* The paths of the merged tree that came, went, or have another winner or revision, by name. Each
+ * entry is of its own view, or NULL if that lacks the path. A NULL `before` is an empty view. */
+typedef bool pack_change_fn(void *context, const char *path, const pack_entry *before,
+                            const pack_entry *after);
+bool pack_view_diff(const pack_view *before, const pack_view *after, pack_change_fn *visit,
+                    void *context, pack_error *error);
+
 /* The names under /packs that match `glob` (NULL: all), sorted, each with its provider. */
 typedef bool pack_name_fn(void *context, const char *name, const char *id);
 bool pack_names(const pack_view *view, const char *glob, pack_name_fn *visit, void *context,

@@ -65,7 +65,7 @@ static void release_table(struct mapped_table *table)
 	free(table);
 }
 
-static bool open_table(pack_view *view, int fd, pack_error *error)
+static bool open_table(pack_view *view, int fd, const char *magic, pack_error *error)
 {
 	struct mapped_table *table = calloc(1, sizeof *table);
 	if (!table || !inflated_cache_init(&table->inflated)) {
@@ -74,7 +74,7 @@ static bool open_table(pack_view *view, int fd, pack_error *error)
 	}
 	atomic_init(&table->references, 1);
 	view->table = table;
-	if (!map_image(fd, VIEW_TABLE_MAGIC, sizeof *table->header, &table->image, error))
+	if (!map_image(fd, magic, sizeof *table->header, &table->image, error))
 		return false;
 	const struct view_table *header = table->header = (const void *)table->image.bytes;
 	table->packs = array_in(&table->image, header->packs, sizeof *table->packs);
@@ -86,7 +86,7 @@ static bool open_table(pack_view *view, int fd, pack_error *error)
 	return table->sorted || error_memory(error);
 }
 
-static bool open_order(pack_view *view, int fd, pack_error *error)
+static void copy_from_table(pack_view *view)
 {
 	const struct view_table *table = view->table->header;
 	view->files = view->table->image;
@@ -94,6 +94,12 @@ static bool open_order(pack_view *view, int fd, pack_error *error)
 	view->slot_count = table->slots.count;
 	view->pack_count = table->packs.count;
 	view->winner_slot_count = table->winner_slot_count;
+}
+
+static bool open_order(pack_view *view, int fd, pack_error *error)
+{
+	const struct view_table *table = view->table->header;
+	copy_from_table(view);
 	if (!map_image(fd, VIEW_ORDER_MAGIC, sizeof(struct view_order), &view->order, error))
 		return false;
 	const struct view_order *order = (const void *)view->order.bytes;
@@ -131,11 +137,59 @@ pack_view *view_create(const pack_view *previous, int table_fd, int order_fd, pa
 	if (view)
 		atomic_init(&view->references, 1);
 	const bool ok = (view || error_memory(error)) &&
-	                (table_fd >= 0 ? open_table(view, table_fd, error)
+	                (table_fd >= 0 ? open_table(view, table_fd, VIEW_TABLE_MAGIC, error)
 	                               : share_table(view, previous, error)) &&
 	                open_order(view, order_fd, error);
 	close_quietly(table_fd);
 	close_quietly(order_fd);
+	if (ok)
+		return view;
+	pack_view_release(view);
+	return NULL;
+}
+
+static bool open_changes(pack_view *view, int fd, pack_error *error)
+{
+	pack_view *changes = view->changes = calloc(1, sizeof *changes);
+	if (!changes)
+		return error_memory(error);
+	atomic_init(&changes->references, 1);
+	if (!open_table(changes, fd, VIEW_CHANGES_MAGIC, error))
+		return false;
+	copy_from_table(changes);
+	changes->pack_count = view->pack_count;
+	const struct view_changes *header = image_at(&changes->files, 0, sizeof *header);
+	if (!header || header->table.header.table_id != view->table->header->header.table_id ||
+	    header->numbers.count != header->table.packs.count)
+		return fail_damaged(error);
+	view->amended = array_in(&changes->files, header->numbers, sizeof *view->amended);
+	view->amended_count = header->numbers.count;
+	return view->amended || fail_damaged(error);
+}
+
+pack_view *view_with_changes(pack_view *previous, int fd, pack_error *error)
+{
+	pack_view *plain = previous->plain ? previous->plain : previous;
+	if (fd < 0)
+		return view_retain(plain);
+	pack_view *view = malloc(sizeof *view);
+	/* Not by assignment: other threads may be using the atomic members. */
+	if (view)
+		*view = (pack_view){ .references = 1,
+			             .table = plain->table,
+			             .ranks = plain->ranks,
+			             .winners = plain->winners,
+			             .order = plain->order,
+			             .loaded = plain->loaded,
+			             .links = plain->links,
+			             .loaded_count = plain->loaded_count,
+			             .link_count = plain->link_count,
+			             .stale_log = plain->stale_log,
+			             .plain = view_retain(plain) };
+	if (view)
+		copy_from_table(view);
+	const bool ok = view ? open_changes(view, fd, error) : error_memory(error);
+	close_quietly(fd);
 	if (ok)
 		return view;
 	pack_view_release(view);
@@ -152,6 +206,12 @@ void pack_view_release(pack_view *view)
 {
 	if (!view || atomic_fetch_sub(&view->references, 1) != 1)
 		return;
+	if (view->plain) {
+		pack_view_release(view->changes);
+		pack_view_release(view->plain);
+		free(view);
+		return;
+	}
 	release_table(view->table);
 	stale_log_release(view->stale_log);
 	unmap_image(&view->order);

@@ -7,6 +7,9 @@
 /* Makes a view from the images that packd sent, taking over both descriptors whatever the outcome.
  * `table_fd` is -1 when the file table is still that of `previous`, which is otherwise NULL. */
 pack_view *view_create(const pack_view *previous, int table_fd, int order_fd, pack_error *error);
+/* A view with the table and order of `previous`, and these changes in place of its own; none if
+ * `fd` is -1. Takes over the descriptor whatever the outcome. */
+pack_view *view_with_changes(pack_view *previous, int fd, pack_error *error);
 /* One more pack_view_release() is needed. Safe from many threads. */
 pack_view *view_retain(pack_view *view);
 

@@ -34,12 +34,11 @@ static bool search_pack(struct find_query *query, uint32_t number, pack_error *e
 		return false;
 	if (query->anchored)
 		files = files_under(files, pattern, strcspn(pattern, "*?["));
-	for (size_t i = 0; i < files.count && !query->stopped; i++) {
-		const char *key = files.at[i]->key;
-		const char *slash = query->anchored ? NULL : strrchr(key, '/');
-		const char *subject = slash ? slash + 1 : key;
+	for (const pack_entry *file; !query->stopped && (file = files_next(&files));) {
+		const char *slash = query->anchored ? NULL : strrchr(file->key, '/');
+		const char *subject = slash ? slash + 1 : file->key;
 		if (glob_match(pattern, subject) || strcmp(pattern, subject) == 0)
-			visit_file(query, files.at[i]);
+			visit_file(query, file);
 	}
 	return true;
 }
@@ -55,15 +54,10 @@ static void add_pack(struct find_query *query, uint32_t number, const pack_entry
 
 static void choose_owners(struct find_query *query)
 {
-	const struct owners owners =
-		owners_of(query->view, query->pattern.text, query->pattern.length);
-	if (owners.one && !owners.many)
-		add_pack(query, owners.one->pack, owners.one);
-	for (uint32_t i = 0; owners.many && i < owners.many->count; i++) {
-		const pack_entry *file = file_at(query->view, owners.many->at[i].file);
-		if (file)
-			add_pack(query, file->pack, file);
-	}
+	struct owner_walk owners =
+		walk_owners(query->view, query->pattern.text, query->pattern.length);
+	for (const pack_entry *file; (file = next_owner(&owners));)
+		add_pack(query, file->pack, file);
 }
 
 static bool choose_named(struct find_query *query, const struct split_path *split,

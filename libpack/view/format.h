@@ -1,4 +1,4 @@
-/* The two images that packd seals and clients map. They never leave the machine, so numbers are in
+/* The images that packd seals and clients map. They never leave the machine, so numbers are in
  * its byte order. Every record starts at a multiple of VIEW_UNIT, and an image ends in a NUL, so a
  * text that starts inside it ends inside it.
  *
@@ -9,6 +9,10 @@
  * it can be copied to the next table unchanged.
  *
  * The order: a header, the loaded packs, then a hash table of the names under /packs.
+ *
+ * The changes: a small table that lies over a full one, with an amendment for each pack that has
+ * changed since. That is a part which replaces the pack's own, except that it has only the files
+ * that differ, sorted by key. Only a client that asks for changes gets them.
  */
 #ifndef VIEW_FORMAT_H
 #define VIEW_FORMAT_H
@@ -17,6 +21,7 @@
 
 #define VIEW_TABLE_MAGIC "packtbl"
 #define VIEW_ORDER_MAGIC "packord"
+#define VIEW_CHANGES_MAGIC "packchg"
 
 enum { VIEW_VERSION = 1, VIEW_UNIT = 8 };
 
@@ -30,7 +35,7 @@ struct view_header {
 	char magic[8];
 	uint64_t version;
 	uint64_t size;
-	uint64_t table_id; /* the same in a table and in the orders that go with it */
+	uint64_t table_id; /* the same in a table and in the images that go with it */
 };
 
 /* An array. In a header `at` is a view_ref; in a part it is in bytes from the part's start. */
@@ -100,7 +105,9 @@ enum view_file_flag {
 	VIEW_SPELLED = 1 << 0,   /* its path follows the key, from which it differs */
 	VIEW_DISK_PATH = 1 << 1, /* after those comes its path on disk, which differs too */
 	VIEW_PLACEHOLDER = 1 << 2,
-	VIEW_EXECUTABLE = 1 << 3
+	VIEW_EXECUTABLE = 1 << 3,
+	VIEW_REMOVED = 1 << 4,  /* in an amendment: the pack no longer has this key */
+	VIEW_HAS_RIVAL = 1 << 5 /* another file of the pack has this key, and was left out */
 };
 
 /* A file. The key is in the record, so that a lookup touches only two places in memory. */
@@ -116,6 +123,14 @@ struct pack_entry {
 	uint16_t method;
 	uint8_t flags;
 	char key[];
+};
+
+/* ---- The changes ---- */
+
+struct view_changes {
+	/* Its `packs` are the amendments. Its fault_count is that of both tables together. */
+	struct view_table table;
+	struct view_array numbers; /* of the amended packs, ascending */
 };
 
 /* ---- The order ---- */

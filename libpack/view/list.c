@@ -27,14 +27,11 @@ static bool add_children(const pack_view *view, uint32_t number, const struct pa
 	if (!part_files(view, number, &files, error))
 		return false;
 	files = files_under(files, folder->text, folder->length);
-	for (size_t i = 0, step; i < files.count; i += step) {
-		const pack_entry *file = files.at[i];
+	for (const pack_entry *file; (file = files_next(&files));) {
 		const char *name = file->key + folder->length;
 		const size_t length = strcspn(name, "/");
-		const struct file_slice rest = { files.at + i, files.count - i };
-		step = name[length]
-		               ? files_under(rest, file->key, folder->length + length + 1).count
-		               : 1;
+		if (name[length])
+			files = files_after(files, file->key, folder->length + length + 1);
 		if (!merged || !is_info_key(file->key, file->key_length))
 			matches_add(matches,
 			            (struct view_match){ .key = name,

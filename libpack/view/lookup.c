@@ -84,22 +84,8 @@ static ALWAYS_INLINE const pack_entry *winner_of(const pack_view *view, struct o
 	return owners.one && view->ranks[owners.one->pack] ? owners.one : NULL;
 }
 
-bool is_info_key(const char *key, size_t length)
+const pack_entry *owner_numbered(const pack_view *view, struct owners owners, uint32_t number)
 {
-	return (length == strlen("info") || length == strlen("info.dei")) &&
-	       memcmp(key, "info.dei", length) == 0;
-}
-
-bool is_hidden(const pack_view *view, const pack_entry *file)
-{
-	return !is_info_key(file->key, file->key_length) &&
-	       winner_of(view, owners_of(view, file->key, file->key_length)) != file;
-}
-
-const pack_entry *file_in_pack(const pack_view *view, uint32_t number, const char *key,
-                               size_t length)
-{
-	const struct owners owners = owners_of(view, key, length);
 	if (!owners.many)
 		return owners.one && owners.one->pack == number ? owners.one : NULL;
 	uint32_t low = 0, high = owners.many->count - 1;
@@ -114,15 +100,93 @@ const pack_entry *file_in_pack(const pack_view *view, uint32_t number, const cha
 	                                           : NULL;
 }
 
-/* If a pack could not be listed, the file may exist. Reading the placeholder gives the error. */
-static const pack_entry *placeholder(const pack_view *view, uint32_t number)
+struct owner_walk walk_owners(const pack_view *view, const char *key, size_t length)
 {
-	if (!view->table->header->fault_count)
+	const uint32_t hash = hash_bytes(key, length);
+	struct owner_walk walk = { .view = view, .base = probe(view, hash, key, length, memcmp) };
+	if (view->changes)
+		walk.changed = probe(view->changes, hash, key, length, memcmp);
+	return walk;
+}
+
+static const pack_entry *take_owner(const pack_view *view, struct owners owners, uint32_t *next)
+{
+	if (!owners.many)
+		return (*next)++ ? NULL : owners.one;
+	return *next < owners.many->count ? file_at(view, owners.many->at[(*next)++].file) : NULL;
+}
+
+static bool is_amended(const struct owner_walk *walk, const pack_entry *file)
+{
+	return owner_numbered(walk->view->changes, walk->changed, file->pack) != NULL;
+}
+
+static const pack_entry *next_changed_owner(struct owner_walk *walk)
+{
+	const pack_entry *file;
+	do
+		file = take_owner(walk->view->changes, walk->changed, &walk->next_changed);
+	while (file && file->flags & VIEW_REMOVED);
+	return file;
+}
+
+const pack_entry *next_owner(struct owner_walk *walk)
+{
+	for (const pack_entry *file; (file = take_owner(walk->view, walk->base, &walk->next_base));)
+		if (!is_amended(walk, file))
+			return file;
+	return next_changed_owner(walk);
+}
+
+static uint32_t rank_of(const pack_view *view, const pack_entry *file)
+{
+	return file ? view->ranks[file->pack] : 0;
+}
+
+static __attribute__((noinline)) const pack_entry *changed_winner(struct owner_walk walk)
+{
+	const pack_view *view = walk.view;
+	const pack_entry *best = NULL, *former = winner_of(view, walk.base);
+	for (const pack_entry *file; (file = next_changed_owner(&walk));)
+		best = rank_of(view, file) > rank_of(view, best) ? file : best;
+	if (rank_of(view, best) >= rank_of(view, former))
+		return best;
+	if (!is_amended(&walk, former))
+		return former;
+	/* It was removed, so any other owner may win. */
+	for (const pack_entry *file; (file = next_owner(&walk));)
+		best = rank_of(view, file) > rank_of(view, best) ? file : best;
+	return best;
+}
+
+bool is_info_key(const char *key, size_t length)
+{
+	return (length == strlen("info") || length == strlen("info.dei")) &&
+	       memcmp(key, "info.dei", length) == 0;
+}
+
+const pack_entry *winner_at(const pack_view *view, const char *key, size_t length)
+{
+	if (is_info_key(key, length))
 		return NULL;
-	const struct view_pack *part = part_of(view, number);
-	return part->fault_code ? file_at(view, (uint64_t)view->table->packs[number] +
-	                                                part->placeholder / VIEW_UNIT)
-	                        : NULL;
+	const struct owner_walk walk = walk_owners(view, key, length);
+	return walk.changed.one ? changed_winner(walk) : winner_of(view, walk.base);
+}
+
+bool is_hidden(const pack_view *view, const pack_entry *file)
+{
+	return !is_info_key(file->key, file->key_length) &&
+	       winner_at(view, file->key, file->key_length) != file;
+}
+
+const pack_entry *file_in_pack(const pack_view *view, uint32_t number, const char *key,
+                               size_t length)
+{
+	const struct owner_walk walk = walk_owners(view, key, length);
+	const pack_entry *changed = owner_numbered(view->changes, walk.changed, number);
+	if (changed)
+		return changed->flags & VIEW_REMOVED ? NULL : changed;
+	return owner_numbered(view, walk.base, number);
 }
 
 static const pack_entry *lookup_within(const pack_view *view, uint32_t number, const char *folder,
@@ -134,8 +198,9 @@ static const pack_entry *lookup_within(const pack_view *view, uint32_t number, c
 	if (key_walk(&key, folder, folder_length) && key_walk(&key, path, strlen(path)) &&
 	    key.length) {
 		file = file_in_pack(view, number, key.text, key.length);
+		/* If the pack could not be listed, the file may exist. Reading gives the error. */
 		if (!file)
-			file = placeholder(view, number);
+			file = part_placeholder(view, number);
 	}
 	key_free(&key);
 	return file;
@@ -155,8 +220,8 @@ static __attribute__((noinline)) const pack_entry *lookup_slow(const pack_view *
 	const pack_entry *file = NULL;
 	struct path_key key;
 	key_start(&key);
-	if (key_walk(&key, path, strlen(path)) && !is_info_key(key.text, key.length))
-		file = winner_of(view, owners_of(view, key.text, key.length));
+	if (key_walk(&key, path, strlen(path)))
+		file = winner_at(view, key.text, key.length);
 	key_free(&key);
 	return file;
 }
@@ -222,6 +287,12 @@ const pack_entry *pack_lookup(const pack_view *view, const char *path)
 		return lookup_slow(view, path);
 	/* Every key is normalized, so only a miss has to check that the path is. */
 	const struct owners owners = probe(view, hash, path, length, compare_folded);
+	if (view->changes) {
+		const struct owners changed =
+			probe(view->changes, hash, path, length, compare_folded);
+		if (changed.one)
+			return changed_winner((struct owner_walk){ view, owners, changed, 0, 0 });
+	}
 	if (owners.one)
 		return winner_of(view, owners);
 	return is_normalized(path, length) ? NULL : lookup_slow(view, path);

@@ -101,16 +101,15 @@ static bool add_modules(const struct import_walk *walk, struct file_slice files,
 	key_add(&ending, init_name, in_folder ? strlen(init_name) : 0);
 	key_add(&ending, suffix, strlen(suffix));
 	const size_t depth = count_slashes(walk->folder.text);
-	for (size_t i = 0; i < files.count; i++) {
-		const char *key = files.at[i]->key + walk->folder.length;
+	for (const pack_entry *file; (file = files_next(&files));) {
+		const char *key = file->key + walk->folder.length;
 		const size_t whole = strlen(key), length = whole - ending.length;
 		if (whole <= ending.length || strcmp(key + length, ending.text) != 0 ||
 		    memchr(key, '/', length) ||
 		    (length == strlen(init_name + 1) && memcmp(key, init_name + 1, length) == 0))
 			continue;
 		size_t spelled;
-		const char *text =
-			path_segment(pack_entry_path(walk->view, files.at[i]), depth, &spelled);
+		const char *text = path_segment(pack_entry_path(walk->view, file), depth, &spelled);
 		const size_t cut = in_folder ? 0 : strlen(suffix);
 		matches_add(matches, (struct view_match){
 					     .key = key,
@@ -118,7 +117,7 @@ static bool add_modules(const struct import_walk *walk, struct file_slice files,
 					     .rank = matches->count,
 					     .text = text,
 					     .text_length = spelled > cut ? spelled - cut : spelled,
-					     .file = files.at[i] });
+					     .file = file });
 	}
 	key_free(&ending);
 	return !ending.failed;

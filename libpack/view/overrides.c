@@ -29,20 +29,30 @@ static void add_names(const pack_view *view, struct match_list *matches)
 	}
 }
 
+static void add_owners(const pack_view *view, struct match_list *matches, struct owner_walk owners)
+{
+	for (const pack_entry *file; (file = next_owner(&owners));)
+		if (!is_info_key(file->key, file->key_length))
+			add_match(view, matches, file->pack, file->key, pack_entry_path(view, file),
+			          view->ranks[file->pack]);
+}
+
 static void add_files(const pack_view *view, struct match_list *matches)
 {
+	const pack_view *changes = view->changes;
 	for (uint32_t slot = 0; slot < view->slot_count; slot++) {
 		if (!(view->slots[slot].target & VIEW_SHARED))
 			continue;
 		const struct owners owners = owners_at(view, view->slots[slot].target);
-		if (!owners.many || is_info_key(owners.one->key, owners.one->key_length))
-			continue;
-		for (uint32_t i = 0; i < owners.many->count; i++) {
-			const pack_entry *file = file_at(view, owners.many->at[i].file);
-			if (file)
-				add_match(view, matches, file->pack, file->key,
-				          pack_entry_path(view, file), view->ranks[file->pack]);
-		}
+		const pack_entry *file = owners.one;
+		if (file && !(changes && owners_of(changes, file->key, file->key_length).one))
+			add_owners(view, matches,
+			           (struct owner_walk){ .view = view, .base = owners });
+	}
+	for (uint32_t slot = 0; changes && slot < changes->slot_count; slot++) {
+		const pack_entry *file = owners_at(changes, changes->slots[slot].target).one;
+		if (file)
+			add_owners(view, matches, walk_owners(view, file->key, file->key_length));
 	}
 }
 

@@ -1,16 +1,42 @@
 /* What the table says about one pack and its files. */
 #include "libpack/view/view.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const struct view_pack empty_part;
 
+uint32_t amendment_of(const pack_view *view, uint32_t number)
+{
+	uint32_t low = 0, high = view->amended_count;
+	while (low < high) {
+		const uint32_t middle = low + (high - low) / 2;
+		if (view->amended[middle] == number)
+			return middle;
+		if (view->amended[middle] < number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NOT_AMENDED;
+}
+
 const struct view_pack *part_of(const pack_view *view, uint32_t number)
 {
+	const uint32_t index = amendment_of(view, number);
+	if (index != NOT_AMENDED)
+		return part_of(view->changes, index);
 	const struct view_pack *part = image_at(
 		&view->files, (uint64_t)view->table->packs[number] * VIEW_UNIT, sizeof *part);
 	return part ? part : &empty_part;
+}
+
+/* Of the view's two tables, the one that `inside` points into. */
+static const pack_view *table_around(const pack_view *view, const void *inside)
+{
+	const pack_view *changes = view->changes;
+	return changes && (uintptr_t)inside - (uintptr_t)changes->files.bytes < changes->files.size
+	               ? changes
+	               : view;
 }
 
 static uint64_t offset_of(const pack_view *view, const struct view_pack *part)
@@ -21,6 +47,7 @@ static uint64_t offset_of(const pack_view *view, const struct view_pack *part)
 
 const char *part_text(const pack_view *view, const struct view_pack *part, uint32_t at)
 {
+	view = table_around(view, part);
 	const char *text = image_at(&view->files, offset_of(view, part) + at, 1);
 	return text ? text : "";
 }
@@ -30,8 +57,20 @@ const void *part_item(const pack_view *view, const struct view_pack *part, struc
 {
 	if (index >= array.count || array.at % VIEW_UNIT)
 		return NULL;
+	view = table_around(view, part);
 	return image_at(&view->files, offset_of(view, part) + array.at + (uint64_t)index * size,
 	                size);
+}
+
+const pack_entry *part_placeholder(const pack_view *view, uint32_t number)
+{
+	if (!has_faults(view))
+		return NULL;
+	const struct view_pack *part = part_of(view, number);
+	view = table_around(view, part);
+	return part->fault_code
+	               ? file_at(view, (offset_of(view, part) + part->placeholder) / VIEW_UNIT)
+	               : NULL;
 }
 
 const char *part_listed_text(const pack_view *view, const struct view_pack *part,
@@ -57,7 +96,7 @@ bool part_is_complete(const pack_view *view, uint32_t number, pack_error *error)
 
 bool pack_view_check(const pack_view *view, pack_error *error)
 {
-	for (uint32_t i = 0; view->table->header->fault_count && i < view->loaded_count; i++)
+	for (uint32_t i = 0; has_faults(view) && i < view->loaded_count; i++)
 		if (!part_is_complete(view, view->loaded[i], error))
 			return false;
 	return true;
@@ -71,6 +110,7 @@ const char *pack_loaded(const pack_view *view, size_t position)
 static const char *next_text(const pack_view *view, const char *text)
 {
 	const char *next = text + strlen(text) + 1;
+	view = table_around(view, text);
 	return next < view->files.bytes + view->files.size ? next : text;
 }
 
@@ -96,69 +136,4 @@ uint64_t pack_entry_size(const pack_view *view, const pack_entry *entry)
 {
 	(void)view;
 	return entry ? entry->size : 0;
-}
-
-static int compare_keys(const void *a, const void *b)
-{
-	return strcmp((*(const pack_entry *const *)a)->key, (*(const pack_entry *const *)b)->key);
-}
-
-static struct sorted_files *sort_files(const pack_view *view, uint32_t number)
-{
-	const struct view_pack *part = part_of(view, number);
-	const size_t fit = view->files.size / sizeof(pack_entry);
-	const size_t most = part->files.count < fit ? part->files.count : fit;
-	struct sorted_files *files = malloc(sizeof *files + most * sizeof *files->at);
-	if (!files)
-		return NULL;
-	uint64_t ref = (offset_of(view, part) + part->files.at) / VIEW_UNIT;
-	for (files->count = 0; files->count < most; files->count++) {
-		const pack_entry *file = file_at(view, ref);
-		if (!file || !file->units || strlen(file->key) != file->key_length)
-			break;
-		files->at[files->count] = file;
-		ref += file->units;
-	}
-	qsort((void *)files->at, files->count, sizeof *files->at, compare_keys);
-	return files;
-}
-
-/* Files are sorted on first use, so that the first lookup does not have to wait for it. */
-bool part_files(const pack_view *view, uint32_t number, struct file_slice *files, pack_error *error)
-{
-	struct sorted_files *sorted = view->table->sorted[number];
-	if (!sorted) {
-		struct sorted_files *ours = sort_files(view, number);
-		if (!ours)
-			return error_memory(error);
-		if (atomic_compare_exchange_strong(&view->table->sorted[number], &sorted, ours))
-			sorted = ours;
-		else
-			free(ours);
-	}
-	*files = (struct file_slice){ sorted->at, sorted->count };
-	return true;
-}
-
-/* How many files compare to `prefix` as less than `bound`. */
-static size_t count_below(struct file_slice files, const char *prefix, size_t length, int bound)
-{
-	size_t low = 0, high = files.count;
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-		if (strncmp(files.at[middle]->key, prefix, length) < bound)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-struct file_slice files_under(struct file_slice files, const char *prefix, size_t length)
-{
-	const size_t before = count_below(files, prefix, length, 0);
-	files.at += before;
-	files.count -= before;
-	files.count = count_below(files, prefix, length, 1);
-	return files;
 }

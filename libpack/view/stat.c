@@ -73,13 +73,9 @@ static struct folder_set *merged_folders(const pack_view *view)
 		return known;
 	struct folder_set *set = grow(NULL);
 	for (uint32_t i = 0; set && i < view->loaded_count; i++) {
-		struct file_slice files;
-		if (!part_files(view, view->loaded[i], &files, NULL)) {
-			free(set);
-			return NULL;
-		}
-		for (size_t k = 0; k < files.count; k++)
-			set = add_folders_of(set, files.at[k]);
+		struct file_walk files = walk_part(view, view->loaded[i]);
+		for (const pack_entry *file; set && (file = walk_next(&files));)
+			set = add_folders_of(set, file);
 	}
 	if (!set || atomic_compare_exchange_strong(cached, &known, set))
 		return set;
@@ -87,21 +83,48 @@ static struct folder_set *merged_folders(const pack_view *view)
 	return known;
 }
 
+/* What the packs that were asked have under a folder. */
+struct folder_search {
+	const pack_view *view;
+	const struct path_key *folder; /* ends in '/' */
+	bool found, is_changed, failed;
+};
+
+static void ask_packs(struct folder_search *search, const uint32_t *numbers, uint32_t count)
+{
+	const pack_view *view = search->view;
+	for (uint32_t i = 0; i < count && !search->found && !search->failed; i++) {
+		struct file_slice files;
+		if (numbers[i] >= view->pack_count || !view->ranks[numbers[i]])
+			continue;
+		search->failed = !part_files(view, numbers[i], &files, NULL);
+		files = files_under(files, search->folder->text, search->folder->length);
+		search->is_changed |= files.changed.count > 0;
+		search->found = files_next(&files) != NULL;
+	}
+}
+
 /* `provider` is NULL for the merged tree. False if out of memory. */
 static bool find_folder(const pack_view *view, const struct provider *provider,
                         struct path_key *key, bool *found)
 {
-	if (provider) {
-		struct file_slice files;
-		key_end_folder(key);
-		if (key->failed || !part_files(view, provider->number, &files, NULL))
-			return false;
-		*found = files_under(files, key->text, key->length).count > 0;
-		return true;
+	key_end_folder(key);
+	struct folder_search search = { view, key, .failed = key->failed };
+	if (provider)
+		ask_packs(&search, &provider->number, 1);
+	else
+		ask_packs(&search, view->amended, view->amended_count);
+	/* The set is that of the full table, and cannot tell whether a folder lost its last file.
+	 */
+	if (!provider && search.is_changed) {
+		ask_packs(&search, view->loaded, view->loaded_count);
+	} else if (!provider && !search.found && !search.failed) {
+		struct folder_set *set = merged_folders(without_changes(view));
+		search.failed = !set;
+		search.found = set && find_slot(set, folder_named(key->text, key->length - 1))->key;
 	}
-	struct folder_set *set = merged_folders(view);
-	*found = set && find_slot(set, folder_named(key->text, key->length))->key;
-	return set != NULL;
+	*found = search.found;
+	return !search.failed;
 }
 
 static bool is_folder(const pack_view *view, const char *path, pack_error *error)

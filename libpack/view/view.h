@@ -46,7 +46,27 @@ struct pack_view {
 	const struct view_link *links;
 	uint32_t loaded_count, link_count;
 	struct stale_log *stale_log; /* may be NULL */
+
+	/* Unless these are NULL, all of the above is borrowed from `plain`, which lacks the
+	 * changes. */
+	pack_view *plain;
+	pack_view *changes;      /* a view of their table alone, with no order */
+	const uint32_t *amended; /* the numbers of the packs that have a part there */
+	uint32_t amended_count;
 };
+
+#define NOT_AMENDED UINT32_MAX
+
+static inline const pack_view *without_changes(const pack_view *view)
+{
+	return view->plain ? view->plain : view;
+}
+
+/* Whether any pack could not be listed. */
+static inline bool has_faults(const pack_view *view)
+{
+	return (view->changes ? view->changes : view)->table->header->fault_count != 0;
+}
 
 static inline const void *image_at(const struct image *image, uint64_t offset, uint64_t size)
 {
@@ -66,6 +86,8 @@ static inline const pack_entry *file_at(const pack_view *view, uint64_t ref)
 
 /* ---- parts.c ---- */
 
+/* Which part of view->changes is that of a pack, or NOT_AMENDED. */
+uint32_t amendment_of(const pack_view *view, uint32_t number);
 /* Never NULL: a part that lies outside the image reads as an empty one. */
 const struct view_pack *part_of(const pack_view *view, uint32_t number);
 const char *part_text(const pack_view *view, const struct view_pack *part, uint32_t at);
@@ -82,9 +104,30 @@ bool part_is_complete(const pack_view *view, uint32_t number, pack_error *error)
 /* Its path in its folder on disk. */
 const char *entry_disk_path(const pack_view *view, const pack_entry *entry);
 
-struct file_slice {
+/* What lookups give for the unknown files of a pack that could not be listed; else NULL. */
+const pack_entry *part_placeholder(const pack_view *view, uint32_t number);
+
+/* ---- files.c ---- */
+
+/* Goes through the files of one part as they are stored. */
+struct file_walk {
+	const pack_view *view;
+	uint64_t ref;
+	size_t left;
+};
+
+/* `view` has no changes on top. `index` may be NOT_AMENDED, which has no files. */
+struct file_walk walk_part(const pack_view *view, uint32_t index);
+const pack_entry *walk_next(struct file_walk *walk);
+
+struct file_run {
 	const pack_entry *const *at;
 	size_t count;
+};
+
+/* Files of one pack: those of the full table, and the changes that override them. */
+struct file_slice {
+	struct file_run base, changed;
 };
 
 /* The files of a pack, sorted by key. */
@@ -92,6 +135,10 @@ bool part_files(const pack_view *view, uint32_t number, struct file_slice *files
                 pack_error *error);
 /* Those whose keys start with `length` bytes of `prefix`. */
 struct file_slice files_under(struct file_slice files, const char *prefix, size_t length);
+/* Those that come after all such. */
+struct file_slice files_after(struct file_slice files, const char *prefix, size_t length);
+/* Takes the first file off; NULL if there is none. */
+const pack_entry *files_next(struct file_slice *files);
 
 /* ---- names.c ---- */
 
@@ -109,7 +156,7 @@ bool provider_at(const pack_view *view, uint32_t slot, struct provider *provider
 
 /* ---- lookup.c ---- */
 
-/* All files with one key. `many` is NULL if there is just `one`. */
+/* All files with one key in one table. `many` is NULL if there is just `one`. */
 struct owners {
 	const pack_entry *one;
 	const struct view_owners *many;
@@ -118,6 +165,20 @@ struct owners {
 struct owners owners_of(const pack_view *view, const char *key, size_t length);
 /* Those that a slot's target refers to. */
 struct owners owners_at(const pack_view *view, view_ref target);
+/* The one among them that a pack has, or NULL. */
+const pack_entry *owner_numbered(const pack_view *view, struct owners owners, uint32_t number);
+
+/* Goes through all files with one key, changes included, in no order. */
+struct owner_walk {
+	const pack_view *view;
+	struct owners base, changed;
+	uint32_t next_base, next_changed;
+};
+
+struct owner_walk walk_owners(const pack_view *view, const char *key, size_t length);
+const pack_entry *next_owner(struct owner_walk *walk);
+/* The file that the merged tree has under a key, or NULL. */
+const pack_entry *winner_at(const pack_view *view, const char *key, size_t length);
 const pack_entry *file_in_pack(const pack_view *view, uint32_t number, const char *key,
                                size_t length);
 /* Whether a later pack hides this file in the merged tree. */

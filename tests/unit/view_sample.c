@@ -168,6 +168,12 @@ static bool note_named(void *tour, const char *name, const pack_entry *entry)
 	return note(tour, name) && note_entry(tour, entry);
 }
 
+static bool note_change(void *tour, const char *path, const pack_entry *before,
+                        const pack_entry *after)
+{
+	return note(tour, before ? "changed" : "came") && note_named(tour, path, after);
+}
+
 static bool note_override(void *tour, const char *name, const char *const *ids, size_t count)
 {
 	while (count)
@@ -215,5 +221,6 @@ void sample_tour(struct tour *tour)
 	note_outcome(tour, pack_list(view, "/packs/t.a", note_named, tour, &error), &error);
 	note_outcome(tour, pack_names(view, NULL, note_name, tour, &error), &error);
 	note_outcome(tour, pack_overrides(view, note_override, tour, &error), &error);
+	note_outcome(tour, pack_view_diff(NULL, view, note_change, tour, &error), &error);
 	note_outcome(tour, pack_modules(view, NULL, note_named, tour, &error), &error);
 }

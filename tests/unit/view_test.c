@@ -103,6 +103,38 @@ START_TEST(a_revision_changes_with_its_file_alone)
 }
 END_TEST
 
+static bool add_path(void *paths, const char *path, const pack_entry *before,
+                     const pack_entry *after)
+{
+	buffer_printf(paths, "%c%s ", !before ? '+' : !after ? '-' : '*', path);
+	return true;
+}
+
+static const char *differences(const pack_view *before, const pack_view *after)
+{
+	struct buffer *paths = arena_buffer(&test_arena);
+	ck_assert(pack_view_diff(before, after, add_path, paths, &error));
+	return buffer_text(paths);
+}
+
+START_TEST(a_diff_names_what_came_went_or_has_another_winner)
+{
+	struct view_sample *sample = sample_create(&test_arena);
+	const pack_view *first = view_of(sample);
+	sample_write(sample, "t.a.pack/modules/gui.ds", "hidden", 6);
+	sample_write(sample, "t.a.pack/New", "", 0);
+	sample_publish(sample, &sample->packs, 1);
+	const pack_view *second = view_of(sample);
+	ck_assert_str_eq(differences(first, first), "");
+	ck_assert_str_eq(differences(first, second), "+New ");
+	ck_assert_str_eq(differences(second, first), "-New ");
+	sample->packs.count--;
+	sample_publish(sample, &sample->packs, 1);
+	ck_assert_str_eq(differences(second, view_of(sample)),
+	                 "*gfx/Shared.png *modules/Café/__init__.de *modules/gui.ds ");
+}
+END_TEST
+
 START_TEST(the_library_has_the_version_of_its_header)
 {
 	ck_assert_str_eq(pack_version(), PACK_VERSION);
@@ -265,6 +297,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_new_order_keeps_the_table);
 	tcase_add_test(tests, stat_tells_files_from_folders);
 	tcase_add_test(tests, a_revision_changes_with_its_file_alone);
+	tcase_add_test(tests, a_diff_names_what_came_went_or_has_another_winner);
 	tcase_add_test(tests, the_library_has_the_version_of_its_header);
 	tcase_add_test(tests, only_new_records_are_read_until_the_epoch_moves);
 	tcase_add_test(tests, a_pack_that_is_gone_fails_alone);
