@@ -36,6 +36,7 @@
 	\
 	X(apply) \
 	X(lock) \
+	X(freeze) \
 	X(verify) \
 	X(diff) \
 	\

@@ -129,13 +129,16 @@ typedef struct pack_entry pack_entry; /* a file */
 
 /* The current view. Its strings and entries live until its release; it may outlive its client. */
 pack_view *pack_view_acquire(pack_client *client, pack_error *error);
+/* A view of a file from `packctl freeze`. It needs no packd, and never goes stale. */
+pack_view *pack_view_open(const char *frozen_file, pack_error *error);
 /* Accepts NULL. */
 void pack_view_release(pack_view *view);
 /* A number that grows when a new view may differ from the last. Read it before acquiring one. It
  * costs one system call, and runs no observer. */
 uint64_t pack_change_count(pack_client *client);
 /* Fails, with the reason, if packd could not list all the files of some loaded pack. Lookups in the
- * merged tree then go without those files; searches visit the rest, and fail in the same way. */
+ * merged tree then go without those files; searches visit the rest, and fail in the same way.
+ * Of a frozen file, it checks the tables and all else that no read does. */
 bool pack_view_check(const pack_view *view, pack_error *error);
 
 /* The id at `position` of the load order, earliest first; NULL past the end. */

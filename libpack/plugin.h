@@ -122,12 +122,15 @@ typedef struct {
 	void (*unload_script)(void *context, const char *id);
 } pack_plugins_options;
 
-/* Opts in to running packs' code. None runs before the first update. `client` must outlast it. */
+/* Opts in to running packs' code. None runs before the first update. `client` must outlast it.
+ * It may be NULL for a host that only calls pack_plugins_update_to(). */
 pack_plugins *pack_plugins_create(pack_client *client, const pack_plugins_options *options,
                                   pack_error *error);
 /* Catches up with the load order, and reloads plugins whose binaries were replaced. A broken
  * plugin is a warning, not a failure. After a failure everything is as it was. */
 bool pack_plugins_update(pack_plugins *plugins, pack_error *error);
+/* The same with the packs of `view`, such as a frozen file's. The caller may release it at once. */
+bool pack_plugins_update_to(pack_plugins *plugins, const pack_view *view, pack_error *error);
 /* Unloads every pack's plugins, as an update to an empty order would. Accepts NULL. */
 void pack_plugins_destroy(pack_plugins *plugins);
 

@@ -90,7 +90,7 @@ const struct command lock_command = {
 	.group = GROUP_PIN,
 	.summary = "write the exact versions and contents to packs.lock",
 	.examples = { "lock", "lock -f order.txt -o release.lock" },
-	.mistaken_for = "freeze pin export",
+	.mistaken_for = "pin export",
 	.flags = { { &flag_file, "lock what a list gives, instead of the saved order" },
 	           { &flag_output, "write FILE instead; - is standard output" },
 	           { &flag_dry_run, NULL } },

@@ -44,20 +44,6 @@ static const char *above_packs(const char *folder, const struct pack *source, st
 	return folder;
 }
 
-/* A ZIP left in its own source would be part of the next build, unless it is in a hidden folder. */
-static bool would_join_source(const char *path, const char *source, struct arena *arena)
-{
-	const char *folder = path_nearest_folder(arena, path);
-	if (!path_within(arena, folder, source))
-		return false;
-	for (; path[1] && !is_same_file(path, source); path = path_parent(arena, path))
-		if (is_litter(path_name(path), strlen(path_name(path))))
-			return !path_within(arena,
-			                    path_nearest_folder(arena, path_parent(arena, path)),
-			                    source);
-	return true;
-}
-
 static const char *choose_output(const struct build_request *request, const pack_array *packs,
                                  struct report *report)
 {
@@ -76,7 +62,7 @@ static const char *choose_output(const struct build_request *request, const pack
 	if (!output || is_folder(path) || output[strlen(output) - 1] == '/')
 		path = arena_path(arena, path, default_name(packs, report));
 	struct stat status;
-	if (would_join_source(path, source, arena))
+	if (path_would_join(path, source, arena))
 		report_format(report, PACK_ERROR_REFUSED,
 		              "%s would become part of the pack that it is built from\n"
 		              "  a folder outside it will do, or a hidden one inside\n"

@@ -55,6 +55,19 @@ const char *path_nearest_folder(struct arena *arena, const char *path)
 	return path;
 }
 
+bool path_would_join(const char *path, const char *source, struct arena *arena)
+{
+	const char *folder = path_nearest_folder(arena, path);
+	if (!path_within(arena, folder, source))
+		return false;
+	for (; path[1] && !is_same_file(path, source); path = path_parent(arena, path))
+		if (is_litter(path_name(path), strlen(path_name(path))))
+			return !path_within(arena,
+			                    path_nearest_folder(arena, path_parent(arena, path)),
+			                    source);
+	return true;
+}
+
 const char *path_tidy(const char *path, struct report *report)
 {
 	struct arena *arena = report->arena;

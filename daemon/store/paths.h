@@ -13,6 +13,8 @@ bool is_same_file(const char *a, const char *b);
 bool path_within(struct arena *scratch, const char *path, const char *folder);
 /* `path` if it is a folder, else the nearest folder above it. */
 const char *path_nearest_folder(struct arena *arena, const char *path);
+/* Whether a file at `path` would be one of the folder pack `source`: in it, and not hidden. */
+bool path_would_join(const char *path, const char *source, struct arena *arena);
 
 /* A client's absolute path without ".", ".." or spare slashes. Links stay, as their names give ids.
  * NULL with the report failed. */

@@ -26,14 +26,14 @@ static const char *const compressed_suffixes[] = { ".pack", ".zip",  ".pk3",  ".
 	                                           ".mp3",  ".mp4",  ".webm", ".gz",   ".xz",
 	                                           ".zst",  ".7z" };
 
-static bool is_compressed(const char *path)
+bool is_worth_deflating(const char *path, uint64_t size)
 {
 	const char *suffix = strrchr(path, '.');
 	for (size_t i = 0; suffix && i < COUNT_OF(compressed_suffixes); i++) {
 		if (ascii_same(suffix, compressed_suffixes[i], strlen(compressed_suffixes[i]) + 1))
-			return true;
+			return false;
 	}
-	return false;
+	return size > 0;
 }
 
 /* A failure is kept from libarchive, which leaks its compressor if it cannot finish an entry. */
@@ -105,8 +105,9 @@ bool zip_writer_begin(struct zip_writer *writer, const char *path, uint64_t size
 		                   path);
 	const bool is_folder = path[strlen(path) - 1] == '/';
 	int (*const choose_method)(struct archive *) =
-		!size || is_compressed(path) ? library->archive_write_zip_set_compression_store
-					     : library->archive_write_zip_set_compression_deflate;
+		!is_worth_deflating(path, size)
+			? library->archive_write_zip_set_compression_store
+			: library->archive_write_zip_set_compression_deflate;
 	/* Times and owners stay unset, and a mode is one of two. */
 	if (is_utf8)
 		os_utf8_begin();

@@ -13,6 +13,9 @@ struct zip_job {
 	bool names_encoded; /* names may be in a code page, so none is marked as UTF-8 */
 };
 
+/* False for an empty file, and for a kind that is compressed already. */
+bool is_worth_deflating(const char *path, uint64_t size);
+
 /* Lasts as long as report->arena. NULL with the report failed; the others fail that report too. */
 struct zip_writer *zip_writer_open(const struct staged *file, struct zip_job job,
                                    struct report *report);

@@ -1,6 +1,7 @@
 /* The host's handle: it follows the load order, one update at a time. */
 #include "libpack/common/sized.h"
 #include "libpack/plugin/instance.h"
+#include "libpack/view/create.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -47,7 +48,8 @@ void *host_read(const pack_plugins *host, locate_fn *locate, const char *id, con
                 size_t *size, pack_error *error)
 {
 	void *bytes = read_from(host->view, locate(host->view, id, what), size, error);
-	for (int i = 1; !bytes && error->code == PACK_ERROR_STALE && i < READ_ATTEMPTS; i++) {
+	for (int i = 1;
+	     !bytes && host->client && error->code == PACK_ERROR_STALE && i < READ_ATTEMPTS; i++) {
 		pack_view *newer = pack_view_acquire(host->client, error);
 		if (newer)
 			bytes = read_from(newer, locate(newer, id, what), size, error);
@@ -95,24 +97,32 @@ static void switch_to(pack_plugins *host, pack_view *view, struct loaded_set nex
 	start_packs(host);
 }
 
-bool pack_plugins_update(pack_plugins *plugins, pack_error *error)
+bool pack_plugins_update_to(pack_plugins *plugins, const pack_view *view, pack_error *error)
 {
 	if (plugins->calls_active)
 		return error_set(error, PACK_ERROR_USAGE,
 		                 "plugins cannot be updated from within one of their callbacks");
-	pack_view *view = pack_view_acquire(plugins->client, error);
 	if (!view)
-		return false;
+		return error_set(error, PACK_ERROR_USAGE, "pack_plugins_update_to() needs a view");
 	struct loaded_set next;
 	plugins->calls_active++;
 	const bool planned = plan_update(plugins, view, &next, error);
 	if (planned)
-		switch_to(plugins, view, next);
-	else
-		pack_view_release(view);
+		switch_to(plugins, view_retain((pack_view *)view), next);
 	unmap_retired(plugins, false);
 	plugins->calls_active--;
 	return planned;
+}
+
+bool pack_plugins_update(pack_plugins *plugins, pack_error *error)
+{
+	if (!plugins->client)
+		return error_set(error, PACK_ERROR_USAGE,
+		                 "plugins that have no client need pack_plugins_update_to()");
+	pack_view *view = pack_view_acquire(plugins->client, error);
+	const bool ok = view && pack_plugins_update_to(plugins, view, error);
+	pack_view_release(view);
+	return ok;
 }
 
 void pack_plugins_destroy(pack_plugins *plugins)

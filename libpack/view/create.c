@@ -65,15 +65,23 @@ static void release_table(struct mapped_table *table)
 	free(table);
 }
 
-static bool open_table(pack_view *view, int fd, const char *magic, pack_error *error)
+static bool add_table(pack_view *view)
 {
 	struct mapped_table *table = calloc(1, sizeof *table);
 	if (!table || !inflated_cache_init(&table->inflated)) {
 		free(table);
-		return error_memory(error);
+		return false;
 	}
 	atomic_init(&table->references, 1);
 	view->table = table;
+	return true;
+}
+
+static bool open_table(pack_view *view, int fd, const char *magic, pack_error *error)
+{
+	if (!add_table(view))
+		return error_memory(error);
+	struct mapped_table *table = view->table;
 	if (!map_image(fd, magic, sizeof *table->header, &table->image, error))
 		return false;
 	const struct view_table *header = table->header = (const void *)table->image.bytes;
@@ -196,6 +204,15 @@ pack_view *view_with_changes(pack_view *previous, int fd, pack_error *error)
 	return NULL;
 }
 
+pack_view *view_create_empty(void)
+{
+	pack_view *view = calloc(1, sizeof *view);
+	if (view && add_table(view))
+		return view_retain(view);
+	free(view);
+	return NULL;
+}
+
 pack_view *view_retain(pack_view *view)
 {
 	atomic_fetch_add(&view->references, 1);
@@ -213,6 +230,7 @@ void pack_view_release(pack_view *view)
 		return;
 	}
 	release_table(view->table);
+	frozen_close(view->frozen);
 	stale_log_release(view->stale_log);
 	unmap_image(&view->order);
 	free(view->ranks);

@@ -106,7 +106,7 @@ static void compare_amended(struct diff *diff, const pack_view *view)
 {
 	for (uint32_t i = 0; i < view->amended_count; i++) {
 		const uint32_t number = view->amended[i];
-		if (number < view->pack_count && view->ranks[number] &&
+		if (number < view->pack_count && part_rank(view, number) &&
 		    (view == diff->after || amendment_of(diff->after, number) == NOT_AMENDED))
 			compare_pack(diff, number, number);
 	}
@@ -137,7 +137,7 @@ static void mark_staying(const pack_view *before, struct common_pack *packs, siz
 {
 	struct common_pack *last = NULL;
 	for (struct common_pack *pack = packs; pack < packs + count; pack++) {
-		const size_t rank = before->ranks[pack->before];
+		const size_t rank = part_rank(before, pack->before);
 		for (size_t at = rank - 1; at; at &= at - 1)
 			pack->previous = heavier(pack->previous, best[at]);
 		pack->files = (pack->previous ? pack->previous->files : 0) + 1 +
@@ -156,15 +156,15 @@ static void compare_loaded(struct diff *diff, struct common_pack *packs, struct 
 	const pack_view *before = diff->before, *after = diff->after;
 	size_t count = 0;
 	for (uint32_t i = 0; i < after->loaded_count; i++) {
-		packs[count].after = after->loaded[i];
-		if (find_loaded(after, after->loaded[i], before, &packs[count].before))
-			is_common[before->ranks[packs[count++].before]] = true;
+		packs[count].after = loaded_at(after, i);
+		if (find_loaded(after, loaded_at(after, i), before, &packs[count].before))
+			is_common[part_rank(before, packs[count++].before)] = true;
 		else
-			compare_all_files(diff, after, after->loaded[i]);
+			compare_all_files(diff, after, loaded_at(after, i));
 	}
 	for (uint32_t i = 0; i < before->loaded_count; i++)
 		if (!is_common[i + 1])
-			compare_all_files(diff, before, before->loaded[i]);
+			compare_all_files(diff, before, loaded_at(before, i));
 	mark_staying(before, packs, count, best);
 	for (const struct common_pack *pack = packs; pack < packs + count; pack++) {
 		compare_pack(diff, pack->before, pack->after);
@@ -215,5 +215,5 @@ bool pack_view_diff(const pack_view *before, const pack_view *after, pack_change
 		                 old, new);
 	}
 	matches_free(&diff.keys);
-	return ok && (stopped || pack_view_check(after, error));
+	return ok && (stopped || view_is_complete(after, error));
 }

@@ -45,7 +45,7 @@ static bool search_pack(struct find_query *query, uint32_t number, pack_error *e
 
 static void add_pack(struct find_query *query, uint32_t number, const pack_entry *file)
 {
-	const uint32_t rank = query->view->ranks[number];
+	const uint32_t rank = part_rank(query->view, number);
 	if (rank)
 		matches_add(&query->packs,
 		            (struct view_match){
@@ -91,7 +91,7 @@ static bool choose_packs(struct find_query *query, const struct split_path *spli
 		choose_owners(query);
 	else if (query->merged)
 		for (uint32_t i = 0; i < query->view->loaded_count; i++)
-			add_pack(query, query->view->loaded[i], NULL);
+			add_pack(query, loaded_at(query->view, i), NULL);
 	return matches_sort(&query->packs, error);
 }
 
@@ -116,7 +116,7 @@ static bool search_chosen(struct find_query *query, pack_error *error)
 	if (query->stopped)
 		return true;
 	if (query->merged)
-		return pack_view_check(query->view, error);
+		return view_is_complete(query->view, error);
 	for (size_t i = 0; i < query->packs.count; i++)
 		if (!part_is_complete(query->view, query->packs.at[i].pack, error))
 			return false;

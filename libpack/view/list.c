@@ -36,7 +36,7 @@ static bool add_children(const pack_view *view, uint32_t number, const struct pa
 			matches_add(matches,
 			            (struct view_match){ .key = name,
 			                                 .length = length,
-			                                 .rank = view->ranks[number] +
+			                                 .rank = part_rank(view, number) +
 			                                         (name[length] ? FOLDER_RANK : 0),
 			                                 .file = file });
 	}
@@ -81,16 +81,16 @@ static bool list_packs(const pack_view *view, const struct provider *provider, c
                        const struct path_key *key, const struct folder_visitor *visitor,
                        pack_error *error)
 {
-	const uint32_t *numbers = provider ? &provider->number : view->loaded;
 	const uint32_t count = provider ? 1 : view->loaded_count;
 	struct match_list matches = { 0 };
 	bool ok = true;
 	for (uint32_t i = 0; ok && i < count; i++)
-		ok = add_children(view, numbers[i], key, !provider, &matches, error);
+		ok = add_children(view, provider ? provider->number : loaded_at(view, i), key,
+		                  !provider, &matches, error);
 	ok = ok && matches_sort(&matches, error) &&
 	     visit_matches(view, &matches, count_slashes(key->text), visitor, error) &&
 	     (provider ? part_is_complete(view, provider->number, error)
-	               : pack_view_check(view, error)) &&
+	               : view_is_complete(view, error)) &&
 	     (matches.count || !key->length || fail_no_folder(view, folder, error));
 	matches_free(&matches);
 	return ok;

@@ -56,7 +56,8 @@ static view_ref latest_owner(const pack_view *view, const struct view_owners *ma
 	uint32_t best = 0;
 	for (uint32_t i = 0; i < many->count; i++) {
 		const struct view_owner owner = many->at[i];
-		const uint32_t rank = owner.pack < view->pack_count ? view->ranks[owner.pack] : 0;
+		const uint32_t rank =
+			owner.pack < view->pack_count ? part_rank(view, owner.pack) : 0;
 		winner = rank > best ? owner.file : winner;
 		best = rank > best ? rank : best;
 	}
@@ -66,6 +67,8 @@ static view_ref latest_owner(const pack_view *view, const struct view_owners *ma
 /* The cache needs no lock: threads that race all store the same winner. */
 static const pack_entry *winner_among(const pack_view *view, const struct view_owners *many)
 {
+	if (view->frozen)
+		return file_at(view, many->at[many->count - 1].file);
 	if (!many->winner_slot || many->winner_slot > view->winner_slot_count)
 		return file_at(view, latest_owner(view, many));
 	_Atomic view_ref *known = &view->winners[many->winner_slot];
@@ -81,7 +84,7 @@ static ALWAYS_INLINE const pack_entry *winner_of(const pack_view *view, struct o
 {
 	if (owners.many)
 		return winner_among(view, owners.many);
-	return owners.one && view->ranks[owners.one->pack] ? owners.one : NULL;
+	return owners.one && part_rank(view, owners.one->pack) ? owners.one : NULL;
 }
 
 const pack_entry *owner_numbered(const pack_view *view, struct owners owners, uint32_t number)
@@ -140,7 +143,7 @@ const pack_entry *next_owner(struct owner_walk *walk)
 
 static uint32_t rank_of(const pack_view *view, const pack_entry *file)
 {
-	return file ? view->ranks[file->pack] : 0;
+	return file ? part_rank(view, file->pack) : 0;
 }
 
 static __attribute__((noinline)) const pack_entry *changed_winner(struct owner_walk walk)

@@ -45,7 +45,7 @@ static bool enter_import(struct import_walk *walk, uint32_t number, const char *
 static bool next_import(struct import_walk *walk)
 {
 	while (walk->left && !walk->folder.failed) {
-		const uint32_t number = walk->view->loaded[walk->left - 1];
+		const uint32_t number = loaded_at(walk->view, walk->left - 1);
 		const struct view_pack *part = part_of(walk->view, number);
 		const char *path = part_listed_text(walk->view, part, part->imports, walk->index++);
 		if (path && enter_import(walk, number, path))
@@ -160,5 +160,5 @@ bool pack_modules(const pack_view *view, const char *const *suffixes, pack_folde
 	}
 	buffer_free(&name);
 	matches_free(&matches);
-	return ok && (stopped || pack_view_check(view, error));
+	return ok && (stopped || view_is_complete(view, error));
 }

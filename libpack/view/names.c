@@ -10,7 +10,7 @@ bool provider_at(const pack_view *view, uint32_t slot, struct provider *provider
 	const struct view_link *link = &view->links[slot];
 	if (!link->rank || link->rank > view->loaded_count)
 		return false;
-	provider->number = view->loaded[link->rank - 1];
+	provider->number = loaded_at(view, link->rank - 1);
 	provider->part = part_of(view, provider->number);
 	provider->name = PART_ITEM(view, provider->part, provider->part->names, link->name,
 	                           struct view_name);

@@ -7,7 +7,7 @@
 static void add_match(const pack_view *view, struct match_list *matches, uint32_t number,
                       const char *key, const char *text, uint64_t rank)
 {
-	if (view->ranks[number])
+	if (part_rank(view, number))
 		matches_add(matches, (struct view_match){ .key = key,
 		                                          .length = strlen(key),
 		                                          .rank = rank,
@@ -19,7 +19,7 @@ static void add_match(const pack_view *view, struct match_list *matches, uint32_
 static void add_names(const pack_view *view, struct match_list *matches)
 {
 	for (uint32_t position = 0; position < view->loaded_count; position++) {
-		const uint32_t number = view->loaded[position];
+		const uint32_t number = loaded_at(view, position);
 		const struct view_pack *part = part_of(view, number);
 		const struct view_name *name;
 		for (size_t i = 0; (name = PART_ITEM(view, part, part->names, i, struct view_name));
@@ -34,7 +34,7 @@ static void add_owners(const pack_view *view, struct match_list *matches, struct
 	for (const pack_entry *file; (file = next_owner(&owners));)
 		if (!is_info_key(file->key, file->key_length))
 			add_match(view, matches, file->pack, file->key, pack_entry_path(view, file),
-			          view->ranks[file->pack]);
+			          part_rank(view, file->pack));
 }
 
 static void add_files(const pack_view *view, struct match_list *matches)
@@ -102,5 +102,5 @@ bool pack_overrides(const pack_view *view, pack_override_fn *visit, void *contex
 	if (!visitor.stopped)
 		add_files(view, &matches);
 	return visit_groups(view, &matches, "", &visitor, error) &&
-	       (visitor.stopped || pack_view_check(view, error));
+	       (visitor.stopped || view_is_complete(view, error));
 }

@@ -87,6 +87,11 @@ const char *part_id(const pack_view *view, uint32_t number)
 	return id ? part_text(view, part, id->text) : "";
 }
 
+const char *part_path(const pack_view *view, const struct view_pack *part)
+{
+	return view->frozen ? view->frozen->path : part_text(view, part, part->path);
+}
+
 bool part_is_complete(const pack_view *view, uint32_t number, pack_error *error)
 {
 	const struct view_pack *part = part_of(view, number);
@@ -94,17 +99,22 @@ bool part_is_complete(const pack_view *view, uint32_t number, pack_error *error)
 	       error_set(error, (int)part->fault_code, "%s", part_text(view, part, part->fault));
 }
 
-bool pack_view_check(const pack_view *view, pack_error *error)
+bool view_is_complete(const pack_view *view, pack_error *error)
 {
 	for (uint32_t i = 0; has_faults(view) && i < view->loaded_count; i++)
-		if (!part_is_complete(view, view->loaded[i], error))
+		if (!part_is_complete(view, loaded_at(view, i), error))
 			return false;
 	return true;
 }
 
+bool pack_view_check(const pack_view *view, pack_error *error)
+{
+	return view->frozen ? frozen_check(view, error) : view_is_complete(view, error);
+}
+
 const char *pack_loaded(const pack_view *view, size_t position)
 {
-	return position < view->loaded_count ? part_id(view, view->loaded[position]) : NULL;
+	return position < view->loaded_count ? part_id(view, loaded_at(view, position)) : NULL;
 }
 
 static const char *next_text(const pack_view *view, const char *text)

@@ -150,7 +150,7 @@ void fail_read(const pack_view *view, const pack_entry *entry, const pack_error 
 	if (cause->code == PACK_ERROR_STALE)
 		stale_log_add(view->stale_log, part->revision);
 	error_format(error, cause->code, SUBJECT_FORMAT ": %s", pack_entry_path(view, entry),
-	             part_id(view, entry->pack), part_text(view, part, part->path), cause->message);
+	             part_id(view, entry->pack), part_path(view, part), cause->message);
 }
 
 void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pack_error *error)
@@ -161,8 +161,10 @@ void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pa
 		return NULL;
 	const struct view_pack *part = part_of(view, entry->pack);
 	pack_error cause;
-	void *bytes = part->archived ? read_archived(view, part, entry, &cause)
-	                             : read_from_folder(view, part, entry, &cause);
+	const struct zip_entry stored = zip_entry_of(entry);
+	void *bytes = view->frozen     ? zip_read(&view->frozen->source, &stored, &cause)
+	              : part->archived ? read_archived(view, part, entry, &cause)
+	                               : read_from_folder(view, part, entry, &cause);
 	if (!bytes)
 		fail_read(view, entry, &cause, error);
 	else if (size)

@@ -73,7 +73,7 @@ static struct folder_set *merged_folders(const pack_view *view)
 		return known;
 	struct folder_set *set = grow(NULL);
 	for (uint32_t i = 0; set && i < view->loaded_count; i++) {
-		struct file_walk files = walk_part(view, view->loaded[i]);
+		struct file_walk files = walk_part(view, loaded_at(view, i));
 		for (const pack_entry *file; set && (file = walk_next(&files));)
 			set = add_folders_of(set, file);
 	}
@@ -95,7 +95,7 @@ static void ask_packs(struct folder_search *search, const uint32_t *numbers, uin
 	const pack_view *view = search->view;
 	for (uint32_t i = 0; i < count && !search->found && !search->failed; i++) {
 		struct file_slice files;
-		if (numbers[i] >= view->pack_count || !view->ranks[numbers[i]])
+		if (numbers[i] >= view->pack_count || !part_rank(view, numbers[i]))
 			continue;
 		search->failed = !part_files(view, numbers[i], &files, NULL);
 		files = files_under(files, search->folder->text, search->folder->length);
@@ -159,6 +159,8 @@ bool pack_stat(const pack_view *view, const char *path, pack_status *status, pac
 	status->size = entry->size;
 	status->is_executable = entry->flags & VIEW_EXECUTABLE;
 	status->changed_ns = part->archived ? part->archive.changed_ns : (int64_t)entry->detail;
+	if (view->frozen)
+		status->changed_ns = view->frozen->changed_ns;
 	status->is_compressed = part->archived && entry->method != ZIP_STORED;
 	const struct zip_entry *step;
 	for (size_t i = 0; (step = PART_ITEM(view, part, part->steps, i, struct zip_entry)); i++)

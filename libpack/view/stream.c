@@ -3,6 +3,7 @@
 
 #include "libpack/view/stale.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -53,6 +54,18 @@ static bool read_through(pack_stream *stream, uint32_t *crc, pack_error *error)
 	return true;
 }
 
+/* Only the CRC vouches for the bytes: replacing the file changes the old one's identity. */
+static bool open_frozen(const struct frozen_file *file, pack_stream *stream, pack_error *error)
+{
+	struct open_zip *zip = &stream->zip;
+	zip->source = file->source;
+	zip->fd = zip->source.fd = fcntl(file->source.fd, F_DUPFD_CLOEXEC, 0);
+	if (zip->fd < 0)
+		return error_errno(error, "cannot open it");
+	return file_reader_open_entry(&stream->reader, -1, &(struct identity){ 0 }, &zip->source,
+	                              &stream->entry, error);
+}
+
 static bool open_stream(const pack_view *view, const pack_entry *entry, pack_stream *stream,
                         pack_error *error)
 {
@@ -63,9 +76,11 @@ static bool open_stream(const pack_view *view, const pack_entry *entry, pack_str
 	stream->stale_log = stale_log_retain(view->stale_log);
 	stream->entry = zip_entry_of(entry);
 	buffer_printf(&stream->subject, SUBJECT_FORMAT, pack_entry_path(view, entry),
-	              part_id(view, entry->pack), part_text(view, part, part->path));
+	              part_id(view, entry->pack), part_path(view, part));
 	if (stream->subject.failed)
 		return error_memory(error);
+	if (view->frozen)
+		return open_frozen(view->frozen, stream, error);
 	if (part->archived)
 		return open_zip(view, part, &stream->zip, error) &&
 		       file_reader_open_entry(&stream->reader, stream->zip.fd, &part->archive,

@@ -3,7 +3,7 @@
 #ifndef VIEW_VIEW_H
 #define VIEW_VIEW_H
 
-#include "libpack/view/format.h"
+#include "libpack/view/frozen.h"
 #include "libpack/view/inflated.h"
 
 #include <stdatomic.h>
@@ -46,6 +46,7 @@ struct pack_view {
 	const struct view_link *links;
 	uint32_t loaded_count, link_count;
 	struct stale_log *stale_log; /* may be NULL */
+	struct frozen_file *frozen;  /* NULL for packd's; else there is no `ranks` or `loaded` */
 
 	/* Unless these are NULL, all of the above is borrowed from `plain`, which lacks the
 	 * changes. */
@@ -66,6 +67,21 @@ static inline const pack_view *without_changes(const pack_view *view)
 static inline bool has_faults(const pack_view *view)
 {
 	return (view->changes ? view->changes : view)->table->header->fault_count != 0;
+}
+
+/* A view with one reference and a table of its own, both all zero; NULL if out of memory. */
+pack_view *view_create_empty(void);
+
+/* A pack's position in the order plus one; 0 if it is not loaded. */
+static inline uint32_t part_rank(const pack_view *view, uint32_t number)
+{
+	return view->frozen ? number + 1 : view->ranks[number];
+}
+
+/* The number of the pack at a position. */
+static inline uint32_t loaded_at(const pack_view *view, size_t position)
+{
+	return view->frozen ? (uint32_t)position : view->loaded[position];
 }
 
 static inline const void *image_at(const struct image *image, uint64_t offset, uint64_t size)
@@ -99,8 +115,12 @@ const void *part_item(const pack_view *view, const struct view_pack *part, struc
 const char *part_listed_text(const pack_view *view, const struct view_pack *part,
                              struct view_array array, size_t index);
 const char *part_id(const pack_view *view, uint32_t number);
+/* Where the pack is, for messages. */
+const char *part_path(const pack_view *view, const struct view_pack *part);
 /* Fails with the reason if not all of the pack's files are known. */
 bool part_is_complete(const pack_view *view, uint32_t number, pack_error *error);
+/* The same for all loaded packs. */
+bool view_is_complete(const pack_view *view, pack_error *error);
 /* Its path in its folder on disk. */
 const char *entry_disk_path(const pack_view *view, const pack_entry *entry);
 

@@ -17,7 +17,7 @@ LAYERS = {
         "daemon",
         "daemon/server daemon/server/methods",
         "daemon/engine",
-        "daemon/store/repository",
+        "daemon/store/repository daemon/store/frozen",
         "daemon/store/repository/format",
         "daemon/store",
         "daemon/publish daemon/publish/view daemon/publish/links",
@@ -39,7 +39,8 @@ LAYERS = {
 }
 # The folders and files that a part may use outside itself.
 IMPORTS: dict[str, list[str]] = {
-    "daemon": ["libpack/common", "libpack/zip", "libpack/os", "libpack/pack.h", "libpack/view/format.h"],
+    "daemon": ["libpack/common", "libpack/zip", "libpack/os", "libpack/pack.h", "libpack/view/format.h",
+               "libpack/view/frozen_format.h"],
     "cli": ["libpack", "libpack/common", "libpack/os"],
     "examples": ["libpack"],
     "libpack": [],

@@ -42,6 +42,9 @@ uint32_t table_number(const struct file_table *table, const struct pack *pack);
 struct view_pack *part_create(struct arena *arena, const struct listing *listing, uint32_t number,
                               const struct report *failure);
 void part_renumber(struct view_pack *part, uint32_t number);
+/* The record of an offer or, for NULL, of the id, less its texts. */
+struct view_name part_describe_name(struct arena *arena, const struct pack *pack,
+                                    const struct offer *offer);
 
 /* ---- paths.c ---- */
 

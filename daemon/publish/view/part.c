@@ -63,8 +63,8 @@ static struct view_array add_values(struct layout *layout, const struct info *in
 	return array;
 }
 
-static struct view_name describe_name(struct arena *arena, const struct pack *pack,
-                                      const struct offer *offer)
+struct view_name part_describe_name(struct arena *arena, const struct pack *pack,
+                                    const struct offer *offer)
 {
 	if (!offer || offer->kind != NAME_ASSET)
 		return (struct view_name){ .kind = offer ? VIEW_ALIAS : VIEW_ID,
@@ -87,7 +87,8 @@ static struct view_array add_names(struct arena *arena, struct layout *layout,
 	for (size_t i = 0; i < array.count; i++) {
 		const struct offer *offer = i ? &pack->offers.at[i - 1] : NULL;
 		const struct name *name = offer ? &offer->name : &pack->id;
-		struct view_name record = describe_name(arena, pack, layout->bytes ? offer : NULL);
+		struct view_name record =
+			part_describe_name(arena, pack, layout->bytes ? offer : NULL);
 		record.text = add_text(layout, name->text);
 		record.key = strcmp(name->key, name->text) == 0 ? record.text
 		                                                : add_text(layout, name->key);

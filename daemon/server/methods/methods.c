@@ -36,6 +36,7 @@ const struct method *const all_methods[] = {
 	&method_init,
 	&method_new,
 	&method_build,
+	&method_freeze,
 	&method_install,
 	&method_remove,
 	&method_search,

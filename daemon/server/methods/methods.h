@@ -13,6 +13,7 @@ extern const struct method method_environment, method_real_packs, method_real_fi
 extern const struct method method_why, method_graph;
 extern const struct method method_lock, method_verify, method_diff, method_check;
 extern const struct method method_init, method_new, method_build, method_install, method_remove;
+extern const struct method method_freeze;
 extern const struct method method_search, method_outdated, method_upgrade, method_fetch;
 extern const struct method method_download, method_repo_list, method_repo_add, method_repo_remove;
 extern const struct method method_repo_init, method_repo_keys, method_publish, method_yank;
