@@ -16,6 +16,7 @@
 	X(undo) \
 	X(history) \
 	X(run) \
+	X(bisect) \
 	\
 	X(provides) \
 	X(links) \

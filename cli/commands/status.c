@@ -42,6 +42,7 @@ static void print_status(const struct invocation *call, const cJSON *result)
 		fields_add(table, result,
 		           (const char *const[]){ "config", "roots", "profile", NULL });
 		fields_add_text(table, "packs", pack_counts(result));
+		fields_add(table, result, (const char *const[]){ "bisect", NULL });
 		fields_add_text(table, "packd",
 		                keep_printf("%s, pid %s, up %s, %s", member_text(result, "version"),
 		                            field_text(member(result, "pid")),

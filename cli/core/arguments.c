@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MOST_DIGITS = 9 };
+
 const struct flag *flag_find(const struct invocation *call, const char *spelling, size_t length)
 {
 	const struct flag *flag = command_find_flag(call->command, spelling, length);
@@ -183,6 +185,11 @@ static void check_operands(const struct invocation *call)
 			                            : ""));
 		if (!*word && operand->type != VALUE_ENTRY)
 			fail_for_usage(command, keep_printf("%s is empty", operand->label));
+		if (operand->type == VALUE_COUNT &&
+		    (word[strspn(word, "0123456789")] || strlen(word) > MOST_DIGITS))
+			fail_for_usage(command,
+			               keep_printf("%s is a number of up to %d digits, not '%s'",
+			                           operand->label, MOST_DIGITS, word));
 		if (operand->type == VALUE_CHOICE && !is_among(word, operand->label, '|'))
 			fail_for_usage(command, keep_printf("%s cannot '%s'", command->name, word));
 	}
@@ -192,7 +199,8 @@ static void check_operands(const struct invocation *call)
 			fail_for_usage(command,
 			               keep_printf("%s needs %s", command->name, next->label));
 	}
-	if (command->takes_program && !(call->program && *call->program))
+	if (command->takes_program && !command->program_is_optional &&
+	    !(call->program && *call->program))
 		fail_for_usage(command, keep_printf("%s needs a program, after --", command->name));
 }
 

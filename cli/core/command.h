@@ -25,6 +25,7 @@ struct command {
 	struct value operands[OPERAND_LIMIT];
 	struct flag_use flags[FLAG_USE_LIMIT]; /* at least the last is left empty */
 	bool takes_program;                    /* what follows "--" is a program to run */
+	bool program_is_optional;
 
 	/* A plain command calls the method of its own name and prints the result by its layout.
 	 * `print` replaces the printing, but for JSON; `run` replaces all, and gives the status. */

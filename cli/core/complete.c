@@ -125,6 +125,7 @@ static void offer_values(struct completion *completion, const struct value *valu
 	switch (type) {
 	case VALUE_NONE:
 	case VALUE_TEXT:
+	case VALUE_COUNT:
 	case VALUE_FILE:
 	case VALUE_PATH:
 	case VALUE_FOLDER:

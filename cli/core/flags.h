@@ -8,6 +8,7 @@
 enum value_type {
 	VALUE_NONE, /* a flag that takes no value */
 	VALUE_TEXT,
+	VALUE_COUNT,  /* a whole number */
 	VALUE_PACK,   /* an id, or a spec, which may name an alias */
 	VALUE_LOADED, /* the id of a loaded pack */
 	VALUE_NAME,   /* an id, alias or asset */

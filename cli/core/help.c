@@ -25,7 +25,9 @@ const char *usage_line(const struct command *command)
 		text_add(line, keep_printf(operand->optional ? " [%s%s]" : " %s%s", operand->label,
 		                           operand->many ? "..." : ""));
 	}
-	text_add(line, command->takes_program ? " -- PROGRAM [ARGUMENT...]" : "");
+	if (command->takes_program)
+		text_add(line, command->program_is_optional ? " [-- PROGRAM...]"
+		                                            : " -- PROGRAM [ARGUMENT...]");
 	return line->data;
 }
 

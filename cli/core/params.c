@@ -121,6 +121,8 @@ static void put_value(cJSON *params, const struct value *value, const char *word
 		word = absolute_path(word);
 	if (value->type == VALUE_NONE)
 		put(params, value->param, cJSON_CreateTrue());
+	else if (value->type == VALUE_COUNT)
+		put_count(params, value->param, strtoull(word, NULL, 10));
 	else if (value->type == VALUE_FILE)
 		put_file(params, value->param, word);
 	else if (value->many)

@@ -5,7 +5,9 @@
 #include "cli/run/placeholders.h"
 #include "cli/run/real_paths.h"
 #include "cli/run/run_folder.h"
+#include "cli/run/supervisor.h"
 #include "cli/support/json.h"
+#include "libpack/os/clock.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -18,6 +20,15 @@
 enum { RETRY_MS = 1000 };
 
 static const int caught[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, 0 };
+static const int caught_in_test[] = { SIGCHLD, 0 };
+const int interrupting_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 };
+
+struct running {
+	bool is_test; /* then `child` is its supervisor */
+	int64_t limit_ms;
+	pid_t child;
+	struct program_end end;
+};
 
 /* An empty value unsets it. */
 static void set_variable(const char *name, const char *value)
@@ -94,14 +105,18 @@ _Noreturn static void exec_program(char *const *program)
 	_exit(cause == ENOENT ? NO_SUCH_PROGRAM : CANNOT_EXECUTE);
 }
 
-static pid_t start(char *const *program)
+static pid_t start(char *const *program, bool is_test)
 {
 	/* Blocked, so that the child never runs our handlers. */
 	sigset_t all, before;
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
-	const pid_t child = fork();
+	const pid_t parent = getpid(), child = fork();
 	const int cause = errno;
+	if (child == 0 && is_test) {
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+		supervise(parent);
+	}
 	if (child == 0)
 		signals_release(caught);
 	else
@@ -114,30 +129,51 @@ static pid_t start(char *const *program)
 	return child;
 }
 
-static void forward_signals(pid_t child)
+static void forward_signals(struct running *running)
 {
 	bool from_terminal;
 	for (int number; (number = signals_next(&from_terminal));) {
-		if (number != SIGCHLD && !from_terminal)
-			kill(child, number);
+		if (number == SIGCHLD)
+			continue;
+		running->end.signal = number;
+		if (running->child && (running->is_test || !from_terminal))
+			kill(running->child, running->is_test ? SIGTERM : number);
 	}
 }
 
-/* Keeps calling pack_dispatch(), which restores the holds if packd restarts. */
-static int wait_for(pid_t child, pack_client *client, int events, int signals)
+/* Ends the program if its time is up. Returns how long to wait for it, as poll() takes that. */
+static int keep_time(struct running *running, int64_t began)
 {
+	if (!running->limit_ms || running->end.timed_out)
+		return -1;
+	const int64_t left = began + running->limit_ms - clock_ms();
+	if (left > 0)
+		return left < RETRY_MS ? (int)left : RETRY_MS;
+	running->end.timed_out = true;
+	kill(running->child, SIGTERM);
+	return -1;
+}
+
+/* Keeps calling pack_dispatch(), which restores the holds if packd restarts. */
+static void wait_for(struct running *running, pack_client *client, int events, int signals)
+{
+	const int64_t began = clock_ms();
 	for (bool connected = true;;) {
 		int status;
-		const pid_t ended = waitpid(child, &status, WNOHANG);
-		if (ended == child)
-			return WIFSIGNALED(status) ? KILLED + WTERMSIG(status)
-			                           : WEXITSTATUS(status);
+		const pid_t ended = waitpid(running->child, &status, WNOHANG);
+		if (ended == running->child) {
+			running->child = 0;
+			running->end.status = shell_status(status);
+			return;
+		}
 		struct pollfd waits[] = { { .fd = signals, .events = POLLIN },
 			                  { .fd = events, .events = POLLIN } };
-		const int ready = connected ? poll(waits, 2, -1) : poll(waits, 1, RETRY_MS);
+		const int left = keep_time(running, began);
+		const int ready = connected ? poll(waits, 2, left)
+		                            : poll(waits, 1, left < 0 ? RETRY_MS : left);
 		if (ended < 0 || (ready < 0 && errno != EINTR))
 			fail(PACK_ERROR_IO, "cannot wait for the program: %s", strerror(errno));
-		forward_signals(child);
+		forward_signals(running);
 		if (ready == 0 || waits[1].revents) {
 			pack_error error;
 			const bool was_connected = connected;
@@ -149,7 +185,8 @@ static int wait_for(pid_t child, pack_client *client, int events, int signals)
 	}
 }
 
-int program_run(const struct invocation *call, pack_client *client)
+static struct program_end run_to_end(const struct invocation *call, pack_client *client,
+                                     struct running running)
 {
 	const cJSON *environment = environment_of(client);
 	pass_on_workspace(call, environment);
@@ -163,13 +200,29 @@ int program_run(const struct invocation *call, pack_client *client)
 	if (!observer)
 		fail_with(&error);
 	output_flush();
-	const int signals = signals_catch(caught);
-	const pid_t child = start(expansion->words);
-	if (expansion->folder)
-		run_folder_lend(expansion->folder, child);
-	const int status = wait_for(child, client, events, signals);
+	const int *numbers = running.is_test ? caught_in_test : caught;
+	const int signals = signals_catch(numbers);
+	if (running.is_test)
+		forward_signals(&running);
+	if (!running.end.signal) {
+		running.child = start(expansion->words, running.is_test);
+		if (expansion->folder)
+			run_folder_lend(expansion->folder, running.child);
+		wait_for(&running, client, events, signals);
+	}
 	expansion_end(expansion);
-	signals_release(caught);
+	signals_release(numbers);
+	forward_signals(&running);
 	pack_unobserve(observer);
-	return status;
+	return running.end;
+}
+
+int program_run(const struct invocation *call, pack_client *client)
+{
+	return run_to_end(call, client, (struct running){ 0 }).status;
+}
+
+struct program_end program_try(const struct invocation *call, pack_client *client, int64_t limit_ms)
+{
+	return run_to_end(call, client, (struct running){ .is_test = true, .limit_ms = limit_ms });
 }

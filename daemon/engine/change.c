@@ -53,8 +53,7 @@ static bool prepare_links(const struct change *change, const struct snapshot *af
 	struct report *report = change->report;
 	if (!links_prepare(change->links, after, report))
 		return false;
-	LIST_RESERVE(report->arena,
-	             &report->notices); /* for publish() to say that memory ran out */
+	LIST_RESERVE(report->arena, &report->notices); /* to say later that memory ran out */
 	return true;
 }
 
@@ -73,13 +72,35 @@ static void update_links(void *context)
 }
 
 /* Past the commit point, so it cannot fail: the engine tries again what does not work here. */
-static void publish(struct change *change, const struct snapshot *after)
+void change_publish(struct change *change, const struct snapshot *after)
 {
 	change->after = snapshot_retain(after);
 	change->links_are_behind = true;
 	if (!attempt(update_links, change))
 		LIST_ADD(change->report->arena, &change->report->notices,
 		         "the change was made, but the links are behind: out of memory");
+}
+
+const struct snapshot *change_prepare(struct change *change, const struct state *saved)
+{
+	const struct snapshot *before = change->before;
+	struct report *report = change->report;
+	const text_list notices = report->notices;
+	const struct snapshot *after = holds_overlay(before, saved, &before->holdings, report);
+	if (!after)
+		return NULL;
+	report->notices = notices;
+	change->steps = state_steps(report->arena, &before->saved, &after->saved, NULL);
+	return change->dry_run || prepare_links(change, after) ? after : NULL;
+}
+
+bool change_is_allowed(const struct change *change)
+{
+	return !change->bisect.is_running ||
+	       report_fail(change->report, PACK_ERROR_REFUSED,
+	                   "a bisect is in progress, and has loaded only a part of the order\n"
+	                   "  to go on with it, say packctl bisect good or packctl bisect bad\n"
+	                   "  try: packctl bisect reset, which ends it and restores the order");
 }
 
 /* Makes `next` the saved state. `undone` is the entry of a state that comes back, else NULL. */
@@ -112,7 +133,7 @@ static bool commit(struct change *change, const struct state *next,
 		return false;
 	}
 	change->is_saved = true;
-	publish(change, after);
+	change_publish(change, after);
 	log_message(LOG_LEVEL_INFO, "%s: %ju added, %ju dropped, %ju moved", entry.command,
 	            (uintmax_t)entry.added, (uintmax_t)entry.dropped, (uintmax_t)entry.moved);
 	return outcome == REPLACE_DONE;
@@ -124,35 +145,40 @@ bool change_load(struct change *change, const struct load_request *request)
 {
 	const struct situation now = situation_of(change->before);
 	struct state next;
-	return resolve_load(&now, request, &next, change->report) && commit(change, &next, NULL);
+	return change_is_allowed(change) && resolve_load(&now, request, &next, change->report) &&
+	       commit(change, &next, NULL);
 }
 
 bool change_unload(struct change *change, const struct unload_request *request)
 {
 	const struct situation now = situation_of(change->before);
 	struct state next;
-	return resolve_unload(&now, request, &next, change->report) && commit(change, &next, NULL);
+	return change_is_allowed(change) && resolve_unload(&now, request, &next, change->report) &&
+	       commit(change, &next, NULL);
 }
 
 bool change_move(struct change *change, const struct move_request *request)
 {
 	const struct situation now = situation_of(change->before);
 	struct state next;
-	return resolve_move(&now, request, &next, change->report) && commit(change, &next, NULL);
+	return change_is_allowed(change) && resolve_move(&now, request, &next, change->report) &&
+	       commit(change, &next, NULL);
 }
 
 bool change_upgrade(struct change *change, const struct upgrade_request *request)
 {
 	const struct situation now = situation_of(change->before);
 	struct state next;
-	return resolve_upgrade(&now, request, &next, change->report) && commit(change, &next, NULL);
+	return change_is_allowed(change) && resolve_upgrade(&now, request, &next, change->report) &&
+	       commit(change, &next, NULL);
 }
 
 bool change_apply(struct change *change, const struct list_file *list)
 {
 	const struct snapshot *before = change->before;
 	struct state next;
-	return list_state(before->catalog, &before->order, list, &next, change->report) &&
+	return change_is_allowed(change) &&
+	       list_state(before->catalog, &before->order, list, &next, change->report) &&
 	       commit(change, &next, NULL);
 }
 
@@ -183,7 +209,7 @@ static bool check_former_copy(const struct change *change, const struct member *
 	const struct trashed trashed =
 		trash_find(report->arena, &change->before->catalog->config, member);
 	if (trashed.path)
-		return trash_refuse(&trashed, member, "undo", report);
+		return trash_refuse(&trashed, member, change->command, report);
 	if (member->pack)
 		report_notice(report, "%s stays at %s: version %s is no longer at %s",
 		              member->id.text, member->pack->version_text, member->version,
@@ -194,12 +220,13 @@ static bool check_former_copy(const struct change *change, const struct member *
 	return true;
 }
 
-bool change_undo(struct change *change)
+bool change_undo(struct change *change, uint64_t count)
 {
 	struct report *report = change->report;
 	struct state previous;
 	struct history_entry entry;
-	if (!history_read_previous(change->history, &previous, &entry, report))
+	if (!change_is_allowed(change) ||
+	    !history_read_earlier(change->history, count, &previous, &entry, report))
 		return false;
 	previous = state_bind(report->arena, &previous, change->before->catalog);
 	LIST_EACH (member, &previous.members)
@@ -219,6 +246,6 @@ bool change_holds(struct change *change, const struct holdings *holdings)
 	notice_handovers(change, after);
 	if (!prepare_links(change, after))
 		return false;
-	publish(change, after);
+	change_publish(change, after);
 	return true;
 }

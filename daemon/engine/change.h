@@ -9,12 +9,18 @@
 #include "daemon/engine/holds.h"
 #include "daemon/order/order.h"
 
+struct bisect_status {
+	bool is_running;
+	size_t runs, loaded, suspects;
+};
+
 struct change {
 	/* From the engine. */
 	const struct snapshot *before;
 	struct history *history;
 	struct link_folder *links;
 	struct report *report;
+	struct bisect_status bisect; /* and back to it, with `after` */
 
 	/* From the caller. */
 	bool dry_run;
@@ -34,9 +40,18 @@ bool change_upgrade(struct change *change, const struct upgrade_request *request
 bool change_apply(struct change *change, const struct list_file *list);
 /* Only gives the steps that applying would take. What cannot be loaded fails as not found. */
 bool change_compare(struct change *change, const struct list_file *list);
-/* Goes back to the state before the last change. */
-bool change_undo(struct change *change);
+/* Goes back to the state before the last `count` changes. */
+bool change_undo(struct change *change, uint64_t count);
 /* Lays `holdings`, instead of the present ones, over the saved state. */
 bool change_holds(struct change *change, const struct holdings *holdings);
+
+/* Refuses during a bisect, when the snapshot has only a part of the saved order. */
+bool change_is_allowed(const struct change *change);
+
+/* ---- For the engine's own files ---- */
+
+/* What comes before and after the commit point, for a change that saves no state. */
+const struct snapshot *change_prepare(struct change *change, const struct state *saved);
+void change_publish(struct change *change, const struct snapshot *after);
 
 #endif

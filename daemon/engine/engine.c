@@ -1,5 +1,6 @@
 #include "daemon/engine/engine.h"
 
+#include "daemon/engine/bisect.h"
 #include "daemon/publish/links/links.h"
 #include "daemon/publish/view/publisher.h"
 #include "daemon/store/moves.h"
@@ -105,7 +106,8 @@ void engine_begin_change(struct engine *engine, struct change *change, struct re
 	*change = (struct change){ .before = snapshot_retain(engine->snapshot),
 		                   .history = &engine->history,
 		                   .links = engine->links,
-		                   .report = report };
+		                   .report = report,
+		                   .bisect = engine->bisect };
 }
 
 void engine_note_links(struct engine *engine)
@@ -126,6 +128,7 @@ void engine_end_change(struct engine *engine, struct change *change)
 	if (change->after) {
 		engine->links_are_stale = change->links_are_behind;
 		engine->has_repaired_links = true;
+		engine->bisect = change->bisect;
 		if (!change->links_are_behind)
 			engine->links_problem.code = PACK_OK;
 		/* The change may have made room for a hold that could not be kept. */
@@ -195,8 +198,10 @@ static void open_parts(void *context)
 	struct report *report = &opening->report;
 	const char *folder = engine->workspace->state_folder;
 	moves_recover(folder);
-	opening->ok = history_open(&engine->history, folder, &engine->start_state, report) &&
-	              indexer_open(&engine->indexer, engine->workspace, engine->uses_cache, report);
+	opening->ok =
+		history_open(&engine->history, folder, &engine->start_state, report) &&
+		bisect_open(&engine->history, &engine->start_state, &engine->bisect, report) &&
+		indexer_open(&engine->indexer, engine->workspace, engine->uses_cache, report);
 	if (opening->ok)
 		fetched_recover(indexer_first_roots(engine->indexer), report->arena);
 	if (opening->ok && report->notices.count) {

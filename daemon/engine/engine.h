@@ -24,6 +24,7 @@ struct engine {
 	struct arena start_arena;
 	struct state start_state; /* as read from disk, for the first snapshot */
 	struct holder *holders;
+	struct bisect_status bisect;
 
 	struct refresh refresh;
 	struct task tasks[TASK_COUNT];

@@ -155,11 +155,13 @@ enum replace_outcome history_save(struct history *history, const struct state *s
 	const char *bytes = buffer_text(text);
 	const char *current = arena_path(arena, history->folder, STATE_NAME);
 	const char *kept = history_path(arena, history->folder, history->number);
-	const char *outdated = NULL;
-	if (entry->number < history->number)
-		outdated = kept;
-	else if (entry->number > HISTORY_LIMIT)
-		outdated = history_path(arena, history->folder, entry->number - HISTORY_LIMIT - 1);
+	text_list outdated = { 0 };
+	for (uint64_t undone = history->number;
+	     undone > entry->number && outdated.count < HISTORY_LIMIT; undone--)
+		LIST_ADD(arena, &outdated, history_path(arena, history->folder, undone));
+	if (!outdated.count && entry->number > HISTORY_LIMIT)
+		LIST_ADD(arena, &outdated,
+		         history_path(arena, history->folder, entry->number - HISTORY_LIMIT - 1));
 	pack_error *error = NEW(arena, pack_error);
 	if (!keep_in_history(history, current, kept, report))
 		return REPLACE_FAILED;
@@ -181,31 +183,67 @@ enum replace_outcome history_save(struct history *history, const struct state *s
 		report->code = error->code;
 		report->message = error->message;
 	}
-	if (outdated)
-		unlink(outdated);
+	LIST_EACH (path, &outdated)
+		unlink(*path);
 	return outcome;
 }
 
-bool history_read_previous(const struct history *history, struct state *state,
-                           struct history_entry *entry, struct report *report)
+static bool refuse_undo(const struct history *history, uint64_t count, struct report *report)
+{
+	history_list kept;
+	report->code = PACK_OK;
+	if (!history_read(history->folder, &kept, report))
+		return false;
+	if (kept.count && kept.count < count)
+		return report_fail(report, PACK_ERROR_REFUSED,
+		                   "cannot undo %" PRIu64 " changes: the history has only %zu\n"
+		                   "  try: packctl undo %zu",
+		                   count, kept.count, kept.count);
+	if (!history->number)
+		return report_fail(report, PACK_ERROR_REFUSED, "there is no change to undo");
+	return report_fail(report, PACK_ERROR_REFUSED,
+	                   "there is no change to undo: the history keeps the last %d",
+	                   HISTORY_LIMIT);
+}
+
+bool history_read_earlier(const struct history *history, uint64_t count, struct state *state,
+                          struct history_entry *entry, struct report *report)
 {
 	*entry = (struct history_entry){ .command = "" };
 	*state = (struct state){ 0 };
-	if (history->number == 1)
+	if (count > history->number || count > HISTORY_LIMIT)
+		return refuse_undo(history, count, report);
+	if (count == history->number)
 		return true;
-	if (history->number == 0)
-		return report_fail(report, PACK_ERROR_REFUSED, "there is no change to undo");
-	const char *path = history_path(report->arena, history->folder, history->number - 1);
+	const char *path = history_path(report->arena, history->folder, history->number - count);
 	if (read_state(path, arena_buffer(report->arena), entry, state, report))
 		return true;
 	if (report->code == PACK_ERROR_NOT_FOUND)
-		return report_fail(report, PACK_ERROR_REFUSED,
-		                   "there is no change to undo: the history keeps the last %d",
-		                   HISTORY_LIMIT);
+		return refuse_undo(history, count, report);
 	if (report->code == PACK_ERROR_DAMAGED || report->code == PACK_ERROR_VERSION)
 		report_format(report, PACK_ERROR_REFUSED, "cannot go back to %s: %s", path,
 		              report->message);
 	return false;
+}
+
+bool history_read_saved(const char *folder, struct state *state, struct report *report)
+{
+	const char *path = arena_path(report->arena, folder, STATE_NAME);
+	struct report own = { .arena = report->arena };
+	struct history_entry entry;
+	if (read_state(path, arena_buffer(report->arena), &entry, state, &own) ||
+	    own.code == PACK_ERROR_NOT_FOUND)
+		return true;
+	if (own.code == PACK_ERROR_DAMAGED || own.code == PACK_ERROR_VERSION)
+		return report_fail(report, own.code, "cannot use %s: %s", path, own.message);
+	return report_error(report, &own);
+}
+
+bool history_has_saved(const char *folder)
+{
+	char path[PATH_MAX + sizeof STATE_NAME + 1];
+	snprintf(path, sizeof path, "%s/" STATE_NAME, folder);
+	return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
 /* Fails the report only for trouble that may pass. */

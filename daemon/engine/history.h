@@ -33,12 +33,15 @@ bool history_open(struct history *history, const char *folder, struct state *sta
 /* After REPLACE_UNSYNCED the report has failed, but the new state is the saved one. */
 enum replace_outcome history_save(struct history *history, const struct state *state,
                                   const struct history_entry *entry, struct report *report);
-/* The state before the last change. */
-bool history_read_previous(const struct history *history, struct state *state,
-                           struct history_entry *entry, struct report *report);
+/* The state before the last `count` changes. */
+bool history_read_earlier(const struct history *history, uint64_t count, struct state *state,
+                          struct history_entry *entry, struct report *report);
 
 /* These use no open history, so any thread may call them. */
 
+/* The saved state, which is empty if there is none. */
+bool history_read_saved(const char *folder, struct state *state, struct report *report);
+bool history_has_saved(const char *folder);
 /* The changes that can be undone, oldest first. */
 bool history_read(const char *folder, history_list *list, struct report *report);
 /* Gives a folder that has no saved state that of another, with its history. */

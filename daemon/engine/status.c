@@ -19,6 +19,17 @@ void engine_add_notices(const struct engine *engine, struct arena *arena, text_l
 		LIST_ADD(arena, notices, engine->state_problem.message);
 }
 
+const char *engine_bisect_text(const struct engine *engine, struct arena *arena)
+{
+	const struct bisect_status *bisect = &engine->bisect;
+	return bisect->is_running
+	               ? arena_printf(arena,
+	                              "in progress: %zu of %zu packs are loaded, after %zu run%s",
+	                              bisect->loaded, bisect->suspects, bisect->runs,
+	                              bisect->runs == 1 ? "" : "s")
+	               : NULL;
+}
+
 static void add_some(struct arena *arena, text_list *problems, const text_list *more,
                      const char *kind)
 {

@@ -30,14 +30,15 @@ struct diff {
 	struct report *report;
 	struct arena *arena;
 	struct diffed_order orders[SIDES];
+	struct state current; /* whose copies a file is taken to mean, where they fit */
 	difference_list *differences;
 	struct contests names, files;
 };
 
-static bool order_of_lock(const struct catalog *catalog, struct diffed_order *order,
-                          struct report *report)
+static bool order_of_lock(const struct catalog *catalog, const struct state *current,
+                          struct diffed_order *order, struct report *report)
 {
-	const struct pin *pins = lock_pin(catalog, &(struct state){ 0 }, order->file, report);
+	const struct pin *pins = lock_pin(catalog, current, order->file, report);
 	for (size_t i = 0; pins && i < order->file->lines.count; i++) {
 		const struct list_line *line = &order->file->lines.at[i];
 		LIST_ADD(report->arena, &order->state.members,
@@ -52,13 +53,26 @@ static bool order_of_lock(const struct catalog *catalog, struct diffed_order *or
 
 static bool read_order(struct diff *diff, const struct catalog *catalog, struct diffed_order *order)
 {
-	const struct state nothing = { 0 };
-	if (order->file->is_lock
-	            ? !order_of_lock(catalog, order, diff->report)
-	            : !resolve_list(catalog, &nothing, order->file, &order->state, diff->report))
+	if (order->file->is_lock ? !order_of_lock(catalog, &diff->current, order, diff->report)
+	                         : !resolve_list(catalog, &diff->current, order->file,
+	                                         &order->state, diff->report))
 		return false;
 	order->members = index_state(diff->arena, NULL, &order->state);
 	return true;
+}
+
+/* Its packs are hashed only to compare them with a lock. */
+static bool read_saved_order(struct diff *diff, struct diffed_order *order)
+{
+	struct list_file *lock = NEW(diff->arena, struct list_file);
+	LIST_EACH (member, &diff->current.members)
+		if (member->pack)
+			LIST_ADD(diff->arena, &order->state.members,
+			         (struct member){ member->id, member_version(member),
+			                          member->source, .pack = member->pack });
+	order->file = lock;
+	order->members = index_state(diff->arena, NULL, &order->state);
+	return !diff->orders[OLD].file->is_lock || lock_make(&order->state, lock, diff->report);
 }
 
 static void add(struct diff *diff, const char *change, const char *name, const char *before,
@@ -240,15 +254,19 @@ static void tell_of_absent(struct diff *diff, const struct diffed_order *order)
 		              texts_join(diff->arena, &absent, ", ", MOST_NAMED));
 }
 
-bool lists_diff(const struct catalog *catalog, const struct list_file *before,
+bool lists_diff(const struct snapshot *snapshot, const struct list_file *before,
                 const struct list_file *after, difference_list *differences, struct report *report)
 {
 	struct diff diff = { .report = report,
 		             .arena = report->arena,
 		             .orders = { { .file = before }, { .file = after } },
 		             .differences = differences };
+	const struct catalog *catalog = snapshot->catalog;
+	if (!after)
+		diff.current = snapshot->saved;
 	if (!read_order(&diff, catalog, &diff.orders[OLD]) ||
-	    !read_order(&diff, catalog, &diff.orders[NEW]))
+	    !(after ? read_order(&diff, catalog, &diff.orders[NEW])
+	            : read_saved_order(&diff, &diff.orders[NEW])))
 		return false;
 	compare_members(&diff);
 	if (differences->count == 0)

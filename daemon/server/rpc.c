@@ -113,6 +113,11 @@ static void add_engine_notices(void *context)
 	if (call->request.method && !call->request.omits_notices)
 		engine_add_notices(call->request.engine, &call->arena,
 		                   &call->request.report.notices);
+	const char *bisect = call->request.gives_order
+	                             ? engine_bisect_text(call->request.engine, &call->arena)
+	                             : NULL;
+	if (bisect)
+		report_notice(&call->request.report, "a bisect is %s", bisect);
 }
 
 static void reply(struct call *call)

@@ -9,6 +9,12 @@
 #include <unistd.h>
 
 #if OS_LINUX
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #endif
 
@@ -49,3 +55,47 @@ void os_await_exit(pid_t pid, int limit_ms)
 		sleep_ms(1);
 #endif
 }
+
+#if OS_LINUX
+void os_adopt_orphans(void)
+{
+	prctl(PR_SET_CHILD_SUBREAPER, 1L, 0L, 0L, 0L);
+}
+
+/* The file has "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
+static bool is_child(long pid)
+{
+	char text[256];
+	snprintf(text, sizeof text, "/proc/%ld/stat", pid);
+	const int fd = open(text, O_RDONLY | O_CLOEXEC);
+	const ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+	close_quietly(fd);
+	text[size > 0 ? size : 0] = '\0';
+	const char *rest = strrchr(text, ')');
+	return rest && strlen(rest) > strlen(") S ") &&
+	       strtol(rest + strlen(") S "), NULL, 10) == getpid();
+}
+
+void os_signal_children(int number, pid_t spared)
+{
+	DIR *processes = opendir("/proc");
+	if (!processes)
+		return;
+	for (const struct dirent *entry; (entry = readdir(processes));) {
+		const long pid = strtol(entry->d_name, NULL, 10);
+		if (pid > 0 && is_child(pid) && getpgid((pid_t)pid) != spared)
+			kill((pid_t)pid, number);
+	}
+	closedir(processes);
+}
+#else
+void os_adopt_orphans(void)
+{
+}
+
+void os_signal_children(int number, pid_t spared)
+{
+	(void)number;
+	(void)spared;
+}
+#endif

@@ -23,5 +23,9 @@ bool os_program_path(char path[PATH_MAX]);
 void os_close_from(int first);
 /* Waits, for at most that long, until a process that is not our child has exited. */
 void os_await_exit(pid_t pid, int limit_ms);
+/* Has descendants whose parents end become our children. Only Linux does. */
+void os_adopt_orphans(void);
+/* Signals such children, but for those in the process group `spared`. */
+void os_signal_children(int number, pid_t spared);
 
 #endif

@@ -21,7 +21,7 @@ LAYERS = {
         "daemon/store/repository/format",
         "daemon/store",
         "daemon/publish daemon/publish/view daemon/publish/links",
-        "daemon/inspect daemon/inspect/check daemon/inspect/lock",
+        "daemon/bisect daemon/inspect daemon/inspect/check daemon/inspect/lock",
         "daemon/order daemon/order/explain daemon/order/resolve daemon/order/state",
         "daemon/index daemon/index/catalog daemon/index/formats daemon/index/archive daemon/index/pack "
         "daemon/index/info",
@@ -46,7 +46,7 @@ IMPORTS: dict[str, list[str]] = {
     "libpack": [],
 }
 
-PURE = ["daemon/order/*", "daemon/index/pack/*", "daemon/index/info/*", "daemon/index/formats/*"]
+PURE = ["daemon/bisect/*", "daemon/order/*", "daemon/index/pack/*", "daemon/index/info/*", "daemon/index/formats/*"]
 IO_HEADERS = ["stdio.h", "unistd.h", "fcntl.h", "dirent.h", "poll.h", "ftw.h", "fts.h", "glob.h", "aio.h", "spawn.h",
               "dlfcn.h", "netdb.h", "termios.h", "syslog.h", "err.h", "sys/*", "linux/*", "netinet/*", "arpa/*"]
 

@@ -125,3 +125,32 @@ def test_a_start_works_or_says_why_not(ws, packd, fault, cached):
             packd.end()
         assert restart(packd) == WITH, nth
     assert nth > 1
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("before, action, old, new", [
+    ([], "start", WITH, WITH[:2]), (["start"], "bad", WITH[:2], WITHOUT), (["start"], "reset", WITH[:2], WITH)],
+    ids=["start", "bad", "reset"])
+def test_a_step_of_a_bisect_is_taken_or_refused_as_a_whole(ws, packd, fault, before, action, old, new):
+    kinds, how = FAULTS[fault]
+    load(packd.connection.call)
+    saved, outcomes = (ws.home / "state").read_bytes(), set()
+    for nth in packd.sweep():
+        for each in before:
+            packd.connection.call("bisect", action=each)
+        packd.arm(kinds, nth, how)
+        reply = packd.ask("bisect", action=action)
+        packd.disarm()
+        allowed = [old, new] if reply is None else [new] if "result" in reply else [old]
+        if reply:
+            assert "result" in reply or CAUSE.search(reply["error"]["message"]), (nth, reply)
+            assert check_whole(packd) in allowed, (nth, reply)
+        packd.end()
+        assert packd.start(), packd.log.read_text()
+        order = check_whole(packd)
+        assert order in allowed and ("bisect" in packd.connection.call("status")) == (order != WITH), (nth, reply)
+        check_links(packd, order)
+        outcomes.add(order == new)
+        packd.connection.call("bisect", action="reset")
+        assert check_whole(packd) == WITH and (ws.home / "state").read_bytes() == saved, nth
+    assert outcomes == {False, True}

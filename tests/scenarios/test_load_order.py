@@ -261,3 +261,31 @@ def test_an_undo_that_leaves_the_order_says_why(ws):
     done = ws.run("undo")
     assert done.stdout == "" and "only altered what is wanted" in done.stderr
     assert ws.run("undo").stderr == "" and ws.order() == []
+
+
+def test_undo_takes_back_several_changes_at_once(ws):
+    for id in "abcd":
+        ws.pack(f"t.{id}")
+        ws.run("load", f"t.{id}")
+    assert "try: packctl undo 4" in ws.run("undo", "5", status=3).stderr
+    for count in ("0", "two", "1.5", "9" * 30):
+        ws.run("undo", count, status=2)
+    assert ws.rows("undo", "3", "--dry-run") == ws.rows("undo", "3") == [["-", f"t.{id}", "0"] for id in "dcb"]
+    assert len(ws.lines("history")) == 1 and [path.name for path in (ws.home / "history").iterdir()] == ["1"]
+    ws.run("load", "t.d")
+    ws.run("undo", "2")
+    assert ws.order() == ws.lines("history") == []
+
+
+def test_diff_compares_one_file_with_the_saved_order(ws):
+    pack = ws.pack("t.a_1", files={"x": "1"})
+    ws.pack("t.b")
+    ws.run("load", "t.a")
+    ws.run("lock")
+    ws.pack("t.a_2")
+    (ws.top / "list").write_text("t.a\n")
+    assert ws.rows("diff", "list") == ws.rows("diff", "packs.lock") == []
+    ws.run("load", "t.b")
+    assert ws.rows("diff", "list") == ws.rows("diff", "packs.lock") == [["added", "t.b", "", "0"]]
+    (pack / "x").write_text("2")
+    assert [row[:2] for row in ws.rows("diff", "packs.lock")] == [["switched", "t.a"], ["added", "t.b"]]

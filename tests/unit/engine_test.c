@@ -121,7 +121,7 @@ static bool unload(const char *id)
 static bool undo(void)
 {
 	struct change *change = begin("undo");
-	return end(change, change_undo(change));
+	return end(change, change_undo(change, 1));
 }
 
 START_TEST(loads_unloads_and_undoes_also_after_a_restart)

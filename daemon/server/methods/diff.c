@@ -6,8 +6,11 @@ static bool run_diff(struct request *request)
 {
 	struct list_file before, after;
 	difference_list differences = { 0 };
-	if (!param_list(request, "old", &before) || !param_list(request, "new", &after) ||
-	    !lists_diff(request->snapshot->catalog, &before, &after, &differences,
+	const bool has_new = param_given(request, "new");
+	request->gives_order = !has_new;
+	if (!param_list(request, "old", &before) ||
+	    (has_new && !param_list(request, "new", &after)) ||
+	    !lists_diff(request->snapshot, &before, has_new ? &after : NULL, &differences,
 	                &request->report))
 		return false;
 	json_array(request->result, "differences");
@@ -27,7 +30,7 @@ const struct method method_diff = {
 	.name = "diff",
 	.lane = LANE_JOB,
 	.params = (const struct param[]){ { "old", PARAM_FILE, true },
-	                                  { "new", PARAM_FILE, true },
+	                                  { "new", PARAM_FILE, false },
 	                                  { 0 } },
 	.run = run_diff,
 };

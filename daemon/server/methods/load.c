@@ -169,9 +169,17 @@ const struct method method_apply = { "apply", LANE_CHANGE, apply_params, run_app
 
 static bool run_undo(struct request *request)
 {
-	return change_undo(change_for(request, "undo")) && reply_steps(request);
+	const uint64_t count = param_count(request, "count", 1);
+	if (!count)
+		return report_fail(&request->report, PACK_ERROR_USAGE,
+		                   "undo takes back at least 1 change\n  try: packctl history");
+	const char *command =
+		count == 1 ? "undo" : arena_printf(request->arena, "undo %ju", (uintmax_t)count);
+	return change_undo(change_for(request, command), count) && reply_steps(request);
 }
 
-static const struct param undo_params[] = { { "dry_run", PARAM_FLAG, false }, { 0 } };
+static const struct param undo_params[] = { { "dry_run", PARAM_FLAG, false },
+	                                    { "count", PARAM_COUNT, false },
+	                                    { 0 } };
 
 const struct method method_undo = { "undo", LANE_CHANGE, undo_params, run_undo };

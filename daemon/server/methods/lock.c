@@ -12,6 +12,7 @@ static bool run_lock(struct request *request)
 		return false;
 	if (!lock_make(&state, &lock, &request->report))
 		return false;
+	request->gives_order = !param_given(request, "list");
 	struct buffer *text = arena_buffer(request->arena);
 	lock_write(&lock, text);
 	json_text(request->result, "text", buffer_text(text));

@@ -27,6 +27,7 @@ const struct method *const all_methods[] = {
 	&method_apply,
 	&method_undo,
 	&method_history,
+	&method_bisect,
 	&method_why,
 	&method_graph,
 	&method_lock,

@@ -17,6 +17,7 @@ static bool run_order(struct request *request)
 	struct state order;
 	if (!param_order(request, &order))
 		return false;
+	request->gives_order = request->method == &method_order;
 	json_array(request->result, "order");
 	LIST_EACH (member, &order.members)
 		if (member->pack)

@@ -7,7 +7,8 @@ static bool run_remove(struct request *request)
 	const struct remove_request removal = { param_texts(request, "specs"),
 		                                param_flag(request, "dry_run") };
 	text_list paths;
-	if (!store_remove(&store, &removal, &paths, &request->report))
+	if (!change_is_allowed(request->change) ||
+	    !store_remove(&store, &removal, &paths, &request->report))
 		return false;
 	request->committed = !removal.dry_run;
 	json_array(request->result, "paths");

@@ -41,6 +41,9 @@ static bool run_status(struct request *request)
 	json_integer(out, "uptime", (clock_ms() - server->started_ms) / 1000);
 	json_integer(out, "clients", (int64_t)server->connection_count);
 	add_counts(out, request->snapshot);
+	const char *bisect = engine_bisect_text(engine, request->arena);
+	if (bisect)
+		json_text(out, "bisect", bisect);
 	json_text(out, "watching", index.limit ? "polling" : "inotify");
 	json_integer(out, "watches", (int64_t)index.watches);
 	json_text(out, "cache",
