@@ -13,6 +13,8 @@ struct search {
 	const index_list *required, *users;
 	size_t count; /* of members */
 	const char *nothing;
+	bool *is_taken;         /* for each trial of the record */
+	struct map known;       /* the latest verdict of each set among those */
 	const char *good, *bad; /* the cause is in the second and not in the first */
 	char *culprits;         /* so far */
 	struct bisect_result result;
@@ -86,26 +88,38 @@ static bool conclude(struct search *search, enum bisect_outcome outcome, const c
 	return false;
 }
 
-/* The verdict of the `nth` run with this set, from 1. */
-static bool ask(struct search *search, const char *set, size_t nth, enum verdict *verdict)
+/* The verdict of a run with this set that the search has not looked at yet. */
+static bool ask_anew(struct search *search, const char *set, enum verdict *verdict)
 {
-	LIST_EACH (trial, &search->record->trials) {
-		*verdict = trial->verdict;
-		if (same_set(trial->set, set) && --nth == 0)
-			return true;
+	for (size_t i = 0; i < search->record->trials.count; i++) {
+		const struct trial *trial = &search->record->trials.at[i];
+		if (search->is_taken[i] || !same_set(trial->set, set))
+			continue;
+		search->is_taken[i] = true;
+		*map_at(search->arena, &search->known, set) = *verdict = trial->verdict;
+		return true;
 	}
 	return conclude(search, BISECT_TESTING, set);
+}
+
+/* The same, unless the set has been tried. */
+static bool ask(struct search *search, const char *set, enum verdict *verdict)
+{
+	if (!map_has(&search->known, set))
+		return ask_anew(search, set, verdict);
+	*verdict = (enum verdict)map_find(&search->known, set);
+	return true;
 }
 
 /* A mistake in the command shows at once. A person has seen both ends already. */
 static bool check_ends(struct search *search)
 {
 	enum verdict verdict = VERDICT_SKIP;
-	if (!ask(search, search->record->suspects, 1, &verdict))
+	if (!ask(search, search->record->suspects, &verdict))
 		return false;
 	if (verdict == VERDICT_GOOD)
 		return conclude(search, BISECT_NEVER_FAILS, search->record->suspects);
-	return ask(search, search->nothing, 1, &verdict) &&
+	return ask(search, search->nothing, &verdict) &&
 	       (verdict != VERDICT_BAD || conclude(search, BISECT_ALWAYS_FAILS, search->nothing));
 }
 
@@ -135,7 +149,7 @@ static bool split(struct search *search, const char *open)
 			enum verdict verdict = VERDICT_SKIP;
 			if (!map_add(search->arena, &tried, set))
 				continue;
-			if (!ask(search, set, 1, &verdict))
+			if (!ask(search, set, &verdict))
 				return false;
 			if (verdict != VERDICT_SKIP) {
 				*(verdict == VERDICT_GOOD ? &search->good : &search->bad) = set;
@@ -168,7 +182,7 @@ static bool narrow(struct search *search)
 static bool check_again(struct search *search)
 {
 	enum verdict verdict = VERDICT_SKIP;
-	return ask(search, search->bad, 2, &verdict) &&
+	return ask_anew(search, search->bad, &verdict) &&
 	       (verdict != VERDICT_GOOD || conclude(search, BISECT_FLAKY, search->bad));
 }
 
@@ -176,7 +190,7 @@ static bool check_again(struct search *search)
 static bool check_failure(struct search *search)
 {
 	enum verdict verdict = VERDICT_SKIP;
-	if (!ask(search, search->bad, 1, &verdict))
+	if (!ask(search, search->bad, &verdict))
 		return false;
 	if (verdict == VERDICT_GOOD)
 		return conclude(search, BISECT_NEVER_FAILS, search->bad);
@@ -199,7 +213,7 @@ static bool find_culprits(struct search *search)
 		search->good = with_required(search, culprits);
 		if (same_set(search->good, search->bad))
 			return !search->record->is_automatic || check_again(search);
-		if (!ask(search, search->good, 1, &verdict))
+		if (!ask(search, search->good, &verdict))
 			return false;
 		if (verdict == VERDICT_BAD) {
 			search->bad = search->good;
@@ -208,8 +222,8 @@ static bool find_culprits(struct search *search)
 	}
 }
 
-/* Tries the culprits without each in turn; for a single one, its dependencies. A set that fails
- * even so becomes the bad one. */
+/* Tries the culprits without each in turn, anew, since one false pass makes a pair of a single one.
+ * For a single one it tries its dependencies. A set that fails even so becomes the bad one. */
 static bool check_least(struct search *search)
 {
 	const char *culprits = search->culprits;
@@ -221,8 +235,8 @@ static bool check_least(struct search *search)
 			count == 1 ? set_without(search, search->bad, one)
 				   : with_required(search, set_without(search, culprits, one));
 		enum verdict verdict = VERDICT_SKIP;
-		search->result.runs_left = count - i + 1;
-		if (!ask(search, less, 1, &verdict))
+		search->result.runs_left = count == 1 ? 2 : count - i;
+		if (!(count == 1 ? ask : ask_anew)(search, less, &verdict))
 			return false;
 		search->result.may_be_fewer |= count > 1 && verdict == VERDICT_SKIP;
 		if (verdict == VERDICT_BAD) {
@@ -248,7 +262,7 @@ static void run_search(struct search *search)
 	const char *rest = without_users(search, search->record->suspects, search->culprits);
 	enum verdict verdict = VERDICT_SKIP;
 	search->result.runs_left = 1;
-	if (!ask(search, rest, 1, &verdict))
+	if (set_count(search->culprits) == 1 && !ask(search, rest, &verdict))
 		return;
 	search->result.has_other_cause = verdict == VERDICT_BAD;
 	search->result.culprits = search->culprits;
@@ -271,6 +285,7 @@ struct bisect_result bisect_search(struct arena *arena, const struct bisect_reco
 		                 users,
 		                 count,
 		                 nothing,
+		                 .is_taken = NEW_ARRAY(arena, bool, record->trials.count),
 		                 .bad = record->suspects,
 		                 .result.culprits = nothing };
 	if (!record->is_automatic || check_ends(&search))

@@ -23,7 +23,7 @@ struct bisect_result {
 	const char *set;      /* to try next; or the least that has failed */
 	const char *culprits; /* if found: `set` less their dependencies. If undecided: suspects */
 	size_t runs_left;     /* a guess */
-	bool has_other_cause; /* it also fails without the culprits */
+	bool has_other_cause; /* it also fails without the culprit; not tried for several */
 	bool may_be_fewer;    /* a run without one of them was skipped */
 	bool was_erratic;     /* a set has failed though a larger one did not */
 };

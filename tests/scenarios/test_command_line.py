@@ -31,7 +31,7 @@ NO_WORKSPACE = {"PACK_PATH": None, "PACK_HOME": None, "XDG_DATA_DIRS": "/nonexis
     ("list --root a --config b", "each name a workspace"),
     ("load", "load needs SPEC"),
     ("load ''", "SPEC is empty"),
-    ("diff a", "diff needs NEW"),
+    ("diff", "diff needs OLD"),
     ("diff - -", "only once"),
     ("history t.a", "'t.a' is one argument too many"),
     ("find a.png b.png", "quote a GLOB"),
