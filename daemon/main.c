@@ -1,4 +1,5 @@
 /* packd: the command line, and the steps from start to exit. See packd(8). */
+#include "daemon/index/archive/listing.h"
 #include "daemon/server/limits.h"
 #include "daemon/server/methods/methods.h"
 #include "daemon/server/rpc.h"
@@ -187,6 +188,7 @@ static bool start(struct server *server, const struct arguments *arguments, pack
 	if (in_background && workspace_file(workspace, LOG_FILE, log_path))
 		log_to_file(log_path);
 	log_open(arguments->quiet ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO);
+	archive_set_cache_folder(workspace->cache_folder);
 	return server_open(server, error);
 }
 

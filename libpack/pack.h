@@ -39,7 +39,7 @@ typedef struct {
 	char message[1020]; /* for people; pack_call() gives a longer one uncut */
 } pack_error;
 
-/* Frees what pack_read() and pack_call() hand out. */
+/* Frees what pack_read(), pack_entry_real_path() and pack_call() hand out. */
 void pack_free(void *memory);
 
 /* ---- Connections: every function is safe from many threads, except pack_close() ---- */
@@ -174,6 +174,18 @@ bool pack_stat(const pack_view *view, const char *path, pack_status *status, pac
 
 /* The whole file, followed by a NUL that *size does not count. Free it with pack_free(). */
 void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pack_error *error);
+
+/* Up to `size` bytes from `offset` on, as pread() gives them: fewer only at the end; -1 on failure.
+ */
+int64_t pack_read_at(const pack_view *view, const pack_entry *entry, uint64_t offset, void *buffer,
+                     size_t size, pack_error *error);
+
+/* A new descriptor, to close(), of a file on disk that has the entry's bytes from *offset on; -1 on
+ * failure. Fails with PACK_ERROR_REFUSED if the entry, or a ZIP around it, is compressed. */
+int pack_entry_fd(const pack_view *view, const pack_entry *entry, uint64_t *offset,
+                  pack_error *error);
+/* Its absolute path on disk, for pack_free(). Fails with PACK_ERROR_REFUSED inside an archive. */
+char *pack_entry_real_path(const pack_view *view, const pack_entry *entry, pack_error *error);
 
 /* A seekable reader for large files, for one thread at a time. It may outlive its view. */
 typedef struct pack_stream pack_stream;

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/file_search.h"
+#include "libpack/view/sequential.h"
 
 /* A file up to this size is read and checked whole before any of it is written. */
 enum { WHOLE_LIMIT = 16 << 20, ATTEMPTS = 4 };
@@ -16,7 +17,7 @@ static void close_stream(void *stream)
 
 static bool print_streamed(const pack_view *view, const pack_entry *entry, pack_error *error)
 {
-	pack_stream *stream = pack_stream_open(view, entry, error);
+	pack_stream *stream = stream_open_sequential(view, entry, error);
 	if (!stream)
 		return false;
 	keep(stream, close_stream);

@@ -2,6 +2,7 @@
 
 #include "libpack/common/hash.h"
 #include "libpack/common/unicode.h"
+#include "libpack/view/sequential.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -329,7 +330,7 @@ bool merged_open(struct merged_reader *reader, const struct merged_tree *tree,
 {
 	*reader = (struct merged_reader){ .fd = -1 };
 	if (file->entry) {
-		reader->stream = pack_stream_open(tree->view, file->entry, error);
+		reader->stream = stream_open_sequential(tree->view, file->entry, error);
 		return reader->stream != NULL;
 	}
 	const struct base_file *own = base_file_of(tree, file);

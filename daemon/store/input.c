@@ -1,6 +1,6 @@
 #include "daemon/store/input.h"
 
-#include "daemon/index/archive/code_page.h"
+#include "daemon/index/archive/archive_index.h"
 #include "daemon/index/pack/pack.h"
 #include "daemon/store/paths.h"
 #include "daemon/store/subreport.h"
@@ -219,6 +219,10 @@ static bool verify_nested(struct verification *verification, const struct input 
 	} else if (nested.size > ZIP_NESTED_LIMIT) {
 		return entry_unreadable(
 			shown, NULL, "a compressed ZIP inside a ZIP has a limit of 1 GiB", report);
+	} else if (nested.size > NESTED_IN_MEMORY) {
+		if (!archive_stream_nested(report->arena, &zip->source, &entry->record.entry,
+		                           &nested, &error))
+			return zip_failed(zip->shown, entry->path, &error, report);
 	} else {
 		nested.memory = read_whole(zip, entry, report);
 		if (!nested.memory)
@@ -227,12 +231,21 @@ static bool verify_nested(struct verification *verification, const struct input 
 	return verify_zip(verification, nested, shown, depth, report);
 }
 
+static int compare_offsets(const void *left, const void *right)
+{
+	const uint64_t a = ((const struct input_entry *)left)->record.entry.offset;
+	const uint64_t b = ((const struct input_entry *)right)->record.entry.offset;
+	return (a > b) - (a < b);
+}
+
 static bool verify_zip(struct verification *verification, struct zip_source source,
                        const char *shown, unsigned depth, struct report *report)
 {
 	struct input zip;
 	if (!input_open_zip(&zip, source, shown, *verification->limit, report))
 		return false;
+	if (source.stream)
+		LIST_SORT(&zip.entries, compare_offsets);
 	verification->limit->left -= zip.unpacked_size;
 	verification->total += zip.unpacked_size;
 	struct report *sub = subreport_open(report);

@@ -3,6 +3,7 @@
 #include "libpack/client/holds.h"
 #include "libpack/common/io.h"
 #include "libpack/view/create.h"
+#include "libpack/view/inflated.h"
 #include "libpack/view/stale.h"
 
 #include <inttypes.h>
@@ -145,6 +146,7 @@ static bool take_images(pack_client *client, const struct rpc_reply *reply, pack
 	                            : view_create(client->view, -1, calls->fds[0], error);
 	if (!view)
 		return false;
+	view_set_inflated_cache(view, client->inflated);
 	view_set_stale_log(view, client->stale_log);
 	pack_view_release(client->view);
 	client->view = view;

@@ -9,6 +9,7 @@
 #include "libpack/common/sized.h"
 #include "libpack/os/process.h"
 #include "libpack/os/socket.h"
+#include "libpack/view/inflated.h"
 #include "libpack/view/stale.h"
 
 #include <fcntl.h>
@@ -156,8 +157,11 @@ static bool set_up(pack_client *client, const pack_options *options, pack_error 
 	client->stale_log = stale_log_create();
 	if (!client->stale_log || (options->daemon && !(client->program = strdup(options->daemon))))
 		return error_memory(error);
-	return events_create(client, error) && find_workspace(client, *options, error) &&
-	       client_connect(client, true, error) && holds_take_init(client, options->init, error);
+	if (!events_create(client, error) || !find_workspace(client, *options, error))
+		return false;
+	client->inflated = inflated_cache_create(client->workspace.cache_folder);
+	return (client->inflated || error_memory(error)) && client_connect(client, true, error) &&
+	       holds_take_init(client, options->init, error);
 }
 
 pack_client *pack_connect(const pack_options *options, pack_error *error)
@@ -213,6 +217,7 @@ void pack_close(pack_client *client)
 	if (packd_is_gone && (client->flags & PACK_FRESH) && client->workspace.home)
 		remove_tree(AT_FDCWD, client->workspace.home);
 	pack_view_release(client->view);
+	inflated_cache_release(client->inflated);
 	stale_log_release(client->stale_log);
 	cJSON_Delete(client->holds);
 	cJSON_Delete(client->lost_holds);

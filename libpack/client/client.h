@@ -35,6 +35,7 @@ struct pack_client {
 	cJSON *lost_holds;   /* { "name", "message" } of those not yet reported to the host */
 	pack_view *view;
 	uint64_t table_serial, order_serial; /* of `view`; else 0 */
+	struct inflated_cache *inflated;
 	struct stale_log *stale_log;
 	unsigned stale_checked; /* a position in that */
 	struct observer_state *events;

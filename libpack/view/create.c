@@ -60,7 +60,7 @@ static void release_table(struct mapped_table *table)
 	for (size_t i = 0; table->sorted && i < table->header->packs.count; i++)
 		free(table->sorted[i]);
 	free((void *)table->sorted);
-	inflated_cache_destroy(&table->inflated);
+	inflated_cache_release(table->inflated);
 	unmap_image(&table->image);
 	free(table);
 }
@@ -68,7 +68,7 @@ static void release_table(struct mapped_table *table)
 static bool add_table(pack_view *view)
 {
 	struct mapped_table *table = calloc(1, sizeof *table);
-	if (!table || !inflated_cache_init(&table->inflated)) {
+	if (!table || !(table->inflated = inflated_cache_create(NULL))) {
 		free(table);
 		return false;
 	}

@@ -1,35 +1,124 @@
 #include "libpack/view/inflated.h"
 
+#include "libpack/view/view.h"
+
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BYTES_KEPT = 64 << 20 };
+enum {
+	MOST_KEPT = 64,
+	BYTES_KEPT = 64 << 20,
+	/* Restarts that take more are thinned out before anything is dropped, because making them
+	 * anew takes a pass over their entry. */
+	THIN_ABOVE = 2 << 20
+};
 
-bool inflated_cache_init(struct inflated_cache *cache)
+struct inflated_cache {
+	atomic_uint references;
+	char *folder;
+	pthread_mutex_t work_lock;
+	pthread_mutex_t lock;               /* guards what follows */
+	struct inflated *recent[MOST_KEPT]; /* latest first */
+	size_t count;
+};
+
+struct inflated_cache *inflated_cache_create(const char *cache_folder)
 {
-	cache->count = 0;
-	return pthread_mutex_init(&cache->lock, NULL) == 0;
+	struct inflated_cache *cache = calloc(1, sizeof *cache);
+	if (!cache)
+		return NULL;
+	if ((!cache_folder || (cache->folder = strdup(cache_folder))) &&
+	    pthread_mutex_init(&cache->lock, NULL) == 0) {
+		if (pthread_mutex_init(&cache->work_lock, NULL) == 0)
+			return inflated_cache_retain(cache);
+		pthread_mutex_destroy(&cache->lock);
+	}
+	free(cache->folder);
+	free(cache);
+	return NULL;
 }
 
-void inflated_cache_destroy(struct inflated_cache *cache)
+struct inflated_cache *inflated_cache_retain(struct inflated_cache *cache)
 {
+	cache->references++;
+	return cache;
+}
+
+void inflated_cache_release(struct inflated_cache *cache)
+{
+	if (!cache || --cache->references)
+		return;
 	while (cache->count)
 		inflated_release(cache->recent[--cache->count]);
 	pthread_mutex_destroy(&cache->lock);
+	pthread_mutex_destroy(&cache->work_lock);
+	free(cache->folder);
+	free(cache);
+}
+
+const char *inflated_cache_folder(const struct inflated_cache *cache)
+{
+	return cache->folder;
+}
+
+void view_set_inflated_cache(pack_view *view, struct inflated_cache *cache)
+{
+	if (view->table->inflated == cache)
+		return;
+	inflated_cache_release(view->table->inflated);
+	view->table->inflated = inflated_cache_retain(cache);
+}
+
+void inflated_begin_work(struct inflated_cache *cache)
+{
+	pthread_mutex_lock(&cache->work_lock);
+}
+
+void inflated_end_work(struct inflated_cache *cache)
+{
+	pthread_mutex_unlock(&cache->work_lock);
 }
 
 void inflated_release(struct inflated *inflated)
 {
-	if (!inflated || atomic_fetch_sub(&inflated->references, 1) != 1)
+	if (!inflated || --inflated->references)
 		return;
+	zip_restarts_release(inflated->restarts);
 	free(inflated->bytes);
 	free(inflated);
 }
 
-static bool same_zip(const struct nested_zip *a, const struct nested_zip *b)
+static uint64_t size_of(const struct entry_key *key)
 {
-	return identity_same(&a->file, &b->file) && a->step_count == b->step_count &&
-	       memcmp(a->steps, b->steps, a->step_count * sizeof *a->steps) == 0;
+	return key->steps[key->step_count - 1].size;
+}
+
+static uint64_t memory_of(const struct inflated *inflated)
+{
+	return inflated->restarts ? zip_restarts_memory(inflated->restarts)
+	                          : size_of(&inflated->key);
+}
+
+/* Restarts grow while they are read, so this follows every use. It spares the latest. */
+static void trim(struct inflated_cache *cache)
+{
+	while (cache->count > 1) {
+		uint64_t total = 0;
+		struct zip_restarts *dense = NULL;
+		for (size_t i = 0; i < cache->count; i++) {
+			const uint64_t memory = memory_of(cache->recent[i]);
+			total += memory;
+			if (i && cache->recent[i]->restarts && memory > THIN_ABOVE)
+				dense = cache->recent[i]->restarts;
+		}
+		if (total <= BYTES_KEPT)
+			return;
+		if (dense)
+			zip_restarts_halve(dense);
+		else
+			inflated_release(cache->recent[--cache->count]);
+	}
 }
 
 static struct inflated *move_to_front(struct inflated_cache *cache, size_t index)
@@ -37,67 +126,72 @@ static struct inflated *move_to_front(struct inflated_cache *cache, size_t index
 	struct inflated *used = cache->recent[index];
 	memmove((void *)(cache->recent + 1), (void *)cache->recent, index * sizeof *cache->recent);
 	cache->recent[0] = used;
-	atomic_fetch_add(&used->references, 1);
+	used->references++;
+	trim(cache);
 	return used;
 }
 
-static struct inflated *find_locked(struct inflated_cache *cache, const struct nested_zip *zip)
+static bool same_key(const struct entry_key *a, const struct entry_key *b)
+{
+	return identity_same(&a->file, &b->file) && a->step_count == b->step_count &&
+	       memcmp(a->steps, b->steps, a->step_count * sizeof *a->steps) == 0;
+}
+
+/* A directory can list one entry both as a file and as a ZIP, so the form is part of the key. */
+static struct inflated *find_locked(struct inflated_cache *cache, const struct entry_key *key,
+                                    bool as_bytes)
 {
 	for (size_t i = 0; i < cache->count; i++)
-		if (same_zip(&cache->recent[i]->zip, zip))
+		if (!cache->recent[i]->restarts == as_bytes &&
+		    same_key(&cache->recent[i]->key, key))
 			return move_to_front(cache, i);
 	return NULL;
 }
 
-struct inflated *inflated_find(struct inflated_cache *cache, const struct nested_zip *zip)
+struct inflated *inflated_find(struct inflated_cache *cache, const struct entry_key *key)
 {
 	pthread_mutex_lock(&cache->lock);
-	struct inflated *found = find_locked(cache, zip);
+	struct inflated *found = find_locked(cache, key, size_of(key) <= NESTED_IN_MEMORY);
 	pthread_mutex_unlock(&cache->lock);
 	return found;
 }
 
-static void make_room(struct inflated_cache *cache, uint64_t size)
+/* Takes over whichever of the two is not NULL. */
+static struct inflated *add_locked(struct inflated_cache *cache, const struct entry_key *key,
+                                   unsigned char *bytes, struct zip_restarts *restarts)
 {
-	size_t kept = 0;
-	while (kept < cache->count && kept + 1 < INFLATED_KEPT &&
-	       (size += cache->recent[kept]->size) <= BYTES_KEPT)
-		kept++;
-	while (cache->count > kept)
-		inflated_release(cache->recent[--cache->count]);
-}
-
-static struct inflated *make_locked(struct inflated_cache *cache, const struct nested_zip *zip,
-                                    int fd, const struct zip_source *outer, pack_error *error)
-{
-	const struct zip_entry *entry = &zip->steps[zip->step_count - 1];
-	if (entry->size > ZIP_NESTED_LIMIT) {
-		zip_fail_size(entry, error);
-		return NULL;
-	}
-	make_room(cache, entry->size);
-	unsigned char *bytes = zip_read(outer, entry, error);
-	const bool ok = identity_check(fd, &zip->file, error) && bytes;
-	struct inflated *made = ok ? malloc(sizeof *made) : NULL;
+	struct inflated *made = bytes || restarts ? malloc(sizeof *made) : NULL;
 	if (!made) {
-		if (ok)
-			(void)error_memory(error);
+		zip_restarts_release(restarts);
 		free(bytes);
 		return NULL;
 	}
-	*made = (struct inflated){ 1, *zip, bytes, (size_t)entry->size };
+	*made = (struct inflated){ 1, *key, bytes, restarts };
+	if (cache->count == MOST_KEPT)
+		inflated_release(cache->recent[--cache->count]);
 	cache->recent[cache->count] = made;
 	return move_to_front(cache, cache->count++);
 }
 
-/* The lock is held throughout, or each of many threads would inflate a copy of its own. */
-struct inflated *inflated_make(struct inflated_cache *cache, const struct nested_zip *zip, int fd,
-                               const struct zip_source *outer, pack_error *error)
+struct inflated *inflated_add_bytes(struct inflated_cache *cache, const struct entry_key *key,
+                                    unsigned char *bytes)
 {
 	pthread_mutex_lock(&cache->lock);
-	struct inflated *found = find_locked(cache, zip);
-	if (!found)
-		found = make_locked(cache, zip, fd, outer, error);
+	struct inflated *added = add_locked(cache, key, bytes, NULL);
 	pthread_mutex_unlock(&cache->lock);
-	return found;
+	return added;
+}
+
+struct zip_restarts *inflated_restarts(struct inflated_cache *cache, const struct entry_key *key,
+                                       size_t most_points)
+{
+	pthread_mutex_lock(&cache->lock);
+	struct inflated *found = find_locked(cache, key, false);
+	if (!found)
+		found = add_locked(cache, key, NULL,
+		                   zip_restarts_create(size_of(key), most_points));
+	pthread_mutex_unlock(&cache->lock);
+	struct zip_restarts *restarts = found ? zip_restarts_retain(found->restarts) : NULL;
+	inflated_release(found);
+	return restarts;
 }

@@ -1,44 +1,44 @@
-/* Compressed ZIPs inside ZIPs, which have to be inflated whole before an entry can be read. */
+/* What inflating has left for later reads: small ZIPs from inside ZIPs, whole, and the restarts of
+ * larger entries. Keys have the file's identity, so all views of a client share one cache. */
 #ifndef VIEW_INFLATED_H
 #define VIEW_INFLATED_H
 
-#include "libpack/zip/pack_file.h"
+#include "libpack/zip/nested.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
-enum { NESTING_LIMIT = 16, INFLATED_KEPT = 16 };
-
-/* Which ZIP: the file on disk, and the entries that lead from it. */
-struct nested_zip {
-	struct identity file;
-	struct zip_entry steps[NESTING_LIMIT];
-	size_t step_count;
-};
-
+/* It has either `bytes` or `restarts`. */
 struct inflated {
 	atomic_uint references;
-	struct nested_zip zip;
+	struct entry_key key;
 	unsigned char *bytes;
-	size_t size;
+	struct zip_restarts *restarts;
 };
 
-/* An LRU cache with a limit on its bytes. The latest entry is kept whatever its size. */
-struct inflated_cache {
-	pthread_mutex_t lock;
-	struct inflated *recent[INFLATED_KEPT]; /* latest first */
-	size_t count;
-};
+/* An LRU cache with a limit on its bytes. Any thread may use it. */
+struct inflated_cache;
 
-bool inflated_cache_init(struct inflated_cache *cache);
-void inflated_cache_destroy(struct inflated_cache *cache);
+/* `cache_folder` is where copies of large ZIPs are kept, or NULL. NULL if out of memory. */
+struct inflated_cache *inflated_cache_create(const char *cache_folder);
+struct inflated_cache *inflated_cache_retain(struct inflated_cache *cache);
+void inflated_cache_release(struct inflated_cache *cache); /* accepts NULL */
+const char *inflated_cache_folder(const struct inflated_cache *cache);
+/* For a view that no other thread has yet, or that has this cache already. */
+void view_set_inflated_cache(pack_view *view, struct inflated_cache *cache);
 
-/* Both give a reference to release. The first is NULL if `zip` is not there; the second inflates
- * the last step of `zip` from `outer` unless another thread has, and checks the identity of `fd`.
- */
-struct inflated *inflated_find(struct inflated_cache *cache, const struct nested_zip *zip);
-struct inflated *inflated_make(struct inflated_cache *cache, const struct nested_zip *zip, int fd,
-                               const struct zip_source *outer, pack_error *error);
+/* Around inflating a whole ZIP, or each of many threads would inflate it for itself. */
+void inflated_begin_work(struct inflated_cache *cache);
+void inflated_end_work(struct inflated_cache *cache);
+
+/* These give a reference to release. The first is NULL if `key` is not there, and the others if
+ * memory runs out. */
+struct inflated *inflated_find(struct inflated_cache *cache, const struct entry_key *key);
+/* Takes over `bytes`, whatever the outcome. */
+struct inflated *inflated_add_bytes(struct inflated_cache *cache, const struct entry_key *key,
+                                    unsigned char *bytes);
+/* Those that are there, else new ones with up to `most_points`. */
+struct zip_restarts *inflated_restarts(struct inflated_cache *cache, const struct entry_key *key,
+                                       size_t most_points);
 void inflated_release(struct inflated *inflated); /* accepts NULL */
 
 #endif

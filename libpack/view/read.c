@@ -1,4 +1,4 @@
-/* A file's bytes, whole. Each read opens the file on disk afresh: that costs little
+/* A file's bytes, whole or at an offset. Each read opens the file on disk afresh: that costs little
  * beside inflating, needs no lock, and leaves no descriptor open between reads. */
 #include "libpack/view/read.h"
 
@@ -6,76 +6,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-void close_zip(struct open_zip *zip)
-{
-	close_quietly(zip->fd);
-	inflated_release(zip->memory);
-}
-
-static void use_memory(struct open_zip *zip, struct inflated *memory)
-{
-	close_zip(zip);
-	*zip = (struct open_zip){ -1, memory, { -1, memory->bytes, 0, memory->size } };
-}
-
-static bool open_outermost(const pack_view *view, const struct view_pack *part,
-                           struct open_zip *zip, pack_error *error)
-{
-	zip->fd = pack_file_open(part_text(view, part, part->disk_path), 0, error);
-	zip->source = (struct zip_source){ zip->fd, NULL, 0, part->archive.size };
-	return zip->fd >= 0;
-}
-
-static bool step_inside(struct inflated_cache *cache, const struct nested_zip *nested,
-                        struct open_zip *zip, pack_error *error)
-{
-	const struct zip_entry *step = &nested->steps[nested->step_count - 1];
-	const struct zip_source outer = zip->source;
-	if (step->method != ZIP_DEFLATED)
-		return zip_entry_data(&outer, step, &zip->source, error);
-	struct inflated *memory = inflated_make(cache, nested, zip->fd, &outer, error);
-	if (memory)
-		use_memory(zip, memory);
-	return memory != NULL;
-}
-
-/* Starts from the innermost ZIP on the way that is inflated already. */
-static bool open_nested(const pack_view *view, const struct view_pack *part, struct open_zip *zip,
-                        pack_error *error)
-{
-	struct inflated_cache *cache = &view->table->inflated;
-	struct nested_zip nested = { .file = part->archive };
-	for (; nested.step_count < part->steps.count; nested.step_count++) {
-		const struct zip_entry *step =
-			PART_ITEM(view, part, part->steps, nested.step_count, struct zip_entry);
-		if (!step || nested.step_count == NESTING_LIMIT)
-			return error_set(error, PACK_ERROR_DAMAGED, "the view is damaged");
-		nested.steps[nested.step_count] = *step;
-	}
-	struct inflated *memory = NULL;
-	while (nested.step_count && (nested.steps[nested.step_count - 1].method != ZIP_DEFLATED ||
-	                             !(memory = inflated_find(cache, &nested))))
-		nested.step_count--;
-	if (memory)
-		use_memory(zip, memory);
-	else if (!open_outermost(view, part, zip, error))
-		return false;
-	while (nested.step_count++ < part->steps.count) {
-		if (!step_inside(cache, &nested, zip, error)) {
-			identity_check(zip->fd, &part->archive, error);
-			return false;
-		}
-	}
-	return true;
-}
-
-bool open_zip(const pack_view *view, const struct view_pack *part, struct open_zip *zip,
-              pack_error *error)
-{
-	return part->steps.count ? open_nested(view, part, zip, error)
-	                         : open_outermost(view, part, zip, error);
-}
+enum {
+	/* Any part of a ZIP's entry up to this size is cut from the whole, so its CRC is checked.
+	 */
+	SMALL_FILE = 1 << 16,
+	FILE_POINTS = 1024
+};
 
 struct zip_entry zip_entry_of(const pack_entry *entry)
 {
@@ -83,18 +21,60 @@ struct zip_entry zip_entry_of(const pack_entry *entry)
 		                   entry->method };
 }
 
+bool entry_is_compressed(const pack_view *view, const pack_entry *entry)
+{
+	const struct view_pack *part = part_of(view, entry->pack);
+	bool is_compressed = part->archived && entry->method != ZIP_STORED;
+	const struct zip_entry *step;
+	for (size_t i = 0; (step = PART_ITEM(view, part, part->steps, i, struct zip_entry)); i++)
+		is_compressed |= step->method != ZIP_STORED;
+	return is_compressed;
+}
+
+char *path_in_folder(const pack_view *view, const struct view_pack *part, const pack_entry *entry)
+{
+	struct buffer path = { 0 };
+	buffer_add_text(&path, part_text(view, part, part->disk_path));
+	buffer_add_text(&path, "/");
+	buffer_add_text(&path, entry_disk_path(view, entry));
+	if (path.failed)
+		buffer_free(&path);
+	return path.data;
+}
+
 bool open_in_folder(const pack_view *view, const struct view_pack *part, const pack_entry *entry,
                     struct file_reader *reader, pack_error *error)
 {
 	const struct identity identity = { entry->place, entry->size, (int64_t)entry->detail,
 		                           entry->check };
-	struct buffer path = { 0 };
-	buffer_add_text(&path, part_text(view, part, part->disk_path));
-	buffer_add_text(&path, "/");
-	buffer_add_text(&path, entry_disk_path(view, entry));
-	const bool ok = path.failed ? error_memory(error)
-	                            : file_reader_open(reader, path.data, &identity, error);
-	buffer_free(&path);
+	char *path = path_in_folder(view, part, entry);
+	const bool ok =
+		path ? file_reader_open(reader, path, &identity, error) : error_memory(error);
+	free(path);
+	return ok;
+}
+
+bool open_in_zip(const pack_view *view, const pack_entry *entry, const struct open_zip *zip,
+                 bool shares, enum access_pattern pattern, struct file_reader *reader,
+                 pack_error *error)
+{
+	const struct view_pack *part = part_of(view, entry->pack);
+	const struct zip_entry wanted = zip_entry_of(entry);
+	struct zip_restarts *restarts = NULL;
+	if (shares && wanted.method == ZIP_DEFLATED) {
+		struct entry_key key;
+		if (!key_of_part(view, part, &key, error))
+			return false;
+		key.steps[key.step_count++] = wanted;
+		restarts = inflated_restarts(view->table->inflated, &key, FILE_POINTS);
+		if (!restarts)
+			return error_memory(error);
+		if (pattern == ACCESS_RANDOM && wanted.size >= LARGE_FILE)
+			zip_restarts_expect_seeks(restarts);
+	}
+	const bool ok = file_reader_open_entry(reader, zip->fd, &part->archive, &zip->source,
+	                                       &wanted, restarts, error);
+	zip_restarts_release(restarts);
 	return ok;
 }
 
@@ -102,7 +82,7 @@ static void *read_archived(const pack_view *view, const struct view_pack *part,
                            const pack_entry *entry, pack_error *error)
 {
 	const struct zip_entry wanted = zip_entry_of(entry);
-	struct open_zip zip = { .fd = -1 };
+	struct open_zip zip = CLOSED_ZIP;
 	void *bytes = NULL;
 	if (open_zip(view, part, &zip, error)) {
 		bytes = zip_read(&zip.source, &wanted, error);
@@ -161,13 +141,55 @@ void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pa
 		return NULL;
 	const struct view_pack *part = part_of(view, entry->pack);
 	pack_error cause;
-	const struct zip_entry stored = zip_entry_of(entry);
-	void *bytes = view->frozen     ? zip_read(&view->frozen->source, &stored, &cause)
-	              : part->archived ? read_archived(view, part, entry, &cause)
-	                               : read_from_folder(view, part, entry, &cause);
+	void *bytes = part->archived ? read_archived(view, part, entry, &cause)
+	                             : read_from_folder(view, part, entry, &cause);
 	if (!bytes)
 		fail_read(view, entry, &cause, error);
 	else if (size)
 		*size = (size_t)entry->size;
 	return bytes;
+}
+
+static bool read_part(const pack_view *view, const pack_entry *entry, void *bytes, size_t size,
+                      uint64_t offset, pack_error *error)
+{
+	const struct view_pack *part = part_of(view, entry->pack);
+	if (part->archived && entry->size <= SMALL_FILE) {
+		char *whole = read_archived(view, part, entry, error);
+		if (!whole)
+			return false;
+		memcpy(bytes, whole + offset, size);
+		free(whole);
+		return true;
+	}
+	struct open_zip zip = CLOSED_ZIP;
+	struct file_reader reader = { 0 };
+	const bool opened = part->archived ? open_zip(view, part, &zip, error) &&
+	                                             open_in_zip(view, entry, &zip, true,
+	                                                         ACCESS_RANDOM, &reader, error)
+	                                   : open_in_folder(view, part, entry, &reader, error);
+	const bool ok = opened && file_reader_read(&reader, bytes, size, offset, error);
+	file_reader_close(&reader);
+	close_zip(&zip);
+	return ok;
+}
+
+int64_t pack_read_at(const pack_view *view, const pack_entry *entry, uint64_t offset, void *buffer,
+                     size_t size, pack_error *error)
+{
+	if (!is_readable(view, entry, error))
+		return -1;
+	if (!size || offset >= entry->size)
+		return 0;
+	if (!buffer) {
+		error_format(error, PACK_ERROR_USAGE, "pack_read_at() needs a buffer");
+		return -1;
+	}
+	if (size > entry->size - offset)
+		size = (size_t)(entry->size - offset);
+	pack_error cause;
+	if (read_part(view, entry, buffer, size, offset, &cause))
+		return (int64_t)size;
+	fail_read(view, entry, &cause, error);
+	return -1;
 }

@@ -7,20 +7,48 @@
 /* The start of a failure's message: the file, its pack's id and its pack's path. */
 #define SUBJECT_FORMAT "cannot read %s in %s (%s)"
 
+/* From this size on, inflating a file twice takes long enough to be worth memory. */
+enum { LARGE_FILE = 16 << 20 };
+
 /* The ZIP that has a pack's files. */
 struct open_zip {
-	int fd; /* -1 if it is in memory */
-	struct inflated *memory;
+	int fd; /* the file on disk, to check its identity; -1 if `source` does not read it */
 	struct zip_source source;
+	/* What `source` may read instead, or on the way: */
+	int copy;
+	struct inflated *memory;
+	struct zip_stream *streams[NESTING_LIMIT];
+	size_t stream_count;
 };
 
-/* Start with { .fd = -1 }, and close it even if opening fails. */
+#define CLOSED_ZIP ((struct open_zip){ .fd = -1, .copy = -1 })
+
+/* Start with CLOSED_ZIP, and close it even if opening fails. */
 bool open_zip(const pack_view *view, const struct view_pack *part, struct open_zip *zip,
               pack_error *error);
 void close_zip(struct open_zip *zip);
+/* That of the ZIP which has the pack's files. */
+bool key_of_part(const pack_view *view, const struct view_pack *part, struct entry_key *key,
+                 pack_error *error);
+
 struct zip_entry zip_entry_of(const pack_entry *entry);
+/* Whether it, or a ZIP around it, has to be inflated. */
+bool entry_is_compressed(const pack_view *view, const pack_entry *entry);
+/* For the caller to free(); NULL if out of memory. */
+char *path_in_folder(const pack_view *view, const struct view_pack *part, const pack_entry *entry);
 bool open_in_folder(const pack_view *view, const struct view_pack *part, const pack_entry *entry,
                     struct file_reader *reader, pack_error *error);
+
+enum access_pattern {
+	ACCESS_SEQUENTIAL, /* a seek back is rare, and may cost a second pass */
+	ACCESS_RANDOM
+};
+
+/* Opens an entry of `zip`, which is open, for reading parts. `shares` is for a reader that should
+ * leave its restarts to later ones, and start from those of earlier ones. */
+bool open_in_zip(const pack_view *view, const pack_entry *entry, const struct open_zip *zip,
+                 bool shares, enum access_pattern pattern, struct file_reader *reader,
+                 pack_error *error);
 
 /* Fails for NULL, and for the placeholder of a pack that could not be listed. */
 bool is_readable(const pack_view *view, const pack_entry *entry, pack_error *error);

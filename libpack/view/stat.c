@@ -161,10 +161,7 @@ bool pack_stat(const pack_view *view, const char *path, pack_status *status, pac
 	status->changed_ns = part->archived ? part->archive.changed_ns : (int64_t)entry->detail;
 	if (view->frozen)
 		status->changed_ns = view->frozen->changed_ns;
-	status->is_compressed = part->archived && entry->method != ZIP_STORED;
-	const struct zip_entry *step;
-	for (size_t i = 0; (step = PART_ITEM(view, part, part->steps, i, struct zip_entry)); i++)
-		status->is_compressed |= step->method != ZIP_STORED;
+	status->is_compressed = entry_is_compressed(view, entry);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 /* A file's bytes, in parts. A stream keeps all that it needs, so that it may outlive its view. */
 #include "libpack/view/read.h"
 
+#include "libpack/view/sequential.h"
 #include "libpack/view/stale.h"
 
 #include <fcntl.h>
@@ -54,23 +55,18 @@ static bool read_through(pack_stream *stream, uint32_t *crc, pack_error *error)
 	return true;
 }
 
-/* Only the CRC vouches for the bytes: replacing the file changes the old one's identity. */
-static bool open_frozen(const struct frozen_file *file, pack_stream *stream, pack_error *error)
+/* A frozen file's descriptor ends with its view. */
+static bool own_descriptor(struct open_zip *zip, pack_error *error)
 {
-	struct open_zip *zip = &stream->zip;
-	zip->source = file->source;
-	zip->fd = zip->source.fd = fcntl(file->source.fd, F_DUPFD_CLOEXEC, 0);
-	if (zip->fd < 0)
-		return error_errno(error, "cannot open it");
-	return file_reader_open_entry(&stream->reader, -1, &(struct identity){ 0 }, &zip->source,
-	                              &stream->entry, error);
+	zip->copy = zip->source.fd = fcntl(zip->source.fd, F_DUPFD_CLOEXEC, 0);
+	return zip->copy >= 0 || error_errno(error, "cannot open it");
 }
 
-static bool open_stream(const pack_view *view, const pack_entry *entry, pack_stream *stream,
-                        pack_error *error)
+static bool open_stream(const pack_view *view, const pack_entry *entry, enum access_pattern pattern,
+                        pack_stream *stream, pack_error *error)
 {
 	const struct view_pack *part = part_of(view, entry->pack);
-	stream->zip.fd = -1;
+	stream->zip = CLOSED_ZIP;
 	stream->size = entry->size;
 	stream->revision = part->revision;
 	stream->stale_log = stale_log_retain(view->stale_log);
@@ -79,12 +75,11 @@ static bool open_stream(const pack_view *view, const pack_entry *entry, pack_str
 	              part_id(view, entry->pack), part_path(view, part));
 	if (stream->subject.failed)
 		return error_memory(error);
-	if (view->frozen)
-		return open_frozen(view->frozen, stream, error);
 	if (part->archived)
 		return open_zip(view, part, &stream->zip, error) &&
-		       file_reader_open_entry(&stream->reader, stream->zip.fd, &part->archive,
-		                              &stream->zip.source, &stream->entry, error);
+		       (!view->frozen || own_descriptor(&stream->zip, error)) &&
+		       open_in_zip(view, entry, &stream->zip, entry->size >= LARGE_FILE, pattern,
+		                   &stream->reader, error);
 	if (!open_in_folder(view, part, entry, &stream->reader, error))
 		return false;
 	if (stream->size <= SUMMED_LIMIT)
@@ -93,17 +88,29 @@ static bool open_stream(const pack_view *view, const pack_entry *entry, pack_str
 	       error_errno(error, "cannot examine it");
 }
 
-pack_stream *pack_stream_open(const pack_view *view, const pack_entry *entry, pack_error *error)
+static pack_stream *stream_open(const pack_view *view, const pack_entry *entry,
+                                enum access_pattern pattern, pack_error *error)
 {
 	if (!is_readable(view, entry, error))
 		return NULL;
 	pack_error cause;
 	pack_stream *stream = calloc(1, sizeof *stream);
-	if (stream ? open_stream(view, entry, stream, &cause) : error_memory(&cause))
+	if (stream ? open_stream(view, entry, pattern, stream, &cause) : error_memory(&cause))
 		return stream;
 	fail_read(view, entry, &cause, error);
 	pack_stream_close(stream);
 	return NULL;
+}
+
+pack_stream *pack_stream_open(const pack_view *view, const pack_entry *entry, pack_error *error)
+{
+	return stream_open(view, entry, ACCESS_RANDOM, error);
+}
+
+pack_stream *stream_open_sequential(const pack_view *view, const pack_entry *entry,
+                                    pack_error *error)
+{
+	return stream_open(view, entry, ACCESS_SEQUENTIAL, error);
 }
 
 /* Whether the new ctime is explained by a link, a removal or new permissions. */

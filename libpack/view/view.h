@@ -27,7 +27,7 @@ struct mapped_table {
 	const view_ref *packs;
 	const struct view_slot *slots;
 	_Atomic(struct sorted_files *) *sorted; /* by pack; made by the first search to need it */
-	struct inflated_cache inflated;
+	struct inflated_cache *inflated;
 };
 
 struct pack_view {

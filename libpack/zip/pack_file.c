@@ -80,10 +80,10 @@ bool file_reader_open(struct file_reader *reader, const char *path, const struct
 
 bool file_reader_open_entry(struct file_reader *reader, int fd, const struct identity *identity,
                             const struct zip_source *source, const struct zip_entry *entry,
-                            pack_error *error)
+                            struct zip_restarts *restarts, pack_error *error)
 {
-	*reader =
-		(struct file_reader){ fd, false, *identity, zip_stream_open(source, entry, error) };
+	*reader = (struct file_reader){ fd, false, *identity,
+		                        zip_stream_open_with(source, entry, restarts, error) };
 	return identity_check(fd, identity, error) && reader->zip;
 }
 

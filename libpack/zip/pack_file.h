@@ -26,7 +26,7 @@ int pack_file_open(const char *path, int flags, pack_error *error);
 /* Reads parts of a file or of a ZIP's entry. Start with { 0 }, and close it even if opening failed.
  */
 struct file_reader {
-	int fd; /* what `identity` is checked on; -1 for a ZIP in memory */
+	int fd; /* what `identity` is checked on; -1 for a ZIP that has been inflated */
 	bool owns_fd;
 	struct identity identity;
 	struct zip_stream *zip;
@@ -34,10 +34,10 @@ struct file_reader {
 
 bool file_reader_open(struct file_reader *reader, const char *path, const struct identity *identity,
                       pack_error *error);
-/* Borrows `fd`, the outermost ZIP, and what `source` refers to. */
+/* Borrows `fd`, the outermost ZIP, and what `source` refers to. `restarts` may be NULL. */
 bool file_reader_open_entry(struct file_reader *reader, int fd, const struct identity *identity,
                             const struct zip_source *source, const struct zip_entry *entry,
-                            pack_error *error);
+                            struct zip_restarts *restarts, pack_error *error);
 /* Reads exactly `size` bytes, then checks the identity. */
 bool file_reader_read(struct file_reader *reader, void *bytes, size_t size, uint64_t offset,
                       pack_error *error);

@@ -73,6 +73,8 @@ bool zip_source_read(const struct zip_source *source, void *bytes, size_t size, 
 		memcpy(bytes, source->memory + source->start + offset, size);
 		return true;
 	}
+	if (source->stream)
+		return zip_stream_read(source->stream, bytes, size, source->start + offset, error);
 	const int64_t got = read_at(source->fd, bytes, size, source->start + offset);
 	if (got < 0)
 		return error_errno(error, "cannot read the ZIP");
@@ -112,8 +114,9 @@ static bool data_after(const unsigned char *header, const struct zip_source *sou
 		entry->offset + HEADER_SIZE + zip_u16(header + 26) + zip_u16(header + 28);
 	if (!holds(source, offset, entry->packed_size))
 		return fail_outside(error);
-	*data = (struct zip_source){ source->fd, source->memory, source->start + offset,
-		                     entry->packed_size };
+	*data = *source;
+	data->start += offset;
+	data->size = entry->packed_size;
 	return true;
 }
 
@@ -139,7 +142,7 @@ static bool fetch_small(const struct zip_source *source, const struct zip_entry 
 		return false;
 	const uint64_t header_size = data->start - source->start - entry->offset;
 	if (header_size + data->size <= size)
-		*data = (struct zip_source){ -1, window, header_size, data->size };
+		*data = (struct zip_source){ -1, window, header_size, data->size, NULL };
 	return true;
 }
 

@@ -12,12 +12,13 @@ enum {
 	ZIP_RECORD_SIZE = 46           /* of a directory record, less its name and extras */
 };
 
-/* The bytes of an archive: a range of `memory` or, if that is NULL, of a file. Both are borrowed.
- */
+/* The bytes of an archive: a range of `memory`, of what `stream` gives or, if both are NULL, of a
+ * file. All are borrowed. With a stream it is for one thread at a time. */
 struct zip_source {
 	int fd;
 	const unsigned char *memory;
 	uint64_t start, size;
+	struct zip_stream *stream;
 };
 
 enum zip_method { ZIP_STORED = 0, ZIP_DEFLATED = 8, ZIP_ENCRYPTED = 0xffff };
@@ -81,14 +82,33 @@ bool zip_fail_size(const struct zip_entry *entry, pack_error *error);
 
 /* ---- Streams ---- */
 
-struct zip_stream;
+/* Where inflating one entry can go on from, in memory that does not grow with its size: each point
+ * takes 40 KiB. Streams of that entry may share them, on any thread. */
+struct zip_restarts;
+
+struct zip_restarts *zip_restarts_create(uint64_t size, size_t most_points); /* NULL: no memory */
+struct zip_restarts *zip_restarts_retain(struct zip_restarts *restarts);
+void zip_restarts_release(struct zip_restarts *restarts); /* accepts NULL */
+/* Keeps points from now on. Otherwise that begins with the first read that goes back. */
+void zip_restarts_expect_seeks(struct zip_restarts *restarts);
+size_t zip_restarts_memory(const struct zip_restarts *restarts);
+/* Drops every other point. Reads that pass their places bring them back. */
+void zip_restarts_halve(struct zip_restarts *restarts);
 
 struct zip_stream *zip_stream_open(const struct zip_source *source, const struct zip_entry *entry,
                                    pack_error *error);
-/* Reads exactly `size` bytes at `offset`, which the entry must have. The CRC is checked by the read
- * that completes a pass from the first byte to the last. */
+/* The same with shared `restarts`, unless that is NULL. */
+struct zip_stream *zip_stream_open_with(const struct zip_source *source,
+                                        const struct zip_entry *entry,
+                                        struct zip_restarts *restarts, pack_error *error);
+/* Reads exactly `size` bytes at `offset`, which the entry must have. A read of the last byte checks
+ * the CRC, unless the entry is stored and the stream has skipped part of it. */
 bool zip_stream_read(struct zip_stream *stream, void *bytes, size_t size, uint64_t offset,
                      pack_error *error);
+/* For an entry that is a ZIP itself. */
+struct zip_source zip_stream_as_source(struct zip_stream *stream);
+/* Has reads fail once they have inflated that much only to get to their offsets. */
+void zip_stream_limit_skips(struct zip_stream *stream, uint64_t bytes);
 void zip_stream_close(struct zip_stream *stream); /* accepts NULL */
 
 /* ---- Little-endian fields ---- */

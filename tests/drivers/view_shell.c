@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_WORDS = 8, MOST_VIEWS = 8 };
 
@@ -108,6 +109,41 @@ static bool read_whole(void)
 	return ok;
 }
 
+static bool read_part(void)
+{
+	const size_t size = (size_t)number(words[3]);
+	unsigned char *bytes = malloc(size + 1);
+	const int64_t got = bytes ? pack_read_at(view, pack_lookup(view, words[1]),
+	                                         number(words[2]), bytes, size, &error)
+	                          : -1;
+	const bool ok = got >= 0 && print_bytes(bytes, (size_t)got);
+	free(bytes);
+	return ok;
+}
+
+static bool read_by_fd(void)
+{
+	const pack_entry *entry = pack_lookup(view, words[1]);
+	const size_t size = (size_t)pack_entry_size(view, entry);
+	uint64_t offset;
+	const int fd = pack_entry_fd(view, entry, &offset, &error);
+	if (fd < 0)
+		return false;
+	unsigned char *bytes = malloc(size + 1);
+	const bool ok = bytes && pread(fd, bytes, size, (off_t)offset) == (ssize_t)size &&
+	                print_bytes(bytes, size);
+	free(bytes);
+	return close(fd) == 0 && ok;
+}
+
+static bool print_real_path(void)
+{
+	char *path = pack_entry_real_path(view, pack_lookup(view, words[1]), &error);
+	const bool ok = path && print_if_any(path);
+	pack_free(path);
+	return ok;
+}
+
 static bool open_stream(void)
 {
 	pack_stream_close(stream);
@@ -204,9 +240,11 @@ static bool run(void)
 	static const struct {
 		const char *name;
 		bool (*run)(void);
-	} actions[] = { { "acquire", acquire }, { "use", use },          { "close", disconnect },
-		        { "read", read_whole }, { "open", open_stream }, { "take", read_stream },
-		        { "seek", seek_stream } };
+	} actions[] = { { "acquire", acquire },  { "use", use },
+		        { "close", disconnect }, { "read", read_whole },
+		        { "open", open_stream }, { "take", read_stream },
+		        { "seek", seek_stream }, { "at", read_part },
+		        { "fd", read_by_fd },    { "real", print_real_path } };
 	for (size_t i = 0; i < sizeof actions / sizeof *actions; i++)
 		if (is(actions[i].name))
 			return actions[i].run();

@@ -38,6 +38,9 @@ static void check_stream(const pack_view *view, const pack_entry *entry, const c
 	const int64_t got = pack_stream_read(stream, part, sizeof part, &error);
 	require(got > 0 && memcmp(part, whole + size / 2, (size_t)got) == 0, "a stream differs");
 	pack_stream_close(stream);
+	require(pack_read_at(view, entry, size / 2, part, sizeof part, &error) == got &&
+	                memcmp(part, whole + size / 2, (size_t)got) == 0,
+	        "a part differs");
 }
 
 static bool check_winner(void *context, const pack_entry *entry)

@@ -1,4 +1,4 @@
-/* Any bytes as a ZIP pack: scanned, listed, and read both whole and as a stream. */
+/* Any bytes as a ZIP pack: scanned, listed, and read whole, as a stream and in parts. */
 #include "daemon/index/archive/archive.h"
 #include "daemon/index/archive/listing.h"
 #include "daemon/publish/view/build.h"
@@ -21,6 +21,22 @@ static bool collect(void *buffer, const void *bytes, size_t size)
 	return true;
 }
 
+/* Back to front, so that each part needs a restart point or the window. */
+static void check_parts(const struct zip_source *source, const struct zip_entry *entry,
+                        const char *whole)
+{
+	char part[100];
+	struct zip_stream *stream = zip_stream_open(source, entry, NULL);
+	require(stream != NULL);
+	const struct zip_source inflated = zip_stream_as_source(stream);
+	for (uint64_t left = entry->size; left; left = left * 2 / 3) {
+		const size_t size = left < sizeof part ? (size_t)left : sizeof part;
+		require(zip_source_read(&inflated, part, size, left - size, NULL) &&
+		        !memcmp(part, whole + left - size, size));
+	}
+	zip_stream_close(stream);
+}
+
 static void check_file(const struct listing *listing, const struct listed_file *file,
                        struct report *report)
 {
@@ -36,6 +52,8 @@ static void check_file(const struct listing *listing, const struct listed_file *
 	/* libdeflate forgives a few flaws that zlib does not, so only the bytes have to agree. */
 	if (ok && whole && file->size)
 		require(streamed.length == file->size && !memcmp(whole, streamed.data, file->size));
+	if (ok && file->size)
+		check_parts(&listing->archive.source, &file->zip, streamed.data);
 	free(whole);
 	buffer_free(&streamed);
 }

@@ -241,10 +241,9 @@ def test_a_nested_zip_too_large_to_inflate(capped):
     assert "1 GiB" in refusal(capped, "t.a.big") and files_of(capped) == ["own"]
 
 
-@pytest.mark.skipif(SANITIZED, reason="sanitizers need more address space than the cap")
-def test_a_nested_zip_too_large_for_memory(capped):
+def test_a_nested_zip_that_claims_more_than_there_is_memory(capped):
     put(capped, raw_zip(entry("big.pack", packed=bytes(2 << 20), size=1 << 30)))
-    assert "not enough memory" in refusal(capped, "t.a.big")
+    assert "cannot be decoded" in refusal(capped, "t.a.big")
 
 
 def test_an_info_too_large(capped):

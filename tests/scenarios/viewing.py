@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from harness import BUILD
 
-NOT_FOUND, USAGE, IO, STALE, DAMAGED = 1, 2, 4, 5, 6
+NOT_FOUND, USAGE, REFUSED, IO, STALE, DAMAGED = 1, 2, 3, 4, 5, 6
 WINNERS, LITERAL = 1, 2
 
 

@@ -160,6 +160,14 @@ static bool note_bytes(void *context, const pack_entry *entry)
 	                     pack_stream_read(stream, part, sizeof part - 1, &error) >= 0,
 	             &error);
 	pack_stream_close(stream);
+	note(tour, part);
+	memset(part, 0, sizeof part);
+	note_outcome(tour, pack_read_at(tour->view, entry, 2, part, sizeof part - 1, &error) >= 0,
+	             &error);
+	/* Where a file is differs between views that agree, so these only have to end well. */
+	uint64_t offset;
+	close_quietly(pack_entry_fd(tour->view, entry, &offset, NULL));
+	pack_free(pack_entry_real_path(tour->view, entry, NULL));
 	return note(tour, part);
 }
 

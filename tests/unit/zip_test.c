@@ -1,6 +1,7 @@
 #include "tests/unit/harness.h"
 #include "tests/unit/zip_maker.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +11,7 @@ static struct zip_source source_of(struct zip_maker *maker, const char *comment)
 {
 	struct buffer *zip = arena_buffer(&test_arena);
 	*zip = zip_maker_finish(maker, comment);
-	return (struct zip_source){ -1, (const unsigned char *)zip->data, 0, zip->length };
+	return (struct zip_source){ -1, (const unsigned char *)zip->data, 0, zip->length, NULL };
 }
 
 static struct zip_record first_record(const struct zip_source *source)
@@ -62,9 +63,9 @@ START_TEST(bytes_may_follow_a_zip_but_not_precede_it)
 	memcpy(bytes + FRONT + zip.size, signatures, sizeof signatures);
 	const size_t trailers[] = { 0, 1, 6, 10240, BACK };
 	for (size_t i = 0; i < COUNT_OF(trailers); i++) {
-		struct zip_source source = { -1, bytes + FRONT, 0, zip.size + trailers[i] };
+		struct zip_source source = { -1, bytes + FRONT, 0, zip.size + trailers[i], NULL };
 		ck_assert_uint_eq(first_record(&source).entry.size, 1);
-		source = (struct zip_source){ -1, bytes, 0, source.size + FRONT };
+		source = (struct zip_source){ -1, bytes, 0, source.size + FRONT, NULL };
 		struct zip_directory directory;
 		ck_assert(!zip_find_directory(&source, &directory, &error));
 		ck_assert_ptr_nonnull(strstr(error.message, "in front"));
@@ -91,6 +92,98 @@ START_TEST(a_stream_reads_any_part)
 	}
 	ck_assert(zip_stream_read(stream, part, SIZE, 0, &error));
 	ck_assert(memcmp(part, content, SIZE) == 0);
+	zip_stream_close(stream);
+}
+END_TEST
+
+struct shared_entry {
+	struct zip_source source;
+	struct zip_entry entry;
+	const unsigned char *content;
+	struct zip_restarts *restarts;
+	uint64_t seed;
+	bool ok;
+};
+
+/* Jumps, runs forward and short steps back, each through a new stream. */
+static void *read_parts(void *context)
+{
+	enum { MOST = 70000 };
+	struct shared_entry *shared = context;
+	const size_t whole = shared->entry.size;
+	unsigned char part[MOST];
+	size_t offset = 0;
+	shared->ok = true;
+	for (int i = 0; shared->ok && i < 150; i++) {
+		const size_t back = random_below(&shared->seed, i % 3 ? 1 : 40000);
+		offset = i % 4 && offset < whole && back <= offset
+		                 ? offset - back
+		                 : random_below(&shared->seed, whole);
+		size_t size = random_below(&shared->seed, i % 2 ? MOST : 100);
+		size = size < whole - offset ? size : whole - offset;
+		struct zip_stream *stream = zip_stream_open_with(&shared->source, &shared->entry,
+		                                                 shared->restarts, NULL);
+		shared->ok = stream && zip_stream_read(stream, part, size, offset, NULL) &&
+		             memcmp(part, shared->content + offset, size) == 0;
+		zip_stream_close(stream);
+		offset += size;
+		if (i % 50 == 20)
+			zip_restarts_halve(shared->restarts);
+	}
+	return NULL;
+}
+
+START_TEST(threads_share_restarts_whose_memory_is_bounded)
+{
+	enum { SIZE = 1 << 20, THREADS = 4 };
+	const size_t most_points = _i ? 5 : 1024;
+	const unsigned char *content = compressible(SIZE);
+	struct zip_maker maker = { 0 };
+	zip_maker_add(&maker, "x", content, SIZE, ZIP_DEFLATED);
+	const struct zip_source source = source_of(&maker, "");
+	struct zip_restarts *restarts = zip_restarts_create(SIZE, most_points);
+	struct shared_entry shared[THREADS];
+	pthread_t threads[THREADS];
+	for (size_t i = 0; i < THREADS; i++) {
+		shared[i] = (struct shared_entry){ source,  first_record(&source).entry,
+			                           content, restarts,
+			                           i + 1,   false };
+		ck_assert_int_eq(pthread_create(&threads[i], NULL, read_parts, &shared[i]), 0);
+	}
+	for (size_t i = 0; i < THREADS; i++)
+		ck_assert_int_eq(pthread_join(threads[i], NULL), 0);
+	for (size_t i = 0; i < THREADS; i++)
+		ck_assert(shared[i].ok);
+	ck_assert_uint_gt(zip_restarts_memory(restarts), 0);
+	ck_assert_uint_le(zip_restarts_memory(restarts), most_points * (40 << 10));
+	zip_restarts_release(restarts);
+}
+END_TEST
+
+/* The limit on skipping counts the work, where a clock could not. */
+START_TEST(after_one_pass_a_read_starts_near_its_offset)
+{
+	enum { SIZE = 2 << 20, GAP = 1 << 16 };
+	unsigned char *content =
+		_i ? compressible(SIZE) : NEW_ARRAY(&test_arena, unsigned char, SIZE);
+	struct zip_maker maker = { 0 };
+	zip_maker_add(&maker, "x", content, SIZE, ZIP_DEFLATED);
+	const struct zip_source source = source_of(&maker, "");
+	const struct zip_entry entry = first_record(&source).entry;
+	struct zip_stream *stream = zip_stream_open(&source, &entry, &error);
+	const struct zip_source inflated = zip_stream_as_source(stream);
+	unsigned char byte;
+	zip_stream_limit_skips(stream, SIZE / 2);
+	ck_assert(!zip_source_read(&inflated, &byte, 1, SIZE - 1, &error));
+	zip_stream_limit_skips(stream, SIZE);
+	ck_assert(zip_source_read(&inflated, &byte, 1, SIZE - 1, &error));
+	uint64_t seed = 1;
+	for (int i = 0; i < 100; i++) {
+		const size_t offset = random_below(&seed, SIZE);
+		zip_stream_limit_skips(stream, GAP);
+		ck_assert(zip_source_read(&inflated, &byte, 1, offset, &error));
+		ck_assert_uint_eq(byte, content[offset]);
+	}
 	zip_stream_close(stream);
 }
 END_TEST
@@ -156,6 +249,8 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, only_a_whole_zip_has_a_directory, 0, 4);
 	tcase_add_loop_test(tests, bytes_may_follow_a_zip_but_not_precede_it, 0, 4);
 	tcase_add_loop_test(tests, a_stream_reads_any_part, 0, 2);
+	tcase_add_loop_test(tests, threads_share_restarts_whose_memory_is_bounded, 0, 2);
+	tcase_add_loop_test(tests, after_one_pass_a_read_starts_near_its_offset, 0, 2);
 	tcase_add_loop_test(tests, a_flipped_bit_never_gives_other_bytes, 0, 2);
 	tcase_add_loop_test(tests, a_wrong_size_or_offset_is_refused, 0, 3);
 }

@@ -171,7 +171,7 @@ static void add_archive(struct archive_scan *scan, struct arena *arena,
 			            "packs nest past the limit of 16; move this one further out");
 		else if (!node->zip)
 			add_node(scan, &nested, index, node);
-		else if (archive_index_nested(inner_arena, index, node, &scan->budget, &inner,
+		else if (archive_index_nested(inner_arena, index, node, NULL, &scan->budget, &inner,
 		                              &error))
 			add_archive(scan, inner_arena, &nested, &inner);
 		else
@@ -192,7 +192,7 @@ enum archive_outcome archive_read_packs(struct arena *arena, const struct pack_s
 	if (only_if_quick)
 		scan.budget.inflated = QUICK_TO_INFLATE;
 	const char *slash = strrchr(site->path, '/');
-	const struct archive_origin origin = { { fd, NULL, 0, size },
+	const struct archive_origin origin = { { .fd = fd, .size = size },
 		                               slash ? slash + 1 : site->path,
 		                               site->name,
 		                               site->depth,

@@ -20,6 +20,14 @@ struct archive_cursor {
 	const char *other_name;
 };
 
+static char cache_folder[PATH_MAX];
+
+void archive_set_cache_folder(const char *folder)
+{
+	if (strlen(folder) < sizeof cache_folder)
+		stpcpy(cache_folder, folder);
+}
+
 static void keep_levels(struct archive_cursor *cursor, size_t count)
 {
 	for (size_t i = COUNT_OF(cursor->levels); i-- > count;)
@@ -67,7 +75,7 @@ static bool open_outermost(struct archive_cursor *cursor, struct listing *listin
 		return fail_gone(error);
 	cursor->identity = identity_of(&status);
 	const char *slash = strrchr(level->path, '/');
-	const struct archive_origin origin = { { cursor->fd, NULL, 0, cursor->identity.size },
+	const struct archive_origin origin = { { .fd = cursor->fd, .size = cursor->identity.size },
 		                               slash ? slash + 1 : level->path,
 		                               cursor->other_name,
 		                               0,
@@ -107,6 +115,17 @@ static const struct archive_node *next_node(struct open_archive *level, const ch
 	}
 }
 
+static struct archive_copy copy_of(const struct archive_cursor *cursor,
+                                   const struct open_archive *inner)
+{
+	struct archive_copy copy = { { *cache_folder ? cache_folder : NULL, cursor->levels->path,
+		                       .key.file = cursor->identity },
+		                     cursor->fd };
+	for (const struct open_archive *level = cursor->levels + 1; level <= inner; level++)
+		copy.zip.key.steps[copy.zip.key.step_count++] = level->entry;
+	return copy;
+}
+
 static const struct archive_node *descend(struct archive_cursor *cursor, const char *path,
                                           pack_error *error)
 {
@@ -128,7 +147,8 @@ static const struct archive_node *descend(struct archive_cursor *cursor, const c
 		inner->length = outer->length + 1 + length;
 		inner->path = arena_slice(&inner->arena, path, inner->length);
 		inner->entry = node->zip->zip;
-		if (!archive_index_nested(&inner->arena, &outer->index, node, &budget,
+		const struct archive_copy copy = copy_of(cursor, inner);
+		if (!archive_index_nested(&inner->arena, &outer->index, node, &copy, &budget,
 		                          &inner->index, error))
 			return NULL;
 		cursor->count++;

@@ -10,7 +10,8 @@ enum {
 	MEMORY_BASE = 64 << 20,
 	MEMORY_PER_BYTE = 128,
 	INFLATED_PER_BYTE = 32,
-	LARGE_REQUEST = 64 << 20
+	LARGE_REQUEST = 64 << 20,
+	PASSES_IN_A_SCAN = 16 /* over one compressed ZIP, for its Infos in whatever order */
 };
 
 struct archive_budget archive_budget_for(uint64_t file_size)
@@ -293,9 +294,57 @@ bool archive_index_read(struct arena *arena, const struct archive_origin *origin
 	return archive_index_assign(arena, index, budget, error);
 }
 
+static void close_stream(void *stream)
+{
+	zip_stream_close(stream);
+}
+
+bool archive_stream_nested(struct arena *arena, const struct zip_source *outer,
+                           const struct zip_entry *entry, struct zip_source *nested,
+                           pack_error *error)
+{
+	struct zip_stream *stream = zip_stream_open(outer, entry, error);
+	if (!stream)
+		return false;
+	arena_defer(arena, close_stream, stream);
+	*nested = zip_stream_as_source(stream);
+	return true;
+}
+
+static bool open_large(struct arena *arena, const struct zip_source *outer,
+                       const struct zip_entry *entry, const struct archive_copy *copy,
+                       struct zip_source *nested, pack_error *error)
+{
+	int fd = copy ? nested_copy_open(&copy->zip) : -1;
+	if (copy && fd < 0 && !nested_copy_make(&copy->zip, copy->fd, outer, &fd, error))
+		return false;
+	if (fd >= 0) {
+		arena_own_fd(arena, fd);
+		*nested = (struct zip_source){ .fd = fd, .size = entry->size };
+		return true;
+	}
+	if (!archive_stream_nested(arena, outer, entry, nested, error))
+		return false;
+	if (!copy)
+		zip_stream_limit_skips(nested->stream, PASSES_IN_A_SCAN * entry->size);
+	return true;
+}
+
+static bool open_small(struct arena *arena, const struct zip_source *outer,
+                       const struct zip_entry *entry, struct zip_source *nested, pack_error *error)
+{
+	unsigned char *bytes = zip_read(outer, entry, error);
+	if (!bytes)
+		return false;
+	arena_defer(arena, free, bytes);
+	*nested = (struct zip_source){ .fd = -1, .memory = bytes, .size = entry->size };
+	return true;
+}
+
 static bool inflate_nested(struct arena *arena, const struct zip_source *outer,
-                           const struct zip_entry *entry, struct archive_budget *budget,
-                           struct zip_source *nested, pack_error *error)
+                           const struct zip_entry *entry, const struct archive_copy *copy,
+                           struct archive_budget *budget, struct zip_source *nested,
+                           pack_error *error)
 {
 	if (entry->size > ZIP_NESTED_LIMIT)
 		return error_set(error, PACK_ERROR_DAMAGED,
@@ -308,24 +357,25 @@ static bool inflate_nested(struct arena *arena, const struct zip_source *outer,
 		return error_set(error, PACK_ERROR_DAMAGED,
 		                 "the ZIPs in this ZIP unpack to more than its limit of 1 GiB plus "
 		                 "32 times its size");
-	unsigned char *bytes = zip_read(outer, entry, error);
-	if (!bytes)
-		return error->code == PACK_ERROR_MEMORY && fail_for_memory(cost, error);
-	arena_defer(arena, free, bytes);
-	*nested = (struct zip_source){ -1, bytes, 0, entry->size };
-	return true;
+	const bool ok = entry->size <= NESTED_IN_MEMORY
+	                        ? open_small(arena, outer, entry, nested, error)
+	                        : open_large(arena, outer, entry, copy, nested, error);
+	if (!ok && error->code == PACK_ERROR_MEMORY)
+		out_of_memory();
+	return ok;
 }
 
 bool archive_index_nested(struct arena *arena, const struct archive_index *outer,
-                          const struct archive_node *node, struct archive_budget *budget,
-                          struct archive_index *index, pack_error *error)
+                          const struct archive_node *node, const struct archive_copy *copy,
+                          struct archive_budget *budget, struct archive_index *index,
+                          pack_error *error)
 {
 	const struct zip_entry *entry = &node->zip->zip;
 	const char *slash = strrchr(node->path, '/');
 	struct archive_origin origin = { .file_name = slash ? slash + 1 : node->path,
 		                         .depth = node->depth };
 	const bool opened = entry->method == ZIP_DEFLATED
-	                            ? inflate_nested(arena, &outer->source, entry, budget,
+	                            ? inflate_nested(arena, &outer->source, entry, copy, budget,
 	                                             &origin.source, error)
 	                            : zip_entry_data(&outer->source, entry, &origin.source, error);
 	return opened && archive_index_read(arena, &origin, budget, index, error);

@@ -5,7 +5,7 @@
 #include "daemon/index/archive/code_page.h"
 #include "daemon/index/pack/pack.h"
 #include "daemon/support/map.h"
-#include "libpack/zip/zip.h"
+#include "libpack/zip/nested.h"
 
 enum { PATH_LENGTH_LIMIT = 16384 }; /* of a file within its pack or archive, in bytes */
 
@@ -67,10 +67,23 @@ struct archive_index {
 bool archive_index_read(struct arena *arena, const struct archive_origin *origin,
                         struct archive_budget *budget, struct archive_index *index,
                         pack_error *error);
-/* Indexes the ZIP that `node` of `outer` is, inflating it into `arena` unless it is stored. */
+
+/* Which copy a large compressed ZIP would have, and the open file on disk that it comes from. */
+struct archive_copy {
+	struct nested_zip zip;
+	int fd;
+};
+
+/* Indexes the ZIP that `node` of `outer` is; `arena` owns what it is read through. Without `copy`
+ * nothing is written, and only reading it from front to back is quick. */
 bool archive_index_nested(struct arena *arena, const struct archive_index *outer,
-                          const struct archive_node *node, struct archive_budget *budget,
-                          struct archive_index *index, pack_error *error);
+                          const struct archive_node *node, const struct archive_copy *copy,
+                          struct archive_budget *budget, struct archive_index *index,
+                          pack_error *error);
+/* Reads the deflated ZIP `entry` through a stream that `arena` owns. */
+bool archive_stream_nested(struct arena *arena, const struct zip_source *outer,
+                           const struct zip_entry *entry, struct zip_source *nested,
+                           pack_error *error);
 
 /* The last two steps of archive_index_read(): taking one extra folder off every path, and giving
  * the entries to their packs. */

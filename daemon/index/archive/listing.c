@@ -202,7 +202,7 @@ static bool open_reader(struct arena *arena, const struct listing *listing,
 	if (listing->pack->site.archived) {
 		const struct listed_archive *archive = &listing->archive;
 		return file_reader_open_entry(reader, archive->fd, &archive->identity,
-		                              &archive->source, &file->zip, error);
+		                              &archive->source, &file->zip, NULL, error);
 	}
 	const char *path =
 		arena_path(arena, listing->folder, file->disk_path ? file->disk_path : file->path);

@@ -48,6 +48,10 @@ struct listing {
 /* Lists into report->arena, which also owns whatever is kept open for listing_read(). */
 bool listing_open(const struct pack *pack, struct listing *listing, struct report *report);
 
+/* Where listings keep copies of large compressed ZIPs inside ZIPs; else nowhere. Set it before any
+ * thread starts. */
+void archive_set_cache_folder(const char *folder);
+
 /* For listing many packs: it keeps the last pack's ZIP open, so that the packs nested in one ZIP do
  * not each parse it again. For one thread; `arena` owns it. */
 struct archive_cursor *archive_cursor_create(struct arena *arena);

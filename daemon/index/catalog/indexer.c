@@ -10,6 +10,7 @@
 #include "libpack/os/clock.h"
 #include "libpack/os/mounts.h"
 #include "libpack/os/watch.h"
+#include "libpack/zip/nested.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -327,6 +328,7 @@ static void save_cache(void *context)
 	struct cache_job *job = context;
 	const char *folder = job->indexer->settings.workspace->cache_folder;
 	pack_error error;
+	nested_copies_prune(folder);
 	run_locked(&job->indexer->lock, encode_cache, job);
 	if (!job->bytes)
 		job->ok = true;
@@ -354,7 +356,11 @@ bool indexer_clear_cache(struct indexer *indexer, struct report *report)
 	const int cause = unlink(indexer->cache_path) == 0 ? ENOENT : errno;
 	pthread_mutex_unlock(&indexer->cache_lock);
 	errno = cause;
-	return cause == ENOENT || report_errno(report, "cannot remove %s", indexer->cache_path);
+	if (cause != ENOENT)
+		return report_errno(report, "cannot remove %s", indexer->cache_path);
+	const char *copies = arena_path(report->arena, indexer->settings.workspace->cache_folder,
+	                                INFLATED_FOLDER);
+	return remove_tree(AT_FDCWD, copies) || report_errno(report, "cannot remove %s", copies);
 }
 
 const text_list *indexer_first_roots(const struct indexer *indexer)
