@@ -11,6 +11,8 @@
 	\
 	X(load) \
 	X(unload) \
+	X(disable) \
+	X(enable) \
 	X(move) \
 	X(order) \
 	X(undo) \

@@ -15,7 +15,7 @@ const struct command load_command = {
 		   "made, or none.",
 	.examples = { "load net.dengine.client", "load 'org.example.maps>=1.2,<2' --dry-run",
 	              "load org.example.softflares --replace" },
-	.mistaken_for = "add enable activate use",
+	.mistaken_for = "add use",
 	.operands = { { .label = "SPEC", .type = VALUE_PACK, .param = "specs", .many = true } },
 	.flags = { { &flag_with, NULL },
 	           { &flag_without, NULL },

@@ -16,7 +16,7 @@ static const char *duration_text(uint64_t seconds)
 /* "12 found, 7 loaded, 1 missing" */
 static const char *pack_counts(const cJSON *result)
 {
-	static const char *const kinds[] = { "loaded", "held", "missing", "invalid" };
+	static const char *const kinds[] = { "loaded", "held", "disabled", "missing", "invalid" };
 	struct text *text = text_create();
 	text_add(text, keep_printf("%s found", field_text(member(result, "packs"))));
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {

@@ -26,7 +26,7 @@ const struct command unload_command = {
 	.details = "It is refused while another loaded pack requires the pack.",
 	.examples = { "unload org.example.softflares", "unload net.dengine.base --cascade",
 	              "unload --all" },
-	.mistaken_for = "del drop disable deactivate reset",
+	.mistaken_for = "del drop reset",
 	.operands = { { .label = "ID",
 	                .type = VALUE_LOADED,
 	                .param = "ids",

@@ -62,6 +62,17 @@ static void offer_ids(struct completion *completion, pack_client *client, bool o
 	}
 }
 
+static void offer_disabled(const struct completion *completion, pack_client *client)
+{
+	const cJSON *members =
+		member(session_call_optional(client, "order", "{\"members\":true}"), "members");
+	const cJSON *each;
+	cJSON_ArrayForEach (each, members) {
+		if (strcmp(member_text(each, "state"), "disabled") == 0)
+			offer(completion, member_text(each, "id"), "disabled");
+	}
+}
+
 static void offer_names(const struct completion *completion, pack_client *client,
                         enum value_type type)
 {
@@ -111,9 +122,11 @@ static void offer_live(struct completion *completion, enum value_type type)
 		offer_from_view(completion, client, type);
 		return;
 	}
-	if (type != VALUE_LINK)
+	if (type != VALUE_LINK && type != VALUE_DISABLED)
 		offer_ids(completion, client, type == VALUE_LOADED);
-	if (type != VALUE_LOADED)
+	if (type == VALUE_LOADED || type == VALUE_DISABLED)
+		offer_disabled(completion, client);
+	else
 		offer_names(completion, client, type);
 }
 

@@ -130,9 +130,15 @@ void print_overview(const struct command *const *commands)
 	}
 	print_usage(general_usage);
 	print_heading("Commands");
-	for (size_t i = 0; commands[i]; i++) {
-		if (starts_group(commands, i))
-			text_add(out, keep_printf("  %-*s", GROUP_WIDTH, commands[i]->group));
+	for (size_t i = 0, column = 0; commands[i]; i++) {
+		const size_t width = 2 + strlen(commands[i]->name);
+		const bool wraps = !starts_group(commands, i) && column + width > PAGE_WIDTH;
+		if (wraps || starts_group(commands, i)) {
+			text_add(out, keep_printf("%s  %-*s", wraps ? "\n" : "", GROUP_WIDTH,
+			                          wraps ? "" : commands[i]->group));
+			column = 2 + GROUP_WIDTH;
+		}
+		column += width;
 		text_add(out, "  ");
 		text_add_styled(out, CYAN, commands[i]->name);
 		text_add(out, starts_group(commands, i + 1) ? "\n" : "");

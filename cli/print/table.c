@@ -26,7 +26,7 @@ enum style style_of_state(const char *word)
 		{ GREEN, { "+", "loaded", "active", "added", "linked", "ready" } },
 		{ RED,
 		  { "-", "missing", "invalid", "dropped", "removed", "unloaded", "unlinked" } },
-		{ DIM, { "available" } },
+		{ DIM, { "available", "disabled" } },
 	};
 	for (size_t i = 0; i < COUNT_OF(groups); i++) {
 		for (const char *const *known = groups[i].words; *known; known++) {

@@ -157,6 +157,22 @@ bool change_unload(struct change *change, const struct unload_request *request)
 	       commit(change, &next, NULL);
 }
 
+bool change_disable(struct change *change, const struct toggle_request *request)
+{
+	const struct situation now = situation_of(change->before);
+	struct state next;
+	return change_is_allowed(change) && resolve_disable(&now, request, &next, change->report) &&
+	       commit(change, &next, NULL);
+}
+
+bool change_enable(struct change *change, const struct toggle_request *request)
+{
+	const struct situation now = situation_of(change->before);
+	struct state next;
+	return change_is_allowed(change) && resolve_enable(&now, request, &next, change->report) &&
+	       commit(change, &next, NULL);
+}
+
 bool change_move(struct change *change, const struct move_request *request)
 {
 	const struct situation now = situation_of(change->before);
@@ -177,9 +193,11 @@ bool change_apply(struct change *change, const struct list_file *list)
 {
 	const struct snapshot *before = change->before;
 	struct state next;
-	return change_is_allowed(change) &&
-	       list_state(before->catalog, &before->order, list, &next, change->report) &&
-	       commit(change, &next, NULL);
+	if (!change_is_allowed(change) ||
+	    !list_state(before->catalog, &before->mod_list, list, &next, change->report))
+		return false;
+	next = state_after_apply(change->report->arena, &next, &before->saved);
+	return commit(change, &next, NULL);
 }
 
 bool change_compare(struct change *change, const struct list_file *list)
@@ -187,13 +205,15 @@ bool change_compare(struct change *change, const struct list_file *list)
 	const struct snapshot *before = change->before;
 	struct report *report = change->report;
 	struct state next;
-	if (!list_state(before->catalog, &before->order, list, &next, report)) {
+	if (!list_state(before->catalog, &before->mod_list, list, &next, report)) {
 		/* The question was whether it is loaded, and what cannot be loaded is not. */
 		if (report->code == PACK_ERROR_REFUSED)
 			report->code = PACK_ERROR_NOT_FOUND;
 		return false;
 	}
-	return steps_by_contents(&before->saved, &next, &change->steps, report);
+	const struct state enabled = state_enabled(report->arena, &before->saved);
+	next = state_enabled(report->arena, &next);
+	return steps_by_contents(&enabled, &next, &change->steps, report);
 }
 
 /* Refuses if the copy that `member` had before the last change is in the trash. */
@@ -204,7 +224,7 @@ static bool check_former_copy(const struct change *change, const struct member *
 	const bool is_unchanged = now && strcmp(now->source, member->source) == 0;
 	const bool keeps_other_version = now && member->pack && member->pack == now->pack &&
 	                                 strcmp(member->pack->version_text, member->version) != 0;
-	if (is_unchanged || (member->pack && !keeps_other_version))
+	if (is_unchanged || member->disabled || (member->pack && !keeps_other_version))
 		return true;
 	const struct trashed trashed =
 		trash_find(report->arena, &change->before->catalog->config, member);

@@ -35,6 +35,8 @@ struct change {
 
 bool change_load(struct change *change, const struct load_request *request);
 bool change_unload(struct change *change, const struct unload_request *request);
+bool change_disable(struct change *change, const struct toggle_request *request);
+bool change_enable(struct change *change, const struct toggle_request *request);
 bool change_move(struct change *change, const struct move_request *request);
 bool change_upgrade(struct change *change, const struct upgrade_request *request);
 bool change_apply(struct change *change, const struct list_file *list);

@@ -120,7 +120,8 @@ bool holds_of_list(const struct snapshot *snapshot, const struct list_file *list
 	struct state locked;
 	if (!list_state(snapshot->catalog, &snapshot->order, list, &locked, report))
 		return false;
-	const char *cause = contradiction(arena, &snapshot->saved, &locked),
+	const struct state enabled = state_enabled(arena, &snapshot->saved);
+	const char *cause = contradiction(arena, &enabled, &locked),
 		   *file = shell_word(arena, list->name);
 	if (cause) {
 		report->notices.count = notices;

@@ -26,7 +26,7 @@ void state_file_write(const struct history_entry *entry, const struct state *sta
                       struct buffer *out)
 {
 	json_object(out, NULL);
-	json_integer(out, "format", STATE_FORMAT);
+	json_integer(out, "format", state_has_disabled(state) ? STATE_FORMAT : 1);
 	json_integer(out, "number", (int64_t)entry->number);
 	json_integer(out, "time", (int64_t)entry->time);
 	write_command(out, entry->command);

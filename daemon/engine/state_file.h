@@ -4,7 +4,8 @@
 
 #include "daemon/engine/history.h"
 
-enum { STATE_FORMAT = 1, STATE_HEADER_LIMIT = 4096 };
+/* Format 2 adds disabled members. A state without any is written in format 1, for older packds. */
+enum { STATE_FORMAT = 2, STATE_HEADER_LIMIT = 4096 };
 
 void state_file_write(const struct history_entry *entry, const struct state *state,
                       struct buffer *out);

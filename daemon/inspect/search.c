@@ -50,8 +50,10 @@ static int compare_members(const void *a, const void *b)
 static member_list missing_members(const struct filter *filter)
 {
 	member_list missing = { 0 };
-	LIST_EACH (member, &filter->snapshot->order.members)
-		if (!member->pack && !filter->tag && glob_match(filter->glob, member->id.key))
+	const struct snapshot *snapshot = filter->snapshot;
+	LIST_EACH (member, &(filter->only_loaded ? &snapshot->order : &snapshot->mod_list)->members)
+		if (!member->pack && !snapshot_disabled_copy(snapshot, &member->id) &&
+		    !filter->tag && glob_match(filter->glob, member->id.key))
 			LIST_ADD(filter->arena, &missing, member);
 	LIST_SORT(&missing, compare_members);
 	return missing;

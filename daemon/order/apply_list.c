@@ -21,28 +21,58 @@ static bool repeats_order(struct arena *arena, const struct list_file *list,
 	return next == list->lines.count;
 }
 
-static bool add_goals(struct formula *formula, const struct list_file *list,
-                      const struct state *current)
+/* Gives the lines to meet, and their specs. */
+static bool read_lines(const struct list_file *list, const struct state *current,
+                       struct list_file *kept, spec_list *specs, struct report *report)
 {
-	const bool skips_held = repeats_order(formula->arena, list, current);
+	const bool skips_held = repeats_order(report->arena, list, current);
 	const struct member *member = current->members.at;
-	formula_expect(formula, list->lines.count);
 	LIST_EACH (line, &list->lines) {
 		while (skips_held && !member->pack)
 			member++;
 		if (skips_held && member++->held)
 			continue;
-		struct goal goal = { .want = line->want,
-			             .line = line->line,
-			             .choices = formula_choices(formula, &line->want) };
-		const char *fault = spec_parse(formula->arena, line->want.spec, &goal.spec);
+		struct spec spec;
+		const char *fault = spec_parse(report->arena, line->want.spec, &spec);
 		if (fault)
-			return report_fail(formula->report, PACK_ERROR_REFUSED, "%s:%u: %s",
-			                   list->name, line->line, fault);
-		goal.former = formula_recall(formula, &goal.spec);
-		LIST_ADD(formula->arena, &formula->goals, goal);
+			return report_fail(report, PACK_ERROR_REFUSED, "%s:%u: %s", list->name,
+			                   line->line, fault);
+		LIST_ADD(report->arena, &kept->lines, *line);
+		LIST_ADD(report->arena, specs, spec);
 	}
 	return true;
+}
+
+static void add_goals(struct formula *formula, const struct list_file *list, const spec_list *specs)
+{
+	formula_expect(formula, specs->count);
+	for (size_t i = 0; i < specs->count; i++) {
+		const struct list_line *line = &list->lines.at[i];
+		LIST_ADD(formula->arena, &formula->goals,
+		         (struct goal){ .want = line->want,
+		                        .spec = specs->at[i],
+		                        .choices = formula_choices(formula, &line->want),
+		                        .former = formula_recall(formula, &specs->at[i]),
+		                        .line = line->line });
+	}
+}
+
+/* A pack that no line names stays disabled, unless the list cannot do without it. */
+static void keep_disabled(struct formula *formula)
+{
+	const struct state *saved = formula->base.state;
+	for (uint32_t i = 0; i < saved->members.count; i++)
+		if (saved->members.at[i].disabled)
+			formula->treatments[i] = (struct treatment){ .policy = RECOMMENDS_KEEP,
+				                                     .excused_in = &formula->base,
+				                                     .was = i };
+	LIST_EACH (member, &saved->members)
+		if (member->disabled)
+			formula_keep(
+				formula,
+				(struct keep){
+					.candidate =
+						formula_copies(formula, &member->id)->current });
 }
 
 static bool is_bare(const struct goal *goal, const struct name *id)
@@ -70,7 +100,8 @@ static void treat_listed(struct formula *formula)
 	}
 	for (size_t i = 0; i < formula->ids.count; i++) {
 		struct id_copies *copies = formula->ids.at[i];
-		for (size_t j = 0; copies->treatment.policy && j < copies->member->needs.count;
+		for (size_t j = 0; copies->treatment.policy == RECOMMENDS_WHILE_LISTED &&
+		                   j < copies->member->needs.count;
 		     j++) {
 			const struct member *needed =
 				&formula->base.state->members
@@ -111,6 +142,14 @@ static void annotate(struct plan *plan)
 		          &draft->state.members.at[place]);
 		draft->placings[place].listed = true;
 	}
+	/* A disabled pack takes no listed one from its turn. */
+	LIST_EACH (member, &draft->state.members) {
+		size_t kept = 0;
+		LIST_EACH (need, &member->needs)
+			if (!member->disabled || !draft->placings[need->member].listed)
+				member->needs.at[kept++] = *need;
+		member->needs.count = kept;
+	}
 	/* A listed dependency that nothing needs any more is there because it is listed. */
 	const bool *reached = state_reach(plan->solver.arena, &draft->state, NULL);
 	LIST_EACH (root, &draft->roots)
@@ -146,14 +185,19 @@ static void tell_moved_up(const struct formula *formula, const struct state *res
 bool resolve_list(const struct catalog *catalog, const struct state *current,
                   const struct list_file *list, struct state *result, struct report *report)
 {
-	const struct state saved = saved_part(report->arena, current);
+	struct list_file lines = { 0 };
+	spec_list specs = { 0 };
+	if (!read_lines(list, current, &lines, &specs, report))
+		return false;
+	struct state saved = saved_part(report->arena, current);
+	saved = state_enable(report->arena, catalog, &saved, &specs);
 	struct plan plan = { .annotate = annotate };
 	struct formula *formula = &plan.formula;
 	formula_start(formula, catalog, &saved, 0, report);
 	formula->file = list->name;
 	formula->prefers_earliest = true;
-	if (!add_goals(formula, list, current))
-		return false;
+	add_goals(formula, &lines, &specs);
+	keep_disabled(formula);
 	treat_listed(formula);
 	if (!request_solve(&plan, result))
 		return false;

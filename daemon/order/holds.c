@@ -153,6 +153,8 @@ bool resolve_holds(const struct catalog *catalog, const struct state *saved, con
                    const struct state *previous, struct state *result, struct report *report)
 {
 	static const struct state nothing;
+	const struct state enabled = state_enabled(report->arena, saved);
+	saved = &enabled;
 	previous = previous ? previous : &nothing;
 	if (!holds->count || is_met(report->arena, saved, holds, previous)) {
 		*result = holds->count ? *previous : *saved;
@@ -168,6 +170,7 @@ bool resolve_holds(const struct catalog *catalog, const struct state *saved, con
 	const struct map standing = treat_members(formula, &earlier, places);
 	LIST_EACH (hold, holds) {
 		struct goal goal = { .want = hold->want,
+			             .verb = "hold",
 			             .hold = hold,
 			             .choices = formula_choices(formula, &hold->want) };
 		if (!spec_read(catalog, hold->want.spec, &goal.spec, report))

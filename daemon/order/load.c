@@ -5,61 +5,65 @@
 #include "libpack/common/glob.h"
 
 struct load {
-	const struct situation *now;
+	const struct situation *asked_in, *now; /* the latter has the named packs enabled */
 	const struct load_request *request;
+	spec_list specs;
 	struct plan plan;
 	uint32_t landmark; /* the place of --before or --after, or MAP_NONE */
 };
 
-typedef LIST(struct spec) spec_list;
-
-static bool add_glob(const struct formula *formula, const char *glob, spec_list *specs)
+static bool add_glob(const struct catalog *catalog, const char *glob, spec_list *specs,
+                     struct report *report)
 {
-	const struct pack_run packs = formula->catalog->packs;
-	const char *pattern = name_of(formula->arena, glob).key;
-	struct tally tally = { formula->report, "invalid packs were left out; see packctl check",
-		               0 };
+	struct arena *arena = report->arena;
+	const char *pattern = name_of(arena, glob).key;
+	struct tally tally = { report, "invalid packs were left out; see packctl check", 0 };
 	const size_t before = specs->count;
-	for (size_t i = 0; i < packs.count; i++) {
-		const struct pack *pack = packs.at[i];
-		if ((i && name_same(&packs.at[i - 1]->id, &pack->id)) ||
+	for (size_t i = 0; i < catalog->packs.count; i++) {
+		const struct pack *pack = catalog->packs.at[i];
+		if ((i && name_same(&catalog->packs.at[i - 1]->id, &pack->id)) ||
 		    !(glob_match(pattern, pack->id.key) || strcmp(pattern, pack->id.key) == 0))
 			continue;
 		if (!pack->invalid)
-			LIST_ADD(formula->arena, specs, spec_of_id(formula->arena, &pack->id));
+			LIST_ADD(arena, specs, spec_of_id(arena, &pack->id));
 		else if (tally_admits(&tally))
-			report_notice(formula->report, "left out %s, which is invalid: %s",
-			              pack->id.text,
-			              problem_text(formula->arena, pack->site.path, pack->invalid));
+			report_notice(report, "left out %s, which is invalid: %s", pack->id.text,
+			              invalid_text(arena, pack));
 	}
 	tally_finish(&tally);
-	return specs->count > before || report_fail(formula->report, PACK_ERROR_REFUSED,
-	                                            "no %spack matches %s\n  try: packctl list",
-	                                            tally.count ? "valid " : "", glob);
+	return specs->count > before ||
+	       report_fail(report, PACK_ERROR_REFUSED, "no %spack matches %s\n  try: packctl list",
+	                   tally.count ? "valid " : "", glob);
 }
 
-static bool add_goals(struct formula *formula, const struct load_request *request)
+static bool read_specs(struct load *load, struct report *report)
 {
-	spec_list specs = { 0 };
-	LIST_EACH (text, &request->specs) {
+	const struct catalog *catalog = load->now->catalog;
+	LIST_EACH (text, &load->request->specs) {
 		const bool is_glob = glob_has_wildcard(*text);
 		struct spec spec;
-		if (is_glob ? !add_glob(formula, *text, &specs)
-		            : !spec_read(formula->catalog, *text, &spec, formula->report))
+		if (is_glob ? !add_glob(catalog, *text, &load->specs, report)
+		            : !spec_read(catalog, *text, &spec, report))
 			return false;
 		if (!is_glob)
-			LIST_ADD(formula->arena, &specs, spec);
+			LIST_ADD(report->arena, &load->specs, spec);
 	}
-	struct goal goal = { .want = request->choices,
-		             .choices = formula_choices(formula, &request->choices) };
-	formula_expect(formula, specs.count);
-	LIST_EACH (spec, &specs) {
+	return true;
+}
+
+static void add_goals(const struct load *load, struct formula *formula)
+{
+	const struct want *choices = &load->request->choices;
+	struct goal goal = { .want = *choices,
+		             .choices = formula_choices(formula, choices),
+		             .verb = load->request->only_enables ? "enable" : NULL };
+	formula_expect(formula, load->specs.count);
+	LIST_EACH (spec, &load->specs) {
 		goal.spec = *spec;
 		goal.want.spec = spec->text;
 		goal.former = formula_recall(formula, spec);
 		LIST_ADD(formula->arena, &formula->goals, goal);
 	}
-	return true;
 }
 
 /* The needs that a pack still has a rule for, which their target does not break. */
@@ -96,10 +100,11 @@ static void name_member(const struct load *load, struct formula *formula, uint32
 	treatment->excused_in = mends ? NULL : treatment->excused_in;
 	treatment->choices = formula_choices(formula, &merged);
 	/* A load that can unload would, if repeated, fill the room that it has made. */
+	const bool retries = !want_has_choices(choices) && !load->request->replace &&
+	                     !load->request->only_enables;
 	treatment->policy = !want_same(&old, &merged) ? RECOMMENDS_TRIM
-	                    : want_has_choices(choices) || load->request->replace
-	                            ? RECOMMENDS_KEEP
-	                            : RECOMMENDS_RETRY;
+	                    : retries                 ? RECOMMENDS_RETRY
+	                                              : RECOMMENDS_KEEP;
 	const need_list live = mends ? live_needs(formula, member) : member->needs;
 	if (live.count == member->needs.count)
 		return;
@@ -132,7 +137,9 @@ static void treat_members(const struct load *load, struct formula *formula, bool
 			continue;
 		/* An alias or a choice that has been asked for before is met already, by whatever
 		 * pack. */
-		name_member(load, formula, place, !goal->former, &pruned);
+		name_member(load, formula, place,
+		            !goal->former || load->asked_in->saved->members.at[place].disabled,
+		            &pruned);
 		LIST_ADD(formula->arena, &named, place);
 		mends_missing |= !saved->members.at[place].pack;
 	}
@@ -277,22 +284,21 @@ static void annotate(struct plan *plan)
 			member->wants.at[0].spec = member->id.text;
 		}
 	}
-	for (size_t i = 0; i < formula->goals.count; i++)
+	for (size_t i = 0; !load->request->only_enables && i < formula->goals.count; i++)
 		add_want(arena, &plan->draft.state.members.at[plan_goal_place(plan, i)],
 		         &formula->goals.at[i]);
 	if (load->landmark != MAP_NONE)
 		place_by_landmark(load);
 }
 
-static bool pose(struct load *load, bool may_unload, struct report *report)
+static void pose(struct load *load, bool may_unload, struct report *report)
 {
 	const struct situation *now = load->now;
 	struct formula *formula = &load->plan.formula;
 	load->plan = (struct plan){ .annotate = annotate, .context = load };
 	formula_start(formula, now->catalog, now->saved, now->saved->members.count, report);
 	formula->expands_fixed = want_has_choices(&load->request->choices);
-	if (!add_goals(formula, load->request))
-		return false;
+	add_goals(load, formula);
 	treat_members(load, formula, !may_unload);
 	/* What is asked for declines nothing on behalf of a loaded pack that leads to it first. */
 	for (size_t i = 0;
@@ -305,7 +311,6 @@ static bool pose(struct load *load, bool may_unload, struct report *report)
 		keep_held(formula, now->order);
 	if (may_unload)
 		keep_most(formula);
-	return true;
 }
 
 /* Flags the other providers of the named packs' aliases, but for those that the named packs
@@ -358,10 +363,10 @@ static bool refuse(struct load *load, struct report *report)
 {
 	struct load_request replacing = *load->request;
 	replacing.replace = true;
-	const char *refusal = !load->request->without_advice && load->plan.refutation &&
-	                                      !load->request->replace &&
-	                                      load->now->saved->members.count
-	                              ? load_refusal(report->arena, load->now, &replacing)
+	const bool may_help = load->plan.refutation && load->now->saved->members.count &&
+	                      !load->request->replace && !load->request->only_enables;
+	const char *refusal = may_help && !load->request->without_advice
+	                              ? load_refusal(report->arena, load->asked_in, &replacing)
 	                              : NULL;
 	return refusal ? report_fail(report, PACK_ERROR_REFUSED, "%s", refusal)
 	               : explain_refusal(&load->plan);
@@ -372,14 +377,13 @@ static bool solve(struct load *load, struct state *result, struct report *report
 	const struct load_request *request = load->request;
 	const char *landmark = request->before ? request->before : request->after;
 	struct plan *plan = &load->plan;
-	const size_t notices = report->notices.count;
-	if ((landmark && !find_saved(load->now, landmark, &load->landmark, report)) ||
-	    !pose(load, false, report))
+	if (landmark && !find_saved(load->now, landmark, &load->landmark, report))
 		return false;
+	pose(load, false, report);
 	bool solved = plan_solve(plan, result);
 	if (!solved && plan->refutation && request->replace) {
-		report->notices.count = notices;
-		solved = pose(load, true, report) && plan_solve(plan, result);
+		pose(load, true, report);
+		solved = plan_solve(plan, result);
 	}
 	if (!(solved ? explain_choices(plan, result) : refuse(load, report)))
 		return false;
@@ -397,7 +401,7 @@ static void follow_up(const struct load *load, struct state *result, struct repo
 	const struct plan *plan = &load->plan;
 	bool may_differ = plan->skipped.count && now->holds.count, differs = false;
 	LIST_EACH (member, &result->members)
-		may_differ |= !is_at_source(member);
+		may_differ |= !is_at_source(member) && !member->disabled;
 	if (!may_differ)
 		return;
 	struct report quiet = { .arena = report->arena,
@@ -409,12 +413,12 @@ static void follow_up(const struct load *load, struct state *result, struct repo
 		return;
 	const struct state_index index = index_state(report->arena, NULL, &order);
 	LIST_EACH (keep, &plan->formula.keeps)
-		differs |= keep->candidate->copies->held_at &&
+		differs |= keep->candidate->copies->held_at && keep->candidate->pack &&
 		           index_find_pack(&index, keep->candidate->pack) == MAP_NONE;
 	for (size_t i = 0; i < saved.members.count; i++)
 		differs |= saved.members.at[i].pack != result->members.at[i].pack;
-	struct load again = { &(struct situation){ now->catalog, &saved, &order, now->holds },
-		              load->request, .landmark = MAP_NONE };
+	const struct situation then = { now->catalog, &saved, &order, now->holds };
+	struct load again = { &then, &then, load->request, load->specs, .landmark = MAP_NONE };
 	if (differs && solve(&again, &more, &quiet) &&
 	    resolve_holds(now->catalog, &more, &now->holds, now->order, &order, &quiet))
 		*result = more;
@@ -423,11 +427,16 @@ static void follow_up(const struct load *load, struct state *result, struct repo
 bool resolve_load(const struct situation *now, const struct load_request *request,
                   struct state *result, struct report *report)
 {
-	struct load load = { .now = now, .request = request, .landmark = MAP_NONE };
-	if (!check_usage(request, report) || !solve(&load, result, report))
+	struct load load = { now, now, request, .landmark = MAP_NONE };
+	if (!check_usage(request, report) || !read_specs(&load, report))
+		return false;
+	const struct state enabled =
+		state_enable(report->arena, now->catalog, now->saved, &load.specs);
+	load.now = &(struct situation){ now->catalog, &enabled, now->order, now->holds };
+	if (!solve(&load, result, report))
 		return false;
 	follow_up(&load, result, report);
-	if (!request->without_advice)
+	if (!request->without_advice && !request->only_enables)
 		tell_of_named(now, &load.plan.formula, result);
 	return request_finish(&load.plan, result);
 }
@@ -441,6 +450,8 @@ bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct
 		                                         .order = &nothing },
 		             .request = &(struct load_request){ .specs = *specs },
 		             .landmark = MAP_NONE };
-	return pose(&load, false, report) && request_solve(&load.plan, result) &&
-	       request_finish(&load.plan, result);
+	if (!read_specs(&load, report))
+		return false;
+	pose(&load, false, report);
+	return request_solve(&load.plan, result) && request_finish(&load.plan, result);
 }

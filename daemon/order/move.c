@@ -105,9 +105,6 @@ bool resolve_move(const struct situation *now, const struct move_request *reques
 	*result = state_relink(&move.after, true);
 	result->members.at[move.to].moves++;
 	/* A move unloads nothing, though another pack may now do a dependency's job. */
-	const bool *reached = state_reach(arena, result, NULL);
-	LIST_EACH (member, &result->members)
-		if (!reached[member - result->members.at])
-			member->wants = wants_of_id(arena, &member->id);
+	state_want_unreached(arena, result);
 	return true;
 }

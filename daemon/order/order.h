@@ -12,12 +12,19 @@ struct load_request {
 	struct want choices; /* its spec is not used */
 	bool replace;
 	const char *before, *after; /* at most one */
-	bool without_advice;        /* it is only a trial, or its packs are not on disk yet */
+	bool only_enables;   /* no pack becomes wanted, and no recommendation is tried again */
+	bool without_advice; /* it is only a trial, or its packs are not on disk yet */
 };
 
 struct unload_request {
 	text_list ids; /* or specs, or globs */
 	bool all, cascade, keep_deps;
+};
+
+/* To disable or to enable. */
+struct toggle_request {
+	text_list ids; /* or specs, or globs */
+	bool cascade;  /* also the packs that require them */
 };
 
 enum destination { MOVE_BEFORE, MOVE_AFTER, MOVE_FIRST, MOVE_LAST };
@@ -37,7 +44,7 @@ struct upgrade_request {
 struct situation {
 	const struct catalog *catalog;
 	const struct state *saved;
-	const struct state *order; /* that, with the holds laid over it */
+	const struct state *order; /* that, less the disabled packs, with the holds laid over it */
 	hold_list holds;
 };
 
@@ -52,14 +59,18 @@ bool resolve_load(const struct situation *now, const struct load_request *reques
                   struct state *result, struct report *report);
 bool resolve_unload(const struct situation *now, const struct unload_request *request,
                     struct state *result, struct report *report);
+bool resolve_disable(const struct situation *now, const struct toggle_request *request,
+                     struct state *result, struct report *report);
+bool resolve_enable(const struct situation *now, const struct toggle_request *request,
+                    struct state *result, struct report *report);
 bool resolve_move(const struct situation *now, const struct move_request *request,
                   struct state *result, struct report *report);
 bool resolve_upgrade(const struct situation *now, const struct upgrade_request *request,
                      struct state *result, struct report *report);
 
-/* Lays `holds` over `saved`, which keeps its order, or fails and says which hold cannot be kept.
- * Packs held in `previous`, an earlier result that may be NULL, stay where that is possible, also
- * when they are missing. */
+/* Lays `holds` over the enabled packs of `saved`, which keep their order, or fails and says which
+ * hold cannot be kept. Packs held in `previous`, an earlier result that may be NULL, stay where
+ * that is possible, also when they are missing. */
 bool resolve_holds(const struct catalog *catalog, const struct state *saved, const hold_list *holds,
                    const struct state *previous, struct state *result, struct report *report);
 
@@ -76,6 +87,10 @@ bool resolve_list(const struct catalog *catalog, const struct state *current,
 bool resolve_lock(const struct catalog *catalog, const struct state *current,
                   const struct list_file *lock, const pack_array *pinned, struct state *result,
                   struct report *report);
+
+/* What either has given, with the packs of `saved` that stay disabled. */
+struct state state_after_apply(struct arena *arena, const struct state *applied,
+                               const struct state *saved);
 
 /* Parses a spec that came with a request; a fault is one of usage. */
 bool spec_read(const struct catalog *catalog, const char *text, struct spec *spec,

@@ -1,6 +1,7 @@
 #include "daemon/order/request.h"
 
 #include "daemon/order/advice.h"
+#include "libpack/common/glob.h"
 
 bool request_solve(struct plan *plan, struct state *result)
 {
@@ -89,6 +90,33 @@ bool find_saved(const struct situation *now, const char *text, uint32_t *place,
 	                   held == MAP_NONE ? arena_printf(arena, "%s is not loaded", text)
 	                                    : only_held_text(arena, now->order, held),
 	                   advise_load(arena, now, text));
+}
+
+bool find_all_saved(const struct situation *now, const text_list *texts, index_list *places,
+                    struct report *report)
+{
+	struct arena *arena = report->arena;
+	const struct state_index saved = index_state(arena, now->catalog, now->saved);
+	LIST_EACH (text, texts) {
+		const struct name name = name_of(arena, *text);
+		const size_t before = places->count;
+		uint32_t place = index_find(&saved, &name);
+		if (!glob_has_wildcard(*text)) {
+			if (place == MAP_NONE && !find_saved(now, *text, &place, report))
+				return false;
+			LIST_ADD(arena, places, place);
+			continue;
+		}
+		for (uint32_t i = 0; i < now->saved->members.count; i++)
+			if (glob_match(name.key, now->saved->members.at[i].id.key))
+				LIST_ADD(arena, places, i);
+		if (places->count == before)
+			return report_fail(report, PACK_ERROR_REFUSED,
+			                   "no pack in the saved order matches %s\n"
+			                   "  try: packctl order",
+			                   *text);
+	}
+	return true;
 }
 
 struct state saved_part(struct arena *arena, const struct state *order)

@@ -10,6 +10,7 @@ struct unload {
 	struct arena *arena;
 	struct state_index saved, order;
 	bool *named;
+	bool disables; /* the named packs, instead of unloading them */
 	/* If a load has just added packs, which move before others do. */
 	const struct state_index *before_load;
 
@@ -86,19 +87,23 @@ static uint32_t find_substitute(struct unload *unload, const struct user *user, 
 	return MAP_NONE;
 }
 
-/* Not if an edit has taken the rule away. */
+/* Not if an edit has taken the rule away, or the pack is disabled. */
 static bool is_binding(const struct member *member, const struct need *need)
 {
-	return !member->pack || need_rule(member, need);
+	return member->pack ? need_rule(member, need) != NULL : !member->disabled;
 }
 
 static void cut_users(struct unload *unload, uint32_t lost, bool may_reorder)
 {
 	const user_list users = unload->users[lost];
 	LIST_EACH (user, &users) {
-		if (unload->gone[user->member])
-			continue;
 		const bool is_hard = user->need->kind == RULE_REQUIRES;
+		/* A disabled pack stays, so only an enabled one's requirement has to look
+		 * elsewhere. */
+		if (unload->gone[user->member] ||
+		    (unload->disables &&
+		     (!is_hard || unload->draft.state.members.at[user->member].disabled)))
+			continue;
 		const uint32_t substitute = find_substitute(unload, user, may_reorder || !is_hard);
 		if (substitute != MAP_NONE) {
 			user->need->member = substitute;
@@ -154,26 +159,28 @@ static bool refuse_required(const struct unload *unload, const index_list *block
 	LIST_EACH (index, blockers)
 		LIST_ADD(arena, &ids, state->members.at[*index].id.text);
 	const char *id = state->members.at[named].id.text;
+	const char *verb = unload->disables ? "disable" : "unload";
 	struct buffer *out = arena_buffer(arena);
-	buffer_printf(out, "cannot unload %s: %s requires it", id,
+	buffer_printf(out, "cannot %s %s: %s requires it", verb, id,
 	              state->members.at[blocker].id.text);
 	trail_write(arena, out, "\n  ", state, state_trails(arena, state, named), blocker);
 	for (size_t i = 0; i < fall.count; i = next_shown(out, "\n  ", i, fall.count))
 		buffer_printf(out, "\n  %s",
 		              need_text(arena, &state->members.at[fall.at[i]],
 		                        unload->fates[fall.at[i]].need));
-	buffer_printf(out, "\n  try: packctl unload --cascade %s, which also unloads %s",
-	              shell_word(arena, id), texts_join(arena, &ids, ", ", MOST_NAMED));
+	buffer_printf(out, "\n  try: packctl %s --cascade %s, which also %ss %s", verb,
+	              shell_word(arena, id), verb, texts_join(arena, &ids, ", ", MOST_NAMED));
 	return report_fail(unload->report, PACK_ERROR_REFUSED, "%s", buffer_text(out));
 }
 
-/* A pack that would leave anyway, as a dependency of the named ones, is not in the way. */
-static bool check_required(const struct unload *unload)
+/* A pack that would leave anyway, as a dependency of those that are `leaving`, is not in the way.
+ */
+static bool check_required(const struct unload *unload, const bool *leaving)
 {
-	const bool *reached = state_reach(unload->arena, &unload->draft.state, unload->named);
+	const bool *reached = state_reach(unload->arena, &unload->draft.state, leaving);
 	index_list blockers = { 0 };
 	LIST_EACH (index, &unload->falling)
-		if (reached[*index])
+		if (reached[*index] && !unload->named[*index])
 			LIST_ADD(unload->arena, &blockers, *index);
 	return !blockers.count || refuse_required(unload, &blockers);
 }
@@ -184,7 +191,7 @@ static void decline_lost(const struct unload *unload, struct member *member)
 	struct want choices = { 0 };
 	LIST_EACH (need, &member->needs) {
 		struct spec spec;
-		if (!unload->gone[need->member])
+		if (!unload->gone[need->member] || need->kind == RULE_REQUIRES)
 			continue;
 		const char *id = unload->draft.state.members.at[need->member].id.text;
 		const struct name name = name_of(unload->arena, id);
@@ -245,7 +252,7 @@ static bool remove_named(struct unload *unload, struct state *result)
 	cycle_list cycles;
 	for (bool may_reorder = true;; may_reorder = false) {
 		cascade(unload, may_reorder);
-		if (!unload->request->cascade && !check_required(unload))
+		if (!unload->request->cascade && !check_required(unload, unload->named))
 			return false;
 		keep_remaining(unload);
 		if (arrange(unload->arena, now->catalog, &unload->draft, result, &cycles) ||
@@ -256,21 +263,26 @@ static bool remove_named(struct unload *unload, struct state *result)
 	return true;
 }
 
+static struct unload unload_start(const struct situation *now, struct report *report)
+{
+	struct arena *arena = report->arena;
+	return (struct unload){ .now = now,
+		                .report = report,
+		                .arena = arena,
+		                .saved = index_state(arena, now->catalog, now->saved),
+		                .order = index_state(arena, now->catalog, now->order),
+		                .named = NEW_ARRAY(arena, bool, now->saved->members.count) };
+}
+
 bool resolve_unload(const struct situation *now, const struct unload_request *request,
                     struct state *result, struct report *report)
 {
-	struct arena *arena = report->arena;
 	if (request->all == (request->ids.count > 0))
 		return report_fail(
 			report, PACK_ERROR_USAGE,
 			"name the packs to unload, or give --all alone\n  try: packctl order");
-	struct unload unload = { .now = now,
-		                 .request = request,
-		                 .report = report,
-		                 .arena = arena,
-		                 .saved = index_state(arena, now->catalog, now->saved),
-		                 .order = index_state(arena, now->catalog, now->order),
-		                 .named = NEW_ARRAY(arena, bool, now->saved->members.count) };
+	struct unload unload = unload_start(now, report);
+	unload.request = request;
 	memset(unload.named, request->all, now->saved->members.count);
 	struct tally absent = { report, "packs are not loaded", 0 };
 	LIST_EACH (text, &request->ids)
@@ -283,18 +295,57 @@ bool resolve_unload(const struct situation *now, const struct unload_request *re
 struct state state_evict(const struct situation *now, const struct state *loaded, bool *rivals,
                          struct report *report)
 {
-	struct arena *arena = report->arena;
-	const struct state_index before = index_state(arena, now->catalog, now->saved);
-	struct unload unload = { .now = &(struct situation){ now->catalog, loaded, now->order,
-		                                             now->holds },
-		                 .request = &(struct unload_request){ .cascade = true },
-		                 .report = report,
-		                 .arena = arena,
-		                 .saved = index_state(arena, now->catalog, loaded),
-		                 .order = index_state(arena, now->catalog, now->order),
-		                 .before_load = &before,
-		                 .named = rivals };
+	const struct state_index before = index_state(report->arena, now->catalog, now->saved);
+	const struct situation after = { now->catalog, loaded, now->order, now->holds };
+	struct unload unload = unload_start(&after, report);
+	unload.request = &(struct unload_request){ .cascade = true };
+	unload.before_load = &before;
+	unload.named = rivals;
 	struct state result;
 	remove_named(&unload, &result);
 	return result;
+}
+
+/* Whoever turns a pack off may expect what it has brought to go with it. */
+static void tell_left_over(const struct unload *unload, const struct state *result)
+{
+	struct arena *arena = unload->arena;
+	const bool *was_needed = state_reach_enabled(arena, unload->now->saved);
+	const bool *is_needed = state_reach_enabled(arena, result);
+	text_list ids = { 0 };
+	for (size_t i = 0; i < result->members.count; i++)
+		if (was_needed[i] && !is_needed[i] && !result->members.at[i].disabled)
+			LIST_ADD(arena, &ids, result->members.at[i].id.text);
+	if (ids.count)
+		report_notice(
+			unload->report, "still loaded, though only disabled packs need %s: %s",
+			ids.count > 1 ? "them" : "it", texts_join(arena, &ids, ", ", MOST_NAMED));
+}
+
+/* Nothing moves, so only an earlier pack can stand in for a required one. */
+bool resolve_disable(const struct situation *now, const struct toggle_request *request,
+                     struct state *result, struct report *report)
+{
+	struct unload unload = unload_start(now, report);
+	unload.disables = true;
+	index_list places = { 0 };
+	if (!find_all_saved(now, &request->ids, &places, report))
+		return false;
+	LIST_EACH (place, &places)
+		unload.named[*place] = !now->saved->members.at[*place].disabled;
+	*result = *now->saved;
+	cascade(&unload, false);
+	if (!unload.falling.count)
+		return true;
+	if (!request->cascade && !check_required(&unload, NULL))
+		return false;
+	*result = unload.draft.state;
+	LIST_EACH (place, &unload.falling) {
+		result->members.at[*place].disabled = true;
+		result->members.at[*place].pack = NULL;
+	}
+	state_want_unreached(unload.arena, result);
+	tell_still_held(&unload);
+	tell_left_over(&unload, result);
+	return true;
 }

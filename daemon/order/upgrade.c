@@ -227,11 +227,16 @@ bool resolve_upgrade(const struct situation *now, const struct upgrade_request *
 	const text_list *ids = &request->ids;
 	const struct catalog *catalog = without_skipped(report->arena, now, &request->skipped);
 	index_list named = { 0 };
-	LIST_EACH (id, ids) {
-		uint32_t place;
-		if (!find_saved(now, *id, &place, report))
-			return false;
-		LIST_ADD(report->arena, &named, place);
+	if (!find_all_saved(now, ids, &named, report))
+		return false;
+	LIST_EACH (place, &named) {
+		const struct member *member = &now->saved->members.at[*place];
+		if (member->disabled)
+			report_notice(
+				report,
+				"%s is disabled, and stays as it is\n  try: packctl enable %s",
+				member_label(report->arena, member),
+				shell_word(report->arena, member->id.text));
 	}
 	for (uint32_t i = 0; !ids->count && i < now->saved->members.count; i++)
 		if (now->saved->members.at[i].wants.count)

@@ -92,16 +92,19 @@ static bool may_remove(const struct snapshot *snapshot, const struct pack *pack,
 		                   "  try: remove the pack around it, or edit that pack",
 		                   pack->id.text, (int)pack->site.parent_length, path);
 	const size_t length = strlen(path);
-	LIST_EACH (member, &snapshot->order.members) {
-		const char *other = member->pack ? member->pack->site.path : "";
+	LIST_EACH (member, &snapshot->mod_list.members) {
+		const char *other = member->pack       ? member->pack->site.path
+		                    : member->disabled ? member->source
+		                                       : "";
 		if (strncmp(other, path, length) == 0 && (!other[length] || other[length] == '/'))
-			return report_fail(report, PACK_ERROR_REFUSED, "%s is loaded%s\n  try: %s",
-			                   member->id.text,
-			                   other[length] ? arena_printf(report->arena,
-			                                                ", and is nested in %s",
-			                                                pack->id.text)
-			                                 : "",
-			                   unload_remedy(report->arena, &snapshot->order, member));
+			return report_fail(
+				report, PACK_ERROR_REFUSED, "%s is %s%s\n  try: %s",
+				member->id.text,
+				member->disabled ? "disabled, but in the load order" : "loaded",
+				other[length] ? arena_printf(report->arena, ", and is nested in %s",
+			                                     pack->id.text)
+					      : "",
+				unload_remedy(report->arena, &snapshot->mod_list, member));
 	}
 	return (strcmp(path, root) != 0 && access(root, W_OK) == 0) ||
 	       report_fail(report, PACK_ERROR_REFUSED,

@@ -20,6 +20,7 @@ FAULTS = {
 CAUSE = re.compile("memory|No space left|Input/output error")
 WITHOUT = ["t.first"]
 WITH = ["t.first", "t.base", "t.mod.music", "t.mod"]
+DISABLED = WITH[:-1]
 
 
 @pytest.fixture(params=["no links", "links"])
@@ -48,7 +49,8 @@ def check_whole(packd):
     connection = packd.connect()
     order = connection.call("order")["order"]
     packs = [(pack["id"], pack["state"]) for pack in connection.call("list")["packs"]]
-    assert packs == [(id, "loaded" if id in order else "available") for id in sorted(WITH)]
+    absent = "disabled" if order == DISABLED else "available"
+    assert packs == [(id, "loaded" if id in order else absent) for id in sorted(WITH)]
     assert connection.call("info", spec="t.base")["title"] == "Bäse"
     return order
 
@@ -69,11 +71,22 @@ def unload(ask):
     return ask("unload", ids=["t.mod"])
 
 
+def disable(ask):
+    return ask("disable", ids=["t.mod"])
+
+
+def enable(ask):
+    return ask("enable", ids=["t.mod"])
+
+
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("change, back, old, new", [(load, unload, WITHOUT, WITH), (unload, load, WITH, WITHOUT)],
-                         ids=["load", "unload"])
+@pytest.mark.parametrize("change, back, old, new", [
+    (load, unload, WITHOUT, WITH), (unload, load, WITH, WITHOUT),
+    (disable, enable, WITH, DISABLED), (enable, disable, DISABLED, WITH),
+], ids=["load", "unload", "disable", "enable"])
 def test_a_change_is_made_or_refused_as_a_whole(packd, fault, change, back, old, new):
     kinds, action = FAULTS[fault]
+    load(packd.connection.call)
     back(packd.connection.call)
     outcomes = set()
     for nth in packd.sweep():

@@ -32,7 +32,7 @@ def test_a_damaged_state_is_kept_and_reported(saved, damage):
 
 
 def test_a_state_in_a_newer_format_is_never_overwritten(saved):
-    newer = (saved.home / "state").read_bytes().replace(b'"format":1', b'"format":2')
+    newer = (saved.home / "state").read_bytes().replace(b'"format":1', b'"format":3')
     (saved.home / "state").write_bytes(newer)
     assert "newer packd" in saved.run("unload", "--all", status=4).stderr
     assert (saved.home / "state").read_bytes() == newer
@@ -50,6 +50,18 @@ def test_format_1_opens_whole(ws):
     assert [entry["number"] for entry in ws.json("history")["history"]] == [1, 2, 3]
     ws.run("undo")
     assert ws.rows("unload", "t.app") == [["-", "t.app", "0"], ["-", "t.map", "0"]]
+
+
+def test_format_2_opens_whole(ws):
+    shutil.copytree(SOURCE / "tests/fixtures/home-2", ws.home)
+    ws.pack("t.app", "requires <t.lib>\nrecommends <t.skin, t.map>")
+    for name in ("t.lib", "t.skin", "t.map", "t.last"):
+        ws.pack(name)
+    assert ws.order() == ["t.lib", "t.last"]
+    assert [row[0] for row in ws.rows("list") if row[2] == "disabled"] == ["t.app", "t.skin"]
+    ws.run("enable", "t.app", "t.skin")
+    assert ws.order() == ["t.lib", "t.skin", "t.app", "t.last"]
+    assert "--without t.map" in ws.run("why", "t.skin").stdout
 
 
 def test_history_keeps_the_last_hundred_changes(ws):

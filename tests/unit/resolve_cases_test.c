@@ -30,7 +30,8 @@ static void run(struct player *player, const char *command)
 	ck_assert_msg(player->was_refused || world_run(&again, command) ||
 	                      strstr(command, "unload") == command,
 	              "%s: refused when repeated: %s", player->place, test_report.message);
-	ck_assert_msg(state_same(&again.order, &player->world.order),
+	ck_assert_msg(state_same(&again.order, &player->world.order) &&
+	                      state_same(&again.saved, &player->world.saved),
 	              "%s: when repeated, it gives %s", player->place, order_text(&again.order));
 }
 
@@ -47,7 +48,9 @@ static void play(struct player *player, char *line)
 		run(player, text);
 	} else if (*line == '=') {
 		world_scan(&player->world);
-		const char *order = order_text(&player->world.order);
+		const struct state all = state_with_disabled(&test_arena, &player->world.order,
+		                                             &player->world.saved);
+		const char *order = order_text(&all);
 		ck_assert_msg(strcmp(order, text) == 0, "%s: the order is %s", player->place,
 		              order);
 	} else if (*line == '!') {

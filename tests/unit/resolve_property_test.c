@@ -298,8 +298,11 @@ static void check_rules(const struct state *state)
 			EXPECT(rule->kind != RULE_LOAD_BEFORE || !earlier);
 		}
 	}
-	const bool *reached = state_reach(&test_arena, state, NULL);
-	EXPECT(!memchr(reached, false, state->members.count));
+}
+
+static void check_reached(const struct state *state)
+{
+	EXPECT(!memchr(state_reach(&test_arena, state, NULL), false, state->members.count));
 }
 
 /* Wherever it is applied, a lock gives a state that has the same lock. */
@@ -318,6 +321,18 @@ static void check_lock(const struct world *world, const struct world *elsewhere)
 	}
 }
 
+static void expect_same(const struct world *after, const struct world *before)
+{
+	const bool same = state_same(&after->saved, &before->saved) &&
+	                  state_same(&after->order, &before->order);
+	if (!same) {
+		state_write(&before->saved, story);
+		buffer_add_text(story, "became\n");
+		state_write(&after->saved, story);
+	}
+	EXPECT(same);
+}
+
 static void check_repeat(const struct world *world, const char *command)
 {
 	struct world again = *world;
@@ -330,7 +345,7 @@ static void check_repeat(const struct world *world, const char *command)
 		command[strncmp(command, "unload", 6) == 0 ? 7 : strlen(command) - 1] - 'a';
 	EXPECT(done ||
 	       ((landmark || *command == 'u') && !selection_of(&world->saved, NULL).of[named]));
-	EXPECT(state_same(&again.saved, &world->saved) && state_same(&again.order, &world->order));
+	expect_same(&again, world);
 }
 
 static void check_stability(const struct world *world, const char *command)
@@ -338,7 +353,9 @@ static void check_stability(const struct world *world, const char *command)
 	check_repeat(world, command);
 	struct world again = *world;
 	EXPECT(world_run(&again, arena_printf(&test_arena, "apply %s", order_list(&world->order))));
-	EXPECT(state_same(&again.order, &world->order) && !test_report.notices.count);
+	buffer_printf(story, "its order is applied\n");
+	expect_same(&again, world);
+	EXPECT(!test_report.notices.count);
 
 	struct buffer *text = arena_buffer(&test_arena);
 	struct state read;
@@ -366,6 +383,8 @@ static bool run(struct world *world, struct world *shuffled, const char *command
 	}
 	check_rules(&world->saved);
 	check_rules(&world->order);
+	check_reached(&world->saved);
+	check_reached(&world->order);
 	const struct situation now = { world->catalog, &world->saved, &world->order, world->holds };
 	EXPECT(!order_audit(&test_arena, &now).count);
 	const step_list steps = state_steps(&test_arena, &world->saved, &world->order, NULL);
@@ -462,7 +481,7 @@ START_TEST(a_long_search_on_the_way_changes_no_answer)
 }
 END_TEST
 
-static const char *random_command(void)
+static const char *random_command(bool disables)
 {
 	static const char *const forms[] = {
 		"load @",
@@ -483,9 +502,16 @@ static const char *random_command(void)
 		"release",
 		"apply #;@;#",
 		"apply # --without #;#",
+		"disable #",
+		"disable # #",
+		"disable # --cascade",
+		"disable # --cascade",
+		"enable #",
+		"enable # --cascade",
 	};
+	const int count = COUNT_OF(forms) - (disables ? 0 : 6);
 	struct buffer *command = arena_buffer(&test_arena);
-	for (const char *form = forms[roll(COUNT_OF(forms))]; *form; form++) {
+	for (const char *form = forms[roll(count)]; *form; form++) {
 		const struct model_rule rule = random_rule(RULE_REQUIRES, 0, true);
 		if (*form == '@')
 			buffer_add_text(command, rule_spec(&rule));
@@ -502,7 +528,49 @@ START_TEST(every_command_keeps_every_rule)
 		struct world world = { 0 }, shuffled = { 0 };
 		make_worlds(&world, &shuffled, i % 2);
 		for (int step = 0; step < 12; step++)
-			run(&world, &shuffled, random_command());
+			run(&world, &shuffled, random_command(false));
+		arena_reset(&test_arena);
+	}
+}
+END_TEST
+
+/* A pack that is disabled and enabled again leaves all in its place. */
+static void check_round_trip(const struct world *world, int id)
+{
+	struct world toggled = *world;
+	if (!world_run(&toggled, arena_printf(&test_arena, "disable %c --cascade", 'a' + id)))
+		return;
+	const char *command = "enable";
+	const step_list steps = state_steps(&test_arena, &world->saved, &toggled.saved, NULL);
+	LIST_EACH (step, &steps)
+		command = arena_printf(&test_arena, "%s %s", command, step->member->id.text);
+	buffer_printf(story, "disable %c --cascade, and %s\n", 'a' + id, command);
+	EXPECT(world_run(&toggled, command));
+	EXPECT(strcmp(order_text(&toggled.saved), order_text(&world->saved)) == 0);
+}
+
+START_TEST(disabled_packs_take_no_part_and_keep_their_places)
+{
+	seed = 6000 + (uint64_t)_i;
+	for (int i = 0; i < CATALOGS_A_BATCH / 2; i++) {
+		struct world world = { 0 }, shuffled = { 0 };
+		make_worlds(&world, &shuffled, i % 2);
+		for (int step = 0; step < 16; step++) {
+			const char *command = random_command(step > 2);
+			const bool done = world_run(&world, command);
+			buffer_printf(story, "$ %s\n%s\n", command,
+			              done ? order_text(&world.saved) : test_report.message);
+			EXPECT(done || strstr(test_report.message, "\n  try: "));
+			if (!done)
+				continue;
+			const struct state enabled = state_enabled(&test_arena, &world.saved);
+			check_rules(&enabled);
+			check_rules(&world.order);
+			check_reached(&world.saved);
+			check_stability(&world, command);
+			if (!world.holds.count && !state_has_disabled(&world.saved))
+				check_round_trip(&world, roll(IDS));
+		}
 		arena_reset(&test_arena);
 	}
 }
@@ -531,7 +599,7 @@ START_TEST(no_edit_blocks_an_unrelated_change)
 		make_worlds(&world, &shuffled, false);
 		world_put(&world, "n", "");
 		for (int step = 0; step < 12; step++) {
-			const char *command = random_command();
+			const char *command = random_command(_i % 2);
 			world_run(&world, command);
 			buffer_printf(story, "$ %s\n%s\n", command, order_text(&world.order));
 			edit_at_random(&world);
@@ -555,7 +623,7 @@ START_TEST(a_change_does_nothing_when_repeated_whatever_was_edited_before)
 		struct world world = { 0 }, shuffled = { 0 };
 		make_worlds(&world, &shuffled, i % 2);
 		for (int step = 0; step < 12; step++) {
-			const char *command = random_command();
+			const char *command = random_command(_i % 2);
 			const bool done = world_run(&world, command);
 			buffer_printf(story, "$ %s\n%s\n", command,
 			              done ? order_text(&world.order) : "refused");
@@ -578,5 +646,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, no_edit_blocks_an_unrelated_change, 0, BATCHES);
 	tcase_add_loop_test(tests, it_refuses_only_the_unsolvable_and_takes_what_is_preferred, 0,
 	                    BATCHES);
+	tcase_add_loop_test(tests, disabled_packs_take_no_part_and_keep_their_places, 0, BATCHES);
 	tcase_add_loop_test(tests, every_command_keeps_every_rule, 0, BATCHES);
 }

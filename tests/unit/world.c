@@ -106,8 +106,12 @@ static bool run_apply(const struct world *world, const char *lines, struct state
 	for (char *end = text; (end = strchr(end, ';'));)
 		*end = '\n';
 	struct list_file list;
-	return list_file_parse("list", text, strlen(text), &list, &test_report) &&
-	       resolve_list(world->catalog, &world->order, &list, next, &test_report);
+	const struct state current = state_with_disabled(&test_arena, &world->order, &world->saved);
+	if (!list_file_parse("list", text, strlen(text), &list, &test_report) ||
+	    !resolve_list(world->catalog, &current, &list, next, &test_report))
+		return false;
+	*next = state_after_apply(&test_arena, next, &world->saved);
+	return true;
 }
 
 static bool run_move(const struct situation *now, const struct command *command, struct state *next)
@@ -146,6 +150,11 @@ static bool next_state(const struct world *world, const char *text, struct state
 		return resolve_load(&now, &command.load, next, &test_report);
 	if (strcmp(command.verb, "unload") == 0)
 		return resolve_unload(&now, &command.unload, next, &test_report);
+	const struct toggle_request toggle = { command.unload.ids, command.unload.cascade };
+	if (strcmp(command.verb, "disable") == 0)
+		return resolve_disable(&now, &toggle, next, &test_report);
+	if (strcmp(command.verb, "enable") == 0)
+		return resolve_enable(&now, &toggle, next, &test_report);
 	if (strcmp(command.verb, "move") == 0)
 		return run_move(&now, &command, next);
 	if (strcmp(command.verb, "release") == 0)
@@ -216,7 +225,10 @@ const char *order_text(const struct state *state)
 	LIST_EACH (member, &state->members) {
 		const char *version = member_version(member);
 		const bool has_version = strcmp(version, "0") != 0;
-		buffer_printf(text, member->pack ? "%s%s%s%s" : "%s[%s%s%s]",
+		buffer_printf(text,
+		              member->pack       ? "%s%s%s%s"
+		              : member->disabled ? "%s(%s%s%s)"
+		                                 : "%s[%s%s%s]",
 		              text->length ? " " : "", member->id.text, has_version ? "_" : "",
 		              has_version ? version : "");
 	}

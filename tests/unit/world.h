@@ -30,7 +30,8 @@ bool world_run(struct world *world, const char *command);
 bool world_apply_lock(struct world *world, const struct state *locked);
 /* The state's lock, less its hashes. */
 const char *lock_text(const struct state *state);
-/* "a b_2 c": the ids, with versions other than 0; a missing pack is in brackets. */
+/* "a b_2 c": the ids, with versions other than 0; a missing pack is in brackets, and a disabled one
+ * in parentheses. */
 const char *order_text(const struct state *state);
 /* The ids that `order` prints, with ';' between them. */
 const char *order_list(const struct state *state);

@@ -8,8 +8,13 @@
 #include "daemon/order/state/wants.h"
 #include "daemon/support/parallel.h"
 
-bool lock_make(const struct state *state, struct list_file *lock, struct report *report)
+bool lock_make(const struct state *saved, struct list_file *lock, struct report *report)
 {
+	/* What only disabled packs need has nothing else to keep it in a lock. */
+	struct state enabled = state_enabled(report->arena, saved);
+	const struct state *state = &enabled;
+	if (enabled.members.count < saved->members.count)
+		state_want_unreached(report->arena, &enabled);
 	*lock = (struct list_file){ .is_lock = true };
 	LIST_EACH (member, &state->members)
 		if (!member->pack)

@@ -5,7 +5,7 @@
 #include "daemon/order/state/list_file.h"
 
 /* Refuses if a member is missing. */
-bool lock_make(const struct state *state, struct list_file *lock, struct report *report);
+bool lock_make(const struct state *saved, struct list_file *lock, struct report *report);
 
 enum pin_outcome { PIN_FOUND, PIN_MISSING, PIN_VERSION, PIN_CONTENTS, PIN_INVALID };
 

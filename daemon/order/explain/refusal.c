@@ -210,7 +210,7 @@ const char *goal_headline(const struct formula *formula, const struct goal *goal
 	if (goal->line)
 		return arena_printf(arena, "%s:%u: cannot load %s: %s", formula->file, goal->line,
 		                    goal->spec.text, cause);
-	return arena_printf(arena, "cannot %s %s: %s", goal->hold ? "hold" : "load",
+	return arena_printf(arena, "cannot %s %s: %s", goal->verb ? goal->verb : "load",
 	                    goal->spec.text, cause);
 }
 
@@ -331,6 +331,9 @@ static const char *proof_refusal(const struct causes *causes)
 	const struct candidate *obstacle = write_fixed(causes, goal, out);
 	if (first->standing)
 		buffer_printf(out, "\n  try: %s", hold_remedy(arena, first->hold));
+	else if (obstacle && obstacle->copies->member->disabled)
+		buffer_printf(out, "\n  try: packctl enable %s",
+		              shell_word(arena, obstacle->copies->id->text));
 	else if (obstacle && goal->hold)
 		buffer_printf(out, "\n  try: packctl unload --cascade %s",
 		              shell_word(arena, obstacle->copies->id->text));
@@ -343,7 +346,7 @@ static const char *proof_refusal(const struct causes *causes)
 	const struct clause *edit = clause_to_edit(causes);
 	if (causes->unmet)
 		buffer_printf(out, "\n  try: %s", why_unmet(causes).remedy);
-	else if (edit)
+	else if (edit && !(obstacle && obstacle->copies->member->disabled))
 		buffer_printf(out, "\n  try: change the rule at %s",
 		              rule_place(arena, edit->owner->pack, edit->rule));
 	return buffer_text(out);

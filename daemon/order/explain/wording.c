@@ -45,8 +45,9 @@ const char *need_text(struct arena *arena, const struct member *member, const st
 	const struct rule *rule = need_rule(member, need);
 	if (rule)
 		return rule_text(arena, member->pack, rule);
-	return arena_printf(arena, "%s %s %s (as it was when loaded)", member_label(arena, member),
-	                    rule_verb(need->kind), need->spec);
+	return arena_printf(arena, "%s %s %s (%s)", member_label(arena, member),
+	                    rule_verb(need->kind), need->spec,
+	                    member->disabled ? "for when it is enabled" : "as it was when loaded");
 }
 
 const char *root_text(struct arena *arena, const struct member *member)
@@ -63,6 +64,8 @@ const char *missing_text(struct arena *arena, const struct catalog *catalog,
                          const struct member *member)
 {
 	const char *name = member_label(arena, member);
+	if (member->disabled && member_source_copy(catalog, member))
+		return arena_printf(arena, "%s is disabled", name);
 	const struct pack_run copies = catalog_copies(catalog, &member->id);
 	for (size_t i = 0; i < copies.count; i++)
 		if (copies.at[i]->invalid && strcmp(copies.at[i]->site.path, member->source) == 0)
@@ -80,8 +83,8 @@ const char *unload_remedy(struct arena *arena, const struct state *order,
 	bool is_required = false;
 	LIST_EACH (user, &order->members)
 		LIST_EACH (need, &user->needs)
-			is_required |=
-				need->member == place && need->kind == RULE_REQUIRES && !user->held;
+			is_required |= need->member == place && need->kind == RULE_REQUIRES &&
+			               !user->held && !user->disabled;
 	if (!member->held)
 		return arena_printf(arena, "packctl unload %s%s",
 		                    shell_word(arena, member->id.text),

@@ -18,7 +18,7 @@ const char *rule_text(struct arena *arena, const struct pack *pack, const struct
 const char *need_text(struct arena *arena, const struct member *member, const struct need *need);
 /* "you asked for a", or "process 412 holds a". NULL for a dependency. */
 const char *root_text(struct arena *arena, const struct member *member);
-/* "a is missing: ...", with where it was or why it is invalid. */
+/* "a is disabled"; or "a is missing: ...", with where it was or why it is invalid. */
 const char *missing_text(struct arena *arena, const struct catalog *catalog,
                          const struct member *member);
 /* What to say of a name that no pack on disk has: it is missing from `order`, or unknown. */

@@ -71,7 +71,7 @@ static void meet(struct walk *walk, struct clause *clause)
 	if (!met)
 		return;
 	WALK_SET(walk, clause->met, met);
-	if (owner->policy == RECOMMENDS_WHILE_LISTED && !met->copies->line)
+	if (owner->policy == RECOMMENDS_WHILE_LISTED && met->pack && !met->copies->line)
 		WALK_SET(walk, owner->policy, RECOMMENDS_AFRESH);
 	/* A recommended pack with a line of its own makes its choices when that comes. */
 	if (clause->kind == RULE_REQUIRES || !met->copies->line)

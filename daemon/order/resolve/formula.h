@@ -47,6 +47,7 @@ struct goal {
 	const struct member *former; /* what met it before, or NULL */
 	bool excused;                /* it binds nothing, and keeps what it had */
 	/* Who asks, for messages: */
+	const char *verb; /* NULL for "load" */
 	const struct hold *hold;
 	bool standing; /* a hold that has been granted already */
 	unsigned line; /* of a list; 0 if none */

@@ -180,7 +180,9 @@ static struct ranked rank(struct formula *formula, const struct clause *clause,
 	const struct candidate *parent =
 		copies->packs.count > 1 ? formula_parent(formula, candidate) : NULL;
 	unsigned drawbacks = NO_MERIT;
-	if (is_current(candidate) && !is_stranded(formula, candidate))
+	const bool was_disabled = copies->member && copies->member->disabled &&
+	                          strcmp(copies->member->source, candidate->pack->site.path) == 0;
+	if ((is_current(candidate) || was_disabled) && !is_stranded(formula, candidate))
 		drawbacks -= NOT_CURRENT;
 	if (copies == clause->former)
 		drawbacks -= NOT_FORMER;
@@ -231,13 +233,19 @@ static struct candidate *take_best(struct walk *walk, struct clause *clause)
 	return NULL;
 }
 
-/* For an excused clause: whichever copy of that id is loaded. */
-static struct candidate *take_former(struct walk *walk, const struct id_copies *former)
+/* For an excused clause: whichever copy of that id is loaded. One that fills a place that had no
+ * pack has to satisfy a recommendation. */
+static struct candidate *take_former(struct walk *walk, const struct clause *clause)
 {
-	if (former->current)
-		solver_try(walk->solver, former->current);
-	for (size_t i = 0; i <= former->packs.count; i++)
-		if (former->candidates[i] && former->candidates[i]->truth == IN)
+	const struct id_copies *former = clause->former;
+	if (former->current && solver_try(walk->solver, former->current))
+		return former->current;
+	const bool may_be_any =
+		clause->kind == RULE_REQUIRES || !clause->rule || former->member->pack;
+	for (size_t i = 0; i < former->packs.count; i++)
+		if (former->candidates[i] && former->candidates[i]->truth == IN &&
+		    (may_be_any ||
+		     spec_allows(walk->formula->catalog, &clause->rule->spec, former->packs.at[i])))
 			return former->candidates[i];
 	return NULL;
 }
@@ -253,7 +261,7 @@ struct candidate *prefer_option(struct walk *walk, struct clause *clause)
 	if (is_soft && !is_taken(walk->formula, clause, picked))
 		return NULL;
 	if (!providers)
-		return clause->former ? take_former(walk, clause->former) : NULL;
+		return clause->former ? take_former(walk, clause) : NULL;
 	if (!picked && keeps_former(walk->formula, clause) &&
 	    take(walk, clause, clause->former->current))
 		return clause->former->current;

@@ -173,13 +173,11 @@ struct state state_bind(struct arena *arena, const struct state *state,
 		const struct name *id = current_id(catalog, &bound, &member->id);
 		if (id != &member->id)
 			member->id = name_of(arena, arena_text(arena, id->text));
-		member->pack = NULL;
+		member->pack = member->disabled ? NULL : member_source_copy(catalog, member);
+		if (member->pack || member->disabled)
+			continue;
 		const struct pack_run copies = catalog_copies(catalog, &member->id);
-		for (size_t j = 0; j < copies.count && !member->pack; j++)
-			if (!copies.at[j]->invalid &&
-			    strcmp(copies.at[j]->site.path, member->source) == 0)
-				member->pack = copies.at[j];
-		if (!member->pack && copies.count && !copies.at[0]->invalid)
+		if (copies.count && !copies.at[0]->invalid)
 			LIST_ADD(arena, &absent, i);
 	}
 	if (absent.count)

@@ -83,6 +83,19 @@ uint32_t index_provider(const struct state_index *index, const struct spec *spec
 	return MAP_NONE;
 }
 
+static uint32_t disabled_provider(const struct state_index *index, const struct spec *spec)
+{
+	const pack_array packs = spec_candidates(index->arena, index->catalog, spec);
+	LIST_EACH (pack, &packs) {
+		const uint32_t place = index_find(index, &(*pack)->id);
+		const struct member *member =
+			place == MAP_NONE ? NULL : &index->state->members.at[place];
+		if (member && member->disabled && strcmp(member->source, (*pack)->site.path) == 0)
+			return place;
+	}
+	return MAP_NONE;
+}
+
 uint32_t index_meant(const struct state_index *index, const struct spec *spec)
 {
 	const struct term *term = spec->terms;
@@ -91,5 +104,6 @@ uint32_t index_meant(const struct state_index *index, const struct spec *spec)
 		place = index_find(index, &term->stem);
 	if (place != MAP_NONE && !index->state->members.at[place].pack)
 		return place;
-	return index_provider(index, spec);
+	place = index_provider(index, spec);
+	return place == MAP_NONE ? disabled_provider(index, spec) : place;
 }

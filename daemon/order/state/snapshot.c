@@ -58,8 +58,14 @@ static void make(void *context)
 	struct snapshot *snapshot = NEW(arena, struct snapshot);
 	snapshot->saved = state_bind(arena, making->saved, making->catalog);
 	const bool nothing_held = making->order->members.at == making->saved->members.at;
-	snapshot->order =
+	const struct state order =
 		nothing_held ? snapshot->saved : state_bind(arena, making->order, making->catalog);
+	snapshot->order = state_enabled(arena, &order);
+	snapshot->mod_list = state_with_disabled(arena, &snapshot->order, &snapshot->saved);
+	for (uint32_t i = 0; i < snapshot->mod_list.members.count; i++)
+		if (snapshot->mod_list.members.at[i].disabled)
+			*map_at(arena, &snapshot->disabled_index,
+			        snapshot->mod_list.members.at[i].id.key) = i;
 	copy_holdings(arena, making->holdings, &snapshot->holdings);
 	index_names(arena, snapshot);
 	making->snapshot = snapshot;
@@ -131,4 +137,15 @@ bool snapshot_has_loaded(const struct snapshot *snapshot, const struct pack *pac
 {
 	const struct member *member = snapshot_member(snapshot, &pack->id);
 	return member && member->pack == pack;
+}
+
+const struct pack *snapshot_disabled_copy(const struct snapshot *snapshot, const struct name *id)
+{
+	const uint32_t place = map_get(&snapshot->disabled_index, id->key, id->hash);
+	if (place == MAP_NONE)
+		return NULL;
+	const struct pack *own =
+		member_source_copy(snapshot->catalog, &snapshot->mod_list.members.at[place]);
+	const struct pack_run copies = catalog_copies(snapshot->catalog, id);
+	return own || !copies.count || copies.at[0]->invalid ? own : copies.at[0];
 }

@@ -25,10 +25,13 @@ struct snapshot {
 	uint64_t serial;
 	const struct catalog *catalog;
 	struct state saved; /* what the user wants */
-	struct state order; /* that, with the holds laid over it; missing packs keep their places */
+	/* That, less the disabled packs, with the holds laid over it. Missing packs keep their
+	 * places. */
+	struct state order;
+	struct state mod_list; /* the order, with the disabled packs in their places */
 	struct holdings holdings;
 	LIST(struct provided) names; /* each with its one provider, in no particular order */
-	struct map name_index, member_index;
+	struct map name_index, member_index, disabled_index;
 };
 
 /* Makes a snapshot with one reference, binding copies of the states to `catalog`. */
@@ -47,5 +50,8 @@ const struct provided *snapshot_provider(const struct snapshot *snapshot, const 
 /* The member of the order with this id, missing or not; or NULL. */
 const struct member *snapshot_member(const struct snapshot *snapshot, const struct name *id);
 bool snapshot_has_loaded(const struct snapshot *snapshot, const struct pack *pack);
+/* The copy that a disabled member of the mod list with this id stands for: the one that it was
+ * loaded from, else the preferred one. NULL if there is no such member, or no valid copy. */
+const struct pack *snapshot_disabled_copy(const struct snapshot *snapshot, const struct name *id);
 
 #endif

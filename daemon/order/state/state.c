@@ -26,8 +26,8 @@ static bool member_same(const struct member *a, const struct member *b)
 {
 	bool same = a->wants.count == b->wants.count && a->needs.count == b->needs.count &&
 	            a->holds.count == b->holds.count && a->held == b->held &&
-	            strcmp(a->id.text, b->id.text) == 0 && strcmp(a->version, b->version) == 0 &&
-	            strcmp(a->source, b->source) == 0;
+	            a->disabled == b->disabled && strcmp(a->id.text, b->id.text) == 0 &&
+	            strcmp(a->version, b->version) == 0 && strcmp(a->source, b->source) == 0;
 	for (size_t i = 0; same && i < a->wants.count; i++)
 		same = want_same(&a->wants.at[i], &b->wants.at[i]);
 	for (size_t i = 0; same && i < a->needs.count; i++)
@@ -55,12 +55,22 @@ bool is_at_source(const struct member *member)
 	return member->pack && strcmp(member->pack->site.path, member->source) == 0;
 }
 
+const struct pack *member_source_copy(const struct catalog *catalog, const struct member *member)
+{
+	const struct pack_run copies = catalog_copies(catalog, &member->id);
+	for (size_t i = 0; i < copies.count; i++)
+		if (!copies.at[i]->invalid && strcmp(copies.at[i]->site.path, member->source) == 0)
+			return copies.at[i];
+	return NULL;
+}
+
 void member_set_pack(struct member *member, const struct pack *pack)
 {
 	member->id = pack->id;
 	member->version = pack->version_text;
 	member->source = pack->site.path;
 	member->pack = pack;
+	member->disabled = false;
 }
 
 const struct rule *need_rule(const struct member *member, const struct need *need)

@@ -41,10 +41,11 @@ struct member {
 	need_list needs;
 	hold_list holds; /* those that name it; none in a saved state */
 	bool held;       /* there only for a hold, and so in no saved state */
+	bool disabled;   /* it keeps its place, wants and needs, but has no `pack` */
 	/* Counts the times that a command has moved it, and is never saved: when two packs change
 	 * places, it tells which is the one that moved. */
 	uint32_t moves;
-	const struct pack *pack; /* the copy that serves now; NULL if it is missing */
+	const struct pack *pack; /* the copy that serves now; NULL if it is missing or disabled */
 };
 
 struct state {
@@ -67,7 +68,9 @@ bool want_has_choices(const struct want *want);
 const char *member_version(const struct member *member);
 /* Whether it is neither missing nor served by a stand-in. */
 bool is_at_source(const struct member *member);
-/* Has `pack` serve the member, as the copy that it was loaded with. */
+/* The valid copy at the member's source, or NULL. */
+const struct pack *member_source_copy(const struct catalog *catalog, const struct member *member);
+/* Has `pack` serve the member, as the copy that it was loaded with. That enables it. */
 void member_set_pack(struct member *member, const struct pack *pack);
 
 typedef LIST(uint32_t) index_list;
@@ -81,6 +84,16 @@ struct state state_keep(struct arena *arena, const struct state *state, const bo
 /* A flag for each member: whether a want or a hold leads to it without passing one that is `gone`,
  * which may be NULL. */
 bool *state_reach(struct arena *arena, const struct state *state, const bool *gone);
+
+bool state_has_disabled(const struct state *state);
+/* As state_reach(), through enabled members alone. */
+bool *state_reach_enabled(struct arena *arena, const struct state *state);
+/* Less its disabled members. What only they need stays, though nothing leads to it. */
+struct state state_enabled(struct arena *arena, const struct state *state);
+/* `enabled` with the disabled members of `saved` that it lacks, each after the member that it
+ * followed there, and with the needs that lead to and from them. */
+struct state state_with_disabled(struct arena *arena, const struct state *enabled,
+                                 const struct state *saved);
 
 /* A need, seen from the member that meets it. */
 struct user {
@@ -106,8 +119,9 @@ struct step {
 typedef LIST(struct step) step_list;
 
 /* From one order to another: drops, latest first, and then the rest in the new order. Another
- * version is a drop and an addition. As few packs as possible count as moved. `replaced` may be
- * NULL, or flags the members of `after` that count as another version whatever theirs is. */
+ * version is a drop and an addition, to disable is a drop, and to enable an addition. As few packs
+ * as possible count as moved. `replaced` may be NULL, or flags the members of `after` that count as
+ * another version whatever theirs is. */
 step_list state_steps(struct arena *arena, const struct state *before, const struct state *after,
                       const bool *replaced);
 

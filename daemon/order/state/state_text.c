@@ -1,6 +1,7 @@
 /* A state as text: a line for each fact, with tabs between its fields.
  *
  *   pack ID VERSION SOURCE                 starts a member
+ *   disabled                               says that it is
  *   want SPEC                              starts one of its wants
  *   with ID | without ID | no-recommends   belongs to that want
  *   requires | recommends | extras N SPEC  a need of the Nth member, from 1
@@ -51,6 +52,8 @@ void state_write(const struct state *state, struct buffer *out)
 		write_field(out, member->id.text);
 		write_field(out, member->version);
 		write_line(out, "", member->source);
+		if (member->disabled)
+			buffer_add_text(out, "disabled\n");
 		LIST_EACH (want, &member->wants) {
 			write_line(out, "want", want->spec);
 			LIST_EACH (id, &want->with)
@@ -156,6 +159,10 @@ static const char *read_line(struct reader *reader, char *line)
 	for (enum rule_kind kind = RULE_REQUIRES; kind <= RULE_EXTRAS; kind++)
 		if (line_is(reader, rule_key(kind), 3))
 			return read_need(reader, member, kind);
+	if (line_is(reader, "disabled", 1)) {
+		member->disabled = true;
+		return NULL;
+	}
 	if (line_is(reader, "want", 2)) {
 		LIST_ADD(reader->arena, &member->wants, (struct want){ .spec = reader->fields[1] });
 		return NULL;

@@ -57,15 +57,19 @@ step_list state_steps(struct arena *arena, const struct state *before, const str
 	const struct state_index index = index_state(arena, NULL, before);
 	uint32_t *places = NEW_ARRAY(arena, uint32_t, after->members.count);
 	bool *stays = NEW_ARRAY(arena, bool, before->members.count);
+	bool *turned_off = NEW_ARRAY(arena, bool, after->members.count);
 	for (size_t i = 0; i < after->members.count; i++) {
 		const struct member *member = &after->members.at[i];
 		const uint32_t place = index_find(&index, &member->id);
-		const bool same = place != MAP_NONE && !(replaced && replaced[i]) &&
-		                  strcmp(member_version(&before->members.at[place]),
-		                         member_version(member)) == 0;
-		places[i] = same ? place : MAP_NONE;
-		if (same)
-			stays[place] = true;
+		places[i] = MAP_NONE;
+		if (place == MAP_NONE)
+			continue;
+		const struct member *old = &before->members.at[place];
+		if (old->disabled == member->disabled && !(replaced && replaced[i]) &&
+		    strcmp(member_version(old), member_version(member)) == 0)
+			places[i] = place;
+		stays[place] = places[i] == place || old->disabled;
+		turned_off[i] = member->disabled && !old->disabled;
 	}
 	step_list steps = { 0 };
 	for (size_t i = before->members.count; i-- > 0;)
@@ -74,7 +78,7 @@ step_list state_steps(struct arena *arena, const struct state *before, const str
 			         (struct step){ STEP_DROPPED, &before->members.at[i] });
 	const bool *unmoved = find_unmoved(arena, before, after, places);
 	for (size_t i = 0; i < after->members.count; i++)
-		if (!unmoved[i])
+		if (!unmoved[i] && !turned_off[i])
 			LIST_ADD(arena, &steps,
 			         (struct step){ places[i] == MAP_NONE ? STEP_ADDED : STEP_MOVED,
 			                        &after->members.at[i] });

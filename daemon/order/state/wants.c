@@ -75,3 +75,11 @@ want_list wants_of_id(struct arena *arena, const struct name *id)
 	want->spec = id->text;
 	return (want_list){ want, 1, 1 };
 }
+
+void state_want_unreached(struct arena *arena, struct state *state)
+{
+	const bool *reached = state_reach(arena, state, NULL);
+	LIST_EACH (member, &state->members)
+		if (!reached[member - state->members.at])
+			member->wants = wants_of_id(arena, &member->id);
+}

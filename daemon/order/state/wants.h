@@ -18,5 +18,7 @@ want_list wants_met(struct arena *arena, const struct catalog *catalog, const wa
 struct want wants_line(struct arena *arena, const want_list *wants, const struct name *id);
 /* A list of one want, for the id alone. */
 want_list wants_of_id(struct arena *arena, const struct name *id);
+/* Makes wanted each member that no want or hold leads to. */
+void state_want_unreached(struct arena *arena, struct state *state);
 
 #endif

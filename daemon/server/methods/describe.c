@@ -7,6 +7,8 @@ static const char *pack_state(const struct snapshot *snapshot, const struct pack
 {
 	if (pack->invalid)
 		return "invalid";
+	if (snapshot_disabled_copy(snapshot, &pack->id) == pack)
+		return "disabled";
 	return snapshot_has_loaded(snapshot, pack) ? "loaded" : "available";
 }
 

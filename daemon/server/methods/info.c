@@ -90,8 +90,10 @@ static bool run_info(struct request *request)
 		add_copies_and_problems(request, &member->id, NULL);
 		return true;
 	}
-	const struct pack *pack =
-		resolve_one(snapshot->catalog, &snapshot->order, word.text, &request->report);
+	const struct pack *pack = snapshot_disabled_copy(snapshot, &word);
+	if (!pack)
+		pack = resolve_one(snapshot->catalog, &snapshot->order, word.text,
+		                   &request->report);
 	if (!pack)
 		return false;
 	describe_pack(request, pack);

@@ -1,4 +1,5 @@
-/* The commands that change the order: load, unload, move, upgrade, apply and undo. */
+/* The commands that change the order: load, unload, disable, enable, move, upgrade, apply and undo.
+ */
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 
@@ -97,6 +98,36 @@ static const struct param unload_params[] = {
 };
 
 const struct method method_unload = { "unload", LANE_CHANGE, unload_params, run_unload };
+
+static struct toggle_request toggle_of(const struct request *request)
+{
+	return (struct toggle_request){ param_texts(request, "ids"),
+		                        param_flag(request, "cascade") };
+}
+
+static bool run_disable(struct request *request)
+{
+	const struct toggle_request toggle = toggle_of(request);
+	return change_disable(change_for(request, command_of(request)), &toggle) &&
+	       reply_steps(request);
+}
+
+static bool run_enable(struct request *request)
+{
+	const struct toggle_request toggle = toggle_of(request);
+	return change_enable(change_for(request, command_of(request)), &toggle) &&
+	       reply_steps(request);
+}
+
+static const struct param toggle_params[] = {
+	{ "ids", PARAM_TEXTS, true },
+	{ "cascade", PARAM_FLAG, false },
+	{ "dry_run", PARAM_FLAG, false },
+	{ 0 },
+};
+
+const struct method method_disable = { "disable", LANE_CHANGE, toggle_params, run_disable };
+const struct method method_enable = { "enable", LANE_CHANGE, toggle_params, run_enable };
 
 static bool run_move(struct request *request)
 {

@@ -23,6 +23,8 @@ const struct method *const all_methods[] = {
 	&method_real_packs,
 	&method_real_files,
 	&method_real_links,
+	&method_disable,
+	&method_enable,
 	&method_move,
 	&method_apply,
 	&method_undo,

@@ -12,6 +12,33 @@ static bool order_of_specs(struct request *request, struct state *order)
 	       resolve_fresh(request->snapshot->catalog, &specs, order, &request->report);
 }
 
+static void add_members(struct request *request, const struct state *order)
+{
+	struct buffer *out = request->result;
+	json_array(out, "members");
+	LIST_EACH (member, &order->members) {
+		const struct pack *copy =
+			member->disabled ? snapshot_disabled_copy(request->snapshot, &member->id)
+					 : member->pack;
+		json_object(out, NULL);
+		json_text(out, "id", member->id.text);
+		json_text(out, "version", copy ? copy->version_text : member->version);
+		json_text(out, "state",
+		          !copy              ? "missing"
+		          : member->disabled ? "disabled"
+		                             : "loaded");
+		json_bool(out, "wanted", member_is_wanted(member));
+		json_bool(out, "held", member->held);
+		json_end_object(out);
+	}
+	json_end_array(out);
+}
+
+static bool is_present_order(const struct request *request)
+{
+	return !param_given(request, "list") && !param_texts(request, "specs").count;
+}
+
 static bool run_order(struct request *request)
 {
 	struct state order;
@@ -23,12 +50,16 @@ static bool run_order(struct request *request)
 		if (member->pack)
 			json_text(request->result, NULL, member->pack->id.text);
 	json_end_array(request->result);
+	if (param_flag(request, "members"))
+		add_members(request,
+		            is_present_order(request) ? &request->snapshot->mod_list : &order);
 	return true;
 }
 
 static const struct param order_params[] = {
 	{ "specs", PARAM_TEXTS, false },
 	{ "list", PARAM_FILE, false },
+	{ "members", PARAM_FLAG, false },
 	{ 0 },
 };
 
@@ -37,7 +68,7 @@ static const struct method solved_order = { "order", LANE_SOLVE, order_params, r
 /* The order as it is waits neither for a worker nor for deferred archives. */
 static bool begin_order(struct request *request)
 {
-	if (!param_given(request, "list") && !param_texts(request, "specs").count)
+	if (is_present_order(request))
 		return run_order(request);
 	request->sequel = &solved_order;
 	return true;

@@ -18,6 +18,8 @@ static void add_counts(struct buffer *out, const struct snapshot *snapshot)
 	json_integer(out, "loaded", (int64_t)snapshot->order.members.count - missing);
 	json_integer(out, "missing", missing);
 	json_integer(out, "held", held);
+	if (snapshot->disabled_index.count)
+		json_integer(out, "disabled", (int64_t)snapshot->disabled_index.count);
 }
 
 static bool run_status(struct request *request)

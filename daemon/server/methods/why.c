@@ -30,18 +30,20 @@ static bool run_why(struct request *request)
 	struct spec spec;
 	if (!spec_read(snapshot->catalog, id, &spec, &request->report))
 		return false;
-	const struct state_index index = index_state(arena, snapshot->catalog, &snapshot->order);
+	const struct state_index index = index_state(arena, snapshot->catalog, &snapshot->mod_list);
 	const uint32_t place = index_meant(&index, &spec);
 	const struct situation now = situation_of(snapshot);
 	if (place == MAP_NONE)
 		return resolve_one(snapshot->catalog, &snapshot->order, id, &request->report) &&
 		       report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s is not loaded%s", id,
 		                   advise_load(arena, &now, id));
-	const struct member *member = &snapshot->order.members.at[place];
-	const struct why why = state_why(arena, &snapshot->order, place);
+	const struct member *member = &snapshot->mod_list.members.at[place];
+	const struct why why = state_why(arena, &snapshot->mod_list, place);
 	struct buffer *out = request->result, *text = arena_buffer(arena);
 	buffer_printf(text, "%s %s, because\n", member_label(arena, member),
-	              member->pack ? "is loaded" : "is missing, but keeps its place");
+	              member->pack       ? "is loaded"
+	              : member->disabled ? "is disabled, but keeps its place"
+	                                 : "is missing, but keeps its place");
 	json_text(out, "id", member->id.text);
 	json_array(out, "chains");
 	LIST_EACH (chain, &why.chains)
