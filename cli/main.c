@@ -3,6 +3,7 @@
 #include "cli/core/complete.h"
 #include "cli/core/help.h"
 #include "cli/core/session.h"
+#include "cli/core/short_ids.h"
 #include "cli/run/mounts.h"
 
 #include <errno.h>
@@ -28,6 +29,7 @@ static int run(const struct invocation *call)
 	if (unreachable)
 		fail(PACK_ERROR_USAGE, "cannot enter %s: %s\n  try: giving -C a folder that exists",
 		     unreachable, strerror(errno));
+	short_ids_expand(call);
 	return call->command->run ? call->command->run(call) : run_plain(call);
 }
 

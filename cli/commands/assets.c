@@ -1,4 +1,23 @@
 #include "cli/commands/commands.h"
+#include "cli/core/params.h"
+#include "cli/print/fields.h"
+
+static int run_assets(const struct invocation *call)
+{
+	if (output_form() != FORM_TERMINAL)
+		return run_plain(call);
+	const cJSON *params = params_of(call), *each;
+	pack_client *client = session_open(call);
+	const cJSON *result = session_call(client, "assets", params);
+	const cJSON *order = member(session_call(client, "order", NULL), "order");
+	struct table *table = table_open(&call->command->layout);
+	cJSON_ArrayForEach (each, order)
+		table_know_id(table, field_text(each));
+	cJSON_ArrayForEach (each, member(result, "assets"))
+		table_add(table, each);
+	table_close(table, member(result, "notices"));
+	return STATUS_DONE;
+}
 
 const struct command assets_command = {
 	.name = "assets",
@@ -7,7 +26,10 @@ const struct command assets_command = {
 	.examples = { "assets", "assets 'asset.model.*'" },
 	.operands = { { .label = "GLOB", .type = VALUE_LINK, .param = "glob", .optional = true } },
 	.layout = { .rows = "assets",
-	            .columns = { { "name", 0 }, { "id", 0 }, { "path", 0 } },
+	            .columns = { { "name", COLUMN_NAME },
+	                         { "id", COLUMN_ID },
+	                         { "path", COLUMN_NAME } },
 	            .headed = true,
 	            .empty = "no loaded pack provides such an asset" },
+	.run = run_assets,
 };

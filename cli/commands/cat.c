@@ -1,6 +1,10 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/file_search.h"
 #include "libpack/view/sequential.h"
+#include "libpack/common/unicode.h"
+
+#include <string.h>
+#include <strings.h>
 
 /* A file up to this size is read and checked whole before any of it is written. */
 enum { WHOLE_LIMIT = 16 << 20, ATTEMPTS = 4 };
@@ -66,18 +70,58 @@ static void print_current_file(struct cat_source *source, const char *path, cJSO
 	}
 }
 
+/* Of a pack that is not loaded. Both are NULL for any other path. */
+struct unloaded_info {
+	const char *id;
+	const cJSON *file;
+};
+
+static struct unloaded_info find_unloaded_info(const struct cat_source *source, const char *path)
+{
+	const struct unloaded_info none = { 0 };
+	if (!ascii_same(path, "/packs/", strlen("/packs/")))
+		return none;
+	const char *start = path + strlen("/packs/"), *slash = strchr(start, '/');
+	const char *name = slash ? keep_printf("%.*s", (int)(slash - start), start) : NULL;
+	if (!name || pack_provider(source->view, name))
+		return none;
+	const cJSON *pack = session_ask(source->client, "info_files", "spec", name), *file;
+	const char *id = member_text(pack, "id");
+	/* An alias stands only for a loaded pack. */
+	if (!same_name(id, name))
+		return none;
+	cJSON_ArrayForEach (file, member(pack, "files"))
+		if (same_name(member_text(file, "path"), slash + 1))
+			return (struct unloaded_info){ id, file };
+	file = cJSON_GetArrayItem(member(pack, "files"), 0);
+	if (file && strncasecmp(slash + 1, "Info", strlen("Info")) == 0)
+		fail(PACK_ERROR_NOT_FOUND,
+		     "%s is not loaded, and its Info is not %s\n  try: packctl cat %s", id,
+		     slash + 1,
+		     keep_shell_word(keep_printf("/packs/%s/%s", id, member_text(file, "path"))));
+	return none;
+}
+
 static int run_cat(const struct invocation *call)
 {
 	struct cat_source source = { .client = session_open(call) };
 	source.view = session_view(source.client);
 	/* Check every path first, so that a wrong one leaves no partial output. */
-	for (size_t i = 0; i < call->operand_count; i++)
-		lookup_or_fail(source.client, source.view, call->operands[i]);
+	struct unloaded_info *infos = keep_array(call->operand_count, sizeof *infos);
+	for (size_t i = 0; i < call->operand_count; i++) {
+		infos[i] = find_unloaded_info(&source, call->operands[i]);
+		if (!infos[i].file)
+			lookup_or_fail(source.client, source.view, call->operands[i]);
+	}
 	warn_if_incomplete(source.view);
 	cJSON *result = output_form() == FORM_JSON ? keep_json(cJSON_CreateObject()) : NULL;
-	for (size_t i = 0; i < call->operand_count && output_flush_if_full(); i++)
-		print_current_file(&source, call->operands[i],
-		                   result ? member_array(result, "files") : NULL);
+	for (size_t i = 0; i < call->operand_count && output_flush_if_full(); i++) {
+		cJSON *described = result ? member_array(result, "files") : NULL;
+		if (infos[i].file)
+			print_info_file(infos[i].id, infos[i].file, described);
+		else
+			print_current_file(&source, call->operands[i], described);
+	}
 	if (result)
 		print_json(result);
 	return STATUS_DONE;
@@ -87,9 +131,11 @@ const struct command cat_command = {
 	.name = "cat",
 	.group = GROUP_FILES,
 	.summary = "print files of the loaded packs",
-	.details = "A bare PATH gives the copy in the latest pack that has one.",
+	.details = "A bare PATH gives the copy in the latest pack that has one. Of a pack that is "
+		   "not loaded, /packs/ID has only its Info.",
 	.examples = { "cat helpstrings.txt", "cat /packs/feature.lensflares/shaders.dei" },
 	.mistaken_for = "read",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "PATH", .type = VALUE_ENTRY, .many = true } },
 	.run = run_cat,
 };

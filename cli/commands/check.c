@@ -72,6 +72,7 @@ const struct command check_command = {
 	.examples = { "check", "check packs/org.example.maps.pack --strict",
 	              "check net.dengine.client" },
 	.mistaken_for = "lint validate doctor",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "PATH|SPEC",
 	                .type = VALUE_TARGET,
 	                .param = "targets",

@@ -13,9 +13,9 @@ const struct command diff_command = {
 	              { .label = "NEW", .type = VALUE_FILE, .param = "new", .optional = true } },
 	.layout = { .rows = "differences",
 	            .columns = { { "change", COLUMN_STATE },
-	                         { "name", 0 },
-	                         { "old", 0 },
-	                         { "new", 0 } },
+	                         { "name", COLUMN_NAME },
+	                         { "old", COLUMN_ID },
+	                         { "new", COLUMN_ID } },
 	            .headed = true,
 	            .empty = "both give the same packs, in the same order" },
 };

@@ -11,7 +11,10 @@ struct file_search file_search_open(const struct invocation *call)
 {
 	pack_client *client = session_open(call);
 	const pack_view *view = session_view(client);
-	return (struct file_search){ client, view, table_open(&call->command->layout) };
+	struct table *table = table_open(&call->command->layout);
+	for (size_t i = 0; output_form() == FORM_TERMINAL && pack_loaded(view, i); i++)
+		table_know_id(table, pack_loaded(view, i));
+	return (struct file_search){ client, view, table };
 }
 
 int file_search_close(const struct file_search *search, bool ok, const pack_error *error)
@@ -42,6 +45,21 @@ void describe_file(cJSON *object, const pack_view *view, const pack_entry *entry
 	put_text(object, "id", pack_entry_id(view, entry));
 	put_text(object, "path", pack_entry_path(view, entry));
 	put_count(object, "size", pack_entry_size(view, entry));
+}
+
+void print_info_file(const char *id, const cJSON *file, cJSON *described)
+{
+	const char *bytes = member_bytes(file, "hex");
+	const size_t size = strlen(member_text(file, "hex")) / 2;
+	if (!described) {
+		text_add_bytes(out, bytes, size);
+		return;
+	}
+	cJSON *object = put(described, NULL, cJSON_CreateObject());
+	put_text(object, "id", id);
+	put_text(object, "path", member_text(file, "path"));
+	put_count(object, "size", size);
+	put_bytes(object, bytes, size);
 }
 
 void warn_if_incomplete(const pack_view *view)

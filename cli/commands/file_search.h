@@ -20,6 +20,10 @@ bool file_search_add_file(void *context, const pack_entry *entry);
 /* Returns the exit status. Unless `ok`, it ends the program with `error`. */
 int file_search_close(const struct file_search *search, bool ok, const pack_error *error);
 
+/* Prints a file that the method info_files gave for the pack `id`; or adds it to `described`, as
+ * cat does, if that is not NULL. */
+void print_info_file(const char *id, const cJSON *file, cJSON *described);
+
 void describe_file(cJSON *object, const pack_view *view, const pack_entry *entry);
 void warn_if_incomplete(const pack_view *view);
 /* The file at `path`. If there is none, the program ends with an error that says what is there. */

@@ -13,6 +13,7 @@ const struct command graph_command = {
 	.details = "Without specs it shows the loaded packs.",
 	.examples = { "graph | dot -Tsvg > packs.svg", "graph net.dengine.client" },
 	.mistaken_for = "dot deps depends",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "SPEC",
 	                .type = VALUE_PACK,
 	                .param = "specs",

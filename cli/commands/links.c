@@ -8,7 +8,7 @@ const struct command links_command = {
 	.mistaken_for = "aliases names",
 	.operands = { { .label = "GLOB", .type = VALUE_LINK, .param = "glob", .optional = true } },
 	.layout = { .rows = "links",
-	            .columns = { { "name", 0 }, { "id", 0 } },
+	            .columns = { { "name", 0 }, { "id", COLUMN_ID } },
 	            .headed = true,
 	            .empty = "no loaded pack provides such a name" },
 };

@@ -16,6 +16,7 @@ const struct command load_command = {
 	.examples = { "load net.dengine.client", "load 'org.example.maps>=1.2,<2' --dry-run",
 	              "load org.example.softflares --replace" },
 	.mistaken_for = "add use",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "SPEC", .type = VALUE_PACK, .param = "specs", .many = true } },
 	.flags = { { &flag_with, NULL },
 	           { &flag_without, NULL },

@@ -19,6 +19,7 @@ const struct command meta_command = {
 	.details = "The pack need not be loaded. Keys are flat, with dots; a list is a JSON array.",
 	.examples = { "meta net.dengine.client", "meta asset.model.thing.player path" },
 	.mistaken_for = "metadata get",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "NAME", .type = VALUE_NAME, .param = "name" },
 	              { .label = "KEY", .type = VALUE_TEXT, .param = "key", .optional = true } },
 	.layout = { .rows = "values",

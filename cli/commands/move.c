@@ -20,6 +20,7 @@ const struct command move_command = {
 	.examples = { "move org.example.softflares --last",
 	              "move org.example.maps --before org.example.music" },
 	.mistaken_for = "mv reorder",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "ID", .type = VALUE_LOADED, .param = "id" } },
 	.flags = { { &flag_before, NULL },
 	           { &flag_after, NULL },

@@ -1,4 +1,5 @@
 #include "cli/commands/commands.h"
+#include "cli/commands/mod_list.h"
 #include "cli/core/params.h"
 #include "cli/run/real_paths.h"
 
@@ -31,12 +32,29 @@ static const char *format_pack(const char *format, const cJSON *pack, bool is_ra
 	return line->data;
 }
 
+static int run_on_terminal(const struct invocation *call)
+{
+	cJSON *params = params_of(call);
+	const bool is_present = !member(params, "specs") && !member(params, "list");
+	pack_client *client = session_open(call);
+	put(params, "members", cJSON_CreateTrue());
+	const cJSON *result = session_call_optional(
+		client, "order", keep(cJSON_PrintUnformatted(params), cJSON_free));
+	/* A packd 0.1 that is still running refuses the param. */
+	cJSON_DeleteItemFromObjectCaseSensitive(params, "members");
+	if (!cJSON_GetArraySize(member(result, "members")))
+		return print_result(call, result ? result : session_call(client, "order", params));
+	print_mod_list(client, member(result, "members"), is_present);
+	print_notices(member(result, "notices"));
+	return STATUS_DONE;
+}
+
 static int run_order(const struct invocation *call)
 {
 	const char *format = flag_value(call, &flag_format);
 	const bool nul = flag_value(call, &flag_null), is_json = output_form() == FORM_JSON;
 	if (!format && !nul)
-		return run_plain(call);
+		return output_form() == FORM_TERMINAL ? run_on_terminal(call) : run_plain(call);
 	format = format ? format : "{id}";
 	format_pack(format, NULL, true); /* a mistake shows even if nothing is loaded */
 	cJSON *params = params_of(call), *result = keep_json(cJSON_CreateObject());
@@ -58,11 +76,14 @@ const struct command order_command = {
 	.name = "order",
 	.group = GROUP_ORDER,
 	.summary = "print the load order, earliest first",
-	.details = "With specs or a list, it prints the order that those would give from nothing, "
+	.details = "A terminal also gets each pack's place and version, why it is there, and how "
+		   "many files it wins and loses. With specs or a list, it prints the order that "
+		   "those would give from nothing, "
 		   "and changes nothing.",
 	.examples = { "order", "order net.dengine.client", "order -f order.txt",
 	              "order --format '{id} {path}'" },
 	.mistaken_for = "loaded resolve",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "SPEC",
 	                .type = VALUE_PACK,
 	                .param = "specs",

@@ -1,82 +1,91 @@
+#include "cli/commands/clash_summary.h"
 #include "cli/commands/commands.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-struct pack_outcome {
-	const char *id;
-	bool loses; /* a file */
-	bool wins;  /* a file, an alias or an asset */
+enum { MOST_NOTICES = 3 }; /* on a terminal */
+
+static const struct flag flag_files = {
+	.name = "--files",
+	.help = "list each file and name on a terminal too, and leave none out",
 };
 
 struct override_listing {
 	pack_client *client;
-	const pack_view *view;
+	struct clashes clashes;
 	const char *only; /* the id to filter by, or NULL */
 	struct table *table;
-	struct pack_outcome *packs; /* sorted by id */
-	size_t count;
 };
 
-static int compare_outcomes(const void *a, const void *b)
+static bool add_row(const struct override_listing *listing, const char *name, const char *winner,
+                    const char *const *hidden, size_t count, const char *note)
 {
-	return strcmp(((const struct pack_outcome *)a)->id, ((const struct pack_outcome *)b)->id);
-}
-
-static struct pack_outcome *outcome_of(const struct override_listing *listing, const char *id)
-{
-	return bsearch(&(struct pack_outcome){ .id = id }, listing->packs, listing->count,
-	               sizeof *listing->packs, compare_outcomes);
-}
-
-static void list_loaded(struct override_listing *listing)
-{
-	while (pack_loaded(listing->view, listing->count))
-		listing->count++;
-	listing->packs = keep_array(listing->count, sizeof *listing->packs);
-	for (size_t i = 0; i < listing->count; i++)
-		listing->packs[i].id = pack_loaded(listing->view, i);
-	qsort(listing->packs, listing->count, sizeof *listing->packs, compare_outcomes);
-}
-
-static bool add_override(void *context, const char *name, const char *const *ids, size_t count)
-{
-	const struct override_listing *listing = context;
-	bool wanted = !listing->only;
-	for (size_t i = 0; i < count; i++)
-		wanted = wanted || strcmp(ids[i], listing->only) == 0;
-	if (!wanted)
-		return true;
 	cJSON *row = check_alloc(cJSON_CreateObject());
-	const bool is_file = !starts_with(name, "/packs/");
-	put_text(row, "name", is_file ? name : name + strlen("/packs/"));
-	put_text(row, "kind", is_file ? "file" : "name");
-	put_text(row, "winner", ids[count - 1]);
-	for (size_t i = 0; i + 1 < count; i++) {
-		put_text(member_array(row, "hidden"), NULL, ids[i]);
-		if (is_file)
-			outcome_of(listing, ids[i])->loses = true;
+	put_text(row, "name", clash_name(name));
+	put_text(row, "kind", clash_is_file(name) ? "file" : "name");
+	put_text(row, "winner", winner);
+	for (size_t i = 0; i < count; i++) {
+		put_text(member_array(row, "hidden"), NULL, hidden[i]);
+		clashes_pack(&listing->clashes, hidden[i])->loses += clash_is_file(name) && !note;
 	}
+	if (note)
+		put_text(row, "note", note);
 	const bool more = table_add(listing->table, row);
 	cJSON_Delete(row);
 	return more;
 }
 
-static bool note_winner(void *context, const pack_entry *entry)
+static bool is_wanted(const struct override_listing *listing, const char *id)
+{
+	return !listing->only || strcmp(id, listing->only) == 0;
+}
+
+static bool add_override(void *context, const char *name, const char *const *ids, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (is_wanted(context, ids[i]))
+			return add_row(context, name, ids[count - 1], ids, count - 1, NULL);
+	return true;
+}
+
+/* A row for each hidden pack, so that each fits a line, with why the summary leaves it out. */
+static bool add_for_terminal(void *context, const char *name, const char *const *ids, size_t count)
 {
 	const struct override_listing *listing = context;
-	outcome_of(listing, pack_entry_id(listing->view, entry))->wins = true;
+	const struct clashes *clashes = &listing->clashes;
+	const char *winner = ids[count - 1];
+	const bool is_ignored = clash_is_ignored(clashes, name);
+	for (size_t i = 0; i + 1 < count; i++) {
+		if (!is_wanted(listing, winner) && !is_wanted(listing, ids[i]))
+			continue;
+		const bool is_same =
+			!is_ignored &&
+			files_are_identical(clashes->view, clash_file(clashes, name, winner),
+		                            clash_file(clashes, name, ids[i]));
+		add_row(listing, name, winner, ids + i, 1,
+		        is_ignored ? "ignored"
+		        : is_same  ? "same"
+		                   : NULL);
+	}
+	return true;
+}
+
+static bool note_winner(void *context, const pack_entry *entry)
+{
+	const struct clashes *clashes = context;
+	clashes_pack(clashes, pack_entry_id(clashes->view, entry))->is_visible = true;
 	return true;
 }
 
 static bool note_provider(void *context, const char *name, const pack_entry *entry)
 {
 	(void)entry;
-	const struct override_listing *listing = context;
-	const char *id = pack_provider(listing->view, name);
+	const struct clashes *clashes = context;
+	const char *id = pack_provider(clashes->view, name);
 	if (id && strcasecmp(id, name) != 0)
-		outcome_of(listing, id)->wins = true;
+		clashes_pack(clashes, id)->is_visible = true;
 	return true;
 }
 
@@ -98,11 +107,8 @@ static bool brings_code(const pack_view *view, const char *id)
 /* Luanti runs each mod's init.lua from the mod's own folder. */
 static bool is_luanti_mod(pack_client *client, const char *id)
 {
-	cJSON *params = keep_json(cJSON_CreateObject());
-	put_text(params, "spec", id);
-	const cJSON *info = session_call_optional(
-		client, "info", keep(check_alloc(cJSON_PrintUnformatted(params)), free));
-	return info && strcmp(member_text(info, "format"), "luanti") == 0;
+	return strcmp(member_text(session_ask(client, "info", "spec", id), "format"), "luanti") ==
+	       0;
 }
 
 static bool can_move_last(pack_client *client, const char *id)
@@ -118,11 +124,14 @@ static bool can_move_last(pack_client *client, const char *id)
 /* NULL if no pack is wholly hidden. */
 static const cJSON *hidden_pack_notices(const struct override_listing *listing)
 {
+	const struct clashes *clashes = &listing->clashes;
 	cJSON *notices = keep_json(cJSON_CreateArray());
-	for (const struct pack_outcome *pack = listing->packs;
-	     pack < listing->packs + listing->count; pack++) {
-		if (!pack->loses || pack->wins || brings_code(listing->view, pack->id) ||
-		    is_luanti_mod(listing->client, pack->id))
+	size_t count = 0;
+	for (const struct loaded_pack *pack = clashes->packs;
+	     pack < clashes->packs + clashes->pack_count; pack++) {
+		if (!pack->loses || pack->is_visible || brings_code(clashes->view, pack->id) ||
+		    is_luanti_mod(listing->client, pack->id) ||
+		    (++count > MOST_NOTICES && output_form() == FORM_TERMINAL))
 			continue;
 		put_text(notices, NULL,
 		         keep_printf("%s is wholly hidden: later packs override all of its files%s",
@@ -132,22 +141,42 @@ static const cJSON *hidden_pack_notices(const struct override_listing *listing)
 		                                           keep_shell_word(pack->id))
 		                             : ""));
 	}
+	if (count > MOST_NOTICES && output_form() == FORM_TERMINAL)
+		put_text(notices, NULL,
+		         keep_printf("%zu packs in all are wholly hidden; --json names each",
+		                     count));
 	return notices->child ? notices : NULL;
+}
+
+static bool find_visible(struct clashes *clashes, pack_error *error)
+{
+	return pack_find(clashes->view, "*", PACK_WINNERS, note_winner, clashes, error) &&
+	       pack_list(clashes->view, "/packs", note_provider, clashes, error);
 }
 
 static int run_overrides(const struct invocation *call)
 {
 	struct override_listing listing = { .client = session_open(call) };
-	listing.view = session_view(listing.client);
+	listing.clashes = clashes_open(listing.client);
+	const pack_view *view = listing.clashes.view;
 	const char *name = first_operand(call);
-	if (name && !(listing.only = pack_provider(listing.view, name)))
+	if (name && !(listing.only = pack_provider(view, name)))
 		fail(PACK_ERROR_NOT_FOUND, "%s is not loaded\n  try: packctl order", name);
-	list_loaded(&listing);
-	listing.table = table_open(&call->command->layout);
+	const bool on_terminal = output_form() == FORM_TERMINAL;
 	pack_error error;
-	if (!pack_overrides(listing.view, add_override, &listing, &error) ||
-	    !pack_find(listing.view, "*", PACK_WINNERS, note_winner, &listing, &error) ||
-	    !pack_list(listing.view, "/packs", note_provider, &listing, &error))
+	if (on_terminal && !flag_value(call, &flag_files)) {
+		print_clash_summary(&listing.clashes, listing.only);
+		if (!find_visible(&listing.clashes, &error))
+			fail_with(&error);
+		print_notices(hidden_pack_notices(&listing));
+		return STATUS_DONE;
+	}
+	listing.table = table_open(&call->command->layout);
+	for (size_t i = 0; i < listing.clashes.pack_count; i++)
+		table_know_id(listing.table, listing.clashes.packs[i].id);
+	if (!pack_overrides(view, on_terminal ? add_for_terminal : add_override, &listing,
+	                    &error) ||
+	    !find_visible(&listing.clashes, &error))
 		table_fail(listing.table, &error);
 	table_close(listing.table, hidden_pack_notices(&listing));
 	return STATUS_DONE;
@@ -156,16 +185,21 @@ static int run_overrides(const struct invocation *call)
 const struct command overrides_command = {
 	.name = "overrides",
 	.group = GROUP_EXPLAIN,
-	.summary = "list every file, alias and asset that hides another",
-	.details = "With an ID, only those that this pack wins or loses. It also notes packs whose "
-		   "files are all hidden.",
-	.examples = { "overrides", "overrides org.example.softflares" },
+	.summary = "show which packs hide files, aliases and assets of others",
+	.details =
+		"With an ID, only what this pack wins or loses. A terminal gets a summary, "
+		"without identical files and those that packd.conf says to ignore. It also notes "
+		"packs whose files are all hidden.",
+	.examples = { "overrides", "overrides org.example.softflares --files" },
 	.mistaken_for = "conflicts",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "ID", .type = VALUE_LOADED, .optional = true } },
+	.flags = { { &flag_files, NULL } },
 	.layout = { .rows = "overrides",
-	            .columns = { { "name", 0 },
-	                         { "winner", 0 },
-	                         { "hidden", COLUMN_JOINED | COLUMN_WRAPPED } },
+	            .columns = { { "name", COLUMN_NAME },
+	                         { "winner", COLUMN_ID },
+	                         { "hidden", COLUMN_JOINED | COLUMN_ID },
+	                         { "note", COLUMN_TERMINAL } },
 	            .headed = true,
 	            .empty = "nothing is overridden" },
 	.run = run_overrides,

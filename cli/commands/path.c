@@ -14,6 +14,7 @@ const struct command path_command = {
 		   "it. packd keeps it current from the first use until --off.",
 	.examples = { "path", "path feature.lensflares/shaders.dei", "path --off" },
 	.mistaken_for = "mount",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "NAME[/PATH]",
 	                .type = VALUE_LINK,
 	                .param = "name",

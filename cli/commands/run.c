@@ -50,6 +50,7 @@ const struct command run_command = {
 	              "run -- chocolate-doom -file '{files:*.wad}'",
 	              "--fresh run -f packs.lock -- make check" },
 	.mistaken_for = "exec hold",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "SPEC",
 	                .type = VALUE_PACK,
 	                .param = "specs",

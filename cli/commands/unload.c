@@ -27,6 +27,7 @@ const struct command unload_command = {
 	.examples = { "unload org.example.softflares", "unload net.dengine.base --cascade",
 	              "unload --all" },
 	.mistaken_for = "del drop reset",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "ID",
 	                .type = VALUE_LOADED,
 	                .param = "ids",

@@ -23,6 +23,7 @@ const struct command upgrade_command = {
 		   "so undo takes it back.",
 	.examples = { "upgrade", "upgrade org.example.maps --dry-run" },
 	.mistaken_for = "update",
+	.short_ids = SHORT_IDS_ALWAYS,
 	.operands = { { .label = "ID",
 	                .type = VALUE_LOADED,
 	                .param = "specs",

@@ -24,6 +24,7 @@ const struct command which_command = {
 	.summary = "name the pack whose copy of a file wins",
 	.examples = { "which helpstrings.txt", "which shaders.dei --all" },
 	.mistaken_for = "owner who",
+	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "PATH", .type = VALUE_ENTRY } },
 	.flags = { { &flag_all, "name every pack that has it, in load order" } },
 	.layout = { .rows = "files", .columns = { { "id", 0 } } },

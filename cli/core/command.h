@@ -12,6 +12,13 @@ struct flag_use {
 
 enum { OPERAND_LIMIT = 2, FLAG_USE_LIMIT = 16, EXAMPLE_LIMIT = 6 };
 
+/* Whether the last parts of an id stand for it, in each operand and flag that names a pack. */
+enum short_ids {
+	SHORT_IDS_NEVER,
+	SHORT_IDS_ON_TERMINAL, /* for commands of 0.1, so that no script changes its meaning */
+	SHORT_IDS_ALWAYS
+};
+
 struct invocation;
 
 struct command {
@@ -26,6 +33,7 @@ struct command {
 	struct flag_use flags[FLAG_USE_LIMIT]; /* at least the last is left empty */
 	bool takes_program;                    /* what follows "--" is a program to run */
 	bool program_is_optional;
+	enum short_ids short_ids;
 
 	/* A plain command calls the method of its own name and prints the result by its layout.
 	 * `print` replaces the printing, but for JSON; `run` replaces all, and gives the status. */

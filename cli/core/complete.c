@@ -11,27 +11,34 @@ struct completion {
 	const char *typed;  /* the word so far, without `lead` */
 	const char *lead;   /* "--with=", if the word starts so */
 	const char *folder; /* of the entries being offered */
-	const char *last;   /* the last id offered, as a pack may have several copies */
+	bool offered;
 };
 
-static void offer(const struct completion *completion, const char *word, const char *description)
+static void add_candidate(struct completion *completion, const char *word, const char *description)
 {
-	if (!starts_with(word, completion->typed) || strcmp(escaped(word), word) != 0)
+	if (strcmp(escaped(word), word) != 0)
 		return;
 	text_add(out, completion->lead);
 	text_add(out, word);
 	text_add(out, *description ? "\t" : "");
 	text_add_escaped(out, description, ESCAPE_CONTROLS);
 	text_add(out, "\n");
+	completion->offered = true;
 }
 
-static void offer_commands(const struct completion *completion)
+static void offer(struct completion *completion, const char *word, const char *description)
+{
+	if (starts_with(word, completion->typed))
+		add_candidate(completion, word, description);
+}
+
+static void offer_commands(struct completion *completion)
 {
 	for (const struct command *const *command = completion->call.commands; *command; command++)
 		offer(completion, (*command)->name, (*command)->summary);
 }
 
-static void offer_flags(const struct completion *completion)
+static void offer_flags(struct completion *completion)
 {
 	const struct command *command = completion->call.command;
 	const struct flag *flag;
@@ -42,39 +49,82 @@ static void offer_flags(const struct completion *completion)
 	}
 }
 
-static void offer_choices(const struct completion *completion, const char *choices)
+static void offer_choices(struct completion *completion, const char *choices)
 {
 	char *rest = keep_printf("%s", choices);
 	while (rest)
 		offer(completion, strsep(&rest, "|"), "");
 }
 
-static void offer_ids(struct completion *completion, pack_client *client, bool only_loaded)
+/* The last parts of an id that start with `typed`, or NULL. */
+static const char *end_starting_with(const cJSON *pack, const char *typed)
 {
-	const cJSON *packs = member(
-		session_call_optional(client, "list", only_loaded ? "{\"loaded\":true}" : NULL),
-		"packs");
+	for (const char *dot = member_text(pack, "id"); (dot = strchr(dot, '.'));)
+		if (starts_with(++dot, typed))
+			return dot;
+	return NULL;
+}
+
+static void offer_ids(struct completion *completion, const cJSON *packs)
+{
 	const cJSON *pack;
+	cJSON_ArrayForEach (pack, packs)
+		offer(completion, member_text(pack, "id"), member_text(pack, "title"));
+}
+
+/* "caco" becomes the whole id if only one has such a part. Several are offered by their ends, since
+ * a shell replaces what was typed with what all the candidates start with. */
+static void offer_short_ids(struct completion *completion, const cJSON *packs)
+{
+	const cJSON *pack, *last = NULL;
+	size_t count = 0;
 	cJSON_ArrayForEach (pack, packs) {
-		if (strcmp(member_text(pack, "id"), completion->last) != 0)
-			offer(completion, completion->last = member_text(pack, "id"),
-			      member_text(pack, "title"));
+		if (end_starting_with(pack, completion->typed)) {
+			last = pack;
+			count++;
+		}
+	}
+	if (count == 1) {
+		add_candidate(completion, member_text(last, "id"), member_text(last, "title"));
+	} else if (completion->call.command && completion->call.command->short_ids) {
+		cJSON_ArrayForEach (pack, packs) {
+			const char *end = end_starting_with(pack, completion->typed);
+			if (end)
+				add_candidate(completion, end, member_text(pack, "id"));
+		}
 	}
 }
 
-static void offer_disabled(const struct completion *completion, pack_client *client)
+/* The disabled packs, after the loaded ones if those are wanted too. */
+static const cJSON *list_members(pack_client *client, bool only_disabled)
 {
+	cJSON *packs = only_disabled ? NULL : member(session_call_optional(client, "list", "{\"loaded\":true}"), "packs");
+	packs = packs ? packs : keep_json(cJSON_CreateArray());
 	const cJSON *members =
 		member(session_call_optional(client, "order", "{\"members\":true}"), "members");
 	const cJSON *each;
 	cJSON_ArrayForEach (each, members) {
-		if (strcmp(member_text(each, "state"), "disabled") == 0)
-			offer(completion, member_text(each, "id"), "disabled");
+		if (strcmp(member_text(each, "state"), "disabled") != 0)
+			continue;
+		cJSON *pack = put(packs, NULL, cJSON_CreateObject());
+		put_text(pack, "id", member_text(each, "id"));
+		put_text(pack, "title", "disabled");
 	}
+	return packs;
 }
 
-static void offer_names(const struct completion *completion, pack_client *client,
-                        enum value_type type)
+/* One copy of each. */
+static const cJSON *list_packs(pack_client *client)
+{
+	cJSON *packs = member(session_call_optional(client, "list", NULL), "packs");
+	for (cJSON *pack = packs ? packs->child : NULL; pack; pack = pack->next)
+		while (strcmp(member_text(pack->next, "id"), member_text(pack, "id")) == 0 &&
+		       pack->next)
+			cJSON_Delete(cJSON_DetachItemViaPointer(packs, pack->next));
+	return packs;
+}
+
+static void offer_names(struct completion *completion, pack_client *client, enum value_type type)
 {
 	const cJSON *links =
 		member(session_call_optional(client, "links",
@@ -92,7 +142,7 @@ static void offer_names(const struct completion *completion, pack_client *client
 
 static bool offer_entry(void *context, const char *name, const pack_entry *entry)
 {
-	const struct completion *completion = context;
+	struct completion *completion = context;
 	offer(completion, keep_printf("%s%s%s", completion->folder, name, entry ? "" : "/"), "");
 	return true;
 }
@@ -122,12 +172,13 @@ static void offer_live(struct completion *completion, enum value_type type)
 		offer_from_view(completion, client, type);
 		return;
 	}
-	if (type != VALUE_LINK && type != VALUE_DISABLED)
-		offer_ids(completion, client, type == VALUE_LOADED);
-	if (type == VALUE_LOADED || type == VALUE_DISABLED)
-		offer_disabled(completion, client);
-	else
+	const bool is_in_order = type == VALUE_LOADED || type == VALUE_DISABLED;
+	const cJSON *packs = type == VALUE_LINK ? NULL : is_in_order ? list_members(client, type == VALUE_DISABLED) : list_packs(client);
+	offer_ids(completion, packs);
+	if (!is_in_order)
 		offer_names(completion, client, type);
+	if (!completion->offered)
+		offer_short_ids(completion, packs);
 }
 
 static void offer_values(struct completion *completion, const struct value *value)
@@ -167,7 +218,7 @@ static void expand_home(char **words, size_t count)
 int run_completion(const struct command *const *commands, char **words, size_t count)
 {
 	static const struct value any_command = { .type = VALUE_COMMAND };
-	struct completion completion = { .typed = "", .lead = "", .last = "" };
+	struct completion completion = { .typed = "", .lead = "" };
 	if (count) {
 		completion.typed = words[--count];
 		words[count] = NULL;

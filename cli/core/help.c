@@ -4,7 +4,13 @@
 
 #include <string.h>
 
-enum { PAGE_WIDTH = 79, COMMAND_COLUMN = 13, FLAG_COLUMN = 23, GROUP_WIDTH = 16 };
+enum {
+	PAGE_WIDTH = 79,
+	COMMAND_COLUMN = 13,
+	FLAG_COLUMN = 23,
+	EXAMPLE_COLUMN = 35,
+	GROUP_WIDTH = 16
+};
 
 static const char general_usage[] = "packctl [FLAG...] COMMAND [ARGUMENT...]";
 
@@ -74,7 +80,7 @@ static void print_first_steps(void)
 {
 	print_heading("Examples");
 	for (size_t i = 0; i < COUNT_OF(first_steps); i++)
-		print_item(first_steps[i][0], first_steps[i][1], 35);
+		print_item(first_steps[i][0], first_steps[i][1], EXAMPLE_COLUMN);
 }
 
 static void describe_flag(cJSON *list, const struct command *command, const struct flag *flag)
@@ -131,22 +137,20 @@ void print_overview(const struct command *const *commands)
 	print_usage(general_usage);
 	print_heading("Commands");
 	for (size_t i = 0, column = 0; commands[i]; i++) {
-		const size_t width = 2 + strlen(commands[i]->name);
-		const bool wraps = !starts_group(commands, i) && column + width > PAGE_WIDTH;
-		if (wraps || starts_group(commands, i)) {
-			text_add(out, keep_printf("%s  %-*s", wraps ? "\n" : "", GROUP_WIDTH,
-			                          wraps ? "" : commands[i]->group));
-			column = 2 + GROUP_WIDTH;
+		const size_t width = strlen("  ") + strlen(commands[i]->name);
+		const bool is_first = starts_group(commands, i);
+		if (is_first || column + width > PAGE_WIDTH) {
+			text_add(out, keep_printf("%s  %-*s", i ? "\n" : "", GROUP_WIDTH,
+			                          is_first ? commands[i]->group : ""));
+			column = strlen("  ") + GROUP_WIDTH;
 		}
-		column += width;
 		text_add(out, "  ");
 		text_add_styled(out, CYAN, commands[i]->name);
-		text_add(out, starts_group(commands, i + 1) ? "\n" : "");
+		column += width;
 	}
+	text_add(out, "\n");
 	print_first_steps();
-	print_paragraph(
-		"`packctl help` says what each command does; `packctl help COMMAND` has its "
-		"flags and examples.");
+	print_item("packctl help [COMMAND]", "see what each does, or its flags", EXAMPLE_COLUMN);
 }
 
 static void print_general_help(const struct command *const *commands)

@@ -5,6 +5,8 @@
 #include "cli/support/json.h"
 #include "libpack/common/protocol.h"
 
+static pack_client *early_client; /* until the command takes it */
+
 static pack_options options_of(const struct invocation *call)
 {
 	const char **roots = keep_array(call->flag_count + 1, sizeof *roots);
@@ -37,9 +39,16 @@ static pack_client *connect_with(const pack_options *options, pack_error *error)
 
 pack_client *session_try(const struct invocation *call, unsigned more_flags, pack_error *error)
 {
+	pack_client *early = early_client;
+	early_client = NULL;
 	pack_options options = options_of(call);
 	options.flags |= more_flags;
-	return connect_with(&options, error);
+	return early ? early : connect_with(&options, error);
+}
+
+pack_client *session_open_early(const struct invocation *call)
+{
+	return early_client = session_try(call, 0, NULL);
 }
 
 pack_client *session_open(const struct invocation *call)
@@ -68,7 +77,7 @@ pack_client *session_open_anywhere(const struct invocation *call)
 {
 	pack_error error;
 	const pack_options options = options_of(call);
-	pack_client *client = connect_with(&options, &error);
+	pack_client *client = session_try(call, 0, &error);
 	if (!client && error.code == PACK_ERROR_NO_WORKSPACE && !options.roots && !options.config)
 		return session_open_without_roots(call);
 	if (!client)
@@ -120,6 +129,15 @@ const cJSON *session_call_optional(pack_client *client, const char *method, cons
 	if (reply)
 		keep(reply, pack_free);
 	return ok ? keep_json(cJSON_Parse(reply)) : NULL;
+}
+
+const cJSON *session_ask(pack_client *client, const char *method, const char *param,
+                         const char *text)
+{
+	cJSON *params = keep_json(cJSON_CreateObject());
+	put_text(params, param, text);
+	return session_call_optional(client, method,
+	                             keep(cJSON_PrintUnformatted(params), cJSON_free));
 }
 
 int print_result(const struct invocation *call, const cJSON *result)

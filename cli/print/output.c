@@ -16,7 +16,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { FLUSH_SIZE = 64 << 10, USUAL_WIDTH = 80 };
+enum { FLUSH_SIZE = 64 << 10, USUAL_WIDTH = 80, USUAL_HEIGHT = 24 };
 
 struct text *out;
 static enum form form;
@@ -74,6 +74,12 @@ size_t terminal_width(int fd)
 {
 	struct winsize size;
 	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
+size_t terminal_height(int fd)
+{
+	struct winsize size;
+	return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row : USUAL_HEIGHT;
 }
 
 bool write_whole(int fd, const void *bytes, size_t size)

@@ -14,6 +14,7 @@ extern struct text *out;
 void output_open(bool json);
 enum form output_form(void);
 size_t terminal_width(int fd);
+size_t terminal_height(int fd);
 /* Whether `fd` is a terminal that understands escape codes. */
 bool terminal_is_capable(int fd);
 /* Unlike write_all(), it waits on a non-blocking descriptor and fails on a signal. Sets errno. */

@@ -2,11 +2,12 @@
 
 #include "cli/print/output.h"
 #include "cli/support/paths.h"
+#include "libpack/os/clock.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 24 };
+enum { BAR_WIDTH = 24, FIRST_MS = 200, PAUSE_MS = 100 };
 
 static const char erase_line[] = "\r\033[K";
 static bool shown;
@@ -46,4 +47,14 @@ void progress_clear(void)
 	if (shown)
 		write_whole(STDERR_FILENO, erase_line, sizeof erase_line - 1);
 	shown = false;
+}
+
+bool progress_is_due(int64_t start_ms)
+{
+	static int64_t shown_ms;
+	const int64_t now = clock_ms();
+	if (now - start_ms < FIRST_MS || now - shown_ms < PAUSE_MS)
+		return false;
+	shown_ms = now;
+	return true;
 }

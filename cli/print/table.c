@@ -1,20 +1,26 @@
 #include "cli/print/table.h"
 
+#include "cli/print/shorten.h"
 #include "cli/support/json.h"
 #include "cli/support/paths.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { GAP = 2, NARROWEST = 14, OVERFLOW_INDENT = 4 };
+enum { GAP = 2, NARROWEST = 14, NARROWEST_CUT = 8, ROOMY_ID = 24, OVERFLOW_INDENT = 4 };
 
 struct table {
 	const struct table_layout *layout;
 	size_t column_count, row_count;
 	/* On a terminal: every cell, escaped and ended by a NUL, and what each column needs. */
 	struct text *cells;
+	struct text *known_ids; /* in the same form */
+	size_t known_count;
 	size_t widths[COLUMN_LIMIT];
 	bool filled[COLUMN_LIMIT]; /* by any row */
+	size_t gap;
+	struct shortener *shortener; /* NULL if no id or name has to be shortened */
 };
 
 enum style style_of_state(const char *word)
@@ -74,8 +80,10 @@ static void keep_headings(struct table *table)
 {
 	for (size_t i = 0; i < table->column_count; i++) {
 		const size_t start = table->cells->length;
-		for (const char *letter = table->layout->columns[i].key; *letter; letter++)
-			text_add_bytes(table->cells, &(char){ (char)(*letter - 'a' + 'A') }, 1);
+		const struct column *column = &table->layout->columns[i];
+		for (const char *letter = column->flags & COLUMN_INSTEAD ? "" : column->key;
+		     *letter; letter++)
+			text_add_bytes(table->cells, &(char){ (char)toupper(*letter) }, 1);
 		end_cell(table, i, start);
 	}
 }
@@ -90,10 +98,20 @@ struct table *table_open(const struct table_layout *layout)
 		text_add(out, keep_printf("{\"%s\":[", layout->rows));
 	if (output_form() == FORM_TERMINAL) {
 		table->cells = text_create();
+		table->known_ids = text_create();
 		if (layout->headed)
 			keep_headings(table);
 	}
 	return table;
+}
+
+void table_know_id(struct table *table, const char *id)
+{
+	if (output_form() != FORM_TERMINAL)
+		return;
+	text_add_escaped(table->known_ids, id, ESCAPE_CONTROLS);
+	text_add_bytes(table->known_ids, "", 1);
+	table->known_count++;
 }
 
 bool table_add(struct table *table, const cJSON *row)
@@ -122,33 +140,83 @@ bool table_add(struct table *table, const cJSON *row)
 	return output_flush_if_full();
 }
 
-/* The widest column above the minimum, among the flexible (cut or wrapped) or the others. */
-static size_t *widest_column(struct table *table, bool flexible)
+static size_t total_width(const struct table *table)
 {
-	size_t *widest = NULL;
-	for (size_t i = 0; i < table->column_count; i++) {
-		const bool is_flexible =
-			table->layout->columns[i].flags & (COLUMN_CUT | COLUMN_WRAPPED);
-		if (is_flexible == flexible && table->widths[i] > (widest ? *widest : NARROWEST))
-			widest = &table->widths[i];
-	}
-	return widest;
+	size_t total = 0;
+	for (size_t i = 0; i < table->column_count; i++)
+		if (table->widths[i])
+			total += table->widths[i] + (total ? table->gap : 0);
+	return total;
 }
 
-/* Columns that can be cut or wrapped shrink first. In the others, long cells then overflow. */
+/* Narrows the widest of the columns that have one of `flags`, or of all if that is 0, but none
+ * below `least`. Returns whether the table then fits. */
+static bool narrow(struct table *table, size_t width, unsigned flags, size_t least)
+{
+	while (total_width(table) > width) {
+		size_t *widest = NULL;
+		for (size_t i = 0; i < table->column_count; i++)
+			if ((!flags || table->layout->columns[i].flags & flags) &&
+			    table->widths[i] > (widest ? *widest : least))
+				widest = &table->widths[i];
+		if (!widest)
+			return false;
+		--*widest;
+	}
+	return true;
+}
+
+/* Returns whether closing the gaps, and then leaving out what may be cut, makes the table fit. If
+ * not, it stays as it was. */
+static bool tighten(struct table *table, size_t width)
+{
+	struct table tight = *table;
+	tight.gap = 1;
+	for (size_t i = 0; i < tight.column_count && total_width(&tight) > width; i++)
+		if (tight.layout->columns[i].flags & COLUMN_CUT)
+			tight.widths[i] = 0;
+	if (total_width(&tight) > width)
+		return false;
+	*table = tight;
+	return true;
+}
+
+static struct shortener *shortener_of(const struct table *table)
+{
+	const size_t count = (table->row_count + table->layout->headed) * table->column_count;
+	const char **names = keep_array(count + table->known_count, sizeof *names),
+		   *cell = table->cells->data;
+	size_t kept = 0;
+	for (size_t i = 0; i < count; i++, cell += strlen(cell) + 1)
+		if (table->layout->columns[i % table->column_count].flags &
+		    (COLUMN_ID | COLUMN_NAME))
+			names[kept++] = cell;
+	cell = table->known_ids->data;
+	for (size_t i = 0; i < table->known_count; i++, cell += strlen(cell) + 1)
+		names[kept++] = cell;
+	return shortener_create(names, kept);
+}
+
+/* What is missed least gives way first. In the end, long cells overflow to lines of their own. */
 static void fit_columns(struct table *table, size_t width)
 {
-	size_t total = GAP * (table->column_count - 1);
+	table->gap = GAP;
 	for (size_t i = 0; i < table->column_count; i++) {
-		if (table->widths[i] > width)
-			table->widths[i] = width;
-		total += table->widths[i];
+		if (!table->filled[i] || table->layout->columns[i].flags & COLUMN_INSTEAD)
+			table->widths[i] = 0;
+		else if (table->widths[i] > width)
+			table->widths[i] = width + 1;
 	}
-	for (; total > width; total--) {
-		size_t *widest = widest_column(table, true);
-		if (!widest && !(widest = widest_column(table, false)))
-			return;
-		--*widest;
+	if (narrow(table, width, COLUMN_CUT | COLUMN_WRAPPED, NARROWEST) ||
+	    narrow(table, width, COLUMN_CUT, NARROWEST_CUT) || tighten(table, width))
+		return;
+	struct table shorter = *table;
+	if (narrow(&shorter, width, COLUMN_ID, ROOMY_ID) ||
+	    narrow(&shorter, width, COLUMN_ID | COLUMN_NAME, NARROWEST)) {
+		*table = shorter;
+		table->shortener = shortener_of(table);
+	} else {
+		narrow(table, width, 0, NARROWEST);
 	}
 }
 
@@ -211,9 +279,18 @@ static const char *print_aligned_row(const struct table *table, const char *cell
 		                         : flags & COLUMN_STATE             ? style_of_state(cell)
 		                                                            : PLAIN;
 		at.room = table->widths[i];
-		if (*cell && table->filled[i])
+		if (*cell && flags & COLUMN_INSTEAD) {
+			at.room = width_of(cell);
 			print_cell(&at, cell, flags, style);
-		at.start += at.room + GAP;
+		} else if (at.room) {
+			const bool shortens = table->shortener && flags & (COLUMN_ID | COLUMN_NAME);
+			if (*cell)
+				print_cell(&at,
+				           shortens ? shortened(table->shortener, cell, at.room)
+				                    : cell,
+				           flags, style);
+			at.start += at.room + table->gap;
+		}
 	}
 	text_add(out, "\n");
 	return cell;

@@ -4,9 +4,10 @@
 
 #include "cli/print/output.h"
 
-enum { COLUMN_LIMIT = 6 };
+enum { COLUMN_LIMIT = 8 };
 
-/* On a terminal a cell is shown whole, unless it may be CUT or, in the last column, WRAPPED. */
+/* On a terminal a cell is shown whole, unless it may be CUT, is an ID or a NAME or, in the last
+ * column, may be WRAPPED. */
 enum column_flag {
 	COLUMN_CUT = 1 << 0,
 	COLUMN_WRAPPED = 1 << 1,
@@ -17,7 +18,10 @@ enum column_flag {
 	COLUMN_RELATIVE = 1 << 6, /* on a terminal, paths under the current folder are shortened */
 	COLUMN_INDENTED = 1 << 7, /* by the row's "depth" */
 	COLUMN_JOINED = 1 << 8,   /* an array with commas between its items, instead of as JSON */
-	COLUMN_TERMINAL = 1 << 9  /* left out in a pipe */
+	COLUMN_TERMINAL = 1 << 9, /* left out in a pipe */
+	COLUMN_ID = 1 << 10,      /* may lose its first parts */
+	COLUMN_NAME = 1 << 11,    /* the same for a path or another name, once the ids have */
+	COLUMN_INSTEAD = 1 << 12  /* takes no room: a row that has it leaves the rest empty */
 };
 
 struct column {
@@ -36,6 +40,8 @@ struct table;
 
 /* In the JSON form these print an object with the rows as its first member. */
 struct table *table_open(const struct table_layout *layout);
+/* Names a pack that the table's shortened ids must not be mistaken for. */
+void table_know_id(struct table *table, const char *id);
 /* False once standard output takes no more. */
 bool table_add(struct table *table, const cJSON *row);
 /* `notices` may be NULL. */

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BLOCK_SIZE = 128 << 10, EMPTY_DIGEST = 1, FIRST_PROGRESS_MS = 200, PROGRESS_EVERY_MS = 100 };
+enum { BLOCK_SIZE = 128 << 10, EMPTY_DIGEST = 1 };
 
 static int compare_paths(const void *a, const void *b)
 {
@@ -107,12 +107,8 @@ bool digest_file(const char *path, uint64_t *digest)
 
 void copy_progress(int64_t start_ms, const char *folder, size_t done, size_t total)
 {
-	static int64_t shown_ms;
-	const int64_t now = clock_ms();
-	if (now - start_ms < FIRST_PROGRESS_MS || now - shown_ms < PROGRESS_EVERY_MS)
-		return;
-	shown_ms = now;
-	progress_show(NULL, keep_printf("exporting to %s", folder), done, total);
+	if (progress_is_due(start_ms))
+		progress_show(NULL, keep_printf("exporting to %s", folder), done, total);
 }
 
 static bool copy_all(const struct merged_tree *tree, const char *folder)

@@ -2,23 +2,10 @@
 
 #include "cli/support/json.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Keeps a request well below its limit. */
 enum { BATCH_BYTES = 1 << 20 };
-
-const char *member_bytes(const cJSON *row, const char *key)
-{
-	const char *hex = member_text(row, "hex");
-	if (!*hex)
-		return member_text(row, key);
-	const size_t length = strlen(hex) / 2;
-	char *bytes = keep_array(length + 1, 1);
-	for (size_t i = 0; i < length; i++)
-		bytes[i] = (char)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], '\0' }, NULL, 16);
-	return bytes;
-}
 
 const cJSON *real_packs(pack_client *client, cJSON *params, bool with_paths, const char *into)
 {

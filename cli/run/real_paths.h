@@ -5,9 +5,6 @@
 
 #include "cli/core/session.h"
 
-/* The member `key` of a row from packd, with the bytes that JSON could not hold. */
-const char *member_bytes(const cJSON *row, const char *key);
-
 /* The order as rows of id, version and, if `with_paths`, a path that exists. `params` may choose
  * another order than the present one, and is added to. */
 const cJSON *real_packs(pack_client *client, cJSON *params, bool with_paths, const char *into);

@@ -3,6 +3,7 @@
 #include "libpack/common/json.h"
 #include "libpack/common/unicode.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 cJSON *member(const cJSON *object, const char *key)
@@ -14,6 +15,18 @@ const char *member_text(const cJSON *object, const char *key)
 {
 	const char *text = json_get_text(object, key);
 	return text ? text : "";
+}
+
+const char *member_bytes(const cJSON *row, const char *key)
+{
+	const char *hex = member_text(row, "hex");
+	if (!*hex)
+		return member_text(row, key);
+	const size_t length = strlen(hex) / 2;
+	char *bytes = keep_array(length + 1, 1);
+	for (size_t i = 0; i < length; i++)
+		bytes[i] = (char)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], '\0' }, NULL, 16);
+	return bytes;
 }
 
 uint64_t member_count(const cJSON *object, const char *key)

@@ -11,6 +11,8 @@
 cJSON *member(const cJSON *object, const char *key);
 const char *member_text(const cJSON *object, const char *key);
 uint64_t member_count(const cJSON *object, const char *key);
+/* The member `key` of a row from packd, with the bytes that JSON could not hold. */
+const char *member_bytes(const cJSON *row, const char *key);
 
 /* Each adds to an object, or with a NULL key to an array. The key is not copied. */
 cJSON *put(cJSON *parent, const char *key, cJSON *value);

@@ -222,6 +222,18 @@ bool starts_with(const char *string, const char *prefix)
 	return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+static const char *folded(const char *name)
+{
+	struct buffer key = { 0 };
+	fold_add(&key, name, strlen(name));
+	return keep(buffer_take(&key), free);
+}
+
+bool same_name(const char *a, const char *b)
+{
+	return strcmp(folded(a), folded(b)) == 0;
+}
+
 const char *counted(unsigned long long count, const char *noun)
 {
 	return keep_printf("%llu %s%s", count, noun, count == 1 ? "" : "s");

@@ -37,6 +37,8 @@ void text_add_wrapped(struct text *text, const char *string, size_t column, size
 
 const char *escaped(const char *string); /* by ESCAPE_CONTROLS; kept until the exit */
 bool starts_with(const char *string, const char *prefix);
+/* Without regard to letter case or composition. */
+bool same_name(const char *a, const char *b);
 /* The terminal cells that escaped text takes. */
 size_t width_of(const char *string);
 size_t widest_word(const char *string);

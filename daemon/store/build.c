@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool is_folder(const char *path)
 {
@@ -104,8 +105,38 @@ static bool reads_back(const pack_array *packs, const struct staged *zip, const 
 	return true;
 }
 
-static bool write_zip(const pack_array *packs, const char *path, struct report *report)
+/* Whether the file at `path` is known to hold another version than `pack`. */
+static bool has_other_version(const char *path, const struct pack *pack, struct arena *arena)
 {
+	struct report quiet = { .arena = arena };
+	pack_array old = { 0 };
+	bool was_cut;
+	return !pack->site.format &&
+	       scan_pack(path, pack_name_for(path_name(path), false, &was_cut, arena), &old,
+	                 &quiet) &&
+	       !old.at[0]->invalid && version_compare(&old.at[0]->version, &pack->version) != 0;
+}
+
+static void warn_of_other_bytes(const struct pack *pack, const struct staged *zip, const char *path,
+                                bool dry_run, struct report *report)
+{
+	if (staged_equals(zip, path, report->arena) || has_other_version(path, pack, report->arena))
+		return;
+	report_notice(report,
+	              "%s %s, which has other bytes of the same version, %s\n"
+	              "  if that one was shared or locked, this one needs a new version",
+	              dry_run ? "this would overwrite" : "this overwrites", path,
+	              pack->version_text);
+}
+
+/* A dry run makes the ZIP only to compare it with one that it would replace. */
+static bool write_zip(const pack_array *packs, const char *path, bool dry_run,
+                      struct report *report)
+{
+	struct stat status;
+	const bool replaces = stat(path, &status) == 0;
+	if (dry_run && !(replaces && access(path_parent(report->arena, path), W_OK) == 0))
+		return true;
 	const char *folder = path_parent(report->arena, path);
 	const struct staged *zip =
 		staged_create(report->arena, path_nearest_folder(report->arena, folder), report);
@@ -113,6 +144,10 @@ static bool write_zip(const pack_array *packs, const char *path, struct report *
 	if (!zip || !folder_zip_write(packs, DROP_CLUTTER, zip, report) ||
 	    (!packs->at[0]->site.format && !reads_back(packs, zip, path, report)))
 		return false;
+	if (replaces)
+		warn_of_other_bytes(packs->at[0], zip, path, dry_run, report);
+	if (dry_run)
+		return true;
 	if (!make_folders(folder, 0777))
 		return report_errno(report, "cannot make %s", folder);
 	return staged_replace(zip, path, report);
@@ -151,5 +186,5 @@ bool store_build(const struct store *store, const struct build_request *request,
 		return false;
 	report_warnings(&warnings, FOLD_MANY, report);
 	*path = choose_output(request, &packs, report);
-	return *path && (request->dry_run || write_zip(&packs, *path, report));
+	return *path && write_zip(&packs, *path, request->dry_run, report);
 }

@@ -92,3 +92,17 @@ bool glob_match(const char *pattern, const char *text)
 		}
 	}
 }
+
+bool globs_cover(const char *const *globs, size_t count, char *path)
+{
+	for (;;) {
+		char *slash = strrchr(path, '/');
+		for (const char *const *glob = globs; glob < globs + count; glob++)
+			if (glob_match(*glob + (**glob == '/'),
+			               slash && !strchr(*glob, '/') ? slash + 1 : path))
+				return true;
+		if (!slash)
+			return false;
+		*slash = '\0';
+	}
+}

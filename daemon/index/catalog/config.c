@@ -80,7 +80,8 @@ static void add_links(struct config_reader *reader, const char *text, struct ori
 		absolute_path(reader->arena, reader->folder, without_comment(reader->arena, text));
 }
 
-static void add_exclude(struct config_reader *reader, const char *text, struct origin origin)
+static void add_glob(struct config_reader *reader, const char *key, text_list *globs,
+                     const char *text, struct origin origin)
 {
 	size_t length = strlen(text);
 	while (length > 0 && text[length - 1] == '/')
@@ -88,9 +89,19 @@ static void add_exclude(struct config_reader *reader, const char *text, struct o
 	const size_t dot = length > 1 && text[0] == '.' && text[1] == '/';
 	const char *glob = arena_slice(reader->arena, text + dot, length - dot);
 	if (*glob)
-		LIST_ADD(reader->arena, &reader->config->exclude, name_of(reader->arena, glob).key);
+		LIST_ADD(reader->arena, globs, name_of(reader->arena, glob).key);
 	else
-		ADD_PROBLEM(reader, SEVERITY_WARNING, origin, "exclude '%s' names nothing", text);
+		ADD_PROBLEM(reader, SEVERITY_WARNING, origin, "%s '%s' names nothing", key, text);
+}
+
+static void add_exclude(struct config_reader *reader, const char *text, struct origin origin)
+{
+	add_glob(reader, "exclude", &reader->config->exclude, text, origin);
+}
+
+static void add_ignore(struct config_reader *reader, const char *text, struct origin origin)
+{
+	add_glob(reader, "ignore", &reader->config->ignore, text, origin);
 }
 
 static void add_format(struct config_reader *reader, const char *text, struct origin origin)
@@ -119,6 +130,7 @@ static const struct setting {
 } settings[] = {
 	{ "roots", add_root },      { "init", add_init },      { "links", add_links },
 	{ "exclude", add_exclude }, { "formats", add_format }, { "doomsday", add_doomsday },
+	{ "ignore", add_ignore },
 };
 
 static void take_items(struct config_reader *reader, const struct setting *setting,
@@ -160,7 +172,8 @@ static void take_value(struct config_reader *reader, const struct info_value *va
 		}
 	}
 	ADD_PROBLEM(reader, SEVERITY_WARNING, value->origin,
-	            "the key '%s' has no effect; the keys are roots, init, links, exclude, formats "
+	            "the key '%s' has no effect; the keys are roots, init, links, exclude, ignore, "
+	            "formats "
 	            "and doomsday",
 	            value->key);
 }
@@ -204,6 +217,7 @@ struct config config_copy(struct arena *arena, const struct config *config)
 		                .roots = texts_copy(arena, &config->roots),
 		                .init = texts_copy(arena, &config->init),
 		                .exclude = texts_copy(arena, &config->exclude),
+		                .ignore = texts_copy(arena, &config->ignore),
 		                .links = arena_text(arena, config->links),
 		                .formats = config->formats,
 		                .has_formats = config->has_formats,
@@ -223,25 +237,9 @@ const struct repository_config *config_repository(const struct config *config, c
 	return NULL;
 }
 
-/* A glob with a '/' is matched against the whole path, and one without against the last name. */
-static bool matches_any(const text_list *globs, const char *path)
-{
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	LIST_EACH (glob, globs)
-		if (glob_match(*glob + (**glob == '/'), strchr(*glob, '/') ? path : name))
-			return true;
-	return false;
-}
-
 bool config_excludes(const struct config *config, struct arena *scratch, const char *path)
 {
-	if (config->exclude.count == 0 || !*path)
-		return false;
-	char *key = arena_text(scratch, name_of(scratch, path).key);
-	for (char *slash; !matches_any(&config->exclude, key); *slash = '\0') {
-		slash = strrchr(key, '/');
-		if (!slash)
-			return false;
-	}
-	return true;
+	return config->exclude.count && *path &&
+	       globs_cover(config->exclude.at, config->exclude.count,
+	                   arena_text(scratch, name_of(scratch, path).key));
 }

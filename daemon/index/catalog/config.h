@@ -10,6 +10,7 @@ struct config {
 	text_list roots;   /* absolute, with no '/' at the end, each once; they need not exist */
 	text_list init;    /* specs */
 	text_list exclude; /* folded globs */
+	text_list ignore;  /* the same */
 	const char *links; /* absolute; NULL if none */
 	unsigned formats;  /* a set of those to read, beside .pack */
 	bool has_formats;  /* they were chosen, even if none was */

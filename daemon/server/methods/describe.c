@@ -59,6 +59,17 @@ void describe_steps(struct request *request)
 		buffer_truncate(out, start);
 }
 
+void describe_hex(struct request *request, const char *bytes, size_t size)
+{
+	static const char digits[] = "0123456789abcdef";
+	char *hex = NEW_ARRAY(request->arena, char, 2 * size + 1);
+	for (size_t i = 0; i < size; i++) {
+		hex[2 * i] = digits[(unsigned char)bytes[i] >> 4];
+		hex[2 * i + 1] = digits[bytes[i] & 15];
+	}
+	json_text(request->result, "hex", hex);
+}
+
 const char *param_glob(struct request *request)
 {
 	const char *glob = param_text(request, "glob");

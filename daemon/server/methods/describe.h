@@ -7,6 +7,8 @@
 /* Adds id, version, state, title and path to the open object. */
 void describe_pack(struct request *request, const struct pack *pack);
 void describe_missing(struct request *request, const struct member *member);
+/* Adds the member "hex". */
+void describe_hex(struct request *request, const char *bytes, size_t size);
 /* Adds "changes". */
 void describe_changes(struct request *request, const step_list *steps);
 /* The same for the steps of the request's change. If memory runs out, a change that was made

@@ -10,17 +10,10 @@
 /* Adds `key`, and "hex" too if JSON cannot hold those bytes. */
 static void describe_bytes(struct request *request, const char *key, const char *bytes)
 {
-	static const char digits[] = "0123456789abcdef";
 	const size_t length = strlen(bytes);
 	json_text(request->result, key, bytes);
-	if (utf8_is_valid(bytes, length))
-		return;
-	char *hex = NEW_ARRAY(request->arena, char, 2 * length + 1);
-	for (size_t i = 0; i < length; i++) {
-		hex[2 * i] = digits[(unsigned char)bytes[i] >> 4];
-		hex[2 * i + 1] = digits[bytes[i] & 15];
-	}
-	json_text(request->result, "hex", hex);
+	if (!utf8_is_valid(bytes, length))
+		describe_hex(request, bytes, length);
 }
 
 static void describe_variable(struct request *request, const char *name, const char *value)

@@ -1,0 +1,38 @@
+/* Shared by order and overrides: the files and names that several loaded packs have. */
+#ifndef COMMANDS_CLASHES_H
+#define COMMANDS_CLASHES_H
+
+#include "cli/core/session.h"
+
+struct loaded_pack {
+	const char *id;
+	size_t place;
+	uint64_t wins, loses; /* files, as the command counts them */
+	bool is_visible;      /* by any file, alias or asset */
+};
+
+struct clashes {
+	const pack_view *view;
+	struct loaded_pack *packs; /* sorted by id */
+	size_t pack_count;
+	const char **ignore; /* the folded globs of packd.conf; only on a terminal */
+	size_t ignore_count;
+	struct text *path; /* working memory */
+};
+
+struct clashes clashes_open(pack_client *client);
+/* NULL if that pack is not loaded. */
+struct loaded_pack *clashes_pack(const struct clashes *clashes, const char *id);
+
+/* These take a name as pack_overrides() gives it. */
+bool clash_is_file(const char *name);
+/* An alias or an asset without its "/packs/". */
+const char *clash_name(const char *name);
+bool clash_is_ignored(const struct clashes *clashes, const char *name);
+/* The copy that the pack `id` has; NULL for an alias or an asset. */
+const pack_entry *clash_file(const struct clashes *clashes, const char *name, const char *id);
+
+/* False too if either is NULL, or cannot be read. */
+bool files_are_identical(const pack_view *view, const pack_entry *a, const pack_entry *b);
+
+#endif

@@ -1,0 +1,77 @@
+#include "daemon/inspect/short_ids.h"
+
+#include "daemon/order/state/match.h"
+
+static bool is_known(const struct snapshot *snapshot, const struct term *term)
+{
+	return term_match(snapshot->catalog, term).packs.count ||
+	       snapshot_member(snapshot, &term->word) ||
+	       (term->stem.text && snapshot_member(snapshot, &term->stem));
+}
+
+static bool ends_in(const struct name *id, const struct name *word)
+{
+	const size_t length = strlen(id->key), end = strlen(word->key);
+	return length > end && id->key[length - end - 1] == '.' &&
+	       strcmp(id->key + length - end, word->key) == 0;
+}
+
+static text_list ids_ending_in(const struct id_search *search, const struct name *word)
+{
+	struct arena *arena = search->arena;
+	const struct pack_run packs = search->snapshot->catalog->packs;
+	struct map seen = { 0 };
+	text_list ids = { 0 };
+	LIST_EACH (member, &search->snapshot->order.members)
+		if (ends_in(&member->id, word) && map_add(arena, &seen, member->id.key))
+			LIST_ADD(arena, &ids, member->id.text);
+	const size_t others = search->prefers_loaded && ids.count ? 0 : packs.count;
+	for (size_t i = 0; i < others; i++)
+		if (ends_in(&packs.at[i]->id, word) && map_add(arena, &seen, packs.at[i]->id.key))
+			LIST_ADD(arena, &ids, packs.at[i]->id.text);
+	LIST_SORT(&ids, compare_texts);
+	return ids;
+}
+
+/* As with whole ids, "a_1" is that id before it is version 1 of "a". */
+static const char *expand_term(struct id_search *search, const struct term *term)
+{
+	if (is_known(search->snapshot, term))
+		return term->word.text;
+	struct short_id found = { term->word.text, ids_ending_in(search, &term->word) };
+	if (!found.ids.count && term->stem.text)
+		found = (struct short_id){ term->stem.text, ids_ending_in(search, &term->stem) };
+	if (found.ids.count)
+		LIST_ADD(search->arena, &search->found, found);
+	return found.ids.count == 1 ? arena_printf(search->arena, "%s%s", found.ids.at[0],
+	                                           term->word.text + strlen(found.word))
+	                            : term->word.text;
+}
+
+/* Where the word of the next term is: not in the version of the one before. */
+static const char *find_word(const char *text, const char *word)
+{
+	const char *at = strstr(text, word);
+	while (at && at > text && !strchr(" \t\r\n|", at[-1]))
+		at = strstr(at + 1, word);
+	return at;
+}
+
+const char *short_ids_expand(struct id_search *search, const char *text)
+{
+	struct spec spec;
+	if (spec_of_misnamed(search->arena, search->snapshot->catalog, text) ||
+	    spec_parse(search->arena, text, &spec))
+		return text;
+	struct buffer *out = arena_buffer(search->arena);
+	for (const struct term *term = spec.terms; term < spec.terms + spec.count; term++) {
+		const char *word = find_word(text, term->word.text);
+		if (!word)
+			break;
+		buffer_add(out, text, (size_t)(word - text));
+		buffer_add_text(out, expand_term(search, term));
+		text = word + strlen(term->word.text);
+	}
+	buffer_add_text(out, text);
+	return buffer_text(out);
+}
