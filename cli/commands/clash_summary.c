@@ -10,7 +10,21 @@
 #include <unistd.h>
 
 enum kind { KIND_FILE, KIND_ALIAS, KIND_ASSET, KINDS };
+enum reason { IDENTICAL, IGNORED, HARMLESS, REASONS }; /* for leaving something out */
 enum { MANY_PACKS = 5, MOST_SUGGESTED = 5 };
+
+struct noun {
+	const char *one, *many;
+};
+
+static const struct noun kind_nouns[KINDS] = { { "file", "files" },
+	                                       { "alias", "aliases" },
+	                                       { "asset", "assets" } };
+static const struct noun reason_nouns[REASONS] = {
+	{ "identical file", "identical files" },
+	{ "ignored by packd.conf", "ignored by packd.conf" },
+	{ "that the game reads from its own mod", "that the game reads from their own mods" },
+};
 
 /* One file or name of one pack. */
 struct hidden {
@@ -28,7 +42,7 @@ struct summary {
 	const struct clashes *clashes;
 	const char *only;
 	struct text *hidden; /* an array of struct hidden */
-	uint64_t identical, ignored, lines;
+	uint64_t left_out[REASONS], lines;
 	struct common_name common[MOST_SUGGESTED]; /* the most common first */
 	struct shortener *shortener;
 };
@@ -55,18 +69,21 @@ static bool add_clash(void *context, const char *name, const char *const *ids, s
 		                         : strncasecmp(clash_name(name), "asset.", strlen("asset."))
 		                                 ? KIND_ALIAS
 		                                 : KIND_ASSET };
-	if (!is_ignored && !only && hidden.kind == KIND_FILE)
-		note_common(summary, name, count);
+	size_t counted_packs = 1;
 	for (size_t i = 0; i + 1 < count; i++) {
 		if (only && strcmp(only, winner) != 0 && strcmp(only, ids[i]) != 0)
 			continue;
-		summary->ignored += is_ignored;
-		if (is_ignored)
-			continue;
 		hidden.loser = clashes_pack(clashes, ids[i]);
+		if (is_ignored || clash_is_harmless(hidden.loser, name)) {
+			summary->left_out[is_ignored ? IGNORED : HARMLESS]++;
+			continue;
+		}
 		hidden.hidden_file = clash_file(clashes, name, ids[i]);
 		text_add_bytes(summary->hidden, &hidden, sizeof hidden);
+		counted_packs++;
 	}
+	if (hidden.kind == KIND_FILE)
+		note_common(summary, name, counted_packs);
 	return true;
 }
 
@@ -79,17 +96,14 @@ static int compare_pairs(const void *first, const void *second)
 }
 
 /* "12 files", "2 files, 1 alias and 3 assets"; "" if there is nothing. */
-static const char *counts_text(const uint64_t counts[static KINDS])
+static const char *counts_text(const uint64_t *counts, const struct noun *nouns, size_t length)
 {
-	static const char *const nouns[KINDS][2] = { { "file", "files" },
-		                                     { "alias", "aliases" },
-		                                     { "asset", "assets" } };
 	const char *text = "", *separator = "";
-	for (size_t kind = KINDS; kind-- > 0;) {
-		if (!counts[kind])
+	for (size_t i = length; i-- > 0;) {
+		if (!counts[i])
 			continue;
-		text = keep_printf("%llu %s%s%s", (unsigned long long)counts[kind],
-		                   nouns[kind][counts[kind] != 1], separator, text);
+		text = keep_printf("%llu %s%s%s", (unsigned long long)counts[i],
+		                   counts[i] == 1 ? nouns[i].one : nouns[i].many, separator, text);
 		separator = *separator ? ", " : " and ";
 	}
 	return text;
@@ -134,12 +148,12 @@ static void print_pairs(struct summary *summary)
 				progress_show(NULL, "comparing files", i, count);
 			if (files_are_identical(summary->clashes->view, all[i].shown_file,
 			                        all[i].hidden_file))
-				summary->identical++;
+				summary->left_out[IDENTICAL]++;
 			else
 				counts[all[i].kind]++;
 		}
 		all[first].loser->loses += counts[KIND_FILE];
-		const char *what = counts_text(counts);
+		const char *what = counts_text(counts, kind_nouns, KINDS);
 		if (*what)
 			print_pair(summary, &all[first], what);
 	}
@@ -147,17 +161,11 @@ static void print_pairs(struct summary *summary)
 
 static void tell_of_left_out(const struct summary *summary)
 {
-	const char *identical =
-		summary->identical ? counted(summary->identical, "identical file") : "";
-	const char *ignored = summary->ignored ? keep_printf("%llu that packd.conf ignores",
-	                                                     (unsigned long long)summary->ignored)
-	                                       : "";
-	if (*identical || *ignored)
-		remark(keep_printf("%sleft out: %s%s%s; --files lists all",
-		                   summary->lines ? "" : "nothing else is overridden; ", identical,
-		                   *identical && *ignored ? " and " : "", ignored));
-	else
-		remark(summary->lines ? "--files lists them" : "nothing is overridden");
+	const char *left_out = counts_text(summary->left_out, reason_nouns, REASONS);
+	if (!summary->lines)
+		remark(*left_out ? "nothing that matters is overridden" : "nothing is overridden");
+	if (*left_out)
+		remark(keep_printf("left out: %s; --files lists all", left_out));
 }
 
 static void suggest_ignoring(const struct summary *summary)
@@ -169,7 +177,7 @@ static void suggest_ignoring(const struct summary *summary)
 		notice("many packs have the same file names; to leave those out, %s in "
 		       "packd.conf:\n"
 		       "  ignore <%s>",
-		       summary->clashes->ignore_count ? "add these to the list" : "put this",
+		       summary->clashes->ignore.count ? "add these to the list" : "put this",
 		       names->data);
 }
 

@@ -15,13 +15,26 @@ static int compare_ids(const void *a, const void *b)
 	return strcmp(((const struct loaded_pack *)a)->id, ((const struct loaded_pack *)b)->id);
 }
 
-static void read_ignore(struct clashes *clashes, pack_client *client)
+static struct globs globs_of(const cJSON *texts)
 {
-	const cJSON *globs = member(session_call_optional(client, "settings", NULL), "ignore"),
-		    *glob;
-	clashes->ignore = keep_array((size_t)cJSON_GetArraySize(globs), sizeof *clashes->ignore);
-	cJSON_ArrayForEach (glob, globs)
-		clashes->ignore[clashes->ignore_count++] = field_text(glob);
+	struct globs globs = { .at = keep_array((size_t)cJSON_GetArraySize(texts),
+		                                sizeof *globs.at) };
+	const cJSON *text;
+	cJSON_ArrayForEach (text, texts)
+		globs.at[globs.count++] = field_text(text);
+	return globs;
+}
+
+/* A packd 0.1 that is still running has none. */
+static void read_rules(struct clashes *clashes, pack_client *client)
+{
+	const cJSON *rules = session_call_optional(client, "clash_rules", NULL), *each;
+	clashes->ignore = globs_of(member(rules, "ignore"));
+	cJSON_ArrayForEach (each, member(rules, "packs")) {
+		struct loaded_pack *pack = clashes_pack(clashes, member_text(each, "id"));
+		if (pack)
+			pack->shared = globs_of(member(each, "shared"));
+	}
 }
 
 struct clashes clashes_open(pack_client *client)
@@ -34,8 +47,7 @@ struct clashes clashes_open(pack_client *client)
 		clashes.packs[i] =
 			(struct loaded_pack){ .id = pack_loaded(clashes.view, i), .place = i };
 	qsort(clashes.packs, clashes.pack_count, sizeof *clashes.packs, compare_ids);
-	if (output_form() == FORM_TERMINAL)
-		read_ignore(&clashes, client);
+	read_rules(&clashes, client);
 	return clashes;
 }
 
@@ -55,16 +67,24 @@ const char *clash_name(const char *name)
 	return clash_is_file(name) ? name : name + strlen("/packs/");
 }
 
+static bool is_covered(const struct globs *globs, const char *name)
+{
+	struct buffer folded = { 0 };
+	fold_add(&folded, name, strlen(name));
+	char *key = check_alloc(buffer_take(&folded));
+	const bool covered = globs_cover(globs->at, globs->count, key);
+	free(key);
+	return covered;
+}
+
 bool clash_is_ignored(const struct clashes *clashes, const char *name)
 {
-	if (!clashes->ignore_count)
-		return false;
-	struct buffer folded = { 0 };
-	fold_add(&folded, clash_name(name), strlen(clash_name(name)));
-	char *key = check_alloc(buffer_take(&folded));
-	const bool is_ignored = globs_cover(clashes->ignore, clashes->ignore_count, key);
-	free(key);
-	return is_ignored;
+	return clashes->ignore.count && is_covered(&clashes->ignore, clash_name(name));
+}
+
+bool clash_is_harmless(const struct loaded_pack *pack, const char *name)
+{
+	return pack->shared.count && clash_is_file(name) && !is_covered(&pack->shared, name);
 }
 
 const pack_entry *clash_file(const struct clashes *clashes, const char *name, const char *id)

@@ -4,9 +4,15 @@
 
 #include "cli/core/session.h"
 
+struct globs {
+	const char **at; /* folded */
+	size_t count;
+};
+
 struct loaded_pack {
 	const char *id;
 	size_t place;
+	struct globs shared;  /* if any, its game reads all other files from its own folder */
 	uint64_t wins, loses; /* files, as the command counts them */
 	bool is_visible;      /* by any file, alias or asset */
 };
@@ -15,9 +21,8 @@ struct clashes {
 	const pack_view *view;
 	struct loaded_pack *packs; /* sorted by id */
 	size_t pack_count;
-	const char **ignore; /* the folded globs of packd.conf; only on a terminal */
-	size_t ignore_count;
-	struct text *path; /* working memory */
+	struct globs ignore; /* from packd.conf */
+	struct text *path;   /* working memory */
 };
 
 struct clashes clashes_open(pack_client *client);
@@ -29,6 +34,8 @@ bool clash_is_file(const char *name);
 /* An alias or an asset without its "/packs/". */
 const char *clash_name(const char *name);
 bool clash_is_ignored(const struct clashes *clashes, const char *name);
+/* Whether the game reads the file from this pack, whatever hides it in the merged tree. */
+bool clash_is_harmless(const struct loaded_pack *pack, const char *name);
 /* The copy that the pack `id` has; NULL for an alias or an asset. */
 const pack_entry *clash_file(const struct clashes *clashes, const char *name, const char *id);
 

@@ -13,9 +13,9 @@ const struct command diff_command = {
 	              { .label = "NEW", .type = VALUE_FILE, .param = "new", .optional = true } },
 	.layout = { .rows = "differences",
 	            .columns = { { "change", COLUMN_STATE },
-	                         { "name", COLUMN_NAME },
-	                         { "old", COLUMN_ID },
-	                         { "new", COLUMN_ID } },
+	                         { "name", COLUMN_SHORT_LAST },
+	                         { "old", COLUMN_SHORT },
+	                         { "new", COLUMN_SHORT } },
 	            .headed = true,
 	            .empty = "both give the same packs, in the same order" },
 };

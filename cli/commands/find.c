@@ -77,7 +77,7 @@ const struct command find_command = {
 	.operands = { { .label = "GLOB", .type = VALUE_ENTRY } },
 	.flags = { { &flag_winners, NULL }, { &flag_real, NULL }, { &flag_null, NULL } },
 	.layout = { .rows = "files",
-	            .columns = { { "id", COLUMN_ID }, { "path", 0 } },
+	            .columns = { { "id", COLUMN_SHORT }, { "path", 0 } },
 	            .headed = true,
 	            .empty = "no file of a loaded pack matches" },
 	.run = run_find,

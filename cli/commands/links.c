@@ -8,7 +8,7 @@ const struct command links_command = {
 	.mistaken_for = "aliases names",
 	.operands = { { .label = "GLOB", .type = VALUE_LINK, .param = "glob", .optional = true } },
 	.layout = { .rows = "links",
-	            .columns = { { "name", 0 }, { "id", COLUMN_ID } },
+	            .columns = { { "name", 0 }, { "id", COLUMN_SHORT } },
 	            .headed = true,
 	            .empty = "no loaded pack provides such a name" },
 };

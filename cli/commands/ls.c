@@ -46,7 +46,7 @@ const struct command ls_command = {
 	.layout = { .rows = "entries",
 	            .columns = { { "name", 0 },
 	                         { "size", COLUMN_NUMBER | COLUMN_TERMINAL },
-	                         { "id", COLUMN_TERMINAL | COLUMN_ID } },
+	                         { "id", COLUMN_TERMINAL | COLUMN_SHORT } },
 	            .headed = true,
 	            .empty = "there are no files here" },
 	.run = run_ls,

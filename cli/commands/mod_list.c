@@ -7,7 +7,7 @@
 
 static const struct table_layout layout = {
 	.columns = { { "#", COLUMN_NUMBER },
-	             { "id", COLUMN_ID },
+	             { "id", COLUMN_SHORT },
 	             { "version", 0 },
 	             { "why", 0 },
 	             { "state", COLUMN_STATE | COLUMN_INSTEAD },
@@ -22,9 +22,14 @@ static bool count_clash(void *context, const char *name, const char *const *ids,
 	const struct clashes *clashes = context;
 	if (!clash_is_file(name) || clash_is_ignored(clashes, name))
 		return true;
-	clashes_pack(clashes, ids[count - 1])->wins++;
-	for (size_t i = 0; i + 1 < count; i++)
-		clashes_pack(clashes, ids[i])->loses++;
+	bool hides_any = false;
+	for (size_t i = 0; i + 1 < count; i++) {
+		struct loaded_pack *pack = clashes_pack(clashes, ids[i]);
+		const bool is_hidden = !clash_is_harmless(pack, name);
+		pack->loses += is_hidden;
+		hides_any |= is_hidden;
+	}
+	clashes_pack(clashes, ids[count - 1])->wins += hides_any;
 	return true;
 }
 

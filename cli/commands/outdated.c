@@ -9,7 +9,7 @@ const struct command outdated_command = {
 	.examples = { "outdated", "outdated --offline" },
 	.flags = { { &flag_offline, NULL } },
 	.layout = { .rows = "packs",
-	            .columns = { { "id", COLUMN_ID },
+	            .columns = { { "id", COLUMN_SHORT },
 	                         { "loaded", 0 },
 	                         { "allowed", 0 },
 	                         { "newest", 0 } },

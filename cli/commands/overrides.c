@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_NOTICES = 3 }; /* on a terminal */
+enum { MOST_NOTICES = 2 }; /* on a terminal */
 
 static const struct flag flag_files = {
 	.name = "--files",
@@ -50,25 +50,29 @@ static bool add_override(void *context, const char *name, const char *const *ids
 	return true;
 }
 
-/* A row for each hidden pack, so that each fits a line, with why the summary leaves it out. */
+/* Why the summary leaves it out, or NULL. */
+static const char *note_for(const struct clashes *clashes, const char *name, const char *winner,
+                            const char *hidden)
+{
+	if (clash_is_ignored(clashes, name))
+		return "ignored";
+	if (clash_is_harmless(clashes_pack(clashes, hidden), name))
+		return "own";
+	return files_are_identical(clashes->view, clash_file(clashes, name, winner),
+	                           clash_file(clashes, name, hidden))
+	               ? "same"
+	               : NULL;
+}
+
+/* A row for each hidden pack, so that each fits a line. */
 static bool add_for_terminal(void *context, const char *name, const char *const *ids, size_t count)
 {
 	const struct override_listing *listing = context;
-	const struct clashes *clashes = &listing->clashes;
 	const char *winner = ids[count - 1];
-	const bool is_ignored = clash_is_ignored(clashes, name);
-	for (size_t i = 0; i + 1 < count; i++) {
-		if (!is_wanted(listing, winner) && !is_wanted(listing, ids[i]))
-			continue;
-		const bool is_same =
-			!is_ignored &&
-			files_are_identical(clashes->view, clash_file(clashes, name, winner),
-		                            clash_file(clashes, name, ids[i]));
-		add_row(listing, name, winner, ids + i, 1,
-		        is_ignored ? "ignored"
-		        : is_same  ? "same"
-		                   : NULL);
-	}
+	for (size_t i = 0; i + 1 < count; i++)
+		if (is_wanted(listing, winner) || is_wanted(listing, ids[i]))
+			add_row(listing, name, winner, ids + i, 1,
+			        note_for(&listing->clashes, name, winner, ids[i]));
 	return true;
 }
 
@@ -104,13 +108,6 @@ static bool brings_code(const pack_view *view, const char *id)
 	return false;
 }
 
-/* Luanti runs each mod's init.lua from the mod's own folder. */
-static bool is_luanti_mod(pack_client *client, const char *id)
-{
-	return strcmp(member_text(session_ask(client, "info", "spec", id), "format"), "luanti") ==
-	       0;
-}
-
 static bool can_move_last(pack_client *client, const char *id)
 {
 	cJSON *params = keep_json(cJSON_CreateObject());
@@ -130,7 +127,7 @@ static const cJSON *hidden_pack_notices(const struct override_listing *listing)
 	for (const struct loaded_pack *pack = clashes->packs;
 	     pack < clashes->packs + clashes->pack_count; pack++) {
 		if (!pack->loses || pack->is_visible || brings_code(clashes->view, pack->id) ||
-		    is_luanti_mod(listing->client, pack->id) ||
+		    pack->shared.count ||
 		    (++count > MOST_NOTICES && output_form() == FORM_TERMINAL))
 			continue;
 		put_text(notices, NULL,
@@ -196,9 +193,9 @@ const struct command overrides_command = {
 	.operands = { { .label = "ID", .type = VALUE_LOADED, .optional = true } },
 	.flags = { { &flag_files, NULL } },
 	.layout = { .rows = "overrides",
-	            .columns = { { "name", COLUMN_NAME },
-	                         { "winner", COLUMN_ID },
-	                         { "hidden", COLUMN_JOINED | COLUMN_ID },
+	            .columns = { { "name", COLUMN_SHORT_LAST },
+	                         { "winner", COLUMN_SHORT },
+	                         { "hidden", COLUMN_JOINED | COLUMN_SHORT },
 	                         { "note", COLUMN_TERMINAL } },
 	            .headed = true,
 	            .empty = "nothing is overridden" },

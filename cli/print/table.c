@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { GAP = 2, NARROWEST = 14, NARROWEST_CUT = 8, ROOMY_ID = 24, OVERFLOW_INDENT = 4 };
+enum { GAP = 2, NARROWEST = 14, NARROWEST_CUT = 8, ROOMY = 24, OVERFLOW_INDENT = 4 };
 
 struct table {
 	const struct table_layout *layout;
@@ -189,7 +189,7 @@ static struct shortener *shortener_of(const struct table *table)
 	size_t kept = 0;
 	for (size_t i = 0; i < count; i++, cell += strlen(cell) + 1)
 		if (table->layout->columns[i % table->column_count].flags &
-		    (COLUMN_ID | COLUMN_NAME))
+		    (COLUMN_SHORT | COLUMN_SHORT_LAST))
 			names[kept++] = cell;
 	cell = table->known_ids->data;
 	for (size_t i = 0; i < table->known_count; i++, cell += strlen(cell) + 1)
@@ -211,8 +211,8 @@ static void fit_columns(struct table *table, size_t width)
 	    narrow(table, width, COLUMN_CUT, NARROWEST_CUT) || tighten(table, width))
 		return;
 	struct table shorter = *table;
-	if (narrow(&shorter, width, COLUMN_ID, ROOMY_ID) ||
-	    narrow(&shorter, width, COLUMN_ID | COLUMN_NAME, NARROWEST)) {
+	if (narrow(&shorter, width, COLUMN_SHORT, ROOMY) ||
+	    narrow(&shorter, width, COLUMN_SHORT | COLUMN_SHORT_LAST, NARROWEST)) {
 		*table = shorter;
 		table->shortener = shortener_of(table);
 	} else {
@@ -283,7 +283,8 @@ static const char *print_aligned_row(const struct table *table, const char *cell
 			at.room = width_of(cell);
 			print_cell(&at, cell, flags, style);
 		} else if (at.room) {
-			const bool shortens = table->shortener && flags & (COLUMN_ID | COLUMN_NAME);
+			const bool shortens =
+				table->shortener && flags & (COLUMN_SHORT | COLUMN_SHORT_LAST);
 			if (*cell)
 				print_cell(&at,
 				           shortens ? shortened(table->shortener, cell, at.room)

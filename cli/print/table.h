@@ -6,8 +6,8 @@
 
 enum { COLUMN_LIMIT = 8 };
 
-/* On a terminal a cell is shown whole, unless it may be CUT, is an ID or a NAME or, in the last
- * column, may be WRAPPED. */
+/* On a terminal a cell is shown whole, unless it may be CUT, made SHORT or, in the last column,
+ * WRAPPED. */
 enum column_flag {
 	COLUMN_CUT = 1 << 0,
 	COLUMN_WRAPPED = 1 << 1,
@@ -19,9 +19,9 @@ enum column_flag {
 	COLUMN_INDENTED = 1 << 7, /* by the row's "depth" */
 	COLUMN_JOINED = 1 << 8,   /* an array with commas between its items, instead of as JSON */
 	COLUMN_TERMINAL = 1 << 9, /* left out in a pipe */
-	COLUMN_ID = 1 << 10,      /* may lose its first parts */
-	COLUMN_NAME = 1 << 11,    /* the same for a path or another name, once the ids have */
-	COLUMN_INSTEAD = 1 << 12  /* takes no room: a row that has it leaves the rest empty */
+	COLUMN_SHORT = 1 << 10,   /* an id or a path, which may lose its first parts */
+	COLUMN_SHORT_LAST = 1 << 11, /* the same, once those have given way */
+	COLUMN_INSTEAD = 1 << 12     /* takes no room: a row that has it leaves the rest empty */
 };
 
 struct column {

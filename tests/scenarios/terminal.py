@@ -40,6 +40,12 @@ def on_pty(ws, *args, columns=80, status=0, env=None):
     return written.decode()
 
 
+def shown(ws, *args, notes=True, **options):
+    """The lines that stay on a terminal, without colour; or only those before the first note."""
+    text = re.sub(r"\r\x1b\[K[^\n]*\r\x1b\[K", "", without_colour(on_pty(ws, *args, **options)))
+    return (text if notes else text.partition("note: ")[0]).splitlines()
+
+
 class Tmux:
     """A shell on an 80 by 24 screen, in a tmux server of this test's own."""
 

@@ -207,3 +207,27 @@ def test_the_manual_for_authors_works_as_written(ws):
     done = ws.execute("sh", "-ec", "".join(blocks), cwd=ws.top / "work",
                       env={"PACK_PATH": None, "PACK_HOME": None, "PACK_NO_DAEMON": "1"})
     assert done.stdout.endswith("Hello from the moon\n")
+
+
+def test_build_takes_an_id_and_tells_of_other_bytes_in_one_version(ws):
+    ws.run("new", "t.moon")
+    for _ in range(2):
+        done = ws.run("build", "t.moon")
+        assert done.stdout == f"{ws.top}/t.moon_0.1.pack\n" and "overwrite" not in done.stderr
+    built = (ws.top / "t.moon_0.1.pack").read_bytes()
+    ws.pack("t.moon", files={"more": "x"})
+    assert "would overwrite" in ws.run("build", "t.moon", "--dry-run").stderr
+    assert (ws.top / "t.moon_0.1.pack").read_bytes() == built
+    assert "other bytes of the same version, 0.1" in ws.run("build", "t.moon").stderr
+    ws.pack("t.moon", "version: 0.2\n")
+    assert "overwrite" not in ws.run("build", "t.moon", "-o", "t.moon_0.1.pack").stderr
+
+
+def test_build_by_id_takes_the_one_folder_that_has_it(ws):
+    ws.pack("t.a_9", zipped=True)
+    assert "is no folder" in ws.run("build", "t.a", status=3).stderr
+    ws.pack("t.a_1")
+    assert ws.lines("build", "t.a") == [f"{ws.top}/t.a_1.pack"]
+    ws.pack("t.a_2")
+    assert "2 folders have it" in ws.run("build", "t.a", status=3).stderr
+    assert ws.lines("build", "t.a_2") == [f"{ws.top}/t.a_2.pack"]

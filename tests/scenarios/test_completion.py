@@ -24,6 +24,8 @@ CASES = [
     ("list --ca", "list|--ca"),
     ("cache cl", "cache|clear"),
     ("load t.id", "load|t.idle"),
+    ("load idl", "load|t.idle"),
+    ("load x --with=idl", "load|x|--with=t.idle"),
     ("load feature.sp", "load|feature.spare"),
     ("unload t.", "unload|t.loaded"),
     ("provides feature.li", "provides|feature.live"),

@@ -181,7 +181,8 @@ def test_a_narrow_terminal_loses_no_id(overlay, columns):
     long_id = "org.example." + "long." * 9 + "name"
     overlay.pack(long_id, f"title: {'word ' * 40}\nalias: feature.x\n")
     overlay.run("load", long_id)
-    for line in ["list", "links", "overrides", f"info {long_id}", "find *"]:
+    assert re.search(r"long\.name hides 1 alias of t\.a", without_colour(on_pty(overlay, "overrides", columns=columns)))
+    for line in ["list", "links", f"info {long_id}", "find *"]:
         shown = without_colour(on_pty(overlay, *line.split(), columns=columns))
         assert (long_id in shown) == (line != "find *")
         assert columns < 80 or all(cells(row) <= columns for row in shown.split("\n") if "root/" not in row)

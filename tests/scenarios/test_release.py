@@ -77,6 +77,23 @@ SESSION = """
 0 cache build
 0 cache clear
 0 --json order
+0 --json order t.app
+0 --json tree
+0 --json assets
+0 --json links
+0 --json overrides
+0 overrides feature.lensflares
+0 --json why net.dengine.stdlib
+0 --json cat who
+0 --json ls
+0 --json find '*.dei'
+1 cat /packs/t.skin/who
+1 overrides t.skin
+3 load skin
+3 unload softflares
+1 info skin
+1 why softflares
+3 build t.absent
 0 --json list
 0 --json info t.app
 0 --json unload t.rival

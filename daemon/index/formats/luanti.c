@@ -300,6 +300,8 @@ static void read_mod(struct arena *arena, const struct mod_source *source, struc
 const struct format format_luanti = {
 	.name = "luanti",
 	.shape = SHAPE_FOLDER,
+	.shared_files = (const char *const[]){ "/textures", "/sounds", "/models", "/media",
+	                                       "/locale/*.tr", NULL },
 	.mod_files = (const char *const[]){ "mod.conf", "init.lua", NULL },
 	.modpack_files = (const char *const[]){ "modpack.conf", "modpack.txt", NULL },
 	.read = read_mod,

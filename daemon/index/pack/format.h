@@ -39,6 +39,9 @@ struct format {
 	/* The game loads all that it finds in its folder: a mod gets one link, and a modpack none.
 	 */
 	bool loads_every_link;
+	/* Globs of the only files that one mod can override of another, if the game reads the rest
+	 * from each mod's own folder. */
+	const char *const *shared_files;
 };
 
 #endif

@@ -18,7 +18,7 @@ const struct method *const all_methods[] = {
 	&method_meta,
 	&method_info_files,
 	&method_expand,
-	&method_settings,
+	&method_clash_rules,
 	&method_links,
 	&method_assets,
 	&method_path,

@@ -12,7 +12,7 @@ extern const struct method method_environment, method_real_packs, method_real_fi
 	method_real_links;
 extern const struct method method_bisect;
 extern const struct method method_disable, method_enable;
-extern const struct method method_expand, method_info_files, method_settings;
+extern const struct method method_expand, method_info_files, method_clash_rules;
 extern const struct method method_why, method_graph;
 extern const struct method method_lock, method_verify, method_diff, method_check;
 extern const struct method method_init, method_new, method_build, method_install, method_remove;
