@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/file_search.h"
-#include "libpack/view/sequential.h"
 #include "libpack/common/unicode.h"
+#include "libpack/view/sequential.h"
 
 #include <string.h>
 #include <strings.h>

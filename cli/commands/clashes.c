@@ -4,6 +4,7 @@
 #include "cli/support/json.h"
 #include "libpack/common/glob.h"
 #include "libpack/common/unicode.h"
+#include "libpack/view/sequential.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -103,8 +104,8 @@ bool files_are_identical(const pack_view *view, const pack_entry *a, const pack_
 {
 	if (!a || !b || pack_entry_size(view, a) != pack_entry_size(view, b))
 		return false;
-	pack_stream *streams[] = { pack_stream_open(view, a, NULL),
-		                   pack_stream_open(view, b, NULL) };
+	pack_stream *streams[] = { stream_open_sequential(view, a, NULL),
+		                   stream_open_sequential(view, b, NULL) };
 	char blocks[2][BLOCK_SIZE];
 	bool same = streams[0] && streams[1];
 	for (int64_t got = BLOCK_SIZE; same && got == BLOCK_SIZE;) {
