@@ -84,7 +84,7 @@ void fail_for_absence(pack_client *client, const pack_view *view, const char *pa
 	pack_error error;
 	if (!pack_view_check(view, &error))
 		fail_with(&error);
-	if (!pack_loaded(view, 0))
+	if (!pack_loaded(view, 0) && strncasecmp(path, "/packs/", strlen("/packs/")) != 0)
 		fail(PACK_ERROR_NOT_FOUND,
 		     "there is no %s, as nothing is loaded\n  try: packctl list, then packctl load "
 		     "ID",

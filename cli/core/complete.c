@@ -98,7 +98,10 @@ static void offer_short_ids(struct completion *completion, const cJSON *packs)
 /* The disabled packs, after the loaded ones if those are wanted too. */
 static const cJSON *list_members(pack_client *client, bool only_disabled)
 {
-	cJSON *packs = only_disabled ? NULL : member(session_call_optional(client, "list", "{\"loaded\":true}"), "packs");
+	cJSON *packs = only_disabled
+	                       ? NULL
+	                       : member(session_call_optional(client, "list", "{\"loaded\":true}"),
+	                                "packs");
 	packs = packs ? packs : keep_json(cJSON_CreateArray());
 	const cJSON *members =
 		member(session_call_optional(client, "order", "{\"members\":true}"), "members");
@@ -173,7 +176,9 @@ static void offer_live(struct completion *completion, enum value_type type)
 		return;
 	}
 	const bool is_in_order = type == VALUE_LOADED || type == VALUE_DISABLED;
-	const cJSON *packs = type == VALUE_LINK ? NULL : is_in_order ? list_members(client, type == VALUE_DISABLED) : list_packs(client);
+	const cJSON *packs = type == VALUE_LINK ? NULL
+	                     : is_in_order      ? list_members(client, type == VALUE_DISABLED)
+	                                        : list_packs(client);
 	offer_ids(completion, packs);
 	if (!is_in_order)
 		offer_names(completion, client, type);

@@ -10,6 +10,10 @@
 
 enum { MOST_CANDIDATES = 16 };
 
+/* Which packs an argument is about, and the param that tells packd so. */
+enum scope { ANY_PACK, LOADED, DISABLED, SCOPES };
+static const char *const scope_params[SCOPES] = { [LOADED] = "loaded", [DISABLED] = "disabled" };
+
 /* The part of an argument that names a pack. */
 struct id_place {
 	const char **argument;
@@ -32,31 +36,36 @@ static struct id_place place_in(const char **argument, enum value_type type)
 		place.start = strlen("/packs/");
 	if (place.start || type == VALUE_LINK)
 		place.length = strcspn(word + place.start, "/");
-	else if (type == VALUE_PACK || type == VALUE_LOADED || type == VALUE_NAME ||
-	         (type == VALUE_TARGET && !looks_like_path(word)))
+	else if (type == VALUE_PACK || type == VALUE_LOADED || type == VALUE_DISABLED ||
+	         type == VALUE_NAME || (type == VALUE_TARGET && !looks_like_path(word)))
 		place.length = strlen(word);
 	return place;
 }
 
+static enum scope scope_of(enum value_type type)
+{
+	if (type == VALUE_LOADED || type == VALUE_LINK || type == VALUE_ENTRY)
+		return LOADED;
+	return type == VALUE_DISABLED ? DISABLED : ANY_PACK;
+}
+
 static void add_place(struct id_places *places, const char **argument, enum value_type type,
-                      bool loaded)
+                      enum scope scope)
 {
 	const struct id_place place = place_in(argument, type);
-	if (place.length &&
-	    loaded == (type == VALUE_LOADED || type == VALUE_LINK || type == VALUE_ENTRY))
+	if (place.length && scope == scope_of(type))
 		places->at[places->count++] = place;
 }
 
-/* Those that are about loaded packs, or the others. */
-static struct id_places places_of(const struct invocation *call, bool loaded)
+static struct id_places places_of(const struct invocation *call, enum scope scope)
 {
 	struct id_places places = { .at = keep_array(call->operand_count + call->flag_count,
 		                                     sizeof *places.at) };
 	for (size_t i = 0; i < call->operand_count; i++)
 		add_place(&places, &call->operands[i], command_operand(call->command, i)->type,
-		          loaded);
+		          scope);
 	for (size_t i = 0; i < call->flag_count; i++)
-		add_place(&places, &call->flags[i].value, call->flags[i].flag->value.type, loaded);
+		add_place(&places, &call->flags[i].value, call->flags[i].flag->value.type, scope);
 	return places;
 }
 
@@ -112,14 +121,15 @@ static void tell_of(const struct command *command, const cJSON *words)
 }
 
 /* If packd cannot be reached, or is too old, the words stay, and the command tells the rest. */
-static void expand(const struct invocation *call, bool loaded)
+static void expand(const struct invocation *call, enum scope scope)
 {
-	const struct id_places places = places_of(call, loaded);
+	const struct id_places places = places_of(call, scope);
 	pack_client *client = places.count ? session_open_early(call) : NULL;
 	if (!client)
 		return;
 	cJSON *params = keep_json(cJSON_CreateObject());
-	put(params, "loaded", cJSON_CreateBool(loaded));
+	if (scope_params[scope])
+		put(params, scope_params[scope], cJSON_CreateTrue());
 	for (const struct id_place *place = places.at; place < places.at + places.count; place++)
 		put_text(member_array(params, "specs"), NULL,
 		         keep_printf("%.*s", (int)place->length, *place->argument + place->start));
@@ -144,7 +154,7 @@ void short_ids_expand(const struct invocation *call)
 	const enum short_ids when = call->command->short_ids;
 	if (when == SHORT_IDS_ALWAYS ||
 	    (when == SHORT_IDS_ON_TERMINAL && output_form() == FORM_TERMINAL)) {
-		expand(call, false);
-		expand(call, true);
+		for (enum scope scope = 0; scope < SCOPES; scope++)
+			expand(call, scope);
 	}
 }

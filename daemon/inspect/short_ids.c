@@ -4,9 +4,11 @@
 
 static bool is_known(const struct snapshot *snapshot, const struct term *term)
 {
-	return term_match(snapshot->catalog, term).packs.count ||
-	       snapshot_member(snapshot, &term->word) ||
-	       (term->stem.text && snapshot_member(snapshot, &term->stem));
+	LIST_EACH (member, &snapshot->mod_list.members)
+		if (name_same(&member->id, &term->word) ||
+		    (term->stem.text && name_same(&member->id, &term->stem)))
+			return true;
+	return term_match(snapshot->catalog, term).packs.count;
 }
 
 static bool ends_in(const struct name *id, const struct name *word)
@@ -19,16 +21,22 @@ static bool ends_in(const struct name *id, const struct name *word)
 static text_list ids_ending_in(const struct id_search *search, const struct name *word)
 {
 	struct arena *arena = search->arena;
-	const struct pack_run packs = search->snapshot->catalog->packs;
 	struct map seen = { 0 };
-	text_list ids = { 0 };
-	LIST_EACH (member, &search->snapshot->order.members)
-		if (ends_in(&member->id, word) && map_add(arena, &seen, member->id.key))
-			LIST_ADD(arena, &ids, member->id.text);
-	const size_t others = search->prefers_loaded && ids.count ? 0 : packs.count;
-	for (size_t i = 0; i < others; i++)
+	text_list ids = { 0 }, preferred = { 0 };
+	LIST_EACH (member, &search->snapshot->mod_list.members) {
+		if (!ends_in(&member->id, word) || !map_add(arena, &seen, member->id.key))
+			continue;
+		LIST_ADD(arena, &ids, member->id.text);
+		if (search->scope == (member->disabled ? SCOPE_DISABLED : SCOPE_LOADED))
+			LIST_ADD(arena, &preferred, member->id.text);
+	}
+	const struct pack_run packs = search->snapshot->catalog->packs;
+	const bool is_settled = ids.count && search->scope != SCOPE_ANY;
+	for (size_t i = 0; !is_settled && i < packs.count; i++)
 		if (ends_in(&packs.at[i]->id, word) && map_add(arena, &seen, packs.at[i]->id.key))
 			LIST_ADD(arena, &ids, packs.at[i]->id.text);
+	if (preferred.count)
+		ids = preferred;
 	LIST_SORT(&ids, compare_texts);
 	return ids;
 }

@@ -11,10 +11,17 @@ struct short_id {
 
 typedef LIST(struct short_id) short_id_list;
 
+/* The packs that count first. The others count only if none of those ends so. */
+enum id_scope {
+	SCOPE_ANY,
+	SCOPE_LOADED,  /* then the disabled */
+	SCOPE_DISABLED /* then the loaded */
+};
+
 struct id_search {
 	struct arena *arena;
 	const struct snapshot *snapshot;
-	bool prefers_loaded; /* other packs count only if none in the order ends so */
+	enum id_scope scope;
 	short_id_list found;
 };
 

@@ -90,7 +90,7 @@ SESSION = """
 1 cat /packs/t.skin/who
 1 overrides t.skin
 3 load skin
-3 unload softflares
+0 unload softflares
 1 info skin
 1 why softflares
 3 build t.absent

@@ -74,7 +74,7 @@ def test_any_ids_fit_the_summary_and_can_be_told_apart(ws, seed):
 def test_tree_shows_what_a_nested_id_adds(ws):
     ws.pack("t.a.pack/b.pack/c.d")
     ws.pack("t.a.pack/e", "ID: t.own\n")
-    assert [row[:12].rstrip() for row in shown(ws, "tree")[1:]] == ["t.a", "  b", "    c.d", "  t.own"]
+    assert [row.partition(" 0 ")[0].rstrip() for row in shown(ws, "tree")[1:]] == ["t.a", "  b", "    c.d", "  t.own"]
     assert [row.split()[0] for row in shown(ws, "tree", "t.a.b")[1:]] == ["t.a.b", "c.d"]
 
 

@@ -76,7 +76,7 @@ def test_a_fresh_run_has_one_packd(sea):
 
 
 @pytest.mark.parametrize("line, status", [
-    ("load imp", 3), ("--json load imp", 3), ("unload demon", 3), ("why demon", 1), ("info imp", 1),
+    ("load imp", 3), ("--json load imp", 3), ("unload demon", 0), ("why demon", 1), ("info imp", 1),
     ("cat /packs/demon/who", 1), ("build shrimp", 3)])
 def test_scripts_keep_their_meaning(sea, line, status):
     sea.run("load", LOW)
@@ -92,7 +92,9 @@ def test_remove_takes_only_whole_ids(sea):
 def test_new_commands_take_them_in_scripts_too(sea):
     sea.run("load", LOW, f"{IMP}_1")
     assert f"demon stands for {LOW}" in sea.run("disable", "demon").stderr and sea.order() == [IMP]
+    sea.run("load", HIGH)
     assert sea.json("enable", "demon")["changes"][0]["id"] == LOW
+    assert "any of 2 packs" in sea.run("disable", "demon", status=3).stderr
     assert f"imp stands for {IMP}" in sea.run("upgrade", "imp").stderr
 
 
@@ -102,4 +104,6 @@ def test_completion_offers_the_whole_id_or_the_ends(sea):
     assert offered("load", "im") == offered("remove", "monsters.i") == [IMP]
     assert offered("load", "de") == ["demon", "demon"] and offered("remove", "de") == []
     sea.run("load", LOW)
-    assert offered("unload", "de") == [LOW]
+    assert offered("unload", "de") == [LOW] and offered("enable", "de") == []
+    sea.run("disable", LOW)
+    assert offered("enable", "de") == [LOW]

@@ -6,7 +6,9 @@ static bool run_expand(struct request *request)
 	struct buffer *out = request->result;
 	struct id_search search = { .arena = request->arena,
 		                    .snapshot = request->snapshot,
-		                    .prefers_loaded = param_flag(request, "loaded") };
+		                    .scope = param_flag(request, "disabled") ? SCOPE_DISABLED
+		                             : param_flag(request, "loaded") ? SCOPE_LOADED
+		                                                             : SCOPE_ANY };
 	const text_list specs = param_texts(request, "specs");
 	json_array(out, "specs");
 	LIST_EACH (spec, &specs)
@@ -26,6 +28,7 @@ static bool run_expand(struct request *request)
 static const struct param params[] = {
 	{ "specs", PARAM_TEXTS, true },
 	{ "loaded", PARAM_FLAG, false },
+	{ "disabled", PARAM_FLAG, false },
 	{ 0 },
 };
 
