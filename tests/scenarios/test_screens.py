@@ -42,7 +42,7 @@ def test_the_columns_that_matter_stay(models):
     assert shown(models, "order")[3].split() == ["3", HIGH, "1.10.2", "wanted", "2", "0"]
     assert shown(models, "list")[-1].split()[:4] == [HIGH, "1.10.2", "loaded", "A"]
     assert shown(models, "assets")[1].split() == [
-        "asset.model.thing.spider", "top...spidermastermind", "models/spider.md5mesh"]
+        "asset.model.thing.spider", "top...monsters.spidermastermind", "models/spider.md5mesh"]
     assert shown(models, "overrides")[0] == (
         "top...spidermastermind hides 2 files and 1 asset of low...spidermastermind")
     assert shown(models, "overrides", columns=120)[0] == f"{HIGH} hides 2 files and 1 asset of {LOW}"
