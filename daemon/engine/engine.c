@@ -52,6 +52,11 @@ void engine_bind(struct engine *engine, const struct catalog *catalog)
 	const struct snapshot *old = engine->snapshot;
 	if (old && old->catalog == catalog)
 		return;
+	if (old && old->catalog->serial == catalog->serial) {
+		engine->holds_are_stale |= old->holdings.problems.count > 0;
+		set_snapshot(engine, snapshot_with_edits(old, catalog));
+		return;
+	}
 	const bool has_holds_to_solve =
 		old ? old->holdings.problems.count ||
 				!texts_same(&old->catalog->config.init, &catalog->config.init)

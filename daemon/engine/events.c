@@ -1,5 +1,6 @@
 #include "daemon/engine/events.h"
 
+#include "daemon/index/catalog/edit_log.h"
 #include "daemon/order/order.h"
 
 struct event_builder {
@@ -87,23 +88,61 @@ static void compare_orders(struct event_builder *builder, const struct snapshot 
 	}
 }
 
+static void compare_snapshots(struct event_builder *builder, const struct snapshot *before,
+                              const struct snapshot *after)
+{
+	if (before->catalog->serial != after->catalog->serial)
+		compare_catalogs(builder, before->catalog->packs, after->catalog->packs);
+	LIST_EACH (was, &before->names)
+		if (!snapshot_provider(after, was->name))
+			add_event(builder, "unlinked", was->name, was->pack);
+	compare_orders(builder, before, after);
+	LIST_EACH (now, &after->names) {
+		const struct provided *was = snapshot_provider(before, now->name);
+		if (!was || !is_same_copy(was->pack, now->pack))
+			add_event(builder, "linked", now->name, now->pack);
+		else if (was->pack != now->pack)
+			add_event(builder, "changed", now->name, now->pack);
+	}
+}
+
+static bool provides(const struct snapshot *snapshot, const struct name *name,
+                     const struct pack *pack)
+{
+	const struct provided *provided = snapshot_provider(snapshot, name);
+	return provided && provided->pack == pack;
+}
+
+/* A name with another record behind it has had its event. */
+static void add_edited(struct event_builder *builder, const struct snapshot *before,
+                       const struct snapshot *after)
+{
+	const edit_list edits =
+		catalog_edits(builder->arena, after->catalog, before->catalog->edit_count);
+	struct map told = { 0 };
+	LIST_EACH (edit, &edits) {
+		const struct name id = name_of(builder->arena, edit->id);
+		const struct member *member = snapshot_member(after, &id);
+		const struct pack *pack = member ? member->pack : NULL;
+		if (!pack || pack->lineage != edit->lineage ||
+		    !map_add(builder->arena, &told, id.key))
+			continue;
+		for (size_t i = 0; i <= pack->offers.count; i++) {
+			const struct name *name = i ? &pack->offers.at[i - 1].name : &pack->id;
+			if (provides(before, name, pack) && provides(after, name, pack) &&
+			    (!i || !name_same(name, &pack->id)))
+				add_event(builder, "changed", name, pack);
+		}
+	}
+}
+
 event_list events_between(struct arena *arena, const struct snapshot *before,
                           const struct snapshot *after)
 {
 	struct event_builder builder = { .arena = arena };
-	if (before->catalog != after->catalog)
-		compare_catalogs(&builder, before->catalog->packs, after->catalog->packs);
-	LIST_EACH (was, &before->names)
-		if (!snapshot_provider(after, was->name))
-			add_event(&builder, "unlinked", was->name, was->pack);
-	compare_orders(&builder, before, after);
-	LIST_EACH (now, &after->names) {
-		const struct provided *was = snapshot_provider(before, now->name);
-		if (!was || !is_same_copy(was->pack, now->pack))
-			add_event(&builder, "linked", now->name, now->pack);
-		else if (was->pack != now->pack)
-			add_event(&builder, "changed", now->name, now->pack);
-	}
+	if (before->serial != after->serial)
+		compare_snapshots(&builder, before, after);
+	add_edited(&builder, before, after);
 	return builder.events;
 }
 

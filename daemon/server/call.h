@@ -8,7 +8,7 @@
 #define STOPPING_MESSAGE "packd is stopping; nothing was changed"
 #define NO_MEMORY_MESSAGE "packd ran out of memory; nothing was changed"
 
-enum { CALL_FD_LIMIT = 2 };
+enum { CALL_FD_LIMIT = 3 };
 
 struct progress {
 	char task[256];

@@ -5,7 +5,7 @@
 #include "libpack/common/json.h"
 #include "libpack/os/wakeup.h"
 
-enum { CHANNEL_FD_LIMIT = 2 };
+enum { CHANNEL_FD_LIMIT = 3 };
 
 struct channel {
 	int fd;                   /* -1 while closed */

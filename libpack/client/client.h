@@ -12,7 +12,8 @@
 /* From the reply to "hello". */
 struct packd_info {
 	pid_t pid;
-	bool transient; /* it ends with its last client */
+	bool transient;     /* it ends with its last client */
+	bool lacks_changes; /* it has refused that param of "view", as release 0.1 does */
 };
 
 struct pack_client {
@@ -34,7 +35,7 @@ struct pack_client {
 	cJSON *holds;        /* the params of each hold, to restore it */
 	cJSON *lost_holds;   /* { "name", "message" } of those not yet reported to the host */
 	pack_view *view;
-	uint64_t table_serial, order_serial; /* of `view`; else 0 */
+	uint64_t table_serial, order_serial, changes_serial; /* of `view`; else 0 */
 	struct inflated_cache *inflated;
 	struct stale_log *stale_log;
 	unsigned stale_checked; /* a position in that */

@@ -5,7 +5,7 @@
 #include "libpack/pack.h"
 
 /* Makes a view from the images that packd sent, taking over both descriptors whatever the outcome.
- * `table_fd` is -1 when the file table is still that of `previous`, which is otherwise NULL. */
+ * `table_fd` is -1 when the file table is still that of `previous`. */
 pack_view *view_create(const pack_view *previous, int table_fd, int order_fd, pack_error *error);
 /* A view with the table and order of `previous`, and these changes in place of its own; none if
  * `fd` is -1. Takes over the descriptor whatever the outcome. */

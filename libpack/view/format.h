@@ -106,8 +106,8 @@ enum view_file_flag {
 	VIEW_DISK_PATH = 1 << 1, /* after those comes its path on disk, which differs too */
 	VIEW_PLACEHOLDER = 1 << 2,
 	VIEW_EXECUTABLE = 1 << 3,
-	VIEW_REMOVED = 1 << 4,  /* in an amendment: the pack no longer has this key */
-	VIEW_HAS_RIVAL = 1 << 5 /* another file of the pack has this key, and was left out */
+	VIEW_REMOVED = 1 << 4, /* in an amendment: the pack no longer has this key */
+	VIEW_HAS_TWIN = 1 << 5 /* for packd: another file of the pack has this key or inode */
 };
 
 /* A file. The key is in the record, so that a lookup touches only two places in memory. */

@@ -65,6 +65,7 @@ static void add_file(struct walk *walk, const struct stat *status)
 		.disk_path =
 			strcmp(path, disk_path) == 0 ? NULL : arena_text(walk->arena, disk_path),
 		.executable = status->st_mode & S_IXUSR,
+		.has_links = status->st_nlink > 1,
 		.identity = identity_of(status),
 	};
 	LIST_ADD(walk->arena, &walk->listing->files, file);
@@ -121,14 +122,13 @@ static void enter_folder(struct walk *walk, int parent, const char *name, size_t
 		add_problem(walk, SEVERITY_ERROR, "left out: folders nest past the limit of 128");
 }
 
-static void visit(struct walk *walk, int folder, const struct dirent *entry, size_t depth)
+static void visit(struct walk *walk, int folder, const char *name, bool is_folder, size_t depth)
 {
 	struct stat status = { .st_mode = S_IFDIR };
-	if (entry->d_type != DT_DIR &&
-	    fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+	if (!is_folder && fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
 		fail_to_list(walk);
 	} else if (S_ISDIR(status.st_mode)) {
-		enter_folder(walk, folder, entry->d_name, depth);
+		enter_folder(walk, folder, name, depth);
 	} else if (S_ISREG(status.st_mode)) {
 		add_file(walk, &status);
 	} else {
@@ -168,7 +168,7 @@ static void walk_folder(struct walk *walk, int fd, size_t depth)
 		    (!depth && is_member(walk, entry->d_name)))
 			continue;
 		if (add_name(walk, entry->d_name, length))
-			visit(walk, fd, entry, depth);
+			visit(walk, fd, entry->d_name, entry->d_type == DT_DIR, depth);
 		buffer_truncate(walk->path, path_length);
 		buffer_truncate(walk->disk_path, disk_length);
 	}
@@ -176,6 +176,38 @@ static void walk_folder(struct walk *walk, int fd, size_t depth)
 		fail_to_list(walk);
 	walk->open[depth] = NULL;
 	closedir(folder);
+}
+
+/* Goes down a folder at a time, since any of them may have become a link. */
+static void visit_path(struct walk *walk, int top, const char *path)
+{
+	char *name = arena_text(walk->arena, path);
+	int *owned = arena_own_fd(walk->arena, -1);
+	buffer_truncate(walk->path, 0);
+	buffer_truncate(walk->disk_path, 0);
+	for (size_t depth = 0; depth <= FOLDER_DEPTH_LIMIT; depth++) {
+		const int folder = depth ? *owned : top;
+		char *slash = strchr(name, '/');
+		if (slash)
+			*slash = '\0';
+		if (!add_name(walk, name, strlen(name)))
+			break;
+		if (!slash) {
+			visit(walk, folder, name, false, depth);
+			break;
+		}
+		const int next =
+			openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		if (next < 0) {
+			fail_to_list(walk);
+			break;
+		}
+		close_quietly(*owned);
+		*owned = next;
+		name = slash + 1;
+	}
+	close_quietly(*owned);
+	*owned = -1;
 }
 
 /* It may be a link, which reading a pack's file never follows. */
@@ -206,7 +238,26 @@ static int compare_problems(const void *a, const void *b)
 	return order ? order : strcmp(x->message, y->message);
 }
 
-bool gather_folder(struct listing *listing, struct report *report)
+static int compare_inodes(const void *a, const void *b)
+{
+	const uint64_t x = (*(struct listed_file *const *)a)->identity.inode;
+	const uint64_t y = (*(struct listed_file *const *)b)->identity.inode;
+	return (x > y) - (x < y);
+}
+
+static void find_hard_links(struct arena *arena, const struct listing *listing)
+{
+	LIST(struct listed_file *) linked = { 0 };
+	LIST_EACH (file, &listing->files)
+		if (file->has_links)
+			LIST_ADD(arena, &linked, file);
+	LIST_SORT(&linked, compare_inodes);
+	for (size_t i = 1; i < linked.count; i++)
+		if (compare_inodes(&linked.at[i - 1], &linked.at[i]) == 0)
+			linked.at[i - 1]->has_twin = linked.at[i]->has_twin = true;
+}
+
+static struct walk *start_walk(struct listing *listing, struct report *report)
 {
 	struct arena *arena = report->arena;
 	struct walk *walk = NEW(arena, struct walk);
@@ -217,11 +268,37 @@ bool gather_folder(struct listing *listing, struct report *report)
 	walk->disk_path = arena_buffer(arena);
 	walk->ok = true;
 	arena_defer(arena, close_folders, walk);
+	return walk;
+}
+
+static bool end_walk(const struct walk *walk)
+{
+	find_hard_links(walk->arena, walk->listing);
+	listing_add_keys(walk->arena, walk->listing);
+	LIST_SORT(&walk->listing->problems, compare_problems);
+	return walk->ok;
+}
+
+bool gather_folder(struct listing *listing, struct report *report)
+{
+	struct walk *walk = start_walk(listing, report);
 	if (site_is_lone_file(&listing->pack->site))
 		add_lone_file(walk);
 	else
 		walk_folder(walk, pack_file_open(listing->pack->site.path, O_DIRECTORY, NULL), 0);
-	listing_add_keys(arena, listing);
-	LIST_SORT(&listing->problems, compare_problems);
-	return walk->ok;
+	return end_walk(walk);
+}
+
+bool listing_gather_paths(const struct pack *pack, const text_list *paths, struct listing *listing,
+                          struct report *report)
+{
+	*listing = (struct listing){ .pack = pack, .folder = pack->site.path };
+	struct walk *walk = start_walk(listing, report);
+	const int top =
+		*arena_own_fd(walk->arena, pack_file_open(pack->site.path, O_DIRECTORY, NULL));
+	if (top < 0)
+		fail_to_list(walk);
+	for (size_t i = 0; walk->ok && i < paths->count; i++)
+		visit_path(walk, top, paths->at[i]);
+	return end_walk(walk);
 }

@@ -21,6 +21,7 @@ static void resolve_clash(struct arena *arena, struct listing *listing, struct l
 	const char *loser = order > 0 ? other.path : kept->path;
 	if (order < 0 || (order == 0 && !other.disk_path))
 		*kept = other;
+	kept->has_twin = true;
 	if (order == 0)
 		problem_add(arena, &listing->problems, SEVERITY_WARNING,
 		            (struct origin){ loser, 0 },

@@ -16,6 +16,8 @@ struct listed_file {
 	uint32_t key_length, hash;
 	const char *disk_path; /* instead of `path`, if the name on disk is not that; or NULL */
 	bool executable;
+	bool has_links; /* it has other names on disk */
+	bool has_twin;  /* another file of the pack has its key, or is a hard link to it */
 	union {
 		struct zip_entry zip;     /* in an archived pack */
 		struct identity identity; /* in a folder */
@@ -61,6 +63,11 @@ bool listing_open_with(struct archive_cursor *cursor, const struct pack *pack,
 /* The same, in no particular order. A failure leaves the files that could be found. */
 bool listing_gather(struct archive_cursor *cursor, const struct pack *pack, struct listing *listing,
                     struct report *report);
+
+/* Only the files at and below `paths`, which are on disk within a folder pack, and none of which is
+ * inside another. */
+bool listing_gather_paths(const struct pack *pack, const text_list *paths, struct listing *listing,
+                          struct report *report);
 
 /* The files of the open `listing` as release 0.1 found them, which took every name in a ZIP that is
  * not UTF-8 for CP437. False if the ZIP has no such name, or had no such pack then. */

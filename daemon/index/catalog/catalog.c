@@ -199,6 +199,19 @@ struct catalog *catalog_create(const struct catalog *base, const pack_array *dro
 	return catalog;
 }
 
+struct catalog *catalog_with_edits(const struct catalog *catalog, uint64_t edit_count)
+{
+	const size_t own = offsetof(struct catalog, serial);
+	struct arena arena = { 0 };
+	struct catalog *edited = NEW(&arena, struct catalog);
+	memcpy((char *)edited + own, (const char *)catalog + own, sizeof *edited - own);
+	edited->references = 1;
+	edited->arena = arena;
+	edited->origin = catalog_retain(catalog->origin ? catalog->origin : catalog);
+	edited->edit_count = edit_count;
+	return edited;
+}
+
 const struct catalog *catalog_retain(const struct catalog *catalog)
 {
 	((struct catalog *)catalog)->references++;
@@ -210,8 +223,9 @@ void catalog_release(const struct catalog *catalog)
 	struct catalog *owned = (struct catalog *)catalog;
 	if (!owned || --owned->references > 0)
 		return;
-	for (size_t i = 0; i < owned->packs.count; i++)
+	for (size_t i = 0; !owned->origin && i < owned->packs.count; i++)
 		pack_release(owned->packs.at[i]);
+	catalog_release(owned->origin);
 	arena_free(&owned->arena);
 }
 

@@ -16,7 +16,11 @@ struct pack_run {
 struct catalog {
 	atomic_uint references;
 	struct arena arena;
-	uint64_t serial;
+	/* If only edits set this one apart from an earlier one, it borrows all else from that. */
+	const struct catalog *origin;
+	uint64_t edit_count;       /* it has this many of the log's */
+	uint64_t serial;           /* the origin's too */
+	struct edit_log *edit_log; /* the indexer's, or NULL */
 	/* Grows when files may have changed without their pack getting a new record. */
 	uint64_t epoch;
 	struct config config;
@@ -42,6 +46,8 @@ int compare_packs(const void *a, const void *b);
  * any order. It takes its own references to the packs, and copies the rest. */
 struct catalog *catalog_create(const struct catalog *base, const pack_array *dropped,
                                const pack_array *added, const struct config *config);
+/* The same generation, after more edits. Costs the same at any size. */
+struct catalog *catalog_with_edits(const struct catalog *catalog, uint64_t edit_count);
 const struct catalog *catalog_retain(const struct catalog *catalog);
 void catalog_release(const struct catalog *catalog); /* accepts NULL */
 /* Hands one reference to `arena`, which releases it when freed. */

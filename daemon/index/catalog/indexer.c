@@ -45,6 +45,7 @@ struct indexer {
 	pthread_mutex_t lock; /* for all the rest */
 	struct settings settings;
 	struct tree tree;
+	struct edit_log *edits;
 	struct summary summary;
 	struct catalog *catalog; /* NULL before the first update */
 	struct arena scratch;
@@ -127,12 +128,17 @@ static void mark_changes(struct indexer *indexer, bool polls_all)
 			node_mark(*node, MARK_POLL);
 }
 
+static bool has_new_edits(const struct indexer *indexer)
+{
+	return indexer->catalog && indexer->catalog->edit_count != edit_log_count(indexer->edits);
+}
+
 bool indexer_take_events(struct indexer *indexer, bool *scan_is_due)
 {
 	if (pthread_mutex_trylock(&indexer->lock) != 0)
 		return false;
 	take_events(indexer);
-	*scan_is_due = tree_has_marks(&indexer->tree);
+	*scan_is_due = tree_has_marks(&indexer->tree) || has_new_edits(indexer);
 	pthread_mutex_unlock(&indexer->lock);
 	return true;
 }
@@ -151,7 +157,7 @@ bool indexer_is_current(struct indexer *indexer)
 	const bool is_current = !indexer->tree.changed && !poll_is_due(indexer) &&
 	                        !settings_were_edited(&indexer->settings) &&
 	                        attempt(mark_quickly, indexer) && !indexer->mounts_changed &&
-	                        !tree_has_marks(&indexer->tree) &&
+	                        !tree_has_marks(&indexer->tree) && !has_new_edits(indexer) &&
 	                        indexer->catalog->epoch == indexer->epoch;
 	pthread_mutex_unlock(&indexer->lock);
 	return is_current;
@@ -203,6 +209,8 @@ static void make_generation(struct indexer *indexer)
 	catalog->config_problem = arena_text(&catalog->arena, indexer->settings.problem);
 	catalog->formats_seen = summary->formats_seen;
 	catalog->epoch = indexer->epoch;
+	catalog->edit_log = indexer->edits;
+	catalog->edit_count = edit_log_publish(indexer->edits);
 
 	catalog_release(indexer->catalog);
 	catalog_retain(catalog);
@@ -275,6 +283,11 @@ static void run_update(void *context)
 		tree->changed = true;
 		make_generation(indexer);
 		arena_reset(&indexer->scratch);
+	} else if (has_new_edits(indexer)) {
+		struct catalog *edited =
+			catalog_with_edits(indexer->catalog, edit_log_publish(indexer->edits));
+		catalog_release(indexer->catalog);
+		indexer->catalog = edited;
 	}
 	const size_t polled = indexer->summary.unwatched.count;
 	update->catalog = catalog_retain(indexer->catalog);
@@ -384,10 +397,12 @@ bool indexer_open(struct indexer **result, const struct workspace *workspace, bo
 	*indexer = (struct indexer){ .cache_lock = PTHREAD_MUTEX_INITIALIZER,
 		                     .lock = PTHREAD_MUTEX_INITIALIZER,
 		                     .settings.workspace = workspace,
-		                     .tree = { .watcher = watcher_create(), .defers = true },
+		                     .tree.defers = true,
+		                     .edits = edit_log_create(),
 		                     .mounts = os_mounts_open(),
 		                     .wants_cache = uses_cache };
-	if (!indexer->tree.watcher)
+	indexer->tree.watcher = watcher_create(indexer->edits);
+	if (!indexer->edits || !indexer->tree.watcher)
 		out_of_memory();
 	snprintf(indexer->cache_path, sizeof indexer->cache_path, "%s/" CACHE_NAME,
 	         workspace->cache_folder);
@@ -405,6 +420,7 @@ void indexer_free(struct indexer *indexer)
 	tree_forget_retired(&indexer->tree);
 	close_quietly(indexer->mounts);
 	catalog_release(indexer->catalog);
+	edit_log_free(indexer->edits);
 	arena_free(&indexer->scratch);
 	arena_free(&indexer->cache_arena);
 	arena_free(&indexer->summary.arena);

@@ -93,7 +93,7 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 	node->unwatched = visit->unwatched;
 	if (tree->watcher)
 		watcher_assign(tree->watcher, node, visit->watch);
-	const uint8_t inherited =
+	const uint16_t inherited =
 		(node->marks & MARK_INHERITED) | (visit->replaced ? MARK_FRESH : 0);
 	node->marks = MARK_BELOW;
 	for (uint32_t i = 0; inherited && i < node->child_count; i++)
@@ -160,7 +160,7 @@ static bool settle_marks(struct node *node)
 		for (uint32_t i = 0; i < node->child_count; i++)
 			below |= settle_marks(node->children[i]);
 		if (!below)
-			node->marks &= (uint8_t)~MARK_BELOW;
+			node->marks &= (uint16_t)~MARK_BELOW;
 	}
 	return node->marks != 0;
 }

@@ -60,7 +60,7 @@ char *node_path(struct arena *arena, const struct node *node)
 
 void node_mark(struct node *node, unsigned marks)
 {
-	node->marks |= (uint8_t)marks;
+	node->marks |= (uint16_t)marks;
 	while ((node = node->parent))
 		node->marks |= MARK_BELOW;
 }

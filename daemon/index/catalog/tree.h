@@ -12,8 +12,9 @@ enum entry_type { ENTRY_FOLDER, ENTRY_FILE, ENTRY_LINK, ENTRY_OTHER };
 enum mark {
 	MARK_BELOW = 1 << 0,   /* some node further down is marked */
 	MARK_ENTRIES = 1 << 1, /* names came or went */
-	MARK_CONTENT = 1 << 2, /* a file of this pack changed */
+	MARK_CONTENT = 1 << 2, /* some file of this pack changed, and no edit names it */
 	MARK_POLL = 1 << 3,    /* compare each file here with what was seen before */
+	MARK_INFO = 1 << 8,    /* an edit may have changed this pack's metadata */
 	/* These hold for everything further down too. */
 	MARK_AUDIT = 1 << 4,  /* like MARK_POLL */
 	MARK_CACHED = 1 << 5, /* known from the index cache: good if the stamps agree */
@@ -27,7 +28,7 @@ struct pack_set {
 	struct pack_set *next; /* among the retired */
 	bool published;        /* a catalog generation has them */
 	bool has_includes;     /* so they depend on files in subfolders too */
-	int64_t made_ns;       /* on the clock of file times, just before they were read */
+	int64_t made_ns; /* on the clock of file times, just before they were read or edited */
 	size_t count;
 	const struct pack *packs[];
 };
@@ -47,8 +48,8 @@ struct node {
 	uint32_t cached;    /* 1 + where the index cache has its packs; 0 if it does not */
 	int watch;          /* -1 if none */
 	struct node *next_watched, *next_dropped;
-	uint8_t type; /* an enum entry_type; a root is like a link */
-	uint8_t marks;
+	uint16_t marks;
+	uint8_t type;         /* an enum entry_type; a root is like a link */
 	uint8_t deferred;     /* an enum deferral; if set, `packs` is older than `stamp` */
 	uint8_t format;       /* the number of the one that its last visit found; 0 if none */
 	uint8_t formats_seen; /* a set: those that its files show, if it is a folder in no pack */

@@ -49,7 +49,7 @@ static void set_pack(struct visitor *visitor, const struct info *info)
 static void keep_packs_if_same(struct visitor *visitor)
 {
 	const struct pack_set *old = visitor->node->packs, *new = visitor->visit->packs;
-	if (!old || !new || old->count != new->count)
+	if (!old || !new || old->count != new->count || old->has_includes != new->has_includes)
 		return;
 	for (size_t i = 0; i < old->count; i++)
 		if (strcmp(old->packs[i]->site.path, new->packs[i]->site.path) != 0 ||
@@ -58,6 +58,15 @@ static void keep_packs_if_same(struct visitor *visitor)
 	pack_set_free(visitor->visit->packs);
 	visitor->visit->packs = NULL;
 	visitor->visit->new_packs = false;
+}
+
+/* The new record is nobody else's yet. */
+static void continue_lineage(struct visitor *visitor)
+{
+	const struct pack *old = visitor->node->packs->packs[0];
+	struct pack *new = (struct pack *)visitor->visit->packs->packs[0];
+	new->lineage = old->lineage;
+	new->last_edit = old->last_edit;
 }
 
 static void set_empty(struct visitor *visitor)
@@ -345,8 +354,9 @@ static void visit_folder(struct visitor *visitor)
 	if (is_new || visit->files_changed || (visitor->marks & MARK_CONTENT) || !old ||
 	    was_in_trouble || old->packs[0]->site.archived) {
 		read_folder_pack(visitor, fd, &entries);
-	} else if (visitor->marks & MARK_REREAD) {
+	} else if (visitor->marks & (MARK_REREAD | MARK_INFO)) {
 		read_folder_pack(visitor, fd, &entries);
+		continue_lineage(visitor);
 		keep_packs_if_same(visitor);
 	} else {
 		visit->trusted &= visitor->node->trusted;

@@ -1,5 +1,6 @@
 #include "daemon/index/catalog/watcher.h"
 
+#include "libpack/os/clock.h"
 #include "libpack/os/watch.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@ enum { FIRST_BUCKETS = 64 };
 
 struct watcher {
 	int fd;
+	struct edit_log *edits;
 	atomic_int refusal; /* the errno of the last failure at a limit */
 	/* Nodes by watch, chained through the nodes so that adding one cannot fail. Two paths to
 	 * one folder share a watch. */
@@ -17,7 +19,7 @@ struct watcher {
 	size_t bucket_count, count;
 };
 
-struct watcher *watcher_create(void)
+struct watcher *watcher_create(struct edit_log *edits)
 {
 	struct watcher *watcher = calloc(1, sizeof *watcher);
 	struct node **buckets = calloc(FIRST_BUCKETS, sizeof *buckets);
@@ -26,6 +28,7 @@ struct watcher *watcher_create(void)
 		free(buckets);
 		return NULL;
 	}
+	watcher->edits = edits;
 	watcher->buckets = buckets;
 	watcher->bucket_count = FIRST_BUCKETS;
 	watcher->fd = os_watch_open();
@@ -135,20 +138,59 @@ static void mark_self(struct node *node, unsigned changes)
 		node_mark(node, MARK_CONTENT);
 }
 
-static void mark_entry(struct node *folder, const char *name, unsigned changes)
+static void add_path(struct buffer *path, const struct node *owner, const struct node *folder)
+{
+	if (folder == owner)
+		return;
+	add_path(path, owner, folder->parent);
+	buffer_add_text(path, folder->name);
+	buffer_add_text(path, "/");
+}
+
+/* False if the pack needs a new record instead. A modpack's folders may be its files or its mods.
+ */
+static bool log_edit(struct watcher *watcher, struct node *owner, struct node *folder,
+                     const char *name, bool is_folder)
+{
+	if (!owner->packs || owner->packs->packs[0]->invalid || owner->is_modpack)
+		return false;
+	struct buffer path = { 0 };
+	add_path(&path, owner, folder);
+	buffer_add_text(&path, name);
+	const bool ok = !path.failed &&
+	                edit_log_add(watcher->edits, owner->packs->packs[0], path.data, is_folder);
+	buffer_free(&path);
+	if (!ok)
+		return false;
+	/* So that no audit takes this edit for one that was missed. */
+	owner->packs->made_ns = os_file_clock_ns();
+	folder->signature = 0;
+	if (owner->packs->has_includes || owner->format ||
+	    (folder == owner && info_depends_on_name(name)))
+		node_mark(owner, MARK_INFO);
+	return true;
+}
+
+static void mark_entry(struct watcher *watcher, struct node *folder, const char *name,
+                       unsigned changes)
 {
 	const size_t length = strlen(name);
 	if (is_litter(name, length))
 		return;
 	struct node *child = node_child(folder, name), *owner = node_owner(folder);
+	const bool is_folder = changes & OS_CHANGE_TO_FOLDER;
+	if (owner && !is_pack_name(name, length)) {
+		if (!log_edit(watcher, owner, folder, name, is_folder))
+			node_mark(owner, MARK_CONTENT);
+		else if (!child && !is_folder)
+			return; /* it has no node, so its folder need not be listed */
+	}
 	if (changes & OS_CHANGE_NAME)
 		node_mark(folder, MARK_ENTRIES);
 	if (child && (changes & OS_CHANGE_NAME))
 		node_mark(child, MARK_FRESH);
 	else if (child)
-		node_mark(child, changes & OS_CHANGE_TO_FOLDER ? MARK_AUDIT : MARK_CONTENT);
-	if (owner && !is_pack_name(name, length))
-		node_mark(owner, MARK_CONTENT);
+		node_mark(child, is_folder ? MARK_AUDIT : MARK_CONTENT);
 }
 
 static void mark_nodes(void *watcher, int watch, const char *name, unsigned changes)
@@ -157,7 +199,7 @@ static void mark_nodes(void *watcher, int watch, const char *name, unsigned chan
 		if (node->watch != watch)
 			continue;
 		if (name)
-			mark_entry(node, name, changes);
+			mark_entry(watcher, node, name, changes);
 		else
 			mark_self(node, changes);
 	}

@@ -1,11 +1,13 @@
-/* Turns the kernel's reports of file changes into marks on a tree's nodes. */
+/* Turns the kernel's reports of file changes into marks on a tree's nodes, and logged edits. */
 #ifndef CATALOG_WATCHER_H
 #define CATALOG_WATCHER_H
 
+#include "daemon/index/catalog/edit_log.h"
 #include "daemon/index/catalog/tree.h"
 
-/* NULL if out of memory. One that the kernel refuses exists all the same, but watches nothing. */
-struct watcher *watcher_create(void);
+/* NULL if out of memory. One that the kernel refuses exists all the same, but watches nothing. It
+ * borrows `edits`. */
+struct watcher *watcher_create(struct edit_log *edits);
 void watcher_free(struct watcher *watcher);    /* accepts NULL */
 int watcher_fd(const struct watcher *watcher); /* -1 if it watches nothing */
 size_t watcher_count(const struct watcher *watcher);

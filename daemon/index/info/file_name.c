@@ -46,6 +46,11 @@ static bool resembles_info(const char *name)
 	       looks_like(dot, ".dei");
 }
 
+bool info_depends_on_name(const char *name)
+{
+	return resembles_info(name) || is_init_script(name);
+}
+
 void info_warn_if_misnamed(struct arena *arena, problem_list *problems, const char *name)
 {
 	const struct origin origin = { name, 0 };

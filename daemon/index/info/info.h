@@ -76,6 +76,8 @@ const char *info_path(struct arena *arena, const char *from, const char *path);
 int info_name_rank(const char *name, size_t length);
 /* Whether Doomsday would run a file of this name, at the top of a pack, for its metadata. */
 bool is_init_script(const char *name);
+/* Whether a file of this name, at the top of a pack, may be its Info or get the warning below. */
+bool info_depends_on_name(const char *name);
 /* For each file at the top of a pack that has no Info: warns if it was probably meant as one. */
 void info_warn_if_misnamed(struct arena *arena, problem_list *problems, const char *name);
 

@@ -55,7 +55,7 @@ const struct pack *pack_create(struct arena *scratch, const struct pack_site *si
 		out_of_memory();
 	}
 	atomic_init(&creation.pack->references, 1);
-	creation.pack->serial = atomic_fetch_add(&last_serial, 1) + 1;
+	creation.pack->serial = creation.pack->lineage = atomic_fetch_add(&last_serial, 1) + 1;
 	return creation.pack;
 }
 

@@ -1,5 +1,6 @@
 /* One copy of a pack: an immutable, reference-counted record with its own arena.
- * When anything in a pack changes on disk, the catalog gets a new record for it. */
+ * When a pack changes on disk, the catalog gets a new record for it, or logs an edit of its files.
+ */
 #ifndef PACK_PACK_H
 #define PACK_PACK_H
 
@@ -56,6 +57,10 @@ struct pack {
 	atomic_uint references;
 	struct arena arena;
 	uint64_t serial; /* from 1; no two records of one process share it */
+	/* The serial of the earliest record since which every change of its files is a logged edit.
+	 */
+	uint64_t lineage;
+	_Atomic uint64_t last_edit; /* the edit log's own note, and all that ever changes here */
 
 	struct pack_site site;
 	/* What reading it gave, problems with its files included. pack_create() derives all the

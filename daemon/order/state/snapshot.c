@@ -95,6 +95,20 @@ const struct snapshot *snapshot_create(const struct catalog *catalog, const stru
 	return snapshot_create_held(catalog, saved, order, &(struct holdings){ 0 });
 }
 
+const struct snapshot *snapshot_with_edits(const struct snapshot *snapshot,
+                                           const struct catalog *catalog)
+{
+	const size_t own = offsetof(struct snapshot, serial);
+	struct arena arena = { 0 };
+	struct snapshot *edited = NEW(&arena, struct snapshot);
+	memcpy((char *)edited + own, (const char *)snapshot + own, sizeof *edited - own);
+	edited->references = 1;
+	edited->arena = arena;
+	edited->catalog = catalog_retain(catalog);
+	edited->origin = snapshot_retain(snapshot->origin ? snapshot->origin : snapshot);
+	return edited;
+}
+
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot)
 {
 	((struct snapshot *)snapshot)->references++;
@@ -107,6 +121,7 @@ void snapshot_release(const struct snapshot *snapshot)
 	if (!owned || --owned->references > 0)
 		return;
 	catalog_release(owned->catalog);
+	snapshot_release(owned->origin);
 	arena_free(&owned->arena);
 }
 

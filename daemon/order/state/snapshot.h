@@ -22,8 +22,10 @@ struct holdings {
 struct snapshot {
 	atomic_uint references;
 	struct arena arena;
-	uint64_t serial;
 	const struct catalog *catalog;
+	/* If only edits set this one apart from an earlier one, it borrows all else from that. */
+	const struct snapshot *origin;
+	uint64_t serial;    /* the origin's too */
 	struct state saved; /* what the user wants */
 	/* That, less the disabled packs, with the holds laid over it. Missing packs keep their
 	 * places. */
@@ -40,6 +42,9 @@ const struct snapshot *snapshot_create(const struct catalog *catalog, const stru
 const struct snapshot *snapshot_create_held(const struct catalog *catalog,
                                             const struct state *saved, const struct state *order,
                                             const struct holdings *holdings);
+/* The same on `catalog`, which differs from its own only in edits. Costs the same at any size. */
+const struct snapshot *snapshot_with_edits(const struct snapshot *snapshot,
+                                           const struct catalog *catalog);
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
 void snapshot_release(const struct snapshot *snapshot); /* accepts NULL */
 /* Hands one reference to `arena`, which releases it when freed. Returns `snapshot`. */

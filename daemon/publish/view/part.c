@@ -1,11 +1,13 @@
 /* One pack's part of the file table. */
 #include "daemon/publish/view/build.h"
+#include "daemon/support/log.h"
 
 /* A part is laid out twice: first with no `bytes`, to learn its size. */
 struct layout {
 	char *bytes;
 	size_t size;
 	uint64_t digest; /* of the texts */
+	uint64_t files_digest;
 };
 
 static uint32_t reserve(struct layout *layout, size_t count, size_t size)
@@ -114,7 +116,8 @@ static void fill_file(struct pack_entry *entry, const struct listed_file *file, 
 	entry->detail = archived ? file->zip.packed_size : (uint64_t)file->identity.changed_ns;
 	entry->check = archived ? file->zip.crc : file->identity.rest;
 	entry->method = archived ? (uint16_t)file->zip.method : 0;
-	entry->flags = file->executable ? VIEW_EXECUTABLE : 0;
+	entry->flags = (uint8_t)((file->executable ? VIEW_EXECUTABLE : 0) |
+	                         (file->has_twin ? VIEW_HAS_TWIN : 0));
 	entry->hash = file->hash;
 	entry->key_length = (uint16_t)file->key_length;
 	char *end = (char *)memcpy(entry->key, file->key, file->key_length) + file->key_length;
@@ -126,6 +129,23 @@ static void fill_file(struct pack_entry *entry, const struct listed_file *file, 
 		entry->flags |= VIEW_DISK_PATH;
 		stpcpy(end + 1, file->disk_path);
 	}
+}
+
+/* These are summed, because files come in any order and change one by one. Each is even, so that a
+ * revision stays odd. */
+uint64_t file_digest(const struct pack_entry *file)
+{
+	const uint64_t sizes = hash_mix(hash_mix(0, file->detail),
+	                                file->size << 1 | !(file->flags & VIEW_EXECUTABLE));
+	return hash_mix(sizes, (uint64_t)file->hash << 32 | file->check) << 1;
+}
+
+uint64_t part_files_digest(const struct view_pack *part)
+{
+	uint64_t sum = 0;
+	EACH_FILE (file, part)
+		sum += file_digest(file);
+	return sum;
 }
 
 static struct view_array add_files(struct layout *layout, const struct listing *listing,
@@ -140,9 +160,7 @@ static struct view_array add_files(struct layout *layout, const struct listing *
 			fill_file(entry, file, archived);
 			entry->pack = number;
 			entry->units = (uint16_t)(size / VIEW_UNIT);
-			/* A sum, because the files come in any order. */
-			layout->digest += hash_mix(hash_mix(entry->detail, entry->size),
-			                           (uint64_t)entry->hash << 32 | entry->check);
+			layout->files_digest += file_digest(entry);
 		}
 		layout->size += size;
 	}
@@ -190,7 +208,7 @@ static void lay_out(struct arena *arena, struct layout *layout, struct view_pack
 	part->files = add_files(layout, listing, number);
 	part->size = layout->size;
 	/* From the contents, not the record's serial, so that it holds across restarts. */
-	part->revision = hash_mix(layout->digest, part->archive.rest) | 1;
+	part->revision = (hash_mix(layout->digest, part->archive.rest) | 1) + layout->files_digest;
 }
 
 struct view_pack *part_create(struct arena *arena, const struct listing *listing, uint32_t number,
@@ -204,6 +222,22 @@ struct view_pack *part_create(struct arena *arena, const struct listing *listing
 	struct view_pack *part = (void *)layout.bytes;
 	lay_out(arena, &layout, part, listing, number, failure);
 	return part;
+}
+
+struct view_pack *part_read(struct archive_cursor *cursor, const struct pack *pack, uint32_t number,
+                            struct report *report)
+{
+	struct report own = { .arena = report->arena };
+	struct listing listing;
+	if (listing_gather(cursor, pack, &listing, &own))
+		return part_create(report->arena, &listing, number, NULL);
+	if (listing.starved) {
+		report_fail(report, own.code, "%s", own.message);
+		return NULL;
+	}
+	log_message(own.code == PACK_ERROR_STALE ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING, "%s",
+	            own.message);
+	return part_create(report->arena, &listing, number, &own);
 }
 
 void part_renumber(struct view_pack *part, uint32_t number)

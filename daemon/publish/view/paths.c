@@ -3,8 +3,6 @@
 #include "daemon/publish/view/build.h"
 #include "daemon/support/parallel.h"
 
-#include <sys/mman.h>
-
 enum { OWNERS_FOR_WINNER_SLOT = 4 }; /* owners from which remembering the winner beats finding it */
 enum { LOOK_AHEAD = 16, BYTES_AHEAD = 2048, FILES_A_SHARE = 2048 };
 
@@ -38,8 +36,7 @@ struct shared_path {
 struct path_builder {
 	struct arena *arena;
 	const struct file_table *table;
-	void *image;
-	size_t image_size;
+	const void *image;
 	union slot *slots;
 	uint32_t slot_count;
 	LIST(struct share) shares;
@@ -178,25 +175,13 @@ static bool append_owners(struct path_builder *builder, int fd, struct view_tabl
 	return image_append(fd, &header->header, bytes, units * VIEW_UNIT, &placed);
 }
 
-static void unmap(void *context)
-{
-	const struct path_builder *builder = context;
-	munmap(builder->image, builder->image_size);
-}
-
-bool paths_append(const struct file_table *table, struct view_table *header, struct report *report)
+bool paths_append_from(const struct file_table *table, const void *parts, struct view_table *header,
+                       struct report *report)
 {
 	_Static_assert(sizeof(union slot) == sizeof(struct view_slot), "written as view_slots");
 	struct arena *arena = arena_child(report->arena);
 	struct path_builder *builder = NEW(arena, struct path_builder);
-	*builder = (struct path_builder){ .arena = arena,
-		                          .table = table,
-		                          .image_size = (size_t)header->header.size };
-	builder->image =
-		mmap(NULL, builder->image_size, PROT_READ, MAP_PRIVATE, table->image->fd, 0);
-	if (builder->image == MAP_FAILED)
-		return report_errno(report, "cannot map the file table");
-	arena_defer(arena, unmap, builder);
+	*builder = (struct path_builder){ .arena = arena, .table = table, .image = parts };
 	builder->slot_count = header->slots.count = (uint32_t)(plan_shares(builder) * 2 + 1);
 	builder->slots = random_access_memory(arena, builder->slot_count * sizeof *builder->slots);
 	if (!parallel_for(builder->shares.count, add_share, builder))
@@ -206,6 +191,16 @@ bool paths_append(const struct file_table *table, struct view_table *header, str
 	         image_append(table->image->fd, &header->header, builder->slots,
 	                      builder->slot_count * sizeof *builder->slots, &header->slots.at)) ||
 		report_errno(report, "cannot write the file table");
+	arena_free(arena);
+	return ok;
+}
+
+bool paths_append(const struct file_table *table, struct view_table *header, struct report *report)
+{
+	struct arena *arena = arena_child(report->arena);
+	const char *parts = image_map(arena, table->image->fd, (size_t)header->header.size);
+	const bool ok = parts ? paths_append_from(table, parts, header, report)
+	                      : report_errno(report, "cannot map the file table");
 	arena_free(arena);
 	return ok;
 }

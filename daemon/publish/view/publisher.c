@@ -8,10 +8,12 @@
 struct view_publisher {
 	uint64_t last_serial;
 	struct file_table table;
-	uint64_t table_serial;   /* 0 until there is one */
-	uint64_t catalog_serial; /* the last that the table was found to match */
-	int order_fd;            /* -1 if there is none for this table */
+	uint64_t table_serial; /* 0 until there is one */
+	int order_fd;          /* -1 if there is none for this table */
 	uint64_t order_serial, snapshot_serial;
+	struct view_image changes;
+	uint64_t amendments_shown; /* table.amendments_made, as of that image */
+	uint64_t changes_written;  /* the bytes of all such images of this table */
 };
 
 struct view_publisher *view_publisher_create(void)
@@ -24,7 +26,7 @@ struct view_publisher *view_publisher_create(void)
 	struct timespec now = { 0 };
 	clock_gettime(CLOCK_REALTIME, &now);
 	publisher->last_serial = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-	publisher->order_fd = -1;
+	publisher->order_fd = publisher->changes.fd = -1;
 	return publisher;
 }
 
@@ -34,6 +36,7 @@ void view_publisher_free(struct view_publisher *publisher)
 		return;
 	arena_free(&publisher->table.arena);
 	close_quietly(publisher->order_fd);
+	close_quietly(publisher->changes.fd);
 	free(publisher);
 }
 
@@ -42,25 +45,62 @@ static void free_table(void *table)
 	arena_free(&((struct file_table *)table)->arena);
 }
 
-static bool update_table(struct view_publisher *publisher, const struct catalog *catalog,
-                         struct report *report)
+static bool build_table(struct view_publisher *publisher, const struct catalog *catalog,
+                        struct report *report)
 {
-	const struct file_table *previous = publisher->table_serial ? &publisher->table : NULL;
-	if (!previous || (publisher->catalog_serial != catalog->serial &&
-	                  !table_is_current(previous, catalog))) {
-		struct file_table *next = NEW(report->arena, struct file_table);
-		arena_defer(report->arena, free_table, next);
-		next->id = publisher->last_serial + 1;
-		if (!table_build(next, previous, catalog, report))
-			return false;
-		arena_free(&publisher->table.arena);
-		publisher->table = *next;
-		next->arena = (struct arena){ 0 };
-		publisher->table_serial = ++publisher->last_serial;
-		close_quietly(publisher->order_fd);
-		publisher->order_fd = -1;
-	}
-	publisher->catalog_serial = catalog->serial;
+	struct file_table *next = NEW(report->arena, struct file_table);
+	arena_defer(report->arena, free_table, next);
+	next->id = publisher->last_serial + 1;
+	if (!table_build(next, publisher->table_serial ? &publisher->table : NULL, catalog, report))
+		return false;
+	arena_free(&publisher->table.arena);
+	publisher->table = *next;
+	next->arena = (struct arena){ 0 };
+	publisher->table_serial = ++publisher->last_serial;
+	close_quietly(publisher->order_fd);
+	close_quietly(publisher->changes.fd);
+	publisher->order_fd = -1;
+	publisher->changes = (struct view_image){ -1, 0 };
+	publisher->amendments_shown = publisher->changes_written = 0;
+	return true;
+}
+
+/* Each image of the changes has all of them, so they cost more and more. A new table is due once
+ * they have cost as much as it would, or soon will. The allowance is for what clients then have to
+ * sort again. */
+static bool is_due_for_compaction(const struct view_publisher *publisher)
+{
+	enum { IMAGES_AHEAD = 8, ALLOWANCE = 16 << 20 };
+	return publisher->amendments_shown != publisher->table.amendments_made &&
+	       publisher->changes_written + IMAGES_AHEAD * changes_size(&publisher->table) >
+	               publisher->table.size + ALLOWANCE;
+}
+
+static bool update_table(struct view_publisher *publisher, const struct catalog *catalog,
+                         bool takes_changes, struct report *report)
+{
+	bool fits = false;
+	if (publisher->table_serial && !table_catch_up(&publisher->table, catalog, &fits, report))
+		return false;
+	if (fits && publisher->table.amended_count)
+		fits = takes_changes && !is_due_for_compaction(publisher);
+	return fits || build_table(publisher, catalog, report);
+}
+
+static bool update_changes(struct view_publisher *publisher, struct report *report)
+{
+	if (publisher->amendments_shown == publisher->table.amendments_made)
+		return true;
+	struct os_memory_file *image = image_create(report->arena, "packd-changes");
+	if (!image)
+		return report_errno(report, "cannot create the view's changes");
+	if (!changes_write(image, &publisher->table, report))
+		return false;
+	close_quietly(publisher->changes.fd);
+	publisher->changes = (struct view_image){ image->fd, ++publisher->last_serial };
+	image->fd = -1;
+	publisher->amendments_shown = publisher->table.amendments_made;
+	publisher->changes_written += changes_size(&publisher->table);
 	return true;
 }
 
@@ -82,13 +122,22 @@ static bool update_order(struct view_publisher *publisher, const struct snapshot
 	return true;
 }
 
-bool view_publish(struct view_publisher *publisher, const struct snapshot *snapshot,
-                  struct view_image *table, struct view_image *order, struct report *report)
+bool view_publish_changes(struct view_publisher *publisher, const struct snapshot *snapshot,
+                          struct view_image *table, struct view_image *order,
+                          struct view_image *changes, struct report *report)
 {
-	if (!update_table(publisher, snapshot->catalog, report) ||
-	    !update_order(publisher, snapshot, report))
+	if (!update_table(publisher, snapshot->catalog, changes != NULL, report) ||
+	    !update_changes(publisher, report) || !update_order(publisher, snapshot, report))
 		return false;
 	*table = (struct view_image){ publisher->table.image->fd, publisher->table_serial };
 	*order = (struct view_image){ publisher->order_fd, publisher->order_serial };
+	if (changes)
+		*changes = publisher->changes;
 	return true;
+}
+
+bool view_publish(struct view_publisher *publisher, const struct snapshot *snapshot,
+                  struct view_image *table, struct view_image *order, struct report *report)
+{
+	return view_publish_changes(publisher, snapshot, table, order, NULL, report);
 }

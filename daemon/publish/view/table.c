@@ -1,7 +1,8 @@
 /* The file table: which parts to read, which to take over, and on which threads. */
 #include "daemon/publish/view/build.h"
-#include "daemon/support/log.h"
 #include "daemon/support/parallel.h"
+
+#include <stdlib.h>
 
 struct numbered_pack {
 	const struct pack *pack;
@@ -23,41 +24,44 @@ struct table_work {
 	pack_error error; /* belongs to the thread that set `failed` */
 };
 
-static uint32_t *serial_slot(const struct file_table *table, uint64_t serial)
+static uint32_t *lineage_slot(const struct file_table *table, uint64_t lineage)
 {
-	for (size_t at = (size_t)(hash_mix(0, serial) >> 32);; at++) {
-		uint32_t *slot = &table->by_serial[at & table->mask];
-		if (!*slot || table->parts[*slot - 1].serial == serial)
+	for (size_t at = (size_t)(hash_mix(0, lineage) >> 32);; at++) {
+		uint32_t *slot = &table->by_lineage[at & table->mask];
+		if (!*slot || table->parts[*slot - 1].pack->lineage == lineage)
 			return slot;
 	}
 }
 
+uint32_t table_lineage_number(const struct file_table *table, uint64_t lineage)
+{
+	const uint32_t found = *lineage_slot(table, lineage);
+	return found ? found - 1 : MAP_NONE;
+}
+
 uint32_t table_number(const struct file_table *table, const struct pack *pack)
 {
-	const uint32_t found = *serial_slot(table, pack->serial);
-	return found ? found - 1 : MAP_NONE;
+	return table_lineage_number(table, pack->lineage);
+}
+
+void table_set_pack(struct file_table *table, uint32_t number, const struct pack *pack)
+{
+	const struct pack *old = table->parts[number].pack;
+	table->parts[number].pack = pack_retain(pack);
+	if (old->lineage != pack->lineage) {
+		memset(table->by_lineage, 0, (table->mask + 1) * sizeof *table->by_lineage);
+		for (uint32_t i = 0; i < table->count; i++)
+			*lineage_slot(table, table->parts[i].pack->lineage) = i + 1;
+	}
+	pack_release(old);
 }
 
 static const struct part_place *reusable_part(const struct file_table *previous,
                                               const struct pack *pack)
 {
 	const uint32_t number = previous ? table_number(previous, pack) : MAP_NONE;
-	return number == MAP_NONE || previous->parts[number].faulty ? NULL
-	                                                            : &previous->parts[number];
-}
-
-bool table_is_current(const struct file_table *table, const struct catalog *catalog)
-{
-	size_t count = 0;
-	for (size_t i = 0; i < catalog->packs.count; i++) {
-		const struct pack *pack = catalog->packs.at[i];
-		if (pack->invalid)
-			continue;
-		if (count == table->count || table->parts[count].faulty ||
-		    table->parts[count++].serial != pack->serial)
-			return false;
-	}
-	return count == table->count && table->epoch == catalog->epoch;
+	const struct part_place *place = number == MAP_NONE ? NULL : &previous->parts[number];
+	return place && place->pack == pack && !place->faulty ? place : NULL;
 }
 
 static bool is_first_failure(struct table_work *work)
@@ -75,6 +79,8 @@ static struct view_pack *take_over(struct table_work *work, struct arena *arena,
 			error_format_errno(&work->error, "cannot read the last file table");
 		return NULL;
 	}
+	if (old->amendment)
+		part = part_merge(arena, part, old->amendment);
 	part_renumber(part, number);
 	return part;
 }
@@ -83,17 +89,10 @@ static struct view_pack *read_part(struct table_work *work, struct arena *arena,
                                    struct archive_cursor *cursor, const struct numbered_pack *item)
 {
 	struct report report = { .arena = arena };
-	struct listing listing;
-	if (listing_gather(cursor, item->pack, &listing, &report))
-		return part_create(arena, &listing, item->number, NULL);
-	if (listing.starved) {
-		if (is_first_failure(work))
-			error_format(&work->error, report.code, "%s", report.message);
-		return NULL;
-	}
-	log_message(report.code == PACK_ERROR_STALE ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING, "%s",
-	            report.message);
-	return part_create(arena, &listing, item->number, &report);
+	struct view_pack *part = part_read(cursor, item->pack, item->number, &report);
+	if (!part && is_first_failure(work))
+		error_format(&work->error, report.code, "%s", report.message);
+	return part;
 }
 
 static void place_part(struct table_work *work, const struct view_pack *part, uint32_t number)
@@ -103,6 +102,7 @@ static void place_part(struct table_work *work, const struct view_pack *part, ui
 	place->size = part->size;
 	place->file_count = part->files.count;
 	place->faulty = part->fault_code != 0;
+	place->files_digest = part_files_digest(part);
 	if (!image_write(work->table->image->fd, part, (size_t)part->size, place->offset) &&
 	    is_first_failure(work))
 		error_format_errno(&work->error, "cannot write the file table");
@@ -151,8 +151,8 @@ static void plan_batches(struct table_work *work, const struct catalog *catalog,
 		if (pack->invalid)
 			continue;
 		const uint32_t number = (uint32_t)table->count++;
-		table->parts[number].serial = pack->serial;
-		*serial_slot(table, pack->serial) = number + 1;
+		table->parts[number].pack = pack_retain(pack);
+		*lineage_slot(table, pack->lineage) = number + 1;
 		size_t at = number;
 		if (pack->site.path[pack->site.disk_length]) {
 			packs[number] = packs[inner];
@@ -170,7 +170,7 @@ static void plan_batches(struct table_work *work, const struct catalog *catalog,
 	}
 }
 
-static bool finish_table(const struct file_table *table, uint64_t end, struct report *report)
+static bool finish_table(struct file_table *table, uint64_t end, struct report *report)
 {
 	struct view_table header = { { VIEW_TABLE_MAGIC, VIEW_VERSION, end, table->id },
 		                     .packs.count = (uint32_t)table->count };
@@ -179,11 +179,23 @@ static bool finish_table(const struct file_table *table, uint64_t end, struct re
 		refs[i] = (view_ref)(table->parts[i].offset / VIEW_UNIT);
 		header.fault_count += table->parts[i].faulty;
 	}
-	return paths_append(table, &header, report) &&
-	       ((image_append(table->image->fd, &header.header, refs, table->count * sizeof *refs,
-	                      &header.packs.at) &&
-	         image_finish(table->image, &header.header, sizeof header)) ||
-	        report_errno(report, "cannot write the file table"));
+	table->fault_count = header.fault_count;
+	const bool ok = paths_append(table, &header, report) &&
+	                ((image_append(table->image->fd, &header.header, refs,
+	                               table->count * sizeof *refs, &header.packs.at) &&
+	                  image_finish(table->image, &header.header, sizeof header)) ||
+	                 report_errno(report, "cannot write the file table"));
+	table->size = header.header.size;
+	return ok;
+}
+
+/* The array ends with a place that has no pack, since the table itself may have moved. */
+static void free_places(void *places)
+{
+	for (struct part_place *place = places; place->pack; place++) {
+		pack_release(place->pack);
+		free(place->amendment);
+	}
 }
 
 bool table_build(struct file_table *table, const struct file_table *previous,
@@ -193,14 +205,20 @@ bool table_build(struct file_table *table, const struct file_table *previous,
 	if (!table->image)
 		return report_errno(report, "cannot create the file table");
 	table->epoch = catalog->epoch;
+	table->catalog_serial = catalog->serial;
+	table->edit_count = catalog->edit_count;
 	table->mask = 1;
 	while (table->mask < catalog->packs.count * 2)
 		table->mask = table->mask * 2 + 1;
-	table->by_serial = NEW_ARRAY(&table->arena, uint32_t, table->mask + 1);
-	table->parts = NEW_ARRAY(&table->arena, struct part_place, catalog->packs.count);
+	table->by_lineage = NEW_ARRAY(&table->arena, uint32_t, table->mask + 1);
+	table->parts = NEW_ARRAY(&table->arena, struct part_place, catalog->packs.count + 1);
+	table->amended = NEW_ARRAY(&table->arena, uint32_t, catalog->packs.count);
+	arena_defer(&table->arena, free_places, table->parts);
+	const bool is_usable = previous && previous->epoch == catalog->epoch &&
+	                       previous->edit_count >= catalog->edit_count;
 	struct table_work work = {
 		.table = table,
-		.previous = previous && previous->epoch == catalog->epoch ? previous : NULL,
+		.previous = is_usable ? previous : NULL,
 		.end = sizeof(struct view_table),
 	};
 	plan_batches(&work, catalog, report->arena);
