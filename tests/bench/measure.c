@@ -168,7 +168,8 @@ int main(int argc, char **argv)
 		{ "packd-start", packd_start },       { "packd-files", packd_files },
 		{ "packd-provides", packd_provides }, { "packd-load-one", packd_load_one },
 		{ "packd-event", packd_event },       { "process", process },
-		{ "folder-files", folder_files },     { "physfs-open", physfs_open },
+		{ "packd-save", packd_save },         { "folder-files", folder_files },
+		{ "physfs-open", physfs_open },
 	};
 	/* PhysicsFS and the floor keep every ZIP open. */
 	struct rlimit files;

@@ -11,6 +11,8 @@ from solving_workloads import write_debian, write_ranges, write_traps
 
 FAMILY = ["", "core", "core/low", "core/high", "maps", "maps/day", "maps/night", "ui", "ui/dark", "audio"]
 KINDS = [("shaders", "glsl"), ("textures", "tga"), ("models", "md5"), ("sounds", "wav"), ("defs", "ded")]
+WORK_PACK, BIG_PACK = "org.bench.work", "org.bench.big"
+MOST_SAVED = 4000
 
 
 def info(title: str, extra: str = "") -> str:
@@ -49,6 +51,13 @@ def write_tree(out: Path, count: int, rng: random.Random) -> None:
     write_top(out, tops)
 
 
+def zip_paths(number: int, rng: random.Random) -> list[str]:
+    stems = [f"common/c{k:04}" for k in rng.sample(range(4000), 40)]
+    stems += [f"z{number:05}/f{k:03}" for k in range(160)]
+    kinds = (KINDS[int(stem[-1]) % len(KINDS)] for stem in stems)
+    return [f"{folder}/{stem}.{suffix}" for stem, (folder, suffix) in zip(stems, kinds)]
+
+
 def write_zips(out: Path, count: int, rng: random.Random) -> None:
     """ZIP packs with 200 deflated files each, a fifth of them shared. paths.txt has each path once, shuffled."""
     words = ["".join(rng.choices("etaoinshrdlucmfw", k=rng.randint(2, 9))) for _ in range(3000)]
@@ -57,19 +66,53 @@ def write_zips(out: Path, count: int, rng: random.Random) -> None:
     write_top(out, ids)
     paths: set[str] = set()
     for number, name in enumerate(ids):
-        stems = [f"common/c{k:04}" for k in rng.sample(range(4000), 40)]
-        stems += [f"z{number:05}/f{k:03}" for k in range(160)]
         with zipfile.ZipFile(out / "packs" / f"{name}.pack", "w") as archive:
             archive.writestr(zipfile.ZipInfo("Info"), info(name), zipfile.ZIP_DEFLATED)
-            for stem in stems:
-                folder, suffix = KINDS[int(stem[-1]) % len(KINDS)]
-                path = f"{folder}/{stem}.{suffix}"
+            for path in zip_paths(number, rng):
                 start, size = rng.randrange(len(text) - 8192), rng.randint(256, 8192)
                 archive.writestr(zipfile.ZipInfo(path), text[start:start + size], zipfile.ZIP_DEFLATED)
                 paths.add(path)
     shuffled = sorted(paths)
     rng.shuffle(shuffled)
     (out / "paths.txt").write_text("".join(path + "\n" for path in shuffled))
+
+
+def write_loose_pack(out: Path, name: str, count: int) -> list[str]:
+    """Empty files: half of them in one folder, and the rest a hundred to a folder. Returns their paths."""
+    pack = out / "packs" / f"{name}.pack"
+    paths = [f"flat/f{k:06}.png" if k % 2 else f"art/a{k // 200:04}/f{k:06}.png" for k in range(count)]
+    for folder in {path.rpartition("/")[0] for path in paths}:
+        (pack / folder).mkdir(parents=True)
+    for path in paths:
+        (pack / path).write_bytes(b"")
+    (pack / "Info").write_text(info(name))
+    return paths
+
+
+def write_work_pack(out: Path, count: int, rng: random.Random) -> int:
+    """The pack that is edited, for a workload of `count` files. saved.txt has its paths, shuffled."""
+    paths = write_loose_pack(out, WORK_PACK, min(count // 5, MOST_SAVED))
+    rng.shuffle(paths)
+    (out / "saved.txt").write_text("".join(path + "\n" for path in paths))
+    return len(paths)
+
+
+def write_mixed(out: Path, count: int, rng: random.Random) -> None:
+    """`count` files: those of that pack, and ZIP packs like those above, whose files are empty."""
+    ids = [f"org.bench.z{number:05}" for number in range((count - write_work_pack(out, count, rng)) // 200)]
+    write_top(out, [*ids, WORK_PACK])
+    for number, name in enumerate(ids):
+        with zipfile.ZipFile(out / "packs" / f"{name}.pack", "w") as archive:
+            archive.writestr(zipfile.ZipInfo("Info"), info(name))
+            for path in zip_paths(number, rng):
+                archive.writestr(zipfile.ZipInfo(path), "")
+
+
+def write_loose(out: Path, count: int, rng: random.Random) -> None:
+    """That pack, and one of `count` loose files that has the same paths among its own."""
+    write_work_pack(out, count, rng)
+    write_loose_pack(out, BIG_PACK, count)
+    write_top(out, [WORK_PACK])
 
 
 def workload(store: Path, kind: str, count: int) -> Path:
@@ -79,7 +122,7 @@ def workload(store: Path, kind: str, count: int) -> Path:
         unfinished = folder.with_suffix(".unfinished")
         shutil.rmtree(unfinished, ignore_errors=True)
         writers = {"tree": write_tree, "zips": write_zips, "ranges": write_ranges, "traps": write_traps,
-                   "debian": write_debian}
+                   "debian": write_debian, "mixed": write_mixed, "loose": write_loose}
         writers[kind](unfinished, count, random.Random(1))
         unfinished.rename(folder)
     return folder
