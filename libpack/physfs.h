@@ -4,7 +4,7 @@
  *	pack_physfs_mount(pack_connect(NULL, &error), NULL, &error);
  *
  * All of it is in this header, so that libpack does not depend on PhysicsFS. Only
- * pack_physfs_mount() is for programs to call.
+ * pack_physfs_mount() and pack_physfs_mount_view() are for programs to call.
  */
 #ifndef LIBPACK_PHYSFS_H
 #define LIBPACK_PHYSFS_H
@@ -87,9 +87,9 @@ static inline char *pack_physfs_join(const char *first, const char *second, cons
 
 /* ---- The view ---- */
 
-static inline pack_physfs_view *pack_physfs_acquire(pack_client *client, pack_error *error)
+/* Takes over `view`, which may be NULL. */
+static inline pack_physfs_view *pack_physfs_share(pack_view *view, pack_error *error)
 {
-	pack_view *view = pack_view_acquire(client, error);
 	pack_physfs_view *shared = view ? (pack_physfs_view *)malloc(sizeof *shared) : NULL;
 	if (shared) {
 		shared->view = view;
@@ -112,9 +112,11 @@ static inline void pack_physfs_release(pack_physfs_view *shared)
 /* If packd cannot be reached, the old view stays. */
 static inline const pack_view *pack_physfs_follow(pack_physfs_archive *archive)
 {
-	const uint64_t count = pack_change_count(archive->client);
+	const uint64_t count = archive->client ? pack_change_count(archive->client) : 0;
 	pack_physfs_view *next =
-		count != archive->change_count ? pack_physfs_acquire(archive->client, NULL) : NULL;
+		count != archive->change_count
+			? pack_physfs_share(pack_view_acquire(archive->client, NULL), NULL)
+			: NULL;
 	archive->change_count = count;
 	if (next) {
 		pack_physfs_release(archive->current);
@@ -203,7 +205,7 @@ static inline bool pack_physfs_use(pack_physfs_file *file)
 	pack_physfs_open_stream(file, file->origin->view, file->entry, &error);
 	const char *path = pack_entry_path(file->origin->view, file->entry);
 	for (int left = PACK_PHYSFS_ATTEMPTS;
-	     !file->stream && error.code == PACK_ERROR_STALE && left; left--) {
+	     !file->stream && file->client && error.code == PACK_ERROR_STALE && left; left--) {
 		pack_view *view = pack_view_acquire(file->client, &error);
 		if (view)
 			pack_physfs_open_stream(file, view, pack_lookup(view, path), &error);
@@ -506,13 +508,11 @@ static inline char *pack_physfs_free_name(void)
 	return name;
 }
 
-/* Mounts the packs of `client` at `point`, or at the top if that is NULL, in front of all that is
- * mounted so far. They follow the order and the disk. The client has to outlast the mount. Returns
- * the name for PHYSFS_unmount(), to be freed with free(); or NULL. */
-static inline char *pack_physfs_mount(pack_client *client, const char *point, pack_error *error)
+/* `client` is NULL if the view is to stay. */
+static inline char *pack_physfs_attach(pack_client *client, uint64_t change_count, pack_view *view,
+                                       const char *point, pack_error *error)
 {
-	const uint64_t change_count = pack_change_count(client);
-	pack_physfs_view *current = pack_physfs_acquire(client, error);
+	pack_physfs_view *current = pack_physfs_share(view, error);
 	pack_physfs_archive *archive =
 		current ? (pack_physfs_archive *)malloc(sizeof *archive) : NULL;
 	if (!archive) {
@@ -539,6 +539,23 @@ static inline char *pack_physfs_mount(pack_client *client, const char *point, pa
 	}
 	pack_physfs_close_archive(archive);
 	return name;
+}
+
+/* Mounts the packs of `client` at `point`, or at the top if that is NULL, in front of all that is
+ * mounted so far. They follow the order and the disk. The client has to outlast the mount. Returns
+ * the name for PHYSFS_unmount(), to be freed with free(); or NULL. */
+static inline char *pack_physfs_mount(pack_client *client, const char *point, pack_error *error)
+{
+	const uint64_t change_count = pack_change_count(client);
+	return pack_physfs_attach(client, change_count, pack_view_acquire(client, error), point,
+	                          error);
+}
+
+/* The same for one view, such as a frozen file's. It takes the view over, also if it fails. A NULL
+ * view fails, and leaves `error` as it is. */
+static inline char *pack_physfs_mount_view(pack_view *view, const char *point, pack_error *error)
+{
+	return pack_physfs_attach(NULL, 0, view, point, error);
 }
 
 #endif

@@ -42,10 +42,31 @@ fill() {
 			value = ENVIRON[substr($0, RSTART + 1, RLENGTH - 2)]
 			printf "%s", substr($0, 1, RSTART - 1)
 			for (i = 1; (letter = substr(value, i, 1)) != ""; i++)
-				printf "%s%s", (value ~ /^\// && letter ~ ENVIRON["SPECIAL"] ? ENVIRON["ESCAPE"] : ""), letter
+				printf "%s%s", (value ~ /^[\/$]/ && letter ~ ENVIRON["SPECIAL"] ? ENVIRON["ESCAPE"] : ""), letter
 		}
 		print
 	}' "$1" >"$DESTDIR$2"
+}
+
+# locate FOLDER HERE VARIABLE: sets FOUND_PREFIX and so on, for a file in FOLDER that calls that
+# folder HERE and the prefix VARIABLE. With no absolute path in it, the prefix can be moved.
+locate() {
+	case $2:$1 in
+	?*:"$PREFIX"/*) FOUND_PREFIX=$2$(printf %s "${1#"$PREFIX"}" | sed 's|//*[^/][^/]*|/..|g') ;;
+	*) FOUND_PREFIX=$PREFIX ;;
+	esac
+	FOUND_BINDIR=$(under "$3" "$BINDIR")
+	FOUND_LIBDIR=$(under "$3" "$LIBDIR")
+	FOUND_INCLUDEDIR=$(under "$3" "$INCLUDEDIR")
+	export FOUND_PREFIX FOUND_BINDIR FOUND_LIBDIR FOUND_INCLUDEDIR
+}
+
+# under VARIABLE PATH: PATH, with VARIABLE in place of the prefix if it starts with that.
+under() {
+	case $2 in
+	"$PREFIX"/*) printf %s "$1${2#"$PREFIX"}" ;;
+	*) printf %s "$2" ;;
+	esac
 }
 
 # tree SOURCE FOLDER: without build rules, or binaries that were built in place.
@@ -79,8 +100,15 @@ put 644 "$BUILD/$SONAME" "$LIBDIR/$library"
 symlink "$library" "$LIBDIR/$SONAME"
 symlink "$SONAME" "$LIBDIR/libpack.so"
 put 644 "$BUILD/libpack.a" "$LIBDIR/libpack.a"
+# /usr never moves, and pkg-config leaves out the system's folders only if they are spelled plainly.
+[ "$PREFIX" = /usr ] && here='' || here="\${pcfiledir}"
+locate "$LIBDIR/pkgconfig" "$here" "\${prefix}"
 fill packaging/libpack.pc.in "$LIBDIR/pkgconfig/libpack.pc" '[ #]' "\\"
-for header in pack.h plugin.h extension.h physfs.h; do
+locate "$LIBDIR/cmake/libpack" "\${_libpack_here}" "\${_libpack_prefix}"
+for file in libpack-config.cmake libpack-config-version.cmake; do
+	fill "packaging/$file.in" "$LIBDIR/cmake/libpack/$file" '["\\]' "\\"
+done
+for header in pack.h plugin.h extension.h physfs.h sdl.h; do
 	put 644 "libpack/$header" "$INCLUDEDIR/libpack/$header"
 done
 
@@ -99,7 +127,7 @@ tree libpack/examples "$DATADIR/packd/examples"
 tree packs "$DATADIR/packd/packs"
 
 if [ "$action" = uninstall ]; then
-	for folder in "$helpers" "$INCLUDEDIR/libpack" "$DOCDIR" "$DATADIR/packd"; do
+	for folder in "$helpers" "$INCLUDEDIR/libpack" "$LIBDIR/cmake/libpack" "$DOCDIR" "$DATADIR/packd"; do
 		[ ! -d "$DESTDIR$folder" ] || find "$DESTDIR$folder" -depth -type d -empty -delete
 	done
 fi

@@ -47,7 +47,9 @@ static const char *find_packd(char path[PATH_MAX])
 	if (dladdr(&in_library, &library) && library.dli_fname &&
 	    strstr(library.dli_fname, "/libpack.so") &&
 	    (try_near(library.dli_fname, "packd", path) ||
-	     (try_near(library.dli_fname, "../bin/packd", path) && has_trusted_owner(path))))
+	     (try_near(library.dli_fname, "../bin/packd", path) && has_trusted_owner(path)) ||
+	     /* from a folder such as lib/x86_64-linux-gnu */
+	     (try_near(library.dli_fname, "../../bin/packd", path) && has_trusted_owner(path))))
 		return path;
 	return try_near(PACKD_FOLDER "/", "packd", path) ? path : "packd";
 }

@@ -4,6 +4,8 @@
  *     packctl load org.example.drones org.example.armour
  *     arena --save world monster_drone monster_turret
  *     arena --load world
+ *
+ * With --frozen it takes the packs from a file that `packctl freeze` wrote, and needs no packd.
  */
 #include "arena.h"
 
@@ -19,7 +21,7 @@ static const char world_magic[] = "arena world 1\n";
 #define WORLD_HEAD_SIZE (sizeof world_magic - 1 + 4)
 
 static const char usage[] =
-	"usage: arena [--load FILE] [--save FILE] [CLASS...]\n"
+	"usage: arena [--frozen FILE] [--load FILE] [--save FILE] [CLASS...]\n"
 	"Spawns each class from the loaded packs, and plays one round.\n"
 	"  try: packctl load org.example.drones; arena monster_drone monster_turret\n";
 
@@ -125,7 +127,7 @@ static bool create_entity_type(struct world *world)
 	       pack_type_stream(world->types[0], ARENA_ENTITY, &stream, &world->error);
 }
 
-static bool start_plugins(struct world *world, pack_client *client)
+static bool start_plugins(struct world *world, pack_client *client, const pack_view *frozen)
 {
 	pack_plugins_options options;
 	memset(&options, 0, sizeof options);
@@ -134,7 +136,9 @@ static bool start_plugins(struct world *world, pack_client *client)
 	options.types = world->types;
 	options.warn = warn;
 	world->plugins = pack_plugins_create(client, &options, &world->error);
-	return world->plugins && pack_plugins_update(world->plugins, &world->error);
+	return world->plugins &&
+	       (frozen ? pack_plugins_update_to(world->plugins, frozen, &world->error)
+	               : pack_plugins_update(world->plugins, &world->error));
 }
 
 /* ---- The game ---- */
@@ -304,7 +308,7 @@ static bool save_world(struct world *world, const char *path)
 /* ---- The program ---- */
 
 struct arguments {
-	const char *load, *save;
+	const char *frozen, *load, *save;
 	char **classes; /* ends with NULL */
 };
 
@@ -312,7 +316,9 @@ static bool parse_arguments(char **words, struct arguments *arguments)
 {
 	char **classes = arguments->classes = words;
 	for (; *words; words++) {
-		if (!strcmp(*words, "--load") && words[1])
+		if (!strcmp(*words, "--frozen") && words[1])
+			arguments->frozen = *++words;
+		else if (!strcmp(*words, "--load") && words[1])
 			arguments->load = *++words;
 		else if (!strcmp(*words, "--save") && words[1])
 			arguments->save = *++words;
@@ -337,7 +343,7 @@ static bool play(struct world *world, const struct arguments *arguments)
 
 int main(int argc, char **argv)
 {
-	struct arguments arguments = { NULL, NULL, NULL };
+	struct arguments arguments = { NULL, NULL, NULL, NULL };
 	const bool wants_help = argc == 2 && !strcmp(argv[1], "--help");
 	if (argc < 2 || !parse_arguments(argv + 1, &arguments)) {
 		fputs(usage, wants_help ? stdout : stderr);
@@ -346,9 +352,11 @@ int main(int argc, char **argv)
 	struct world world;
 	memset(&world, 0, sizeof world);
 	world.end = &world.first;
-	pack_client *client = pack_connect(NULL, &world.error);
-	const bool ok = client && create_entity_type(&world) && start_plugins(&world, client) &&
-	                play(&world, &arguments);
+	pack_view *frozen =
+		arguments.frozen ? pack_view_open(arguments.frozen, &world.error) : NULL;
+	pack_client *client = arguments.frozen ? NULL : pack_connect(NULL, &world.error);
+	const bool ok = (client || frozen) && create_entity_type(&world) &&
+	                start_plugins(&world, client, frozen) && play(&world, &arguments);
 	if (!ok)
 		fprintf(stderr, "arena: %s\n", world.error.message);
 
@@ -359,6 +367,7 @@ int main(int argc, char **argv)
 	}
 	pack_plugins_destroy(world.plugins);
 	pack_type_destroy(world.types[0]);
+	pack_view_release(frozen);
 	pack_close(client);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -28,7 +28,7 @@ LAYERS = {
         "daemon/support",
     ],
     "cli": ["cli cli/mount cli/fetch", "cli/commands", "cli/run", "cli/merged", "cli/core", "cli/print", "cli/support"],
-    "examples": ["libpack/examples libpack/examples/plugins"],
+    "examples": ["libpack/examples libpack/examples/plugins libpack/examples/sdl"],
     "libpack": [
         "libpack/physfs libpack/client libpack/view libpack/plugin libpack/extension",
         "libpack/zip",
