@@ -54,8 +54,8 @@ int pack_entry_fd(const pack_view *view, const pack_entry *entry, uint64_t *offs
 		error_format(&cause, PACK_ERROR_REFUSED,
 		             "it is compressed, so no file on disk has its bytes\n"
 		             "  try: pack_read_at(), or storing it without compression");
-	else if (part->archived ? open_stored(view, part, entry, &fd, offset, &cause)
-	                        : open_loose(view, part, entry, &fd, &cause))
+	else if (part_is_archived(view, part) ? open_stored(view, part, entry, &fd, offset, &cause)
+	                                      : open_loose(view, part, entry, &fd, &cause))
 		return fd;
 	fail_read(view, entry, &cause, error);
 	return -1;
@@ -66,7 +66,7 @@ char *pack_entry_real_path(const pack_view *view, const pack_entry *entry, pack_
 	if (!is_readable(view, entry, error))
 		return NULL;
 	const struct view_pack *part = part_of(view, entry->pack);
-	if (part->archived) {
+	if (part_is_archived(view, part)) {
 		error_format(error, PACK_ERROR_REFUSED,
 		             "%s in %s has no real path: it is inside the archive %s\n"
 		             "  try: pack_entry_fd() or pack_read()",

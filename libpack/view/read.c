@@ -24,7 +24,7 @@ struct zip_entry zip_entry_of(const pack_entry *entry)
 bool entry_is_compressed(const pack_view *view, const pack_entry *entry)
 {
 	const struct view_pack *part = part_of(view, entry->pack);
-	bool is_compressed = part->archived && entry->method != ZIP_STORED;
+	bool is_compressed = part_is_archived(view, part) && entry->method != ZIP_STORED;
 	const struct zip_entry *step;
 	for (size_t i = 0; (step = PART_ITEM(view, part, part->steps, i, struct zip_entry)); i++)
 		is_compressed |= step->method != ZIP_STORED;
@@ -141,8 +141,8 @@ void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pa
 		return NULL;
 	const struct view_pack *part = part_of(view, entry->pack);
 	pack_error cause;
-	void *bytes = part->archived ? read_archived(view, part, entry, &cause)
-	                             : read_from_folder(view, part, entry, &cause);
+	void *bytes = part_is_archived(view, part) ? read_archived(view, part, entry, &cause)
+	                                           : read_from_folder(view, part, entry, &cause);
 	if (!bytes)
 		fail_read(view, entry, &cause, error);
 	else if (size)
@@ -154,7 +154,7 @@ static bool read_part(const pack_view *view, const pack_entry *entry, void *byte
                       uint64_t offset, pack_error *error)
 {
 	const struct view_pack *part = part_of(view, entry->pack);
-	if (part->archived && entry->size <= SMALL_FILE) {
+	if (part_is_archived(view, part) && entry->size <= SMALL_FILE) {
 		char *whole = read_archived(view, part, entry, error);
 		if (!whole)
 			return false;
@@ -164,10 +164,11 @@ static bool read_part(const pack_view *view, const pack_entry *entry, void *byte
 	}
 	struct open_zip zip = CLOSED_ZIP;
 	struct file_reader reader = { 0 };
-	const bool opened = part->archived ? open_zip(view, part, &zip, error) &&
-	                                             open_in_zip(view, entry, &zip, true,
-	                                                         ACCESS_RANDOM, &reader, error)
-	                                   : open_in_folder(view, part, entry, &reader, error);
+	const bool opened = part_is_archived(view, part)
+	                            ? open_zip(view, part, &zip, error) &&
+	                                      open_in_zip(view, entry, &zip, true, ACCESS_RANDOM,
+	                                                  &reader, error)
+	                            : open_in_folder(view, part, entry, &reader, error);
 	const bool ok = opened && file_reader_read(&reader, bytes, size, offset, error);
 	file_reader_close(&reader);
 	close_zip(&zip);

@@ -10,6 +10,12 @@
 /* From this size on, inflating a file twice takes long enough to be worth memory. */
 enum { LARGE_FILE = 16 << 20 };
 
+/* Whatever a frozen file says, no read through it opens another file. */
+static inline bool part_is_archived(const pack_view *view, const struct view_pack *part)
+{
+	return part->archived || view->frozen;
+}
+
 /* The ZIP that has a pack's files. */
 struct open_zip {
 	int fd; /* the file on disk, to check its identity; -1 if `source` does not read it */

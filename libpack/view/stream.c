@@ -75,7 +75,7 @@ static bool open_stream(const pack_view *view, const pack_entry *entry, enum acc
 	              part_id(view, entry->pack), part_path(view, part));
 	if (stream->subject.failed)
 		return error_memory(error);
-	if (part->archived)
+	if (part_is_archived(view, part))
 		return open_zip(view, part, &stream->zip, error) &&
 		       (!view->frozen || own_descriptor(&stream->zip, error)) &&
 		       open_in_zip(view, entry, &stream->zip, entry->size >= LARGE_FILE, pattern,

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator
 
+import frozen
 import merged_tree
 import repositories
 import saving
@@ -210,7 +211,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--only", action="append",
                         choices=["zips-100", "zips-1000", "tree", "growth", "ranges", "traps", "check",
-                                 "sync", "delta", "index", "save",
+                                 "sync", "delta", "index", "save", "frozen",
                                  "mount", "physfs"])
     parser.add_argument("--smoke", action="store_true", help="tiny workloads: checks the answers, not the targets")
     options = parser.parse_args()
@@ -228,7 +229,7 @@ def main() -> int:
     parts = {"zips-100": lambda: bench.zips(100 // shrink, start=10, lookup=40, read=2),
              "zips-1000": lambda: bench.zips(1000 // shrink, start=30, lookup=500, read=12),
              "tree": lambda: bench.tree(10_000 // shrink), "growth": growth, **solving.parts(bench, shrink),
-             **repositories.parts(bench, shrink), **saving.parts(bench, shrink),
+             **repositories.parts(bench, shrink), **saving.parts(bench, shrink), **frozen.parts(bench, shrink),
              **merged_tree.parts(bench, shrink)}
     if options.smoke:
         print("A smoke run: its answers are checked, but the targets are for workloads 100 times the size.\n")

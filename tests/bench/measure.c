@@ -165,6 +165,7 @@ int main(int argc, char **argv)
 		{ "floor-walk", floor_walk },         { "floor-files", floor_files },
 		{ "floor-ping", floor_ping },         { "floor-save", floor_save },
 		{ "physfs-mount", physfs_mount },     { "physfs-files", physfs_files },
+		{ "frozen-start", frozen_start },     { "physfs-start", physfs_start },
 		{ "packd-start", packd_start },       { "packd-files", packd_files },
 		{ "packd-provides", packd_provides }, { "packd-load-one", packd_load_one },
 		{ "packd-event", packd_event },       { "process", process },

@@ -80,11 +80,16 @@ static const void *read_whole(const char *path, size_t *size)
 	return bytes = pack_read(view, pack_lookup(view, path), size, &error);
 }
 
+/* Of the frozen file that is given, if one is. */
 void packd_files(char **arguments)
 {
-	(void)arguments;
-	connect_with(0);
-	acquire();
+	if (arguments[0]) {
+		view = pack_view_open(arguments[0], &error);
+		SUCCEEDS(view && pack_view_check(view, &error));
+	} else {
+		connect_with(0);
+		acquire();
+	}
 	measure_files(&(struct file_source){ lookup, pack_number, read_whole, SIZE_MAX });
 }
 

@@ -81,11 +81,12 @@ static bool use(void)
 	return view != NULL;
 }
 
+/* From the frozen file that follows the slot, if one does. */
 static bool acquire(void)
 {
 	pack_view **slot = &views[number(words[1]) % MOST_VIEWS];
 	pack_view_release(*slot);
-	*slot = pack_view_acquire(client, &error);
+	*slot = words[2] ? pack_view_open(words[2], &error) : pack_view_acquire(client, &error);
 	return use();
 }
 

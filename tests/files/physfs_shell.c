@@ -1,5 +1,5 @@
 /* A PhysicsFS game that does what each line of its input says, and answers each with one line.
- * Without the command "packs" it knows nothing of libpack. A failure is answered with "! REASON".
+ * Without "packs" or "frozen" it knows nothing of libpack. A failure is answered with "! REASON".
  */
 #include "libpack/physfs.h"
 
@@ -82,6 +82,15 @@ static void mount_packs(const char *point)
 	free(name);
 }
 
+static void mount_frozen(const char *path)
+{
+	pack_error error;
+	char *name = pack_physfs_mount_view(pack_view_open(path, &error), NULL, &error);
+	if (!name)
+		printf("! %s", error.message);
+	free(name);
+}
+
 /* As games do with a folder of archives. */
 static PHYSFS_EnumerateCallbackResult mount_archive(void *context, const char *folder,
                                                     const char *name)
@@ -104,6 +113,8 @@ static void obey(const char *command, char *path)
 	static PHYSFS_File *opened;
 	if (strcmp(command, "packs") == 0)
 		mount_packs(path);
+	else if (strcmp(command, "frozen") == 0)
+		mount_frozen(path);
 	else if (strcmp(command, "prepend") == 0 || strcmp(command, "append") == 0)
 		print_result(PHYSFS_mount(path, NULL, *command == 'a'));
 	else if (strcmp(command, "nest") == 0)

@@ -174,7 +174,7 @@ def test_an_install_in_the_home_is_where_systemd_the_shells_and_man_look(ws, tar
             assert (data / name).is_file()
     assert (local / "share/man/man1/packctl.1").is_file()
     flags = ws.execute("pkg-config", "--cflags", "libpack", env={"PKG_CONFIG_PATH": local / "lib/pkgconfig"}).stdout
-    assert shlex.split(flags) == [f"-I{local}/include"]
+    assert [os.path.normpath(flag.removeprefix("-I")) for flag in shlex.split(flags)] == [f"{local}/include"]
     advice = tarball.local.stdout.partition("Try: ")[2]
     assert "net.dengine.base" in ws.execute("sh", "-c", advice, env={"PATH": SYSTEM_PATH}).stdout
 

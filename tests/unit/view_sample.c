@@ -129,6 +129,8 @@ static void note_outcome(struct tour *tour, bool ok, const pack_error *error)
 
 static bool may_read(const struct tour *tour, const pack_entry *entry)
 {
+	if (tour->view->frozen)
+		return entry->size < 100000;
 	const struct view_pack *part = part_of(tour->view, entry->pack);
 	const char *path = part_text(tour->view, part, part->disk_path);
 	return entry->size < 100000 && strncmp(path, tour->folder, strlen(tour->folder)) == 0 &&
