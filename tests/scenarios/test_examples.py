@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import BUILD, SOURCE, zip_bytes
-from hosts import copy_samples, sample_plugin
+from hosts import copy_samples, follow_tutorial, sample_plugin
 
 DRONE = "spawned monster_drone (org.example.drones): health 40, position 0"
 
@@ -139,19 +139,4 @@ def test_startup_names_an_init_pack_that_is_absent(samples):
 
 
 def test_plugin_tutorial_works_as_written(ws):
-    """A code block after a line that ends in `FILE`: is that file; a console block is run and compared."""
-    page = (SOURCE / "docs/plugins.md").read_text()
-    folder = ws.top / "tutorial"
-    folder.mkdir()
-    env = {"PACK_PATH": None, "SRC": SOURCE, "PATH": f"{BUILD}/examples:{ws.env['PATH']}"}
-    commands = 0
-    for name, language, text in re.findall(r"(?:`([^`\n]+)`:\n\n)?```(\w+)\n(.*?)```", page, re.DOTALL):
-        if language != "console":
-            if name:
-                (folder / name).write_text(text)
-            continue
-        for command, output in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-            printed = ws.execute("sh", "-c", f"exec 2>&1; {command}", env=env, cwd=folder).stdout
-            assert printed.replace(f"{folder}/", "").split() == output.split(), command
-            commands += 1
-    assert commands == page.count("\n$ ") > 5
+    follow_tutorial(ws, SOURCE / "docs/plugins.md", {"SRC": SOURCE, "PATH": f"{BUILD}/examples:{ws.env['PATH']}"})
