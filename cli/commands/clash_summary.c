@@ -29,7 +29,7 @@ static const struct noun reason_nouns[REASONS] = {
 /* One file or name of one pack. */
 struct hidden {
 	struct loaded_pack *winner, *loser;
-	const pack_entry *shown_file, *hidden_file;
+	struct clash_file shown_file, hidden_file;
 	enum kind kind;
 };
 

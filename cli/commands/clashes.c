@@ -88,22 +88,40 @@ bool clash_is_harmless(const struct loaded_pack *pack, const char *name)
 	return pack->shared.count && clash_is_file(name) && !is_covered(&pack->shared, name);
 }
 
-const pack_entry *clash_file(const struct clashes *clashes, const char *name, const char *id)
+struct clash_file clash_file(const struct clashes *clashes, const char *name, const char *id)
 {
 	if (!clash_is_file(name))
-		return NULL;
+		return (struct clash_file){ 0 };
 	text_clear(clashes->path);
 	text_add(clashes->path, "/packs/");
 	text_add(clashes->path, id);
 	text_add(clashes->path, "/");
 	text_add(clashes->path, name);
-	return pack_lookup(clashes->view, clashes->path->data);
+	pack_status status;
+	if (!pack_stat(clashes->view, clashes->path->data, &status, NULL))
+		return (struct clash_file){ 0 };
+	return (struct clash_file){ status.entry, status.is_executable };
 }
 
-bool files_are_identical(const pack_view *view, const pack_entry *a, const pack_entry *b)
+static bool is_archived(const pack_view *view, const pack_entry *entry)
 {
-	if (!a || !b || pack_entry_size(view, a) != pack_entry_size(view, b))
-		return false;
+	pack_error error;
+	char *path = pack_entry_real_path(view, entry, &error);
+	const bool archived = !path && error.code == PACK_ERROR_REFUSED;
+	pack_free(path);
+	return archived;
+}
+
+/* In a ZIP, a revision goes by the size, the checksum and whether the file is executable. */
+static bool checksums_differ(const pack_view *view, struct clash_file a, struct clash_file b)
+{
+	return a.is_executable == b.is_executable &&
+	       pack_entry_revision(view, a.entry) != pack_entry_revision(view, b.entry) &&
+	       is_archived(view, a.entry) && is_archived(view, b.entry);
+}
+
+static bool have_same_bytes(const pack_view *view, const pack_entry *a, const pack_entry *b)
+{
 	pack_stream *streams[] = { stream_open_sequential(view, a, NULL),
 		                   stream_open_sequential(view, b, NULL) };
 	char blocks[2][BLOCK_SIZE];
@@ -117,4 +135,11 @@ bool files_are_identical(const pack_view *view, const pack_entry *a, const pack_
 	pack_stream_close(streams[0]);
 	pack_stream_close(streams[1]);
 	return same;
+}
+
+bool files_are_identical(const pack_view *view, struct clash_file a, struct clash_file b)
+{
+	return a.entry && b.entry &&
+	       pack_entry_size(view, a.entry) == pack_entry_size(view, b.entry) &&
+	       !checksums_differ(view, a, b) && have_same_bytes(view, a.entry, b.entry);
 }

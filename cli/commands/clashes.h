@@ -36,10 +36,15 @@ const char *clash_name(const char *name);
 bool clash_is_ignored(const struct clashes *clashes, const char *name);
 /* Whether the game reads the file from this pack, whatever hides it in the merged tree. */
 bool clash_is_harmless(const struct loaded_pack *pack, const char *name);
-/* The copy that the pack `id` has; NULL for an alias or an asset. */
-const pack_entry *clash_file(const struct clashes *clashes, const char *name, const char *id);
 
-/* False too if either is NULL, or cannot be read. */
-bool files_are_identical(const pack_view *view, const pack_entry *a, const pack_entry *b);
+struct clash_file {
+	const pack_entry *entry; /* NULL for an alias or an asset */
+	bool is_executable;
+};
+
+/* The copy that the pack `id` has. */
+struct clash_file clash_file(const struct clashes *clashes, const char *name, const char *id);
+/* Whether they have the same bytes. False too if either has no entry, or cannot be read. */
+bool files_are_identical(const pack_view *view, struct clash_file a, struct clash_file b);
 
 #endif

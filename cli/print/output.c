@@ -16,7 +16,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { FLUSH_SIZE = 64 << 10, USUAL_WIDTH = 80, USUAL_HEIGHT = 24 };
+enum { FLUSH_SIZE = 64 << 10, USUAL_WIDTH = 80, USUAL_HEIGHT = 24, LONG_RUN = 6, SHOWN_OF_RUN = 2 };
 
 struct text *out;
 static enum form form;
@@ -173,12 +173,43 @@ void notice(const char *format, ...)
 	print_message(CYAN, "note: ", message);
 }
 
+/* Whether two texts differ only in words that have a dot, as ids and paths do. */
+static bool are_alike(const char *a, const char *b)
+{
+	while (*a && *b) {
+		const size_t a_length = strcspn(a, " "), b_length = strcspn(b, " ");
+		if ((a_length != b_length || memcmp(a, b, a_length) != 0) &&
+		    !(memchr(a, '.', a_length) && memchr(b, '.', b_length)))
+			return false;
+		a += a_length + strspn(a + a_length, " ");
+		b += b_length + strspn(b + b_length, " ");
+	}
+	return !*a && !*b;
+}
+
+/* How many notices, from `first` on, say the same of other packs. */
+static size_t run_length(const cJSON *first)
+{
+	size_t length = 1;
+	for (const cJSON *next = first->next;
+	     cJSON_IsString(next) && are_alike(first->valuestring, next->valuestring);
+	     next = next->next)
+		length++;
+	return length;
+}
+
+/* On a terminal, a long run of them would push the answer off the screen. */
 void print_notices(const cJSON *notices)
 {
-	const cJSON *each;
-	cJSON_ArrayForEach (each, notices) {
-		if (cJSON_IsString(each))
-			print_message(CYAN, "note: ", each->valuestring);
+	const bool folds = form == FORM_TERMINAL && isatty(STDERR_FILENO);
+	for (const cJSON *each = notices ? notices->child : NULL; each;) {
+		const size_t length = folds && cJSON_IsString(each) ? run_length(each) : 1;
+		const size_t shown = length < LONG_RUN ? length : SHOWN_OF_RUN;
+		for (size_t i = 0; i < length && each; i++, each = each->next)
+			if (i < shown && cJSON_IsString(each))
+				print_message(CYAN, "note: ", each->valuestring);
+		if (shown < length)
+			notice("and %zu more like these", length - shown);
 	}
 }
 

@@ -12,6 +12,7 @@ import pytest
 from harness import BUILD, HUNG, is_running, wait_until, write_files, zip_bytes
 from hosts import copy_samples
 from released import VERSION
+from terminal import shown
 
 # An exit status, and a command. Together they use every command of the release that ends by itself.
 SESSION = """
@@ -169,6 +170,14 @@ def test_any_packctl_and_packd_give_the_answers_of_the_release(packs, release, p
     for (line, answer), (_, old_answer) in zip(session(sides[packctl]), expected, strict=True):
         assert answer == old_answer if isinstance(answer, str) else has_all_of(answer, old_answer), (
             line, answer, old_answer)
+
+
+def test_a_terminal_gets_answers_from_the_packd_of_the_release(packs, release):
+    release.workspace(packs).run("load", "t.app")
+    assert shown(packs, "order") == packs.order() == ["t.lib", "t.skin", "t.app"]
+    assert shown(packs, "overrides")[0] == "t.app hides 1 file of t.lib"
+    assert shown(packs, "unload", "t.app")[0].split() == ["-", "t.app", "0"]
+    assert packs.json("status")["version"] == VERSION
 
 
 def test_the_session_leaves_out_no_command_of_the_release(ws, release):

@@ -2,6 +2,7 @@
 import random
 import re
 import zipfile
+import zlib
 
 import pytest
 
@@ -109,6 +110,22 @@ def test_files_gives_every_row_and_a_pipe_gets_them_unasked(clashing):
         "feature.x": [], "one": [], "large": [], "SAME": ["same"], "empty": ["same"], "icon.png": ["ignored"],
         "docs/x/y": ["ignored"]}
     assert [row[:3] for row in rows] == clashing.rows("overrides") == clashing.rows("overrides", "--files")
+
+
+def test_files_in_zips_are_identical_by_their_bytes_alone(ws):
+    collision = "plumless", "buckeroo"
+    assert zlib.crc32(collision[0].encode()) == zlib.crc32(collision[1].encode())
+    for number, name in enumerate(("t.a", "t.b")):
+        with zipfile.ZipFile(ws.root / f"{name}.pack", "w", zipfile.ZIP_DEFLATED * number) as archive:
+            archive.writestr("same", "x" * 99)
+            archive.writestr("other", name)
+            archive.writestr("collision", collision[number])
+            script = zipfile.ZipInfo("script")
+            script.external_attr = (0o100644, 0o100755)[number] << 16
+            archive.writestr(script, "x")
+    ws.run("load", "t.a", "t.b")
+    assert shown(ws, "overrides", notes=False) == [
+        "t.b hides 2 files of t.a", "left out: 2 identical files; --files lists all"]
 
 
 def test_a_file_that_cannot_be_read_is_not_called_identical(ws):
@@ -231,3 +248,13 @@ def test_raw_gives_the_bytes_of_any_info(ws):
     assert ws.lines("info", "--raw", "t.broken") == ws.lines("cat", "/packs/t.broken/Info") == ["title: A", "}"]
     assert ws.lines("info", "--raw", "mod") == ws.lines("cat", "/packs/mod/mod.conf") == ["name = mod"]
     assert "has no Info" in ws.run("info", "--raw", "t.bare", status=1).stderr
+
+
+def test_notices_that_are_alike_leave_the_changes_on_the_screen(ws):
+    for name in "t.old", "t.new":
+        ws.pack(name, "".join(f"asset model.m{number} {{ x = 1 }}\n" for number in range(8)))
+    ws.run("load", "t.old")
+    assert ws.run("load", "t.new", "--dry-run").stderr.count("takes over") == 8
+    lines = shown(ws, "load", "t.new")
+    assert lines[0].startswith("+") and "".join(lines).count("takes over") == 2
+    assert lines[-1] == "note: and 6 more like these"
