@@ -86,7 +86,7 @@ static const char *example_among(const cJSON *ids)
 	return end;
 }
 
-/* With the status that the command gives for a name which nothing has. */
+/* A change is refused; to a question, the answer is no. */
 _Noreturn static void fail_for_ambiguity(const struct command *command, const char *word,
                                          const cJSON *ids)
 {
