@@ -79,8 +79,8 @@ static bool is_end_of(const char *end, const char *id)
 /* The fewest last parts that tell the first of `ids` from the others. */
 static const char *example_among(const cJSON *ids)
 {
-	const char *id = ids->child->valuestring, *end = id + strlen(id);
-	for (const cJSON *other = ids->child->next; other; other = other->next)
+	const char *id = field_text(ids->child), *end = id + strlen(id);
+	for (const cJSON *other = cJSON_GetArrayItem(ids, 1); other; other = other->next)
 		while (end > id && (end[-1] != '.' || is_end_of(end, other->valuestring)))
 			end--;
 	return end;
