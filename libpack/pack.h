@@ -31,7 +31,8 @@ enum pack_code {
 	PACK_ERROR_DAMAGED = 6,   /* bytes that cannot be decoded, or fail their checksum */
 	PACK_ERROR_MEMORY = 7,
 	PACK_ERROR_VERSION = 8, /* the other side has another protocol, format or ABI */
-	PACK_ERROR_NO_WORKSPACE = 9
+	PACK_ERROR_NO_WORKSPACE = 9,
+	PACK_ERROR_TIMEOUT = 10 /* of pack_options; the client stays usable */
 };
 
 typedef struct {
@@ -68,11 +69,12 @@ typedef struct {
 	 * client. */
 	void (*progress)(void *context, const char *task, uint64_t done, uint64_t total);
 	void *context;
+	unsigned timeout_ms; /* the longest that any one call waits; 0 is no limit */
 } pack_options;
 
 /* Connects, starting packd if none runs. NULL options: as packctl would. */
 pack_client *pack_connect(const pack_options *options, pack_error *error);
-/* Releases the client's holds and observers. Accepts NULL. */
+/* Releases the client's holds and observers; in a forked child, only its memory. Accepts NULL. */
 void pack_close(pack_client *client);
 
 enum pack_change_flag {

@@ -113,11 +113,13 @@ static inline void pack_physfs_release(pack_physfs_view *shared)
 static inline const pack_view *pack_physfs_follow(pack_physfs_archive *archive)
 {
 	const uint64_t count = archive->client ? pack_change_count(archive->client) : 0;
+	if (count == archive->change_count)
+		return archive->current->view;
+	pack_error error;
 	pack_physfs_view *next =
-		count != archive->change_count
-			? pack_physfs_share(pack_view_acquire(archive->client, NULL), NULL)
-			: NULL;
-	archive->change_count = count;
+		pack_physfs_share(pack_view_acquire(archive->client, &error), &error);
+	if (next || error.code != PACK_ERROR_TIMEOUT)
+		archive->change_count = count;
 	if (next) {
 		pack_physfs_release(archive->current);
 		archive->current = next;

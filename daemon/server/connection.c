@@ -4,9 +4,11 @@
 #include "daemon/server/rpc.h"
 #include "libpack/common/protocol.h"
 #include "libpack/os/clock.h"
+#include "libpack/os/process.h"
 #include "libpack/os/socket.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -39,6 +41,9 @@ void connection_free(struct connection *connection)
 	followers_forget(connection);
 	loop_remove(&connection->server->loop, &connection->source);
 	close_quietly(connection->source.fd);
+	if (connection->process.fd >= 0)
+		loop_remove(&connection->server->loop, &connection->process);
+	close_quietly(connection->process.fd);
 	drop_fds(connection);
 	buffer_free(&connection->in);
 	count_input(connection);
@@ -259,6 +264,38 @@ static void handle(void *context, unsigned events)
 	advance(connection);
 }
 
+static void end_with_process(void *context, unsigned events)
+{
+	struct connection *connection = context;
+	(void)events;
+	connection->ends_with_process = false;
+	connection->process.wanted = 0;
+	shutdown(connection->source.fd, SHUT_RDWR);
+	handle(connection, LOOP_HANG_UP);
+}
+
+void connection_tie_to_process(struct connection *connection)
+{
+	if (connection->ends_with_process || connection->hung_up || connection->holder.pid <= 0)
+		return;
+	connection->ends_with_process = true;
+	struct loop_source *process = &connection->process;
+	*process = (struct loop_source){ os_process_open((pid_t)connection->holder.pid), LOOP_EXIT,
+		                         end_with_process, connection, 0 };
+	if (process->fd >= 0 && !loop_add(&connection->server->loop, process)) {
+		close_quietly(process->fd);
+		process->fd = -1;
+	}
+}
+
+void connections_check_processes(struct server *server)
+{
+	for (struct connection *each = server->connections; each; each = each->next)
+		if (each->ends_with_process && each->process.fd < 0 &&
+		    kill((pid_t)each->holder.pid, 0) != 0 && errno == ESRCH)
+			end_with_process(each, LOOP_HANG_UP);
+}
+
 void connection_open(struct server *server, int fd, long pid)
 {
 	struct connection *connection = calloc(1, sizeof *connection);
@@ -275,6 +312,9 @@ void connection_open(struct server *server, int fd, long pid)
 	connection->next = server->connections;
 	server->connections = connection;
 	server->connection_count++;
+	connection->process.fd = -1;
+	if (server->lifetime >= LIFETIME_TRANSIENT)
+		connection_tie_to_process(connection);
 	handle(connection, LOOP_READ);
 }
 

@@ -9,6 +9,8 @@ struct connection {
 	struct connection *next;
 	struct loop_source source;
 	struct holder holder;
+	bool ends_with_process;
+	struct loop_source process; /* its fd is -1 unless the system tells of the client's exit */
 	struct follower follower;
 
 	struct buffer in;
@@ -44,6 +46,11 @@ void connection_open(struct server *server, int fd, long pid);
 void connection_free(struct connection *connection);
 /* Goes on with those that were scheduled, and frees those that have closed. */
 void connections_tend(struct server *server);
+
+/* Has it end with the process that made it, even if a forked child keeps the socket open. */
+void connection_tie_to_process(struct connection *connection);
+/* Looks for the exits that the system does not tell of. */
+void connections_check_processes(struct server *server);
 
 void connection_hang_up(struct connection *connection);
 void connection_flush(struct connection *connection);

@@ -86,7 +86,7 @@ void loop_remove(struct loop *loop, struct loop_source *source)
 static struct pollfd poll_entry(const struct loop_source *source)
 {
 	/* FreeBSD reports a hang-up only if some event is asked for. POLLRDBAND never comes. */
-	const int events = (source->wanted & LOOP_READ ? POLLIN : POLLRDBAND) |
+	const int events = (source->wanted & (LOOP_READ | LOOP_EXIT) ? POLLIN : POLLRDBAND) |
 	                   (source->wanted & LOOP_WRITE ? POLLOUT : 0);
 	return (struct pollfd){ source->wanted ? source->fd : -1, (short)events, 0 };
 }
@@ -112,6 +112,9 @@ bool loop_turn(struct loop *loop, int timeout_ms, pack_error *error)
 		loop->polled[i] = poll_entry(loop->sources[i]);
 	if (poll(loop->polled, (nfds_t)count, timeout_ms) < 0)
 		return errno == EINTR || error_errno(error, "cannot wait for events");
+	for (size_t i = 0; i < count; i++)
+		if (loop->polled[i].revents && loop->sources[i]->wanted & LOOP_EXIT)
+			loop->polled[i].revents = POLLHUP;
 	handle_all(loop, count, POLLHUP | POLLERR);
 	handle_all(loop, count, POLLIN | POLLOUT);
 	return true;

@@ -4,7 +4,12 @@
 
 #include "libpack/common/error.h"
 
-enum loop_event { LOOP_READ = 1 << 0, LOOP_WRITE = 1 << 1, LOOP_HANG_UP = 1 << 2 };
+enum loop_event {
+	LOOP_READ = 1 << 0,
+	LOOP_WRITE = 1 << 1,
+	LOOP_HANG_UP = 1 << 2,
+	LOOP_EXIT = 1 << 3 /* wanted of a process's descriptor, and reported as LOOP_HANG_UP */
+};
 
 /* Its owner may change `fd` and `wanted` at any time. With nothing wanted it is not polled. */
 struct loop_source {

@@ -60,6 +60,7 @@ static void tick(struct server *server, int64_t now)
 	}
 	server->is_stopping |= !listener_mend(server);
 	log_rotate();
+	connections_check_processes(server);
 	if (follows_disk(server) && !server->scan_due_ms)
 		engine_poll(&server->engine);
 	if (now >= server->cache_due_ms && engine_tend_cache(&server->engine))

@@ -22,13 +22,13 @@ void pack_free(void *memory)
 }
 
 static bool call(pack_client *client, const char *method, const char *params, char **reply_json,
-                 pack_error *error)
+                 int64_t deadline, pack_error *error)
 {
 	struct rpc_reply reply;
-	pthread_mutex_lock(&client->lock);
+	if (!client_lock(client, deadline, error))
+		return false;
 	bool ok = client_call(client, method, params, &reply, error) == CALL_DONE;
-	if (ok && (strcmp(method, "hold") == 0 || strcmp(method, "release") == 0))
-		ok = holds_remember(client, &reply, error);
+	ok = ok && holds_follow(client, method, &reply, error);
 	if (reply_json && reply.json && !(*reply_json = strndup(reply.json, reply.length)))
 		ok = error_memory(error);
 	pthread_mutex_unlock(&client->lock);
@@ -36,10 +36,10 @@ static bool call(pack_client *client, const char *method, const char *params, ch
 }
 
 bool client_call_with(pack_client *client, const char *method, struct buffer *params,
-                      pack_error *error)
+                      int64_t deadline, pack_error *error)
 {
 	const bool ok = params->failed ? error_memory(error)
-	                               : call(client, method, params->data, NULL, error);
+	                               : call(client, method, params->data, NULL, deadline, error);
 	buffer_free(params);
 	return ok;
 }
@@ -74,7 +74,8 @@ bool pack_call(pack_client *client, const char *method, const char *params_json,
 	char *params = NULL;
 	if (params_json && *params_json && !(params = checked_params(params_json, error)))
 		return false;
-	const bool ok = call(client, method, params, reply_json, error);
+	const bool ok =
+		call(client, method, params, reply_json, deadline_after(client->timeout_ms), error);
 	free(params);
 	return ok;
 }
@@ -105,7 +106,7 @@ static bool change(pack_client *client, const char *method, const char *key, con
 		if (flags & flag_params[i].flag)
 			json_bool(&params, flag_params[i].param, true);
 	json_end_object(&params);
-	return client_call_with(client, method, &params, error);
+	return client_call_with(client, method, &params, deadline_after(client->timeout_ms), error);
 }
 
 bool pack_load(pack_client *client, const char *spec, unsigned flags, pack_error *error)
@@ -203,14 +204,21 @@ pack_view *pack_view_acquire(pack_client *client, pack_error *error)
 		error_format(error, PACK_ERROR_USAGE, "pack_view_acquire() needs a client");
 		return NULL;
 	}
-	pthread_mutex_lock(&client->lock);
+	if (!client_lock(client, deadline_after(client->timeout_ms), error))
+		return NULL;
 	struct rpc_reply reply;
 	const unsigned stale_end = stale_log_position(client->stale_log);
 	bool ok = update_view(client, error);
 	/* packd has missed one change, so there may be others. */
-	if (ok && view_has_stale(client->view, client->stale_checked, stale_end))
-		ok = client_call(client, "rescan", NULL, &reply, error) != CALL_FAILED &&
-		     update_view(client, error);
+	if (ok && view_has_stale(client->view, client->stale_checked, stale_end)) {
+		const enum call_outcome outcome =
+			client_call(client, "rescan", NULL, &reply, error);
+		/* One that is late is under way. Asking again might never end within the timeout.
+		 */
+		if (outcome == CALL_LATE && channel_is_ready(&client->calls))
+			client->stale_checked = stale_end;
+		ok = outcome != CALL_FAILED && outcome != CALL_LATE && update_view(client, error);
+	}
 	if (ok)
 		client->stale_checked = stale_end;
 	pack_view *view = ok ? view_retain(client->view) : NULL;

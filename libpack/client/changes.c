@@ -32,25 +32,39 @@ static bool subscribe(pack_client *client, struct channel *channel)
 {
 	struct packd_info info;
 	struct rpc_reply reply;
-	if (client_open_channel(client, channel, false, &info, NULL) &&
-	    channel_call(channel, "watch", NULL, &reply, NULL) == CALL_DONE)
-		return true;
-	channel_close(channel);
-	return false;
+	pack_error error = { 0 };
+	if (client_open_channel(client, channel, false, &info, &error) &&
+	    channel_call(channel, "watch", NULL, &reply, &error) == CALL_DONE)
+		channel->stage = CHANNEL_READY;
+	else if (error.code != PACK_ERROR_TIMEOUT)
+		channel_close(channel);
+	return channel_is_ready(channel);
+}
+
+static void count_changes(pack_client *client, int64_t deadline)
+{
+	struct change_counter *counter = &client->changes;
+	struct channel *channel = &counter->channel;
+	if ((channel_is_ready(channel) && channel_is_quiet(channel)) ||
+	    !client_is_ours(client, NULL))
+		return;
+	if (channel_is_ready(channel))
+		counter->count += drain(channel);
+	/* A packd that has been waited for once is not waited for at every frame. */
+	channel->deadline = channel->fd < 0 ? deadline : 0;
+	/* One that has restarted may have any order. */
+	if (!channel_is_ready(channel))
+		counter->count += subscribe(client, channel);
 }
 
 uint64_t pack_change_count(pack_client *client)
 {
 	if (!client)
 		return 0;
-	struct change_counter *counter = &client->changes;
-	pthread_mutex_lock(&counter->lock);
-	if (counter->channel.fd >= 0)
-		counter->count += drain(&counter->channel);
-	/* A packd that has restarted may have any order. */
-	if (counter->channel.fd < 0)
-		counter->count += subscribe(client, &counter->channel);
-	const uint64_t count = counter->count;
-	pthread_mutex_unlock(&counter->lock);
-	return count;
+	const int64_t deadline = deadline_after(client->timeout_ms);
+	if (lock_before(&client->changes.lock, deadline, NULL)) {
+		count_changes(client, deadline);
+		pthread_mutex_unlock(&client->changes.lock);
+	}
+	return client->changes.count;
 }

@@ -6,11 +6,12 @@
 #include "libpack/client/channel.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct change_counter {
+	atomic_size_t count;
 	pthread_mutex_t lock; /* guards what follows */
 	struct channel channel;
-	uint64_t count;
 };
 
 bool change_counter_init(struct change_counter *counter);

@@ -32,44 +32,81 @@ static void forward_progress(void *context, const char *line, size_t length)
 	cJSON_Delete(notification);
 }
 
+bool client_is_ours(const pack_client *client, pack_error *error)
+{
+	return client->process == getpid() ||
+	       error_set(error, PACK_ERROR_USAGE,
+	                 "this client was made before a fork(), and belongs to the parent\n"
+	                 "  try: pack_close() and pack_connect() in the child");
+}
+
+bool client_lock(pack_client *client, int64_t deadline, pack_error *error)
+{
+	if (!client_is_ours(client, error) || !lock_before(&client->lock, deadline, error))
+		return false;
+	client->calls.deadline = deadline;
+	return true;
+}
+
+/* A hold or a release that timed out has been carried out after all. */
+static void take_late_result(void *context, const char *method, const struct rpc_reply *reply)
+{
+	holds_follow(context, method, reply, NULL);
+}
+
 bool client_connect(pack_client *client, bool may_start, pack_error *error)
 {
-	if (client->calls.fd >= 0)
+	if (channel_is_ready(&client->calls))
 		return true;
 	pack_error cause = { 0 };
-	client->mismatch.code = PACK_OK;
-	client->packd = (struct packd_info){ 0 };
+	if (client->calls.fd < 0) {
+		client->mismatch.code = PACK_OK;
+		client->packd = (struct packd_info){ 0 };
+		client->holds_restored = 0;
+	}
 	may_start = may_start && !(client->flags & PACK_NO_START);
-	if (client_open_channel(client, &client->calls, may_start, &client->packd, &cause)) {
-		if (events_watch_calls(client, error) && holds_restore(client, error))
-			return true;
-		channel_close(&client->calls);
-		return false;
+	const bool greeted =
+		client_open_channel(client, &client->calls, may_start, &client->packd, &cause);
+	if (greeted && events_watch_calls(client, &cause) && holds_restore(client, &cause)) {
+		client->calls.stage = CHANNEL_READY;
+		return true;
+	}
+	if (cause.code == PACK_ERROR_TIMEOUT) {
+		events_wake(client);
+		return fail_timeout(error);
 	}
 	/* A PACK_NO_START client may want to send "stop", which any packd takes. */
-	if (client->calls.fd >= 0 && (client->flags & PACK_NO_START)) {
+	if (!greeted && client->calls.fd >= 0 && (client->flags & PACK_NO_START)) {
 		struct os_peer peer;
 		client->packd.pid = os_socket_peer(client->calls.fd, &peer) ? peer.pid : 0;
 		client->mismatch = cause;
+		client->calls.stage = CHANNEL_READY;
 		return true;
 	}
 	channel_close(&client->calls);
 	return error_set(error, cause.code, "%s", cause.message);
 }
 
-/* Waits until a packd that is stopping has closed the connection and exited. */
-static void wait_for_packd_exit(pack_client *client)
+/* Waits until a packd that is stopping has closed the connection and exited. False if the deadline
+ * comes before the first. */
+static bool wait_for_packd_exit(pack_client *client)
 {
+	struct channel *calls = &client->calls;
 	const char *line;
 	size_t length;
-	while (client->calls.fd >= 0 &&
-	       channel_receive(&client->calls, true, &line, &length) == RECEIVED_LINE)
-		continue;
-	channel_close(&client->calls);
+	enum receive_status status = RECEIVED_LINE;
+	while (calls->fd >= 0 && status == RECEIVED_LINE)
+		status = channel_receive(calls, true, &line, &length);
+	if (status == RECEIVED_NOTHING)
+		return false;
+	channel_close(calls);
+	const int left = deadline_left_ms(calls->deadline);
 	if (client->packd.pid > 0 && client->packd.pid == client->child)
-		reap(atomic_exchange(&client->child, 0), true);
+		reap(atomic_exchange(&client->child, 0), calls->deadline);
 	else if (client->packd.pid > 0)
-		os_await_exit(client->packd.pid, EXIT_WAIT_MS);
+		os_await_exit(client->packd.pid,
+		              left >= 0 && left < EXIT_WAIT_MS ? left : EXIT_WAIT_MS);
+	return true;
 }
 
 enum call_outcome client_call(pack_client *client, const char *method, const char *params,
@@ -99,8 +136,12 @@ enum call_outcome client_call(pack_client *client, const char *method, const cha
 			"all\n  try: packctl status, or reading %s/" LOG_FILE,
 			client->workspace.state_folder);
 	if (outcome == CALL_DONE && is_stop) {
-		wait_for_packd_exit(client);
 		*reply = (struct rpc_reply){ "{}", 2 };
+		if (!wait_for_packd_exit(client)) {
+			error_format(error, PACK_ERROR_TIMEOUT,
+			             "packd is stopping, but has not ended within the timeout");
+			outcome = CALL_LATE;
+		}
 	}
 	if (client->calls.fd < 0)
 		events_wake(client);
@@ -150,6 +191,9 @@ static bool set_up(pack_client *client, const pack_options *options, pack_error 
 	client->flags = options->flags;
 	if (no_daemon && *no_daemon && strcmp(no_daemon, "0") != 0)
 		client->flags |= PACK_NO_DAEMON;
+	client->timeout_ms = options->timeout_ms;
+	client->calls.deadline = deadline_after(client->timeout_ms);
+	client->calls.late = take_late_result;
 	client->progress = options->progress;
 	client->context = options->context;
 	client->calls.notify = forward_progress;
@@ -162,6 +206,45 @@ static bool set_up(pack_client *client, const pack_options *options, pack_error 
 	client->inflated = inflated_cache_create(client->workspace.cache_folder);
 	return (client->inflated || error_memory(error)) && client_connect(client, true, error) &&
 	       holds_take_init(client, options->init, error);
+}
+
+/* Closing the socket would also release the holds and stop a transient packd, but perhaps only
+ * after pack_close() has returned. */
+static void say_bye(pack_client *client)
+{
+	struct rpc_reply reply;
+	if (!channel_is_ready(&client->calls) ||
+	    (!client->packd.transient && !cJSON_GetArraySize(client->holds)) ||
+	    channel_call(&client->calls, "bye", NULL, &reply, NULL) != CALL_DONE)
+		return;
+	cJSON *result = json_parse(reply.json, reply.length, NULL);
+	if (cJSON_IsTrue(json_member(result, "ending")))
+		wait_for_packd_exit(client);
+	cJSON_Delete(result);
+}
+
+static void close_client(pack_client *client)
+{
+	const bool is_ours = client_is_ours(client, NULL);
+	events_free(client);
+	change_counter_destroy(&client->changes);
+	if (is_ours)
+		say_bye(client);
+	reap(client->child, 0);
+	const bool packd_is_gone = is_ours && client->calls.fd < 0;
+	channel_close(&client->calls);
+	/* packd removes a temporary home itself, unless it crashed or never started. */
+	if (packd_is_gone && (client->flags & PACK_FRESH) && client->workspace.home)
+		remove_tree(AT_FDCWD, client->workspace.home);
+	pack_view_release(client->view);
+	inflated_cache_release(client->inflated);
+	stale_log_release(client->stale_log);
+	cJSON_Delete(client->holds);
+	cJSON_Delete(client->lost_holds);
+	workspace_free(&client->workspace);
+	pthread_mutex_destroy(&client->lock);
+	free(client->program);
+	free(client);
 }
 
 pack_client *pack_connect(const pack_options *options, pack_error *error)
@@ -181,48 +264,18 @@ pack_client *pack_connect(const pack_options *options, pack_error *error)
 		error_memory(error);
 		return NULL;
 	}
+	client->process = getpid();
 	client->calls.fd = -1;
 	if (set_up(client, &own, error))
 		return client;
-	pack_close(client);
+	close_client(client);
 	return NULL;
-}
-
-/* Closing the socket would also release the holds and stop a transient packd, but perhaps only
- * after pack_close() has returned. */
-static void say_bye(pack_client *client)
-{
-	struct rpc_reply reply;
-	if (client->calls.fd < 0 ||
-	    (!client->packd.transient && !cJSON_GetArraySize(client->holds)) ||
-	    channel_call(&client->calls, "bye", NULL, &reply, NULL) != CALL_DONE)
-		return;
-	cJSON *result = json_parse(reply.json, reply.length, NULL);
-	if (cJSON_IsTrue(json_member(result, "ending")))
-		wait_for_packd_exit(client);
-	cJSON_Delete(result);
 }
 
 void pack_close(pack_client *client)
 {
 	if (!client)
 		return;
-	events_free(client);
-	change_counter_destroy(&client->changes);
-	say_bye(client);
-	reap(client->child, false);
-	const bool packd_is_gone = client->calls.fd < 0;
-	channel_close(&client->calls);
-	/* packd removes a temporary home itself, unless it crashed or never started. */
-	if (packd_is_gone && (client->flags & PACK_FRESH) && client->workspace.home)
-		remove_tree(AT_FDCWD, client->workspace.home);
-	pack_view_release(client->view);
-	inflated_cache_release(client->inflated);
-	stale_log_release(client->stale_log);
-	cJSON_Delete(client->holds);
-	cJSON_Delete(client->lost_holds);
-	workspace_free(&client->workspace);
-	pthread_mutex_destroy(&client->lock);
-	free(client->program);
-	free(client);
+	client->calls.deadline = deadline_after(client->timeout_ms);
+	close_client(client);
 }

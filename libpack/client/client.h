@@ -19,7 +19,8 @@ struct packd_info {
 struct pack_client {
 	/* These do not change after pack_connect(). */
 	struct workspace workspace;
-	unsigned flags;
+	pid_t process; /* that connected */
+	unsigned flags, timeout_ms;
 	char *program;
 	void (*progress)(void *context, const char *task, uint64_t done, uint64_t total);
 	void *context;
@@ -33,6 +34,7 @@ struct pack_client {
 	struct packd_info packd;
 	pack_error mismatch; /* why this packd can only be told to stop; code 0 if all is well */
 	cJSON *holds;        /* the params of each hold, to restore it */
+	int holds_restored;  /* how many of those, while `calls` is being set up */
 	cJSON *lost_holds;   /* { "name", "message" } of those not yet reported to the host */
 	pack_view *view;
 	uint64_t table_serial, order_serial, changes_serial; /* of `view`; else 0 */
@@ -42,8 +44,14 @@ struct pack_client {
 	struct observer_state *events;
 };
 
+/* Fails in a forked child, which must leave its parent's connections alone. */
+bool client_is_ours(const pack_client *client, pack_error *error);
+/* Takes the lock, and gives the calls that follow what is left until `deadline`. */
+bool client_lock(pack_client *client, int64_t deadline, pack_error *error);
+
 /* Opens `channel` to the workspace's packd and sends "hello". Needs no lock. If that packd has
- * another protocol or workspace, the channel stays open, so that it can be stopped. */
+ * another protocol or workspace, the channel stays open, so that it can be stopped. It also does
+ * after a timeout, and the next call goes on from there. */
 bool client_open_channel(pack_client *client, struct channel *channel, bool may_start,
                          struct packd_info *info, pack_error *error);
 
@@ -56,6 +64,6 @@ enum call_outcome client_call(pack_client *client, const char *method, const cha
                               struct rpc_reply *reply, pack_error *error);
 /* Calls a method with `params`, and frees them. Takes the lock itself. */
 bool client_call_with(pack_client *client, const char *method, struct buffer *params,
-                      pack_error *error);
+                      int64_t deadline, pack_error *error);
 
 #endif

@@ -43,25 +43,29 @@ static enum call_outcome say_hello(const pack_client *client, struct channel *ch
 	return CALL_REFUSED;
 }
 
-/* Opens the channel; launch->child is set if packd had to be started for that. With `must_start`,
- * it is started although one runs. */
+/* Opens the channel, unless packd has too many connections waiting. With `must_start`, packd is
+ * started although one runs. */
 static bool connect_or_start(const pack_client *client, struct channel *channel, bool may_start,
-                             bool must_start, struct packd_launch *launch, pack_error *error)
+                             bool must_start, pack_error *error)
 {
+	struct packd_launch launch = { 0 };
 	const struct workspace *workspace = &client->workspace;
-	launch->fd = must_start ? -1 : workspace_connect(workspace);
-	if (launch->fd < 0 && errno == ENOENT && (client->flags & PACK_NO_START))
-		launch->fd = workspace_connect_former(workspace);
-	if (launch->fd < 0) {
+	launch.fd = must_start ? -1 : workspace_connect(workspace);
+	if (launch.fd < 0 && errno == ENOENT && (client->flags & PACK_NO_START))
+		launch.fd = workspace_connect_former(workspace);
+	if (launch.fd < 0 && !must_start && errno == EAGAIN)
+		return true;
+	if (launch.fd < 0) {
 		if (!must_start && errno != ENOENT && errno != ECONNREFUSED)
 			return error_errno(error, "cannot connect to %s", workspace->socket);
 		if (!may_start)
 			return error_set(error, PACK_ERROR_NOT_FOUND, "no packd runs for %s",
 			                 workspace->identity);
-		if (!launch_packd(client->program, workspace, client->flags, launch, error))
+		if (!launch_packd(client->program, workspace, client->flags, &launch, error))
 			return false;
 	}
-	channel_open(channel, launch->fd);
+	channel_open(channel, launch.fd);
+	channel->starting = launch.child;
 	return true;
 }
 
@@ -72,20 +76,31 @@ bool client_open_channel(pack_client *client, struct channel *channel, bool may_
 	pack_error last = { 0 };
 	unsigned mismatches = 0;
 	bool must_start = false;
+	if (channel->stage != CHANNEL_NEW)
+		return true;
 	for (int crashes = 0; crashes < CRASHES_TOLERATED && clock_ms() < deadline;) {
-		struct packd_launch launch = { 0 };
-		if (!connect_or_start(client, channel, may_start, must_start, &launch, error))
+		if (channel->fd < 0 &&
+		    !connect_or_start(client, channel, may_start, must_start, error))
 			return false;
-		const enum call_outcome outcome = say_hello(client, channel, info, &last);
-		if (outcome == CALL_DONE && launch.child && info->transient)
-			reap(atomic_exchange(&client->child, launch.child), false);
-		else if (outcome == CALL_DONE)
-			reap(launch.child, true);
-		if (outcome == CALL_DONE)
+		const pid_t child = channel->starting;
+		channel->starting = 0;
+		const enum call_outcome outcome =
+			channel->fd < 0 ? CALL_UNSENT : say_hello(client, channel, info, &last);
+		if (outcome == CALL_LATE) {
+			channel->starting = child;
+			return fail_timeout(error);
+		}
+		if (outcome == CALL_DONE) {
+			if (child && info->transient)
+				reap(atomic_exchange(&client->child, child), 0);
+			else
+				reap(child, channel->deadline);
+			channel->stage = CHANNEL_GREETED;
 			return true;
+		}
 		const bool went_away = outcome == CALL_LOST || outcome == CALL_UNSENT;
 		const bool is_foreign =
-			outcome == CALL_REFUSED && !launch.child &&
+			outcome == CALL_REFUSED && !child &&
 			(last.code == PACK_ERROR_VERSION || last.code == PACK_ERROR_USAGE);
 		/* This workspace may be the successor of the one that is served. A new packd knows.
 		 */
@@ -93,10 +108,12 @@ bool client_open_channel(pack_client *client, struct channel *channel, bool may_
 			is_foreign && last.code == PACK_ERROR_USAGE && may_start && !mismatches++;
 		if (!is_foreign || must_start)
 			channel_close(channel);
-		reap(launch.child, true);
+		reap(child, channel->deadline);
 		if (!went_away && !must_start && last.code != RPC_ALREADY_RUNNING)
 			return error_set(error, last.code, "%s", last.message);
-		crashes += went_away && launch.child;
+		if (!deadline_left_ms(channel->deadline))
+			return fail_timeout(error);
+		crashes += went_away && child;
 		sleep_ms(1);
 	}
 	return error_set(error, PACK_ERROR_IO,

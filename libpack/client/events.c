@@ -103,7 +103,7 @@ void events_free(pack_client *client)
 bool events_watch_calls(pack_client *client, pack_error *error)
 {
 	struct os_wakeup *wakeup = client->events->wakeup;
-	return !wakeup || client->calls.fd < 0 ||
+	return !wakeup || client->calls.stage == CHANNEL_NEW || client->calls.wakeup ||
 	       channel_watch(&client->calls, wakeup, false, error);
 }
 
@@ -117,10 +117,22 @@ bool events_are_observed(const pack_client *client)
 	return client->events->observer_count > 0;
 }
 
-static void open_wakeup(pack_client *client, pack_error *error)
+/* Takes the observers' lock, and gives their calls what is left until `deadline`. */
+static bool lock_events(pack_client *client, int64_t deadline, pack_error *error)
+{
+	if (!client_is_ours(client, error) || !lock_before(&client->events->lock, deadline, error))
+		return false;
+	client->events->channel.deadline = deadline;
+	return true;
+}
+
+static bool open_wakeup(pack_client *client, pack_error *error)
 {
 	struct observer_state *events = client->events;
-	pthread_mutex_lock(&client->lock);
+	if (events->wakeup)
+		return true;
+	if (!client_lock(client, events->channel.deadline, error))
+		return false;
 	events->wakeup = os_wakeup_open();
 	if (!events->wakeup) {
 		error_format_errno(error, "cannot make a descriptor for events");
@@ -128,18 +140,18 @@ static void open_wakeup(pack_client *client, pack_error *error)
 		os_wakeup_close(events->wakeup);
 		events->wakeup = NULL;
 	}
-	if (client->calls.fd < 0)
+	if (!channel_is_ready(&client->calls))
 		events_wake(client);
 	pthread_mutex_unlock(&client->lock);
+	return events->wakeup != NULL;
 }
 
 int pack_event_fd(pack_client *client, pack_error *error)
 {
 	struct observer_state *events = client->events;
-	pthread_mutex_lock(&events->lock);
-	if (!events->wakeup)
-		open_wakeup(client, error);
-	const int fd = os_wakeup_fd(events->wakeup);
+	if (!lock_events(client, deadline_after(client->timeout_ms), error))
+		return -1;
+	const int fd = open_wakeup(client, error) ? os_wakeup_fd(events->wakeup) : -1;
 	pthread_mutex_unlock(&events->lock);
 	return fd;
 }
@@ -174,19 +186,29 @@ static bool connect_observers(pack_client *client, bool may_start, pack_error *e
 {
 	struct observer_state *events = client->events;
 	struct packd_info info;
-	if (events->channel.fd >= 0)
+	struct channel *channel = &events->channel;
+	if (channel_is_ready(channel))
 		return true;
-	/* Queued events have the old connection's watch numbers, and the resync replaces them. */
-	clear_queue(events);
+	if (channel->fd < 0) {
+		/* Queued events have the old connection's numbers, and the resync replaces them. */
+		clear_queue(events);
+		for (pack_observer *observer = events->observers; observer;
+		     observer = observer->next)
+			observer->watch = 0;
+	}
+	pack_error cause = { 0 };
 	bool ok =
-		client_open_channel(client, &events->channel,
-	                            may_start && !(client->flags & PACK_NO_START), &info, error) &&
-		channel_watch(&events->channel, events->wakeup, true, error);
+		client_open_channel(client, channel, may_start && !(client->flags & PACK_NO_START),
+	                            &info, &cause) &&
+		(channel->wakeup || channel_watch(channel, events->wakeup, true, &cause));
 	for (pack_observer *observer = events->observers; ok && observer; observer = observer->next)
-		ok = !observer->callback || subscribe(events, observer, "resync", error);
-	if (!ok)
-		channel_close(&events->channel);
-	return ok;
+		ok = !observer->callback || observer->watch ||
+		     subscribe(events, observer, "resync", &cause);
+	if (ok)
+		channel->stage = CHANNEL_READY;
+	else if (cause.code != PACK_ERROR_TIMEOUT)
+		channel_close(channel);
+	return ok || error_set(error, cause.code, "%s", cause.message);
 }
 
 static bool add_observer(pack_observer *observer, unsigned flags, pack_error *error)
@@ -216,17 +238,16 @@ pack_observer *pack_observe(pack_client *client, const char *pattern, unsigned f
 			"pack_observe() needs a client and a callback, and knows only PACK_REPLAY");
 		return NULL;
 	}
-	if (pack_event_fd(client, error) < 0)
+	if (!lock_events(client, deadline_after(client->timeout_ms), error))
 		return NULL;
 	pack_observer *observer = malloc(sizeof *observer);
 	char *copy = pattern ? strdup(pattern) : NULL;
 	bool ok = (observer && (copy || !pattern)) || error_memory(error);
 	if (ok) {
 		*observer = (pack_observer){ client, NULL, callback, context, copy, 0 };
-		pthread_mutex_lock(&client->events->lock);
-		ok = add_observer(observer, flags, error);
-		pthread_mutex_unlock(&client->events->lock);
+		ok = open_wakeup(client, error) && add_observer(observer, flags, error);
 	}
+	pthread_mutex_unlock(&client->events->lock);
 	if (ok)
 		return observer;
 	free(copy);
@@ -239,12 +260,17 @@ void pack_unobserve(pack_observer *observer)
 	if (!observer)
 		return;
 	struct observer_state *events = observer->client->events;
-	pthread_mutex_lock(&events->lock);
+	/* This outwaits the timeout, since another thread may be in the observer's callback. */
+	if (!lock_events(observer->client, NO_DEADLINE, NULL))
+		return;
+	events->channel.deadline = deadline_after(observer->client->timeout_ms);
 	struct buffer params = { 0 };
 	struct rpc_reply reply;
 	buffer_printf(&params, "[%llu]", (unsigned long long)observer->watch);
 	/* If this fails, packd goes on sending events that are ignored. */
-	if (events->channel.fd >= 0 && !params.failed)
+	if (!channel_is_ready(&events->channel))
+		channel_close(&events->channel);
+	else if (!params.failed)
 		channel_call(&events->channel, "unwatch", params.data, &reply, NULL);
 	buffer_free(&params);
 	os_wakeup_after(events->wakeup, 0);
@@ -298,8 +324,9 @@ static enum receive_status next_line(struct observer_state *events, const char *
 		return RECEIVED_LINE;
 	}
 	clear_queue(events);
-	return events->channel.fd < 0 ? RECEIVED_NOTHING
-	                              : channel_receive(&events->channel, false, line, length);
+	return !channel_is_ready(&events->channel)
+	               ? RECEIVED_NOTHING
+	               : channel_receive(&events->channel, false, line, length);
 }
 
 /* If an event is lost, the connection is closed, so that the next one begins with a resync. */
@@ -336,21 +363,23 @@ static bool restore_calls(pack_client *client, pack_error *error)
 	const char *line;
 	size_t length;
 	enum receive_status status = RECEIVED_LINE;
-	while (calls->fd >= 0 && status == RECEIVED_LINE)
+	while (channel_is_ready(calls) && status == RECEIVED_LINE)
 		status = channel_receive(calls, false, &line, &length);
 	if (status == RECEIVED_NOTHING)
 		return true;
-	channel_close(calls);
+	if (channel_is_ready(calls))
+		channel_close(calls);
 	return client_connect(client, may_start_again(client->events, calls->stop_announced),
 	                      error);
 }
 
-static bool restore_connections(pack_client *client, pack_error *error)
+static bool restore_connections(pack_client *client, int64_t deadline, pack_error *error)
 {
 	struct observer_state *events = client->events;
 	/* Another thread is in a call, which may take long. */
 	if (pthread_mutex_trylock(&client->lock) != 0)
 		return error_set(error, PACK_ERROR_NOT_FOUND, "busy");
+	client->calls.deadline = deadline;
 	const bool restored = restore_calls(client, error);
 	cJSON *losses = events->observer_count ? client->lost_holds : NULL;
 	if (losses)
@@ -360,6 +389,7 @@ static bool restore_connections(pack_client *client, pack_error *error)
 	cJSON_ArrayForEach (loss, losses)
 		notify_observers(events, 0, "lost", loss);
 	cJSON_Delete(losses);
+	events->channel.deadline = deadline;
 	if (!restored || (events->observer_count && !connect_observers(client, false, error)))
 		return false;
 	events->start_after_ms = 0;
@@ -371,11 +401,15 @@ static bool dispatch(pack_client *client, pack_error *error)
 	struct observer_state *events = client->events;
 	pack_error cause = { 0 };
 	os_wakeup_clear(events->wakeup);
+	const int left = deadline_left_ms(events->channel.deadline);
 	const bool delivered = deliver_waiting(events, error);
-	if (restore_connections(client, &cause))
+	/* The time in callbacks is the host's own. */
+	if (restore_connections(client, left < 0 ? NO_DEADLINE : clock_ms() + left, &cause))
 		return delivered;
 	const bool is_temporary = cause.code == PACK_ERROR_NOT_FOUND;
-	os_wakeup_after(events->wakeup, is_temporary ? RETRY_MS : FAILED_RETRY_MS);
+	os_wakeup_after(events->wakeup, is_temporary || cause.code == PACK_ERROR_TIMEOUT
+	                                        ? RETRY_MS
+	                                        : FAILED_RETRY_MS);
 	return is_temporary ? delivered : error_set(error, cause.code, "%s", cause.message);
 }
 
@@ -383,7 +417,8 @@ bool pack_dispatch(pack_client *client, pack_error *error)
 {
 	struct observer_state *events = client->events;
 	bool ok = true;
-	pthread_mutex_lock(&events->lock);
+	if (!lock_events(client, deadline_after(client->timeout_ms), error))
+		return false;
 	if (!events->dispatching) {
 		events->dispatching = true;
 		ok = dispatch(client, error);

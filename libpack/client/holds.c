@@ -2,6 +2,8 @@
 
 #include "libpack/client/events.h"
 
+#include <string.h>
+
 bool holds_take_init(pack_client *client, const char *const *specs, pack_error *error)
 {
 	size_t count = 0;
@@ -13,11 +15,14 @@ bool holds_take_init(pack_client *client, const char *const *specs, pack_error *
 	json_object(&params, NULL);
 	json_texts(&params, "specs", specs, count);
 	json_end_object(&params);
-	return client_call_with(client, "hold", &params, error);
+	return client_call_with(client, "hold", &params, client->calls.deadline, error);
 }
 
-bool holds_remember(pack_client *client, const struct rpc_reply *reply, pack_error *error)
+bool holds_follow(pack_client *client, const char *method, const struct rpc_reply *reply,
+                  pack_error *error)
 {
+	if (strcmp(method, "hold") != 0 && strcmp(method, "release") != 0)
+		return true;
 	cJSON *result = json_parse(reply->json, reply->length, error);
 	if (!result)
 		return false;
@@ -46,7 +51,8 @@ static bool record_lost_hold(pack_client *client, const cJSON *hold, const char 
 
 bool holds_restore(pack_client *client, pack_error *error)
 {
-	for (cJSON *hold = client->holds ? client->holds->child : NULL, *next; hold; hold = next) {
+	for (cJSON *hold = cJSON_GetArrayItem(client->holds, client->holds_restored), *next; hold;
+	     hold = next) {
 		next = hold->next;
 		char *params = cJSON_PrintUnformatted(hold);
 		if (!params)
@@ -56,6 +62,7 @@ bool holds_restore(pack_client *client, pack_error *error)
 		const enum call_outcome outcome =
 			channel_call(&client->calls, "hold", params, &reply, &refusal);
 		cJSON_free(params);
+		client->holds_restored += outcome == CALL_DONE;
 		if (outcome == CALL_DONE)
 			continue;
 		if (outcome != CALL_REFUSED || refusal.code == PACK_ERROR_MEMORY)

@@ -6,8 +6,9 @@
 
 /* `specs` ends with NULL, and may be NULL. Takes the client's lock itself; the others need it. */
 bool holds_take_init(pack_client *client, const char *const *specs, pack_error *error);
-/* From the answer to "hold" or "release", which lists all that the connection now holds. */
-bool holds_remember(pack_client *client, const struct rpc_reply *reply, pack_error *error);
+/* For the result of any method. That of "hold" or "release" lists all that is now held. */
+bool holds_follow(pack_client *client, const char *method, const struct rpc_reply *reply,
+                  pack_error *error);
 /* On a new connection. A hold that is refused goes to client->lost_holds, and is no failure. */
 bool holds_restore(pack_client *client, pack_error *error);
 /* Fails with the oldest lost hold, and forgets it. True if there is none. */

@@ -1,7 +1,9 @@
 #include "libpack/client/start.h"
 
+#include "libpack/client/deadline.h"
 #include "libpack/common/io.h"
 #include "libpack/common/protocol.h"
+#include "libpack/os/clock.h"
 #include "libpack/os/process.h"
 
 #include <dlfcn.h>
@@ -146,9 +148,14 @@ bool launch_packd(const char *program, const struct workspace *workspace, unsign
 	                 program, strerror(cause));
 }
 
-void reap(pid_t child, bool wait)
+void reap(pid_t child, int64_t deadline)
 {
 	/* The host may have reaped it already, which is fine. */
-	while (child > 0 && waitpid(child, NULL, wait ? 0 : WNOHANG) < 0 && errno == EINTR)
-		continue;
+	while (child > 0) {
+		const pid_t ended = waitpid(child, NULL, deadline == NO_DEADLINE ? 0 : WNOHANG);
+		if (ended > 0 || (ended < 0 && errno != EINTR) || !deadline_left_ms(deadline))
+			return;
+		if (!ended)
+			sleep_ms(1);
+	}
 }

@@ -14,7 +14,7 @@ struct packd_launch {
 /* `program` is NULL to search for it. `flags` are of enum pack_connect_flag. */
 bool launch_packd(const char *program, const struct workspace *workspace, unsigned flags,
                   struct packd_launch *launch, pack_error *error);
-/* Collects a child that has ended or, with `wait`, is ending. 0 is none. */
-void reap(pid_t child, bool wait);
+/* Collects a child, if it has ended by the deadline, which may be 0. A `child` of 0 is none. */
+void reap(pid_t child, int64_t deadline);
 
 #endif

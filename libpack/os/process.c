@@ -40,10 +40,21 @@ void os_close_from(int first)
 	}
 }
 
+int os_process_open(pid_t pid)
+{
+#if OS_LINUX && defined(SYS_pidfd_open)
+	return (int)syscall(SYS_pidfd_open, pid, 0);
+#else
+	(void)pid;
+	errno = ENOSYS;
+	return -1;
+#endif
+}
+
 void os_await_exit(pid_t pid, int limit_ms)
 {
 #if OS_LINUX && defined(SYS_pidfd_open)
-	struct pollfd process = { (int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0 };
+	struct pollfd process = { os_process_open(pid), POLLIN, 0 };
 	while (process.fd >= 0 && poll(&process, 1, limit_ms) < 0 && errno == EINTR)
 		continue;
 	close_quietly(process.fd);

@@ -21,6 +21,8 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): no header h
 bool os_program_path(char path[PATH_MAX]);
 /* Closes `first` and every descriptor above it. */
 void os_close_from(int first);
+/* A descriptor that is readable once that process has exited; -1 where there is no such thing. */
+int os_process_open(pid_t pid);
 /* Waits, for at most that long, until a process that is not our child has exited. */
 void os_await_exit(pid_t pid, int limit_ms);
 /* Has descendants whose parents end become our children. Only Linux does. */

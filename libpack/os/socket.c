@@ -88,7 +88,7 @@ static bool connect_to(int fd, const struct sockaddr_un *address)
 	while (connect(fd, (const struct sockaddr *)address, sizeof *address) != 0)
 		if (errno != EINTR)
 			return false;
-	return true;
+	return fcntl(fd, F_SETFL, 0) == 0;
 }
 
 static bool listen_at(int fd, const struct sockaddr_un *address)
@@ -98,14 +98,13 @@ static bool listen_at(int fd, const struct sockaddr_un *address)
 	       chmod(address->sun_path, 0600) == 0 && listen(fd, BACKLOG) == 0;
 }
 
-static int open_socket(const char *path, int flags,
-                       bool (*attach)(int fd, const struct sockaddr_un *address))
+static int open_socket(const char *path, bool (*attach)(int fd, const struct sockaddr_un *address))
 {
 	struct sockaddr_un address;
 	struct short_name folder = { .fd = -1 };
 	int fd = -1;
 	if (make_address(path, &address, &folder))
-		fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+		fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (fd >= 0 && !attach(fd, &address)) {
 		close_quietly(fd);
 		fd = -1;
@@ -116,12 +115,12 @@ static int open_socket(const char *path, int flags,
 
 int os_socket_connect(const char *path)
 {
-	return open_socket(path, 0, connect_to);
+	return open_socket(path, connect_to);
 }
 
 int os_socket_listen(const char *path)
 {
-	return open_socket(path, SOCK_NONBLOCK, listen_at);
+	return open_socket(path, listen_at);
 }
 
 /* POSIX has no way to ask, so even a portable build uses each system's own option. */

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Each returns a descriptor, or -1. */
+/* Each returns a descriptor, or -1. Connecting fails with EAGAIN rather than wait for room in the
+ * listener's queue; the socket itself blocks. */
 int os_socket_connect(const char *path);
 /* Replaces whatever is at `path`, so the caller must hold the workspace's lock. Does not block. */
 int os_socket_listen(const char *path);

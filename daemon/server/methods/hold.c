@@ -74,6 +74,7 @@ static const struct param hold_params[] = {
 static bool begin_hold(struct request *request)
 {
 	static const struct method sequel = { "hold", LANE_CHANGE, hold_params, run_hold };
+	connection_tie_to_process(request->call->connection);
 	engine_add_holder(request->engine, &request->call->connection->holder);
 	request->sequel = &sequel;
 	return true;
