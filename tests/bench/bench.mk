@@ -4,7 +4,7 @@ BENCH_OBJECTS := $(filter-out %/empty.o %/parse_json.o,$(call objects,tests/benc
 
 $(BUILD)/bench/measure: $(BENCH_OBJECTS) $(BUILD)/libpack.so
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $(BENCH_OBJECTS) -L$(BUILD) -lpack -Wl,-rpath,'$$ORIGIN/..' -lphysfs -ldeflate
+	$(LINK) -o $@ $(BENCH_OBJECTS) -L$(BUILD) -lpack -Wl,-rpath,'$$ORIGIN/..' -lphysfs -ldeflate -lz
 
 $(BUILD)/bench/empty: tests/bench/empty.c
 	@mkdir -p $(@D)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 import frozen
+import inflating
 import merged_tree
 import repositories
 import saving
@@ -213,7 +214,7 @@ def main() -> int:
     parser.add_argument("--only", action="append",
                         choices=["zips-100", "zips-1000", "tree", "growth", "ranges", "traps", "check",
                                  "sync", "delta", "index", "save", "frozen",
-                                 "screens", "mount", "physfs"])
+                                 "screens", "nested", "seek", "mount", "physfs"])
     parser.add_argument("--smoke", action="store_true", help="tiny workloads: checks the answers, not the targets")
     options = parser.parse_args()
     if not shutil.which("watchman"):
@@ -231,7 +232,8 @@ def main() -> int:
              "zips-1000": lambda: bench.zips(1000 // shrink, start=30, lookup=500, read=12),
              "tree": lambda: bench.tree(10_000 // shrink), "growth": growth, **solving.parts(bench, shrink),
              **repositories.parts(bench, shrink), **saving.parts(bench, shrink), **frozen.parts(bench, shrink),
-             **screens.parts(bench, shrink), **merged_tree.parts(bench, shrink)}
+             **screens.parts(bench, shrink), **inflating.parts(bench, shrink, memory_mib),
+             **merged_tree.parts(bench, shrink)}
     if options.smoke:
         print("A smoke run: its answers are checked, but the targets are for workloads 100 times the size.\n")
     print("| work | packd | beside | ratio | target |\n| --- | --- | --- | --- | --- |")

@@ -170,7 +170,8 @@ int main(int argc, char **argv)
 		{ "packd-provides", packd_provides }, { "packd-load-one", packd_load_one },
 		{ "packd-event", packd_event },       { "process", process },
 		{ "packd-save", packd_save },         { "folder-files", folder_files },
-		{ "physfs-open", physfs_open },
+		{ "physfs-open", physfs_open },       { "packd-read-once", packd_read_once },
+		{ "packd-parts", packd_parts },       { "zlib-parts", zlib_parts },
 	};
 	/* PhysicsFS and the floor keep every ZIP open. */
 	struct rlimit files;

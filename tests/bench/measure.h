@@ -1,5 +1,5 @@
 /* The timed parts of the benchmark. Each runs in a workload's folder, prints "name value" lines,
- * and exits at a wrong answer. All times are elapsed times. */
+ * and exits at a wrong answer. Times are elapsed times, unless a file says otherwise. */
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
@@ -52,5 +52,6 @@ void floor_save(char **arguments), physfs_mount(char **arguments), physfs_files(
 void packd_start(char **arguments), packd_files(char **arguments), packd_provides(char **arguments);
 void packd_load_one(char **arguments), packd_event(char **arguments), packd_save(char **arguments);
 void folder_files(char **arguments), physfs_open(char **arguments);
+void packd_read_once(char **arguments), packd_parts(char **arguments), zlib_parts(char **arguments);
 
 #endif

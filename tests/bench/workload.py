@@ -6,6 +6,7 @@ import random
 import shutil
 import zipfile
 from pathlib import Path
+from typing import Iterator
 
 from solving_workloads import write_debian, write_ranges, write_traps
 
@@ -51,6 +52,11 @@ def write_tree(out: Path, count: int, rng: random.Random) -> None:
     write_top(out, tops)
 
 
+def prose(rng: random.Random) -> bytes:
+    words = ["".join(rng.choices("etaoinshrdlucmfw", k=rng.randint(2, 9))) for _ in range(3000)]
+    return " ".join(rng.choices(words, weights=[1 / (rank + 1) for rank in range(3000)], k=400_000)).encode()
+
+
 def zip_paths(number: int, rng: random.Random) -> list[str]:
     stems = [f"common/c{k:04}" for k in rng.sample(range(4000), 40)]
     stems += [f"z{number:05}/f{k:03}" for k in range(160)]
@@ -60,8 +66,7 @@ def zip_paths(number: int, rng: random.Random) -> list[str]:
 
 def write_zips(out: Path, count: int, rng: random.Random) -> None:
     """ZIP packs with 200 deflated files each, a fifth of them shared. paths.txt has each path once, shuffled."""
-    words = ["".join(rng.choices("etaoinshrdlucmfw", k=rng.randint(2, 9))) for _ in range(3000)]
-    text = " ".join(rng.choices(words, weights=[1 / (rank + 1) for rank in range(3000)], k=400_000)).encode()
+    text = prose(rng)
     ids = [f"org.bench.z{number:05}" for number in range(count)]
     write_top(out, ids)
     paths: set[str] = set()
@@ -115,6 +120,33 @@ def write_loose(out: Path, count: int, rng: random.Random) -> None:
     write_top(out, [WORK_PACK])
 
 
+def mebibytes(count: int, rng: random.Random) -> Iterator[bytes]:
+    text = prose(rng)
+    for _ in range(count):
+        start = rng.randrange(len(text) - 2**20)
+        yield text[start:start + 2**20]
+
+
+def write_nested(out: Path, count: int, rng: random.Random) -> None:
+    """A ZIP of stored files of 1 MiB, deflated inside a ZIP. In plain/ it is by itself."""
+    inner = out / "plain/packs/org.bench.inner.pack"
+    inner.parent.mkdir(parents=True)
+    with zipfile.ZipFile(inner, "w") as archive:
+        for number, content in enumerate(mebibytes(count, rng)):
+            archive.writestr(zipfile.ZipInfo(f"f{number:04}.txt"), content)
+    (out / "packs").mkdir()
+    with zipfile.ZipFile(out / "packs/org.bench.pack", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.write(inner, "inner.pack")
+
+
+def write_large(out: Path, count: int, rng: random.Random) -> None:
+    """One deflated file of `count` MiB."""
+    (out / "packs").mkdir(parents=True)
+    with zipfile.ZipFile(out / "packs/org.bench.large.pack", "w", zipfile.ZIP_DEFLATED) as archive, \
+            archive.open("large.txt", "w") as file:
+        file.writelines(mebibytes(count, rng))
+
+
 def workload(store: Path, kind: str, count: int) -> Path:
     """The folder of a workload, written unless `store` has it from an earlier run."""
     folder = store / f"{kind}-{count}"
@@ -122,7 +154,8 @@ def workload(store: Path, kind: str, count: int) -> Path:
         unfinished = folder.with_suffix(".unfinished")
         shutil.rmtree(unfinished, ignore_errors=True)
         writers = {"tree": write_tree, "zips": write_zips, "ranges": write_ranges, "traps": write_traps,
-                   "debian": write_debian, "mixed": write_mixed, "loose": write_loose}
+                   "debian": write_debian, "mixed": write_mixed, "loose": write_loose,
+                   "nested": write_nested, "large": write_large}
         writers[kind](unfinished, count, random.Random(1))
         unfinished.rename(folder)
     return folder
