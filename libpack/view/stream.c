@@ -12,6 +12,8 @@
 
 enum {
 	STREAM_BLOCK = 16384,
+	/* After a seek, a read of this size is likely to be followed by another seek. */
+	LONE_READ = 4096,
 	/* A file in a folder is read through when it is opened, if that is as cheap as this. */
 	SUMMED_LIMIT = 1 << 20
 };
@@ -28,6 +30,7 @@ struct pack_stream {
 	/* Small reads are served from here, with no system call. */
 	uint64_t block_start;
 	size_t block_size;
+	bool has_jumped; /* since the last read */
 	char block[STREAM_BLOCK];
 };
 
@@ -163,7 +166,7 @@ static size_t read_some(pack_stream *stream, char *out, size_t size, uint64_t of
                         pack_error *error)
 {
 	if (offset < stream->block_start || offset - stream->block_start >= stream->block_size) {
-		if (size >= STREAM_BLOCK)
+		if (size >= (stream->has_jumped ? LONE_READ : STREAM_BLOCK))
 			return file_reader_read(&stream->reader, out, size, offset, error) ? size
 			                                                                   : 0;
 		if (!read_block(stream, offset, error))
@@ -195,6 +198,7 @@ int64_t pack_stream_read(pack_stream *stream, void *buffer, size_t size, pack_er
 		}
 	}
 	stream->position += size;
+	stream->has_jumped = false;
 	return (int64_t)size;
 }
 
@@ -204,6 +208,7 @@ bool pack_stream_seek(pack_stream *stream, uint64_t offset, pack_error *error)
 		return error_set(error, PACK_ERROR_USAGE,
 		                 "%s: offset %" PRIu64 " is past its end, at %" PRIu64,
 		                 stream->subject.data, offset, stream->size);
+	stream->has_jumped |= offset != stream->position;
 	stream->position = offset;
 	return true;
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from faults import CREATE, FAIL_FROM, KILL, RENAME, SYNC, WRITE, FaultyPackd
 from harness import SANITIZED, zip_bytes
 from test_view import FORMS, noise, put
 from viewing import DAMAGED, NOT_FOUND, REFUSED, STALE, Host, entry, raw_zip
@@ -170,6 +171,22 @@ def test_a_spoiled_copy_is_made_again(ws, accident):
         copy.rename(f"{copy}.part")
     assert host.one("at", "first", 50_000, 99) == files["first"][50_000:50_099]
     assert copies(ws) == [copy] and copy.read_bytes() == good
+
+
+@pytest.mark.parametrize("action", [FAIL_FROM, KILL])
+@pytest.mark.parametrize("step, nth", [(CREATE, 1), (WRITE, 9), (SYNC, 1), (RENAME, 1)])
+def test_a_copy_is_whole_or_absent_after_a_fault(ws, action, step, nth):
+    files = put_large(ws)
+    ws.run("load", "t.a")
+    ws.run("stop")
+    packd = FaultyPackd(ws)
+    packd.start("--no-cache").call("list")
+    packd.arm(step, nth, action)
+    reply = packd.ask("check")
+    assert packd.disarm() and (reply is None if action == KILL else "result" in reply)
+    packd.end()
+    assert [copy for copy in copies(ws) if copy.suffix != ".part" or action != KILL] == []
+    assert ws.run("cat", "last", text=False).stdout == files["last"] and len(copies(ws)) == 1
 
 
 def test_a_host_with_a_limit_on_file_sizes_writes_no_copy(ws):

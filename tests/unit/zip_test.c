@@ -1,3 +1,4 @@
+#include "libpack/view/inflated.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/zip_maker.h"
 
@@ -188,6 +189,42 @@ START_TEST(after_one_pass_a_read_starts_near_its_offset)
 }
 END_TEST
 
+START_TEST(the_cache_thins_out_old_restarts_before_it_drops_them)
+{
+	enum { SIZE = 8 << 20, ENTRIES = 14, BUDGET = 64 << 20 };
+	struct zip_maker maker = { 0 };
+	zip_maker_add(&maker, "x", NEW_ARRAY(&test_arena, char, SIZE), SIZE, ZIP_DEFLATED);
+	const struct zip_source source = source_of(&maker, "");
+	struct entry_key key = { .steps = { first_record(&source).entry }, .step_count = 1 };
+	struct inflated_cache *cache = inflated_cache_create(NULL);
+	struct zip_restarts *all[ENTRIES];
+	size_t whole = 0, kept = 0;
+	for (size_t i = 0; i < ENTRIES; i++) {
+		key.file.inode = i;
+		all[i] = inflated_restarts(cache, &key, 1024);
+		struct zip_stream *stream =
+			zip_stream_open_with(&source, key.steps, all[i], &error);
+		const struct zip_source inflated = zip_stream_as_source(stream);
+		ck_assert(zip_source_read(&inflated, &(char){ 0 }, 1, SIZE - 1, &error));
+		whole += zip_restarts_memory(all[i]);
+		zip_stream_close(stream);
+	}
+	for (size_t i = 0; i < ENTRIES; i++) {
+		key.file.inode = i;
+		struct zip_restarts *again = inflated_restarts(cache, &key, 1024);
+		ck_assert_ptr_eq(again, all[i]);
+		zip_restarts_release(again);
+	}
+	for (size_t i = 0; i < ENTRIES; i++) {
+		kept += zip_restarts_memory(all[i]);
+		zip_restarts_release(all[i]);
+	}
+	ck_assert_uint_gt(whole, BUDGET);
+	ck_assert_uint_le(kept, BUDGET);
+	inflated_cache_release(cache);
+}
+END_TEST
+
 /* In two halves, with a step back between them. */
 static bool stream_whole(const struct zip_source *source, const struct zip_entry *entry,
                          unsigned char *out)
@@ -251,6 +288,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_stream_reads_any_part, 0, 2);
 	tcase_add_loop_test(tests, threads_share_restarts_whose_memory_is_bounded, 0, 2);
 	tcase_add_loop_test(tests, after_one_pass_a_read_starts_near_its_offset, 0, 2);
+	tcase_add_test(tests, the_cache_thins_out_old_restarts_before_it_drops_them);
 	tcase_add_loop_test(tests, a_flipped_bit_never_gives_other_bytes, 0, 2);
 	tcase_add_loop_test(tests, a_wrong_size_or_offset_is_refused, 0, 3);
 }
