@@ -23,7 +23,7 @@ static void print_info(const struct invocation *call, const cJSON *result)
 	fields_add(table, result, fields);
 	if (cJSON_GetArraySize(member(result, "copies")) > 1)
 		fields_add(table, result, (const char *const[]){ "copies", NULL });
-	fields_add(table, result, (const char *const[]){ "problems", NULL });
+	fields_add(table, result, (const char *const[]){ "patches", "problems", "try", NULL });
 	table_close(table, NULL);
 }
 

@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+static const struct flag flag_list = {
+	.name = "--list",
+	.value = { .param = "as_list" },
+	.help = "print a list that gives this same order from nothing",
+};
+
 static const struct flag flag_format = {
 	.name = "--format",
 	.value = { .label = "TEXT", .type = VALUE_TEXT },
@@ -49,10 +55,23 @@ static int run_on_terminal(const struct invocation *call)
 	return STATUS_DONE;
 }
 
+static int print_list(const struct invocation *call)
+{
+	const cJSON *result = session_call(session_open(call), "order", params_of(call));
+	if (output_form() == FORM_JSON)
+		return print_result(call, result);
+	text_add_escaped(out, member_text(result, "text"), ESCAPE_IN_LINES);
+	return STATUS_DONE;
+}
+
 static int run_order(const struct invocation *call)
 {
 	const char *format = flag_value(call, &flag_format);
 	const bool nul = flag_value(call, &flag_null), is_json = output_form() == FORM_JSON;
+	if (flag_value(call, &flag_list) && (format || nul))
+		fail_for_usage(call->command, "--list does not go with --format or -0");
+	if (flag_value(call, &flag_list))
+		return print_list(call);
 	if (!format && !nul)
 		return output_form() == FORM_TERMINAL ? run_on_terminal(call) : run_plain(call);
 	format = format ? format : "{id}";
@@ -80,7 +99,7 @@ const struct command order_command = {
 		   "many files it wins and loses. With specs or a list, it prints the order that "
 		   "those would give from nothing, "
 		   "and changes nothing.",
-	.examples = { "order", "order net.dengine.client", "order -f order.txt",
+	.examples = { "order", "order net.dengine.client", "order --list > order.txt",
 	              "order --format '{id} {path}'" },
 	.mistaken_for = "loaded resolve",
 	.short_ids = SHORT_IDS_ON_TERMINAL,
@@ -89,7 +108,10 @@ const struct command order_command = {
 	                .param = "specs",
 	                .optional = true,
 	                .many = true } },
-	.flags = { { &flag_file, NULL }, { &flag_format, NULL }, { &flag_null, NULL } },
+	.flags = { { &flag_file, NULL },
+	           { &flag_list, NULL },
+	           { &flag_format, NULL },
+	           { &flag_null, NULL } },
 	.layout = { .rows = "order",
 	            .columns = { { "id", 0 } },
 	            .empty = "nothing is loaded\n  try: packctl list, then packctl load ID" },

@@ -41,7 +41,11 @@ static bool check_rule(struct locking *locking, const struct list_file *lock, ui
 	const uint32_t earlier = owner < offender ? owner : offender,
 		       later = owner + offender - earlier;
 	const char *cause = arena_printf(arena, "%s lacks %s", lock->name, rule->spec.text);
-	if (offender != owner)
+	if (conflict_with_game(locking->index.catalog, rule))
+		cause = arena_printf(arena, "%s:%u: the game provides what %s conflicts with",
+		                     lock->name, lock->lines.at[owner].line,
+		                     members[owner].id.text);
+	else if (offender != owner)
 		cause = arena_printf(arena, "%s:%u: %s %s %s", lock->name,
 		                     lock->lines.at[later].line, members[later].id.text,
 		                     rule->kind == RULE_CONFLICTS ? "cannot be loaded with"

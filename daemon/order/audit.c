@@ -13,7 +13,8 @@ static const char *breach_text(const struct state_index *index, uint32_t place,
 	struct arena *arena = index->arena;
 	const struct member *member = &index->state->members.at[place];
 	const char *other = member_label(arena, &index->state->members.at[offender]);
-	const char *fault = offender == place ? "no loaded pack satisfies that"
+	const char *fault = conflict_with_game(index->catalog, rule) ? "the game provides that"
+	                    : offender == place ? "no loaded pack satisfies that"
 	                    : rule->kind == RULE_CONFLICTS
 	                            ? arena_printf(arena, "%s is loaded", other)
 	                    : offender < place ? arena_printf(arena, "%s comes earlier", other)

@@ -10,7 +10,8 @@ struct move {
 };
 
 /* `owner` and `other` are places in the new order; one of them is the moved pack's. */
-static bool refuse(const struct move *move, uint32_t owner, uint32_t other, const char *rule)
+static bool refuse(const struct move *move, uint32_t owner, uint32_t other, const char *rule,
+                   const char *advice)
 {
 	static const char *const words[] = { [MOVE_BEFORE] = "before ",
 		                             [MOVE_AFTER] = "after ",
@@ -23,10 +24,11 @@ static bool refuse(const struct move *move, uint32_t owner, uint32_t other, cons
 	const char *side = move->to < move->from ? "after" : "before";
 	return report_fail(move->report, PACK_ERROR_REFUSED,
 	                   "cannot move %s %s%s: it has to come %s %s\n  %s\n"
-	                   "  try: packctl move %s --%s %s, or move %s out of the way",
+	                   "  try: packctl move %s --%s %s, or move %s out of the way%s",
 	                   id, words[move->request->to],
 	                   move->request->other ? move->request->other : "", side, obstacle, rule,
-	                   shell_word(arena, id), side, shell_word(arena, obstacle), obstacle);
+	                   shell_word(arena, id), side, shell_word(arena, obstacle), obstacle,
+	                   advice);
 }
 
 /* Only what the move would break counts, not what an edit has broken already. */
@@ -44,7 +46,9 @@ static bool check_member(struct move *move, uint32_t old_place, uint32_t place)
 			if (offender != MAP_NONE &&
 			    rule_offender(&move->before, old_place, rule) == MAP_NONE)
 				return refuse(move, place, offender,
-				              rule_text(arena, member->pack, rule));
+				              rule_text(arena, member->pack, rule),
+				              advise_patch(arena, move->after.catalog, member->pack,
+				                           rule, false));
 		}
 	}
 	/* A missing pack keeps its dependencies, and has to be able to come back. */
@@ -53,7 +57,8 @@ static bool check_member(struct move *move, uint32_t old_place, uint32_t place)
 		if (need->kind == RULE_REQUIRES && need->member > place &&
 		    old->needs.at[i].member < old_place &&
 		    (!member->pack || !move->after.state->members.at[need->member].pack))
-			return refuse(move, place, need->member, need_text(arena, member, need));
+			return refuse(move, place, need->member, need_text(arena, member, need),
+			              "");
 	}
 	return true;
 }

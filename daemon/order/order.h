@@ -92,6 +92,11 @@ bool resolve_lock(const struct catalog *catalog, const struct state *current,
 struct state state_after_apply(struct arena *arena, const struct state *applied,
                                const struct state *saved);
 
+/* The text of a list that gives the enabled packs of `saved` from nothing, in their versions and
+ * their order. NULL, with the report failed, if an edit has broken a rule so that none does. */
+const char *order_as_list(const struct catalog *catalog, const struct state *saved,
+                          struct report *report);
+
 /* Parses a spec that came with a request; a fault is one of usage. */
 bool spec_read(const struct catalog *catalog, const char *text, struct spec *spec,
                struct report *report);

@@ -74,7 +74,9 @@ static void predict_stems(struct effects *effects, const struct root_change *cha
 		add_mod_file(arena, &files, *pack);
 	const struct map stems = mod_stems(now->config.formats, &files, arena);
 	LIST_EACH (pack, &change->added)
-		LIST_ADD(arena, &effects->installed, named_among(effects, &stems, *pack));
+		LIST_ADD(arena, &effects->installed,
+		         pack_patched(arena, &now->config.patches,
+		                      named_among(effects, &stems, *pack)));
 	LIST_EACH (pack, &effects->installed)
 		LIST_ADD(arena, added, *pack);
 	LIST_EACH (old, &staying) {
@@ -82,7 +84,7 @@ static void predict_stems(struct effects *effects, const struct root_change *cha
 		if (name_same(&pack->id, &(*old)->id))
 			continue;
 		LIST_ADD(arena, dropped, *old);
-		LIST_ADD(arena, added, pack);
+		LIST_ADD(arena, added, pack_patched(arena, &now->config.patches, pack));
 		map_add(arena, &effects->lost_names, (*old)->id.key);
 		messages_printf(effects->messages, "stem",
 		                "the id of %s is %s now, not %s: of files with one stem, only one "

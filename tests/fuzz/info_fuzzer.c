@@ -42,7 +42,7 @@ static void read_pack(void *context)
 {
 	struct input *input = context;
 	struct info info = { 0 };
-	info_read(&input->arena, &(struct info_reader){ read_part, input }, "Info", &info);
+	info_read(&input->arena, &(struct info_reader){ read_part, input, NULL }, "Info", &info);
 	const struct pack_site site = { .path = "/r/t.a_1.pack" };
 	const struct pack *pack =
 		arena_own_pack(&input->arena, pack_create(&input->arena, &site, &info));

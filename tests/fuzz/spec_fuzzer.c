@@ -32,7 +32,7 @@ static void try_list(struct input *input)
 	if (!list_file_parse("f", input->bytes, input->size, &list, &report) || !list.is_lock)
 		return;
 	struct buffer *text = arena_buffer(&input->arena);
-	lock_write(&list, text);
+	list_file_write(&list, text);
 	if (!list_file_parse("f", buffer_text(text), text->length, &again, &report) ||
 	    again.lines.count != list.lines.count)
 		abort();

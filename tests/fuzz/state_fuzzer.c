@@ -39,8 +39,8 @@ static const struct catalog *the_catalog(struct arena *arena)
 	pack_array all = { 0 };
 	for (size_t i = 0; !catalog && i < COUNT_OF(packs); i++) {
 		struct info info = { 0 };
-		info_read(arena, &(struct info_reader){ read_text, (void *)packs[i].info }, "Info",
-		          &info);
+		info_read(arena, &(struct info_reader){ read_text, (void *)packs[i].info, NULL },
+		          "Info", &info);
 		const struct pack_site site = { .path = packs[i].path };
 		LIST_ADD(arena, &all, arena_own_pack(arena, pack_create(arena, &site, &info)));
 	}

@@ -34,6 +34,18 @@ def test_two_jobs_at_once_need_no_home_and_leave_nothing(ws, script):
     assert sorted(ws.top.rglob("*")) == before
 
 
+@pytest.mark.parametrize("turn_off", ["unload", "disable"])
+def test_a_recommended_pack_that_was_turned_off_stays_off(ws, script, turn_off):
+    ws.pack("t.mod", "recommends <t.music, t.maps>")
+    ws.pack("t.music")
+    ws.pack("t.maps")
+    ws.run("load", "t.game", "t.mod")
+    ws.run(turn_off, "t.music")
+    ws.execute("sh", "-ec", re.search(r"```sh\n(.*?)```", (SOURCE / "docs/ci.md").read_text(), re.DOTALL)[1])
+    assert (ws.top / "order.txt").read_text() == "t.base\nt.game\nt.maps\nt.mod --without t.music\n"
+    assert ws.execute(*script, "packctl", "order", env=BARE).stdout.endswith("t.base\nt.game\nt.maps\nt.mod\n")
+
+
 def test_a_bare_machine_fetches_the_packs_first(ws, script):
     site = Site(ws)
     site.run("publish", *ws.root.iterdir())

@@ -21,8 +21,8 @@ static const char *read_memory(void *context, const char *path, size_t limit, st
 struct info read_memory_files(const struct memory_file *files)
 {
 	struct info info = { 0 };
-	info_read(&test_arena, &(struct info_reader){ read_memory, (void *)files }, files->path,
-	          &info);
+	info_read(&test_arena, &(struct info_reader){ read_memory, (void *)files, NULL },
+	          files->path, &info);
 	return info;
 }
 

@@ -348,9 +348,21 @@ static void check_repeat(const struct world *world, const char *command)
 	expect_same(&again, world);
 }
 
+static void check_list(const struct world *world)
+{
+	const char *list = order_as_list(world->catalog, &world->saved, &test_report);
+	EXPECT(list);
+	buffer_printf(story, "as a list:\n%s", list);
+	const struct state enabled = state_enabled(&test_arena, &world->saved);
+	struct world fresh = { .catalog = world->catalog };
+	EXPECT(world_run(&fresh, arena_printf(&test_arena, "apply %s", list)));
+	EXPECT(strcmp(order_text(&fresh.saved), order_text(&enabled)) == 0);
+}
+
 static void check_stability(const struct world *world, const char *command)
 {
 	check_repeat(world, command);
+	check_list(world);
 	struct world again = *world;
 	EXPECT(world_run(&again, arena_printf(&test_arena, "apply %s", order_list(&world->order))));
 	buffer_printf(story, "its order is applied\n");

@@ -215,7 +215,7 @@ const char *lock_text(const struct state *state)
 {
 	const struct list_file lock = lock_of(state);
 	struct buffer *text = arena_buffer(&test_arena);
-	lock_write(&lock, text);
+	list_file_write(&lock, text);
 	return buffer_text(text);
 }
 

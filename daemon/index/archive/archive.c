@@ -122,7 +122,7 @@ static void add_node(struct archive_scan *scan, const struct pack_site *site,
 		LIST_ADD(scan->scratch, &info.problems, *problem);
 	if (node->info) {
 		struct info_source source = { .scan = scan, .index = index, .node = node };
-		const struct info_reader reader = { read_info_file, &source };
+		const struct info_reader reader = { read_info_file, &source, NULL };
 		info_read(scan->scratch, &reader, node->info->path, &info);
 		scan->cacheable &= !info.lacked_memory;
 	}

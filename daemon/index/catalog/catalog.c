@@ -32,14 +32,16 @@ int compare_packs(const void *a, const void *b)
 		order = compare_numbers(x->site.archived, y->site.archived);
 	if (!order)
 		order = strcmp(x->site.path, y->site.path);
-	return order ? order : compare_numbers(x->serial, y->serial);
+	return order ? order
+	             : compare_numbers(pack_unpatched(x)->serial, pack_unpatched(y)->serial);
 }
 
 static int compare_paths(const void *a, const void *b)
 {
 	const struct pack *x = *(const struct pack *const *)a, *y = *(const struct pack *const *)b;
 	const int order = strcmp(x->site.path, y->site.path);
-	return order ? order : compare_numbers(x->serial, y->serial);
+	return order ? order
+	             : compare_numbers(pack_unpatched(x)->serial, pack_unpatched(y)->serial);
 }
 
 typedef int comparison(const void *a, const void *b);
@@ -78,7 +80,8 @@ static struct pack_run merge(struct making *making, struct pack_run old, const p
 	bool *gone = NEW_ARRAY(&making->arena, bool, old.count);
 	for (size_t i = 0; making->dropped && i < making->dropped->count; i++) {
 		const size_t place = place_in(old, making->dropped->at[i], compare);
-		if (place < old.count && old.at[place] == making->dropped->at[i])
+		if (place < old.count &&
+		    pack_unpatched(old.at[place]) == pack_unpatched(making->dropped->at[i]))
 			gone[place] = true;
 	}
 	const struct pack **packs =

@@ -43,7 +43,8 @@ struct catalog {
 int compare_packs(const void *a, const void *b);
 
 /* Makes a generation with one reference: `base` (NULL for none) less `dropped`, plus `added`, in
- * any order. It takes its own references to the packs, and copies the rest. */
+ * any order. It takes its own references to the packs, and copies the rest. A record is
+ * dropped with or without its patches; those to add have been through pack_patched(). */
 struct catalog *catalog_create(const struct catalog *base, const pack_array *dropped,
                                const pack_array *added, const struct config *config);
 /* The same generation, after more edits. Costs the same at any size. */

@@ -173,8 +173,8 @@ static void take_value(struct config_reader *reader, const struct info_value *va
 	}
 	ADD_PROBLEM(reader, SEVERITY_WARNING, value->origin,
 	            "the key '%s' has no effect; the keys are roots, init, links, exclude, ignore, "
-	            "formats "
-	            "and doomsday",
+	            "formats, "
+	            "doomsday and provided, and the blocks repository and patch",
 	            value->key);
 }
 
@@ -186,15 +186,17 @@ bool config_read(const char *path, struct config *config, struct report *report)
 	struct config_reader reader = { .arena = arena,
 		                        .folder = arena_slice(arena, path, (size_t)(slash - path)),
 		                        .config = config };
-	const struct info info = info_read_file(arena, path);
+	const struct info info = info_read_file(arena, path, PATCH_TYPE);
 	reader.problems = info.problems;
 	config->repositories = repositories_read(arena, &info, &reader.problems);
 	LIST_EACH (repository, &config->repositories)
 		LIST_EACH (url, &repository->urls)
 			*url = strstr(*url, "://") ? *url
 			                           : absolute_path(arena, reader.folder, *url);
+	config->patches = patches_read(arena, &info, reader.folder, &reader.problems);
 	for (size_t i = 0; i < info.count; i++)
-		if (!is_repository_value(&config->repositories, &info.values[i]))
+		if (!is_patch_value(&info.values[i]) &&
+		    !is_repository_value(&config->repositories, &info.values[i]))
 			take_value(&reader, &info.values[i]);
 	config->has_formats = info_find(&info, "formats");
 	if (!info_find(&info, "roots"))
@@ -223,6 +225,7 @@ struct config config_copy(struct arena *arena, const struct config *config)
 		                .has_formats = config->has_formats,
 		                .not_for_doomsday = config->not_for_doomsday,
 		                .repositories = repositories_copy(arena, &config->repositories),
+		                .patches = patches_copy(arena, &config->patches),
 		                .warnings = texts_copy(arena, &config->warnings) };
 }
 

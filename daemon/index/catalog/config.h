@@ -3,6 +3,7 @@
 #define CATALOG_CONFIG_H
 
 #include "daemon/index/catalog/repository_config.h"
+#include "daemon/index/pack/patch.h"
 #include "daemon/support/report.h"
 
 struct config {
@@ -16,7 +17,8 @@ struct config {
 	bool has_formats;  /* they were chosen, even if none was */
 	bool not_for_doomsday;
 	repository_configs repositories; /* a folder's path is absolute */
-	text_list warnings;              /* each starts with its file and line */
+	struct patches patches;
+	text_list warnings; /* each starts with its file and line */
 };
 
 /* Reads the packd.conf at the absolute `path` into report->arena. An error names file and line. */

@@ -87,7 +87,7 @@ static void add_edited_packs(struct edit_reader *reader)
 {
 	for (size_t i = 0; i < reader->catalog->packs.count; i++) {
 		const struct pack *pack = reader->catalog->packs.at[i];
-		if (pack->last_edit > reader->seen)
+		if (pack_unpatched(pack)->last_edit > reader->seen)
 			LIST_ADD(reader->arena, &reader->edits,
 			         (struct edit){ pack->lineage, pack->id.text, "", true });
 	}

@@ -154,7 +154,7 @@ void folder_read_info(struct arena *arena, int fd, const entry_list *entries,
 	};
 	const char *file = choose_info(arena, entries, &result->info.problems);
 	if (file)
-		info_read(arena, &(struct info_reader){ read_for_info, &reader }, file,
+		info_read(arena, &(struct info_reader){ read_for_info, &reader, NULL }, file,
 		          &result->info);
 	else
 		warn_of_misnamed(arena, entries, &result->info.problems);

@@ -189,6 +189,27 @@ static void mark_published(void *context, struct node *node)
 		node->packs->published = true;
 }
 
+/* The last generation, with the records made anew whose patches have changed. */
+static const struct catalog *repatched(struct indexer *indexer)
+{
+	const struct catalog *old = indexer->catalog;
+	const struct config *config = &indexer->settings.config;
+	pack_array dropped = { 0 }, added = { 0 };
+	for (size_t i = 0; old && indexer->settings.are_new && i < old->packs.count; i++) {
+		const struct pack *pack =
+			pack_patched(&indexer->scratch, &config->patches, old->packs.at[i]);
+		if (pack != old->packs.at[i]) {
+			LIST_ADD(&indexer->scratch, &dropped, old->packs.at[i]);
+			LIST_ADD(&indexer->scratch, &added, pack);
+		}
+	}
+	if (!added.count)
+		return old;
+	const struct catalog *catalog = catalog_create(old, &dropped, &added, config);
+	arena_own_catalog(&indexer->scratch, catalog);
+	return catalog;
+}
+
 static void make_generation(struct indexer *indexer)
 {
 	struct tree *tree = &indexer->tree;
@@ -201,7 +222,9 @@ static void make_generation(struct indexer *indexer)
 	for (const struct pack_set *set = tree->retired; set; set = set->next)
 		for (size_t i = 0; set->published && i < set->count; i++)
 			LIST_ADD(&indexer->scratch, &dropped, set->packs[i]);
-	struct catalog *catalog = catalog_create(indexer->catalog, &dropped, &summary->added,
+	LIST_EACH (pack, &summary->added)
+		*pack = pack_patched(&indexer->scratch, &indexer->settings.config.patches, *pack);
+	struct catalog *catalog = catalog_create(repatched(indexer), &dropped, &summary->added,
 	                                         &indexer->settings.config);
 	arena_own_catalog(&indexer->scratch, catalog);
 	catalog->warnings = texts_copy(&catalog->arena, &summary->warnings);
@@ -217,7 +240,7 @@ static void make_generation(struct indexer *indexer)
 	indexer->catalog = catalog;
 	tree_walk(tree, mark_published, NULL);
 	tree_forget_retired(tree);
-	tree->changed = false;
+	tree->changed = indexer->settings.are_new = false;
 	if (summary->unwatched.count && !was_polling && watcher_limit(tree->watcher))
 		log_message(LOG_LEVEL_WARNING, "polling %zu folders and files: %s is reached",
 		            summary->unwatched.count, watcher_limit(tree->watcher));

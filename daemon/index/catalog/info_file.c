@@ -30,11 +30,11 @@ static const char *read_beside(void *context, const char *path, size_t limit, st
 	}
 }
 
-struct info info_read_file(struct arena *arena, const char *path)
+struct info info_read_file(struct arena *arena, const char *path, const char *numbered_type)
 {
 	const char *name = strrchr(path, '/') + 1;
 	struct include_folder base = { arena, arena_slice(arena, path, (size_t)(name - path)) };
 	struct info info = { 0 };
-	info_read(arena, &(struct info_reader){ read_beside, &base }, name, &info);
+	info_read(arena, &(struct info_reader){ read_beside, &base, numbered_type }, name, &info);
 	return info;
 }

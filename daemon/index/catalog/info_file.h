@@ -5,6 +5,6 @@
 #include "daemon/index/info/info.h"
 
 /* Reads the absolute `path`. Origins, and what it includes, are relative to its folder. */
-struct info info_read_file(struct arena *arena, const char *path);
+struct info info_read_file(struct arena *arena, const char *path, const char *numbered_type);
 
 #endif

@@ -51,6 +51,7 @@ static void apply(struct settings *settings, struct tree *tree, struct arena *ar
 	settings->arena = *arena;
 	*arena = (struct arena){ 0 };
 	settings->config = *config;
+	settings->are_new = true;
 	tree->config = &settings->config;
 	tree->formats = config->formats;
 	tree->skipped = skipped;

@@ -11,6 +11,7 @@ struct settings {
 	struct arena arena; /* holds `config` */
 	struct config config;
 	struct stamp stamp; /* of packd.conf when it was last read */
+	bool are_new;       /* no catalog has them yet */
 	char *problem;      /* why its last edit was not taken up, or NULL */
 };
 

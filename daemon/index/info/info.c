@@ -28,7 +28,7 @@ struct evaluation {
 	LIST(struct parsed_file *) sources;
 	struct map source_index; /* by folded path */
 	size_t bytes_left;
-	unsigned include_depth, script_count;
+	unsigned include_depth, script_count, numbered_count;
 };
 
 /* The file or block whose statements are being evaluated. */
@@ -345,6 +345,12 @@ static bool evaluate_block(struct evaluation *evaluation, struct block_scope *ou
 	const char *name = is_script ? arena_printf(evaluation->parse.arena, "__script%06u__",
 	                                            evaluation->script_count++)
 	                             : block->value.key;
+	const char *numbered = evaluation->reader->numbered_type;
+	if (numbered && same_text(block->value.items[0], numbered)) {
+		name = arena_printf(evaluation->parse.arena, "#%06u.%s",
+		                    evaluation->numbered_count++, name);
+		evaluation->tree.flags_all_repeats = true;
+	}
 	if (*name)
 		scope.node = key_tree_make(&evaluation->tree, outer->node, name, origin);
 	if (!scope.node)

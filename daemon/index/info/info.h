@@ -42,6 +42,9 @@ struct info_reader {
 	 * `out`, matching its name in any letter case. Returns NULL, or why not: "no such file". */
 	const char *(*read)(void *context, const char *path, size_t limit, struct buffer *out);
 	void *context;
+	/* Blocks of this type never merge: the key of each has a number and a '.' before its name,
+	 * and repeated keys are flagged inside blocks too. May be NULL. */
+	const char *numbered_type;
 };
 
 /* What a reader says of a file of more than `limit` bytes. */

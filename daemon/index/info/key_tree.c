@@ -188,8 +188,8 @@ bool key_tree_set(struct key_tree *tree, struct key_node *scope, const char *pat
 	struct key_node *node = key_tree_make(tree, scope, path, origin);
 	if (!node)
 		return false;
-	if (node->parent == tree->root && node->statement && node->statement != statement &&
-	    node->statement->value.origin.file == origin.file)
+	if ((node->parent == tree->root || tree->flags_all_repeats) && node->statement &&
+	    node->statement != statement && node->statement->value.origin.file == origin.file)
 		node->flags |= INFO_REPEATED;
 	node->statement = statement;
 	return count_usage(tree, values_in(statement), 0, 0, origin) &&

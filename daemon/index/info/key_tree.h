@@ -15,7 +15,8 @@ struct key_tree {
 	struct map index; /* from a parent's number and a name, to a place in `indexed` */
 	LIST(struct key_node *) indexed;
 	uint32_t last_number;
-	char *key; /* working space for keys of the index */
+	bool flags_all_repeats; /* else only those at the top level */
+	char *key;              /* working space for keys of the index */
 	size_t key_room;
 	size_t values, parts, bytes; /* used of the limits, overwritten ones too */
 	LIST(struct inherited_key) inherited;

@@ -21,7 +21,9 @@ const struct problem *problems_error(const problem_list *problems)
 
 const char *origin_text(struct arena *arena, const char *folder, struct origin origin)
 {
-	const char *path = *origin.file ? arena_path(arena, folder, origin.file) : folder;
+	const char *path = *origin.file == '/' ? origin.file
+	                   : *origin.file      ? arena_path(arena, folder, origin.file)
+	                                       : folder;
 	return origin.line ? arena_printf(arena, "%s:%u", path, origin.line) : path;
 }
 

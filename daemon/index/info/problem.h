@@ -12,7 +12,7 @@ enum severity {
 };
 
 struct origin {
-	const char *file; /* relative to the pack; "" is the pack itself */
+	const char *file; /* relative to the pack, or absolute for a patch; "" is the pack itself */
 	unsigned line;    /* from 1; 0 if none */
 };
 

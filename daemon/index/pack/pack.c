@@ -59,6 +59,28 @@ const struct pack *pack_create(struct arena *scratch, const struct pack_site *si
 	return creation.pack;
 }
 
+struct pack *pack_derive(struct arena *owner, const struct pack *pack)
+{
+	struct arena *first = arena_child(owner);
+	struct pack *derived = NEW(first, struct pack);
+	/* Other threads may be counting references, so those are not copied. */
+	const size_t start = offsetof(struct pack, site);
+	memcpy((char *)derived + start, (const char *)pack + start, sizeof *pack - start);
+	derived->unpatched = arena_own_pack(first, pack_retain(pack));
+	derived->serial = atomic_fetch_add(&last_serial, 1) + 1;
+	derived->lineage = pack->lineage;
+	atomic_init(&derived->references, 1);
+	derived->arena = *first;
+	*first = (struct arena){ 0 };
+	arena_own_pack(owner, derived);
+	return derived;
+}
+
+const struct pack *pack_unpatched(const struct pack *pack)
+{
+	return pack->unpatched ? pack->unpatched : pack;
+}
+
 const struct pack *pack_retain(const struct pack *pack)
 {
 	atomic_fetch_add_explicit(&((struct pack *)pack)->references, 1, memory_order_relaxed);

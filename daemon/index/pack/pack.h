@@ -79,6 +79,10 @@ struct pack {
 	text_list import_paths;        /* as written */
 	problem_list problems;         /* those of `info`, then those of its meaning */
 	const struct problem *invalid; /* the first error; NULL if the pack can be loaded */
+
+	/* In a record that patch.c has made from another, whose rules and offers it changes: */
+	const struct pack *unpatched;
+	text_list patch_notes; /* each change, after its file and line */
 };
 
 typedef LIST(const struct pack *) pack_array;
@@ -86,6 +90,11 @@ typedef LIST(const struct pack *) pack_array;
 /* Makes a record with one reference, copying both arguments. `scratch` is working memory. */
 const struct pack *pack_create(struct arena *scratch, const struct pack_site *site,
                                const struct info *info);
+/* A record that shares all with `pack`, for the caller to change before anybody else sees it.
+ * `owner` has its one reference. */
+struct pack *pack_derive(struct arena *owner, const struct pack *pack);
+/* The record as it was read from disk. */
+const struct pack *pack_unpatched(const struct pack *pack);
 const struct pack *pack_retain(const struct pack *pack);
 void pack_release(const struct pack *pack); /* accepts NULL */
 /* Hands one reference to `arena`, which releases it when freed. Returns `pack`. */

@@ -1,6 +1,7 @@
 /* Cycles of requires, loadAfter and loadBefore. A vertex is a candidate's number. */
 #include "daemon/inspect/check/dependencies.h"
 
+#include "daemon/order/explain/patches.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/resolve/graph.h"
 
@@ -79,7 +80,7 @@ static void report_cycle(struct dependencies *dependencies, struct arena *arena,
                          const edge_list *cycle)
 {
 	const struct pack *blamed = NULL;
-	struct origin origin = { 0 };
+	const struct rule *blamed_rule = NULL;
 	text_list steps = { 0 };
 	unsigned verdict = VERDICT_ERROR;
 	LIST_EACH (edge, cycle) {
@@ -92,16 +93,18 @@ static void report_cycle(struct dependencies *dependencies, struct arena *arena,
 		verdict |= dependencies->is_subject[owner] ? 0 : VERDICT_UNMET;
 		if (dependencies->is_subject[owner] && !blamed) {
 			blamed = pack;
-			origin = rule->origin;
+			blamed_rule = rule;
 		} else if (steps.count < MOST_NAMED) {
 			step = arena_printf(arena, "%s (%s)", step, rule_place(arena, pack, rule));
 		}
 		LIST_ADD(arena, &steps, step);
 	}
 	if (blamed)
-		checker_add(dependencies->checker, blamed, origin, verdict,
-		            "these rules form a cycle: %s; remove one of them",
-		            texts_join(arena, &steps, ", ", MOST_NAMED));
+		checker_add(dependencies->checker, blamed, blamed_rule->origin, verdict,
+		            "these rules form a cycle: %s; remove one of them%s",
+		            texts_join(arena, &steps, ", ", MOST_NAMED),
+		            advise_patch(arena, dependencies->formula.catalog, blamed, blamed_rule,
+		                         false));
 }
 
 void check_cycles(struct dependencies *dependencies)

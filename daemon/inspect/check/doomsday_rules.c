@@ -47,6 +47,6 @@ void check_doomsday_rules(struct checker *checker, const struct pack *pack, stru
 {
 	for (unsigned kind = RULE_REQUIRES; kind <= RULE_EXTRAS; kind++)
 		check_separators(checker, pack, (enum rule_kind)kind, scratch);
-	LIST_EACH (rule, &pack->rules)
+	LIST_EACH (rule, &pack_unpatched(pack)->rules)
 		check_spelling(checker, pack, rule);
 }

@@ -6,8 +6,6 @@
 #include "daemon/order/explain/explain.h"
 #include "daemon/order/state/wants.h"
 
-#include <inttypes.h>
-
 /* What the resolver may spend on one check, and what a candidate of its formulas counts as. */
 #define CHECK_BUDGET ((uint64_t)4 * STEP_BUDGET)
 enum { STEPS_A_CANDIDATE = 20 };
@@ -86,19 +84,6 @@ static bool add_greedily(struct trial *trial, struct candidate *subject)
 	return true;
 }
 
-static const char *exact_spec(struct arena *arena, const struct candidate *candidate)
-{
-	const struct pack *pack = candidate->pack;
-	const uint64_t *numbers = pack->version.numbers;
-	struct version readable;
-	if (candidate->copies->packs.count == 1)
-		return pack->id.text;
-	if (version_parse(pack->version_text, &readable))
-		return arena_printf(arena, "%s=%s", pack->id.text, pack->version_text);
-	return arena_printf(arena, "%s=%" PRIu64 ".%" PRIu64 ".%" PRIu64 ".%" PRIu64, pack->id.text,
-	                    numbers[0], numbers[1], numbers[2], numbers[3]);
-}
-
 static void want_goal(struct plan *plan)
 {
 	struct member *member = &plan->draft.state.members.at[plan_goal_place(plan, 0)];
@@ -123,7 +108,8 @@ static void resolve_alone(struct trial *trial, const struct candidate *subject,
 	struct goal goal = { .spec = spec_of_id(report.arena, &subject->pack->id),
 		             .choices = &none,
 		             .pinned = subject->pack };
-	goal.spec.text = exact_spec(report.arena, subject);
+	if (subject->copies->packs.count > 1)
+		goal.spec.text = exact_spec(report.arena, subject->pack);
 	formula_start(&plan.formula, checker->catalog, &nothing, 0, &report);
 	LIST_ADD(report.arena, &plan.formula.goals, goal);
 	struct state state;

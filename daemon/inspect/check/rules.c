@@ -1,6 +1,7 @@
 /* Rules that cannot be met. */
 #include "daemon/inspect/check/dependencies.h"
 
+#include "daemon/order/explain/patches.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/support/suggest.h"
 
@@ -58,20 +59,31 @@ static const char *why_unmet(struct inquiry *inquiry, const struct spec *spec)
 /* Returns whether a finding says why the pack cannot be loaded. */
 static bool check_own_rules(struct inquiry *inquiry, const struct pack *pack)
 {
+	struct arena *scratch = inquiry->scratch;
+	const struct catalog *catalog = inquiry->checker->catalog;
 	bool reported = false;
 	struct map required = { 0 };
 	LIST_EACH (rule, &pack->rules) {
 		const char *text = rule->spec.text;
 		const bool is_required = rule->kind == RULE_REQUIRES;
-		const char *why =
-			rule->kind <= RULE_EXTRAS ? why_unmet(inquiry, &rule->spec) : NULL;
+		const struct patch_item *game = conflict_with_game(catalog, rule);
+		const char *why = game                        ? provided_text(scratch, game)
+		                  : rule->kind <= RULE_EXTRAS ? why_unmet(inquiry, &rule->spec)
+		                                              : NULL;
+		const bool is_fatal = why && (is_required || game);
 		if (why)
 			checker_add(inquiry->checker, pack, rule->origin,
-			            VERDICT_UNMET | (is_required ? VERDICT_ERROR : VERDICT_WARNING),
-			            "%s %s, but %s",
+			            VERDICT_UNMET | (is_fatal ? VERDICT_ERROR : VERDICT_WARNING),
+			            "%s%s %s, but %s%s%s",
+			            is_from_patch(rule) ? arena_printf(scratch, "as patched, %s ",
+			                                               pack_label(scratch, pack))
+			                                : "",
 			            rule->kind == RULE_EXTRAS ? "offers the extra"
-			                                      : rule_key(rule->kind),
-			            text, why);
+			                                      : rule_verb(rule->kind),
+			            text, why,
+			            game ? "" : provided_hints(scratch, catalog, &rule->spec),
+			            is_fatal ? advise_patch(scratch, catalog, pack, rule, true)
+			                     : "");
 		if (is_required)
 			map_add(inquiry->scratch, &required, text);
 		const bool absurd = rule->kind == RULE_CONFLICTS && map_has(&required, text);
@@ -80,7 +92,7 @@ static bool check_own_rules(struct inquiry *inquiry, const struct pack *pack)
 			            "conflicts with %s, which it also requires; remove one of the "
 			            "rules",
 			            text);
-		reported |= absurd || (why && is_required);
+		reported |= absurd || is_fatal;
 	}
 	arena_reset(inquiry->scratch);
 	return reported;

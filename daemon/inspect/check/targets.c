@@ -3,6 +3,7 @@
 #include "daemon/index/catalog/info_file.h"
 #include "daemon/index/catalog/scan.h"
 #include "daemon/index/formats/formats.h"
+#include "daemon/inspect/check/patches.h"
 #include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/order.h"
@@ -54,6 +55,7 @@ static void add_workspace(struct targets *targets)
 			LIST_ADD(targets->arena, &targets->packs, catalog->packs.at[i]);
 	add_texts(targets, &catalog->warnings, file, false);
 	add_texts(targets, &config->warnings, file, false);
+	check_patches(catalog, &config->patches, &targets->findings, targets->report);
 	const struct situation now = situation_of(snapshot);
 	const text_list broken = order_audit(targets->arena, &now);
 	add_texts(targets, &broken, file, true);
@@ -141,10 +143,14 @@ static bool add_config(struct targets *targets, const char *path)
 {
 	struct report report = { .arena = targets->arena };
 	struct config config;
-	if (config_read(path, &config, &report))
-		add_texts(targets, &config.warnings, path, false);
-	else
+	if (!config_read(path, &config, &report)) {
 		findings_add_text(targets->arena, &targets->findings, report.message, path, true);
+		return true;
+	}
+	add_texts(targets, &config.warnings, path, false);
+	const struct catalog *catalog = targets->snapshot->catalog;
+	if (same_text(path, catalog->config.path))
+		check_patches(catalog, &config.patches, &targets->findings, targets->report);
 	return true;
 }
 
@@ -185,7 +191,7 @@ static bool add_file(struct targets *targets, const char *path)
 		return add_config(targets, path);
 	if (has_suffix(name, ".lock") || has_suffix(name, ".txt"))
 		return add_list(targets, path);
-	const struct info info = info_read_file(targets->arena, path);
+	const struct info info = info_read_file(targets->arena, path, NULL);
 	findings_add_problems(targets->arena, &targets->findings, folder, &info.problems);
 	if (!info_name_rank(name, strlen(name)))
 		return true;
@@ -240,6 +246,16 @@ bool check_targets(const struct snapshot *snapshot, const text_list *asked,
 	LIST_EACH (target, asked)
 		if (!(**target == '/' ? add_path : add_spec)(&targets, *target))
 			return false;
+	/* Those that were read from their paths are as yet unpatched. */
+	struct tally patched = { report, "changes come from packd.conf", 0 };
+	LIST_EACH (pack, &targets.packs) {
+		*pack = pack_patched(report->arena, &snapshot->catalog->config.patches, *pack);
+		LIST_EACH (note, &(*pack)->patch_notes)
+			if (asked->count && tally_admits(&patched))
+				report_notice(report, "%s of %s", *note,
+				              pack_label(report->arena, *pack));
+	}
+	tally_finish(&patched);
 	if (!check_packs(snapshot->catalog, &targets.packs, &targets.findings, report))
 		return false;
 	*result = (struct check_result){ .findings = targets.findings,

@@ -109,12 +109,13 @@ const char *cycle_refusal(const struct formula *formula, const struct cycle *cyc
 	size_t weakest = 0;
 	for (size_t i = 0; i < told.count; i++)
 		weakest = steps[told.at[i]].kind >= steps[told.at[weakest]].kind ? i : weakest;
-	buffer_printf(
-		out, "\n  try: %s",
-		cycle->goal->standing
-			? hold_remedy(arena, cycle->goal->hold)
-			: step_remedy(arena, &steps[told.at[weakest]],
-	                              &steps[told.at[weakest + 1 < told.count ? weakest + 1 : 0]]
-	                                       .later));
+	const struct cycle_step *step = &steps[told.at[weakest]];
+	const struct member *earlier = &steps[told.at[(weakest + 1) % told.count]].later;
+	buffer_printf(out, "\n  try: %s",
+	              cycle->goal->standing ? hold_remedy(arena, cycle->goal->hold)
+	                                    : step_remedy(arena, step, earlier));
+	if (step->rule)
+		buffer_add_text(out, advise_patch(arena, formula->catalog,
+		                                  rule_owner(step, earlier), step->rule, false));
 	return buffer_text(out);
 }

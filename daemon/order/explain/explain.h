@@ -2,6 +2,7 @@
 #ifndef EXPLAIN_EXPLAIN_H
 #define EXPLAIN_EXPLAIN_H
 
+#include "daemon/order/explain/patches.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/resolve/plan.h"
 

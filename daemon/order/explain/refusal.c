@@ -103,7 +103,14 @@ static struct unavailable why_unavailable(const struct formula *formula,
 	const struct pack *invalid = match_invalid_copy(&match);
 	const uint32_t missing = index_find(&formula->base, match.name);
 	struct unavailable why = { .hint = "" };
-	if (invalid) {
+	const struct patch_item *game =
+		goal ? NULL : conflict_with_game(formula->catalog, clause->rule);
+	if (game) {
+		why.cause = arena_printf(arena, "%s conflicts with %s, and %s",
+		                         pack_label(arena, clause->owner->pack), clause->text,
+		                         provided_text(arena, game));
+		why.remedy = arena_printf(arena, "change the rule at %s", place);
+	} else if (invalid) {
 		why.cause = arena_printf(arena, "%s is invalid", invalid->id.text);
 		why.hint = arena_printf(arena, "\n  %s",
 		                        problem_text(arena, invalid->site.path, invalid->invalid));
@@ -131,7 +138,9 @@ static struct unavailable why_unavailable(const struct formula *formula,
 		why.remedy = place ? arena_printf(arena, "install %s, or correct %s", name, place)
 		                   : "packctl list";
 	}
-	why.detail = why.detail ? why.detail : why.hint;
+	why.detail = arena_printf(
+		arena, "%s%s", why.detail ? why.detail : why.hint,
+		game ? "" : provided_hints(arena, formula->catalog, &(struct spec){ "", term, 1 }));
 	return why;
 }
 
@@ -343,12 +352,17 @@ static const char *proof_refusal(const struct causes *causes)
 	else if (first != goal)
 		buffer_printf(out, "\n  try: leave out %s or %s", first->spec.text,
 		              goal->spec.text);
-	const struct clause *edit = clause_to_edit(causes);
+	const struct clause *edit = causes->unmet ? causes->unmet : clause_to_edit(causes);
+	if (obstacle && obstacle->copies->member->disabled && !causes->unmet)
+		edit = NULL;
 	if (causes->unmet)
 		buffer_printf(out, "\n  try: %s", why_unmet(causes).remedy);
-	else if (edit && !(obstacle && obstacle->copies->member->disabled))
+	else if (edit)
 		buffer_printf(out, "\n  try: change the rule at %s",
 		              rule_place(arena, edit->owner->pack, edit->rule));
+	if (edit && edit->rule)
+		buffer_add_text(out, advise_patch(arena, causes->formula->catalog,
+		                                  edit->owner->pack, edit->rule, true));
 	return buffer_text(out);
 }
 

@@ -36,8 +36,10 @@ const char *rule_verb(enum rule_kind kind)
 
 const char *rule_text(struct arena *arena, const struct pack *pack, const struct rule *rule)
 {
-	return arena_printf(arena, "%s %s %s (%s)", pack_label(arena, pack), rule_verb(rule->kind),
-	                    rule->spec.text, rule_place(arena, pack, rule));
+	return arena_printf(arena, "%s %s %s (%s%s)", pack_label(arena, pack),
+	                    rule_verb(rule->kind), rule->spec.text,
+	                    is_from_patch(rule) ? "by the patch at " : "",
+	                    rule_place(arena, pack, rule));
 }
 
 const char *need_text(struct arena *arena, const struct member *member, const struct need *need)

@@ -355,7 +355,12 @@ static void add_rules(struct formula *formula, struct candidate *owner)
 		struct clause clause = {
 			.kind = rule->kind, .owner = owner, .text = rule->spec.text, .rule = rule
 		};
-		if (rule->kind == RULE_CONFLICTS) {
+		if (!excuses(owner) && conflict_with_game(formula->catalog, rule)) {
+			/* It rules its pack out, as a requirement with no options does. */
+			clause.kind = RULE_REQUIRES;
+			clause.providers = new_providers(formula, &rule->spec, 0);
+			add_clause(formula, clause);
+		} else if (rule->kind == RULE_CONFLICTS) {
 			clause.providers = providers_of(formula, &rule->spec, excuses(owner));
 			add_clause(formula, clause);
 		} else if (rule->kind < RULE_CONFLICTS && owner->expanded) {

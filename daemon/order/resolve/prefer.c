@@ -57,7 +57,7 @@ static bool has_name(const struct map *names, const struct name *name)
 	return map_get(names, name->key, name->hash) != MAP_NONE;
 }
 
-static const struct name *term_name(const struct map *names, const struct term *term)
+static const struct name *term_among(const struct map *names, const struct term *term)
 {
 	if (has_name(names, &term->word))
 		return &term->word;
@@ -69,7 +69,7 @@ static bool is_left_out(const struct clause *clause, const struct option *option
 	const struct map *without = &clause->owner->choices->without;
 	return clause->kind != RULE_REQUIRES && without->count &&
 	       (has_name(without, option->candidate->copies->id) ||
-	        term_name(without, &clause->providers->spec->terms[option->term]));
+	        term_among(without, &clause->providers->spec->terms[option->term]));
 }
 
 static bool note_picked(struct formula *formula, const struct name *name)
@@ -88,7 +88,7 @@ static bool is_picked(struct formula *formula, const struct clause *clause)
 	bool picked = false;
 	for (size_t i = 0; i < clause->rule->spec.count; i++)
 		picked |= note_picked(formula,
-		                      term_name(&formula->with, &clause->rule->spec.terms[i]));
+		                      term_among(&formula->with, &clause->rule->spec.terms[i]));
 	struct providers *providers = clause->providers;
 	if (providers && !providers->with_checked) {
 		LIST_EACH (option, &providers->options)
@@ -110,7 +110,7 @@ static bool is_declined(const struct formula *formula, const struct clause *clau
 	for (size_t i = 0; i < clause->rule->spec.count; i++) {
 		const struct term *term = &clause->rule->spec.terms[i];
 		const struct pack_run packs = term_match(formula->catalog, term).packs;
-		if (!term_name(without, term) &&
+		if (!term_among(without, term) &&
 		    (picked || !packs.count || !has_name(without, &packs.at[0]->id)))
 			return false;
 	}

@@ -32,7 +32,7 @@ uint32_t index_meant(const struct state_index *index, const struct spec *spec);
 size_t indexes_below(const index_list *places, uint32_t limit);
 
 /* The member that stands against a rule of `member`: the member itself if nothing satisfies its
- * requirement; MAP_NONE if the rule is kept. */
+ * requirement, or it conflicts with what the game provides; MAP_NONE if the rule is kept. */
 uint32_t rule_offender(struct state_index *index, uint32_t member, const struct rule *rule);
 /* A copy of the state with a need for every requirement that a member satisfies, also those that
  * edits have added. Each is met by an earlier pack if there is one, but a need that still holds is

@@ -259,14 +259,16 @@ static void write_choices(struct buffer *out, const char *option, const text_lis
 }
 
 /* The columns are not aligned: one long id would otherwise change every line under review. */
-void lock_write(const struct list_file *lock, struct buffer *out)
+void list_file_write(const struct list_file *list, struct buffer *out)
 {
-	buffer_add_text(out, FORMAT_KEY " " FORMAT_VERSION "\n");
-	LIST_EACH (line, &lock->lines) {
+	buffer_add_text(out, list->is_lock ? FORMAT_KEY " " FORMAT_VERSION "\n" : "");
+	LIST_EACH (line, &list->lines) {
 		buffer_add_text(out, line->want.spec);
-		write_word(out, line->version);
-		buffer_printf(out, " %s " HASH_PREFIX "%s",
-		              line->dependency ? "dependency" : "wanted", line->sha256);
+		if (list->is_lock) {
+			write_word(out, line->version);
+			buffer_printf(out, " %s " HASH_PREFIX "%s",
+			              line->dependency ? "dependency" : "wanted", line->sha256);
+		}
 		write_choices(out, "--with", &line->want.with);
 		write_choices(out, "--without", &line->want.without);
 		buffer_add_text(out, line->want.no_recommends ? " --no-recommends\n" : "\n");

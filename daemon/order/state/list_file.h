@@ -24,6 +24,6 @@ struct list_file {
 /* Reads bytes in any encoding that an Info may have. An error starts with "NAME:LINE: ". */
 bool list_file_parse(const char *name, const char *bytes, size_t size, struct list_file *list,
                      struct report *report);
-void lock_write(const struct list_file *lock, struct buffer *out);
+void list_file_write(const struct list_file *list, struct buffer *out);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "daemon/index/catalog/former_id.h"
 
+#include <inttypes.h>
+
 /* The word or its stem as an id. A former id stands for the present one, except that "a_1.2b"
  * remains one version of "a". */
 static const struct name *id_in(const struct catalog *catalog, const struct term *term,
@@ -31,6 +33,11 @@ struct match term_match(const struct catalog *catalog, const struct term *term)
 	return (struct match){ .term = term,
 		               .name = is_exact ? &term->stem : &term->word,
 		               .is_exact = is_exact };
+}
+
+const struct name *term_name(const struct catalog *catalog, const struct term *term)
+{
+	return term_match(catalog, term).is_exact ? &term->stem : &term->word;
 }
 
 bool match_allows(const struct match *match, const struct pack *pack)
@@ -67,6 +74,23 @@ bool text_allows(struct arena *arena, const struct catalog *catalog, const char 
 	struct spec spec;
 	return strcmp(text, pack->id.text) == 0 ||
 	       (!spec_parse(arena, text, &spec) && spec_allows(catalog, &spec, pack));
+}
+
+const struct patch_item *conflict_with_game(const struct catalog *catalog, const struct rule *rule)
+{
+	return rule->kind == RULE_CONFLICTS
+	               ? patches_provider(&catalog->config.patches, &rule->spec)
+	               : NULL;
+}
+
+const char *exact_spec(struct arena *arena, const struct pack *pack)
+{
+	const uint64_t *numbers = pack->version.numbers;
+	struct version readable;
+	if (version_parse(pack->version_text, &readable))
+		return arena_printf(arena, "%s=%s", pack->id.text, pack->version_text);
+	return arena_printf(arena, "%s=%" PRIu64 ".%" PRIu64 ".%" PRIu64 ".%" PRIu64, pack->id.text,
+	                    numbers[0], numbers[1], numbers[2], numbers[3]);
 }
 
 bool spec_is_id(const struct spec *spec, const struct name *id)

@@ -13,6 +13,8 @@ struct match {
 };
 
 struct match term_match(const struct catalog *catalog, const struct term *term);
+/* The name in the term, as written but less any version. */
+const struct name *term_name(const struct catalog *catalog, const struct term *term);
 /* Whether the match allows the version of `pack`, which is one of its packs. */
 bool match_allows(const struct match *match, const struct pack *pack);
 /* An invalid copy that may be what was meant, or NULL. */
@@ -25,6 +27,10 @@ bool spec_allows(const struct catalog *catalog, const struct spec *spec, const s
 /* The same for the text of a spec. One that cannot be read allows nothing. */
 bool text_allows(struct arena *arena, const struct catalog *catalog, const char *text,
                  const struct pack *pack);
+/* For a conflict with what the game provides, that item of packd.conf; else NULL. */
+const struct patch_item *conflict_with_game(const struct catalog *catalog, const struct rule *rule);
+/* "ID=VERSION", also where the version cannot be read as it is written. */
+const char *exact_spec(struct arena *arena, const struct pack *pack);
 /* Whether `spec` is the id and no more. */
 bool spec_is_id(const struct spec *spec, const struct name *id);
 /* The spec of just this id, whatever its characters. */

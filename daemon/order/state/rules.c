@@ -5,6 +5,8 @@ uint32_t rule_offender(struct state_index *index, uint32_t member, const struct 
 {
 	if (rule->kind == RULE_RECOMMENDS || rule->kind == RULE_EXTRAS)
 		return MAP_NONE;
+	if (conflict_with_game(index->catalog, rule))
+		return member;
 	const index_list matches = index_matches(index, &rule->spec);
 	const uint32_t first = matches.count ? matches.at[0] : member;
 	const uint32_t last = matches.count ? matches.at[matches.count - 1] : member;

@@ -1,3 +1,4 @@
+#include "daemon/order/explain/patches.h"
 #include "daemon/order/order.h"
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
@@ -35,6 +36,29 @@ static void add_rules(struct buffer *out, const struct pack *pack)
 				json_text(out, NULL, rule->spec.text);
 		json_end_array(out);
 	}
+}
+
+/* Both keys are left out if they would be empty. */
+static void add_patches(struct request *request, const struct pack *pack)
+{
+	const struct catalog *catalog = request->snapshot->catalog;
+	text_list offers = { 0 };
+	LIST_EACH (rule, &pack->rules) {
+		const bool is_in_the_way =
+			conflict_with_game(catalog, rule) ||
+			(rule->kind == RULE_REQUIRES &&
+		         !spec_candidates(request->arena, catalog, &rule->spec).count);
+		const char *offer =
+			is_in_the_way ? patch_against(request->arena, catalog, pack, rule, true)
+				      : NULL;
+		if (offer)
+			LIST_ADD(request->arena, &offers, offer);
+	}
+	if (pack->patch_notes.count)
+		json_texts(request->result, "patches", pack->patch_notes.at,
+		           pack->patch_notes.count);
+	if (offers.count)
+		json_texts(request->result, "try", offers.at, offers.count);
 }
 
 static void add_nested(struct buffer *out, const struct catalog *catalog, const struct pack *pack)
@@ -103,6 +127,7 @@ static bool run_info(struct request *request)
 	add_offers(request->result, "aliases", pack, NAME_ALIAS);
 	add_offers(request->result, "assets", pack, NAME_ASSET);
 	add_rules(request->result, pack);
+	add_patches(request, pack);
 	json_texts(request->result, "importPath", pack->import_paths.at, pack->import_paths.count);
 	add_nested(request->result, snapshot->catalog, pack);
 	add_copies_and_problems(request, &pack->id, pack);

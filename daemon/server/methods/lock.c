@@ -14,7 +14,7 @@ static bool run_lock(struct request *request)
 		return false;
 	request->gives_order = !param_given(request, "list");
 	struct buffer *text = arena_buffer(request->arena);
-	lock_write(&lock, text);
+	list_file_write(&lock, text);
 	json_text(request->result, "text", buffer_text(text));
 	json_integer(request->result, "packs", (int64_t)lock.lines.count);
 	return true;

@@ -45,6 +45,15 @@ static bool run_order(struct request *request)
 	if (!param_order(request, &order))
 		return false;
 	request->gives_order = request->method == &method_order;
+	if (param_flag(request, "as_list")) {
+		const struct snapshot *snapshot = request->snapshot;
+		const char *text = order_as_list(
+			snapshot->catalog, is_present_order(request) ? &snapshot->saved : &order,
+			&request->report);
+		if (text)
+			json_text(request->result, "text", text);
+		return text != NULL;
+	}
 	json_array(request->result, "order");
 	LIST_EACH (member, &order.members)
 		if (member->pack)
@@ -60,6 +69,7 @@ static const struct param order_params[] = {
 	{ "specs", PARAM_TEXTS, false },
 	{ "list", PARAM_FILE, false },
 	{ "members", PARAM_FLAG, false },
+	{ "as_list", PARAM_FLAG, false },
 	{ 0 },
 };
 
@@ -68,7 +78,7 @@ static const struct method solved_order = { "order", LANE_SOLVE, order_params, r
 /* The order as it is waits neither for a worker nor for deferred archives. */
 static bool begin_order(struct request *request)
 {
-	if (is_present_order(request))
+	if (is_present_order(request) && !param_flag(request, "as_list"))
 		return run_order(request);
 	request->sequel = &solved_order;
 	return true;

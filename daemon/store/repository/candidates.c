@@ -65,6 +65,7 @@ static void add_file(struct candidates *candidates, struct remote_file file)
 	                                         (unsigned)owners->catalog->config.roots.count);
 	arena_reset(candidates->scratch);
 	LIST_EACH (pack, &packs) {
+		*pack = pack_patched(arena, &owners->catalog->config.patches, *pack);
 		if (map_has(&candidates->banned, (*pack)->id.key))
 			continue;
 		*map_at(arena, &candidates->file_of, record_key(arena, *pack)) =
@@ -150,6 +151,21 @@ static void reach_providers(struct candidates *candidates, const struct name *na
 	}
 }
 
+static void reach_spec(struct candidates *candidates, const struct spec *spec, struct asker asker);
+
+/* No index has an alias that a patch adds. */
+static void reach_patched(struct candidates *candidates, const struct name *alias)
+{
+	struct arena *arena = candidates->owners->arena;
+	LIST_EACH (patch, &candidates->owners->catalog->config.patches.blocks)
+		LIST_EACH (item, &patch->aliases)
+			if (spec_names(&item->spec, alias) &&
+			    is_new(candidates,
+			           arena_printf(arena, "patch %s", patch->target.spec.text)))
+				reach_spec(candidates, &patch->target.spec,
+				           (struct asker){ .is_user = true });
+}
+
 /* Returns whether the name is an id. */
 static bool reach_name(struct candidates *candidates, const struct name *name,
                        const struct bound *exact, struct asker asker)
@@ -173,6 +189,7 @@ static bool reach_name(struct candidates *candidates, const struct name *name,
 	if (copies.count || rows.count)
 		return true;
 	reach_local(candidates, offers);
+	reach_patched(candidates, name);
 	reach_providers(candidates, name, exact, asker);
 	return false;
 }
@@ -267,12 +284,7 @@ const struct remote_file *candidates_file(const struct candidates *candidates,
 static bool names_id(struct arena *arena, const char *text, const struct name *id)
 {
 	struct spec spec;
-	if (spec_parse(arena, text, &spec))
-		return false;
-	for (const struct term *term = spec.terms; term < spec.terms + spec.count; term++)
-		if (name_same(&term->word, id) || (term->stem.text && name_same(&term->stem, id)))
-			return true;
-	return false;
+	return !spec_parse(arena, text, &spec) && spec_names(&spec, id);
 }
 
 const struct pack *candidates_foreign_provider(const struct candidates *candidates,

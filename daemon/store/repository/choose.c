@@ -1,4 +1,5 @@
 /* Choosing what to fetch for `install` and `upgrade`: the resolver does, on the candidates. */
+#include "daemon/order/explain/patches.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/order.h"
 #include "daemon/store/repository/agent.h"
@@ -192,10 +193,12 @@ static bool refuse(const struct choice *choice, const char *advice)
 	if (near)
 		LIST_ADD(report->arena, &notes,
 		         arena_printf(report->arena, "the repositories have %s", near));
-	return report_fail(report, report->code, "%s%s%s\n  nothing was fetched\n  try: %s",
+	const char *patch = strstr(report->message, PATCH_ADVICE);
+	return report_fail(report, report->code, "%s%s%s\n  nothing was fetched\n  try: %s%s",
 	                   without_advice(report->arena, report->message),
 	                   notes.count ? "\n  " : "",
-	                   texts_join(report->arena, &notes, "\n  ", REASONS_NAMED), advice);
+	                   texts_join(report->arena, &notes, "\n  ", REASONS_NAMED), advice,
+	                   patch ? patch : "");
 }
 
 static bool had_plugin(const struct owners *owners, const struct index_entry *entry)

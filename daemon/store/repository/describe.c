@@ -26,7 +26,7 @@ entry_array entries_describe(struct arena *arena, pack_array *packs, const struc
 	LIST_SORT(packs, compare_paths);
 	const size_t outer_length = strlen(packs->at[0]->site.path);
 	LIST_EACH (each, packs) {
-		const struct pack *pack = *each;
+		const struct pack *pack = pack_unpatched(*each);
 		struct index_entry entry = { pack->id.text,
 			                     pack->version_text,
 			                     NO_HASH,

@@ -1,0 +1,165 @@
+/* Applying patches. A patched record keeps the pack's site and Info, so its files, hash and
+ * metadata are as they were. */
+#include "daemon/index/pack/patch.h"
+
+#include <string.h>
+
+static bool term_allows(const struct term *term, const struct name *name,
+                        const struct version *version)
+{
+	const bool is_named =
+		name_same(&term->word, name) || (term->stem.text && name_same(&term->stem, name) &&
+	                                         bounds_allow(term->exact, 1, version));
+	return is_named && bounds_allow(term->bounds, term->bound_count, version);
+}
+
+static bool spec_takes(const struct spec *spec, const struct name *name,
+                       const struct version *version)
+{
+	for (size_t i = 0; i < spec->count; i++)
+		if (term_allows(&spec->terms[i], name, version))
+			return true;
+	return false;
+}
+
+bool patch_matches(const struct patch *patch, const struct pack *pack)
+{
+	return !pack->invalid && spec_takes(&patch->target.spec, &pack->id, &pack->version);
+}
+
+bool spec_names(const struct spec *spec, const struct name *name)
+{
+	for (const struct term *term = spec->terms; term < spec->terms + spec->count; term++)
+		if (name_same(&term->word, name) ||
+		    (term->stem.text && name_same(&term->stem, name)))
+			return true;
+	return false;
+}
+
+/* As everywhere, "a_1" is both that name and version 1 of "a". */
+const struct patch_item *patches_provider(const struct patches *patches, const struct spec *spec)
+{
+	static const struct version none;
+	LIST_EACH (item, &patches->provided) {
+		const struct term *own = item->spec.terms;
+		if (spec_takes(spec, &own->word,
+		               own->bound_count ? &own->bounds->version : &none) ||
+		    (own->stem.text && spec_takes(spec, &own->stem, &own->exact->version)))
+			return item;
+	}
+	return NULL;
+}
+
+struct patching {
+	struct arena *arena;
+	const struct patches *patches;
+	LIST(const struct patch *) matching;
+	LIST(struct rule) rules;
+	patch_item_list aliases;
+	text_list notes;
+};
+
+static void note(struct patching *patching, const struct patch_item *item, const char *change,
+                 const char *key, const char *text)
+{
+	struct arena *arena = patching->arena;
+	LIST_ADD(arena, &patching->notes,
+	         arena_printf(arena, "%s: %s %s %s", origin_text(arena, "", item->origin), change,
+	                      key, text));
+}
+
+static const struct patch_item *find_drop(const struct patching *patching, const struct rule *rule)
+{
+	LIST_EACH (patch, &patching->matching)
+		LIST_EACH (drop, &(*patch)->drops)
+			if (spec_names(&rule->spec, &drop->spec.terms->word))
+				return drop;
+	return NULL;
+}
+
+/* A dependency that the game meets is none. */
+static void add_rule(struct patching *patching, const struct rule *rule)
+{
+	const struct patch_item *provider =
+		rule->kind <= RULE_EXTRAS ? patches_provider(patching->patches, &rule->spec) : NULL;
+	if (provider)
+		note(patching, provider, "the game meets", rule_key(rule->kind), rule->spec.text);
+	else
+		LIST_ADD(patching->arena, &patching->rules, *rule);
+}
+
+static void patch_rules(struct patching *patching, const struct pack *pack, enum rule_kind kind)
+{
+	LIST_EACH (rule, &pack->rules) {
+		const struct patch_item *drop =
+			rule->kind == kind ? find_drop(patching, rule) : NULL;
+		if (drop)
+			note(patching, drop, "a patch drops", rule_key(kind), rule->spec.text);
+		else if (rule->kind == kind)
+			add_rule(patching, rule);
+	}
+	LIST_EACH (patch, &patching->matching) {
+		LIST_EACH (item, &(*patch)->rules[kind]) {
+			note(patching, item, "a patch adds", rule_key(kind), item->spec.text);
+			add_rule(patching, &(struct rule){ kind, item->spec, item->origin });
+		}
+	}
+}
+
+static void add_alias(struct pack *pack, const struct patch_item *alias)
+{
+	struct arena *arena = &pack->arena;
+	const struct name name = name_of(arena, arena_text(arena, alias->spec.text));
+	LIST_EACH (offer, &pack->offers)
+		if (name_same(&offer->name, &name))
+			return;
+	const struct origin origin = { arena_text(arena, alias->origin.file), alias->origin.line };
+	if (!name_same(&pack->id, &name))
+		LIST_ADD(arena, &pack->offers, (struct offer){ NAME_ALIAS, name, origin });
+}
+
+/* The record may outlive the settings, so it gets its own copy of what comes from them. */
+static const struct pack *make_record(const struct patching *patching, const struct pack *unpatched)
+{
+	struct pack *pack = pack_derive(patching->arena, unpatched);
+	struct arena *arena = &pack->arena;
+	pack->patch_notes = texts_copy(arena, &patching->notes);
+	pack->rules.at = arena_copy(arena, patching->rules.at, patching->rules.count,
+	                            sizeof *pack->rules.at);
+	pack->rules.count = pack->rules.room = patching->rules.count;
+	LIST_EACH (rule, &pack->rules) {
+		if (is_from_patch(rule)) {
+			spec_parse(arena, rule->spec.text, &rule->spec);
+			rule->origin.file = arena_text(arena, rule->origin.file);
+		}
+	}
+	LIST_EACH (alias, &patching->aliases)
+		add_alias(pack, alias);
+	return pack;
+}
+
+const struct pack *pack_patched(struct arena *arena, const struct patches *patches,
+                                const struct pack *pack)
+{
+	const struct pack *unpatched = pack_unpatched(pack);
+	struct patching patching = { .arena = arena, .patches = patches };
+	LIST_EACH (patch, &patches->blocks)
+		if (patch_matches(patch, unpatched))
+			LIST_ADD(arena, &patching.matching, patch);
+	bool is_affected = patching.matching.count;
+	for (size_t i = 0; patches->provided.count && i < unpatched->rules.count; i++)
+		is_affected |= patches_provider(patches, &unpatched->rules.at[i].spec) != NULL;
+	if (!is_affected)
+		return unpatched;
+	for (enum rule_kind kind = RULE_REQUIRES; kind <= RULE_LOAD_BEFORE; kind++)
+		patch_rules(&patching, unpatched, kind);
+	LIST_EACH (patch, &patching.matching) {
+		LIST_EACH (alias, &(*patch)->aliases) {
+			note(&patching, alias, "a patch adds", "alias", alias->spec.text);
+			LIST_ADD(arena, &patching.aliases, *alias);
+		}
+	}
+	if (texts_same(&patching.notes, &pack->patch_notes))
+		return pack;
+	return patching.notes.count ? make_record(&patching, unpatched) : unpatched;
+}
