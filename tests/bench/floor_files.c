@@ -100,10 +100,8 @@ static const void *read_whole(const char *path, size_t *size)
 	return libdeflate_crc32(0, unpacked, entry->size) == entry->crc ? unpacked : NULL;
 }
 
-void floor_files(char **arguments)
+static void index_all(void)
 {
-	(void)arguments;
-	ids = read_lines("ids.txt");
 	const size_t files = ids.count * FILES_PER_ZIP;
 	for (mask = 1; mask < 2 * files;)
 		mask = mask * 2 + 1;
@@ -115,5 +113,24 @@ void floor_files(char **arguments)
 	REQUIRE(entries && names && slots && zips && inflater);
 	for (uint32_t pack = 0; pack < ids.count; pack++)
 		index_zip(pack);
+}
+
+/* From nothing to a first lookup, on one core. It reads no Info, and has no order to solve or save. */
+void floor_index(char **arguments)
+{
+	(void)arguments;
+	ids = read_lines("ids.txt");
+	const struct lines paths = read_lines("paths.txt");
+	const double start = now_ns();
+	index_all();
+	REQUIRE(lookup(paths.at[0]));
+	print_figure("ms", (now_ns() - start) / 1e6);
+}
+
+void floor_files(char **arguments)
+{
+	(void)arguments;
+	ids = read_lines("ids.txt");
+	index_all();
 	measure_files(&(struct file_source){ lookup, pack_number, read_whole, SIZE_MAX });
 }

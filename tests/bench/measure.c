@@ -162,16 +162,17 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(char **arguments);
 	} measures[] = {
-		{ "floor-walk", floor_walk },         { "floor-files", floor_files },
-		{ "floor-ping", floor_ping },         { "floor-save", floor_save },
-		{ "physfs-mount", physfs_mount },     { "physfs-files", physfs_files },
-		{ "frozen-start", frozen_start },     { "physfs-start", physfs_start },
-		{ "packd-start", packd_start },       { "packd-files", packd_files },
-		{ "packd-provides", packd_provides }, { "packd-load-one", packd_load_one },
-		{ "packd-event", packd_event },       { "process", process },
-		{ "packd-save", packd_save },         { "folder-files", folder_files },
-		{ "physfs-open", physfs_open },       { "packd-read-once", packd_read_once },
-		{ "packd-parts", packd_parts },       { "zlib-parts", zlib_parts },
+		{ "floor-walk", floor_walk },           { "floor-files", floor_files },
+		{ "floor-ping", floor_ping },           { "floor-save", floor_save },
+		{ "physfs-mount", physfs_mount },       { "physfs-files", physfs_files },
+		{ "frozen-start", frozen_start },       { "physfs-start", physfs_start },
+		{ "packd-start", packd_start },         { "packd-files", packd_files },
+		{ "packd-provides", packd_provides },   { "packd-load-one", packd_load_one },
+		{ "packd-event", packd_event },         { "process", process },
+		{ "packd-save", packd_save },           { "floor-index", floor_index },
+		{ "folder-files", folder_files },       { "physfs-open", physfs_open },
+		{ "packd-read-once", packd_read_once }, { "packd-parts", packd_parts },
+		{ "zlib-parts", zlib_parts },
 	};
 	/* PhysicsFS and the floor keep every ZIP open. */
 	struct rlimit files;

@@ -48,6 +48,7 @@ double physfs_mount_all(void);
 /* Each takes the arguments after its name. */
 void floor_walk(char **arguments), floor_files(char **arguments), floor_ping(char **arguments);
 void frozen_start(char **arguments), physfs_start(char **arguments);
+void floor_index(char **arguments);
 void floor_save(char **arguments), physfs_mount(char **arguments), physfs_files(char **arguments);
 void packd_start(char **arguments), packd_files(char **arguments), packd_provides(char **arguments);
 void packd_load_one(char **arguments), packd_event(char **arguments), packd_save(char **arguments);
