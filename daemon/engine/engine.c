@@ -183,6 +183,11 @@ bool engine_tend_cache(struct engine *engine)
 	return engine->cache_is_due;
 }
 
+void engine_expect_no_view(struct engine *engine)
+{
+	view_publisher_drop_draft(engine->views);
+}
+
 bool engine_follows_disk(const struct engine *engine)
 {
 	return engine->links_path[0] || engine->holds_are_stale;
@@ -207,8 +212,10 @@ static void open_parts(void *context)
 		history_open(&engine->history, folder, &engine->start_state, report) &&
 		bisect_open(&engine->history, &engine->start_state, &engine->bisect, report) &&
 		indexer_open(&engine->indexer, engine->workspace, engine->uses_cache, report);
-	if (opening->ok)
+	if (opening->ok) {
 		fetched_recover(indexer_first_roots(engine->indexer), report->arena);
+		indexer_set_first_sink(engine->indexer, view_publisher_start_draft(engine->views));
+	}
 	if (opening->ok && report->notices.count) {
 		error_format(&engine->state_problem, PACK_ERROR_DAMAGED, "%s",
 		             report->notices.at[0]);

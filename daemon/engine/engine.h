@@ -60,6 +60,8 @@ void engine_remove_holder(struct engine *engine, struct holder *holder);
 
 /* Has the index cache written soon, if it is in use and behind. Returns whether it is. */
 bool engine_tend_cache(struct engine *engine);
+/* Once there is a snapshot: frees what the first scan listed for a view that has not come. */
+void engine_expect_no_view(struct engine *engine);
 /* Whether changes on disk have effects that must not wait for the next request. */
 bool engine_follows_disk(const struct engine *engine);
 

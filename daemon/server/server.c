@@ -14,6 +14,7 @@ enum {
 	LONGEST_DELAY_MS = 100,
 	BUSY_TICK_MS = 250,
 	IDLE_TICK_MS = 2000,
+	FIRST_VIEW_WAIT_MS = 5000,
 	FIRST_CACHE_WRITE_MS = 1000,
 	CACHE_WRITE_EVERY_MS = 60000
 };
@@ -63,6 +64,8 @@ static void tick(struct server *server, int64_t now)
 	connections_check_processes(server);
 	if (follows_disk(server) && !server->scan_due_ms)
 		engine_poll(&server->engine);
+	if (server->ready_ms && now - server->ready_ms >= FIRST_VIEW_WAIT_MS)
+		engine_expect_no_view(&server->engine);
 	if (now >= server->cache_due_ms && engine_tend_cache(&server->engine))
 		server->cache_due_ms = now + CACHE_WRITE_EVERY_MS;
 	if (server->idle_limit_ms && !server->connection_count && !server->engine.links_path[0] &&
@@ -106,6 +109,7 @@ static void take_finished_work(struct server *server)
 	if (had_snapshot || !server->engine.snapshot)
 		return;
 	const struct catalog *catalog = server->engine.snapshot->catalog;
+	server->ready_ms = clock_ms();
 	log_message(LOG_LEVEL_INFO,
 	            "packd " PACK_VERSION " serves %s at %s: %zu packs, %zu invalid",
 	            server->workspace.identity, server->workspace.socket,

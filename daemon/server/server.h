@@ -29,6 +29,7 @@ struct server {
 	struct followers followers;
 	struct loop_source listener, disk;
 	int64_t started_ms, tick_due_ms, cache_due_ms, busy_at_ms;
+	int64_t ready_ms;                    /* when the first snapshot came; 0 until then */
 	int64_t scan_due_ms, scan_latest_ms; /* 0 unless changes on disk wait for their scan */
 	bool is_stopping;
 

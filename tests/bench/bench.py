@@ -100,13 +100,15 @@ class Bench:
               f"| {ratio:,.{digits(ratio)}f}{' times faster' * times_faster} | {target}{' MISSED' * (not met)} |",
               flush=True)
 
-    def zips(self, count: int, start: float, lookup: float, read: float) -> None:
-        """The last three are how many times PhysicsFS's speed is wanted."""
+    def zips(self, count: int, start: float, lookup: float, read: float, bare: float = 0) -> None:
+        """Three say how many times PhysicsFS's speed is wanted; `bare`, how many times the floor a start may take."""
         folder, name = workload(self.store, "zips", count), f"{count:,} ZIPs"
         with self.home(folder) as home:
-            ours, physfs = self.medians(lambda: self.cold_start(folder, "lookup"), lambda: home.measure("physfs-mount"))
+            ours, physfs, floor = self.medians(lambda: self.cold_start(folder, "lookup"),
+                                               lambda: home.measure("physfs-mount"), lambda: home.measure("floor-index"))
             self.row(f"{name}: cold start to a lookup", "ms", ours["ms"], "PhysicsFS", physfs["ms"], start,
                      times_faster=True)
+            self.row(f"{name}: cold start to a lookup", "ms", ours["ms"], "bare index", floor["ms"], at_most=bare)
             self.beside_doomsday(home, f"{name}: cold start to a lookup", ours)
             home.start("lookup")
             physfs = home.measure("physfs-files")
@@ -229,7 +231,7 @@ def main() -> int:
         bench.growth("zips", 1000 // shrink)
 
     parts = {"zips-100": lambda: bench.zips(100 // shrink, start=10, lookup=40, read=2),
-             "zips-1000": lambda: bench.zips(1000 // shrink, start=30, lookup=500, read=12),
+             "zips-1000": lambda: bench.zips(1000 // shrink, start=30, lookup=500, read=12, bare=1.5),
              "tree": lambda: bench.tree(10_000 // shrink), "growth": growth, **solving.parts(bench, shrink),
              **repositories.parts(bench, shrink), **saving.parts(bench, shrink), **frozen.parts(bench, shrink),
              **screens.parts(bench, shrink), **inflating.parts(bench, shrink, memory_mib),

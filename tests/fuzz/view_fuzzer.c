@@ -12,10 +12,12 @@ enum { CHANGE_SIZE = 6, WORD = 4 };
 static struct arena lasting;
 static struct view_sample *sample;
 static struct buffer good;
-static size_t table_size;
+static pack_view *intact;
+static size_t table_size, order_size;
 
 static void tear_down(void)
 {
+	pack_view_release(intact);
 	buffer_free(&good);
 	arena_free(&lasting);
 }
@@ -23,12 +25,17 @@ static void tear_down(void)
 static void set_up(void)
 {
 	sample = sample_create(&lasting);
+	sample_amend(sample);
+	const struct buffer *changes = sample_image(sample, &sample->changes);
 	const struct buffer *table = sample_image(sample, &sample->table);
 	const struct buffer *order = sample_image(sample, &sample->order);
 	table_size = table->length;
+	order_size = order->length;
 	buffer_add(&good, table->data, table->length);
 	buffer_add(&good, order->data, order->length);
-	if (good.failed || atexit(tear_down) != 0)
+	buffer_add(&good, changes->data, changes->length);
+	intact = sample_view(table, order, NULL);
+	if (!intact || good.failed || atexit(tear_down) != 0)
 		abort();
 }
 
@@ -36,6 +43,29 @@ static void set_up(void)
 static void guard(const struct image *image, void (*mark)(const volatile void *start, size_t size))
 {
 	mark(image->bytes + image->size, -image->size % (size_t)sysconf(_SC_PAGESIZE));
+}
+
+static bool skip_change(void *context, const char *path, const pack_entry *before,
+                        const pack_entry *after)
+{
+	(void)context;
+	return path && (before || after);
+}
+
+static void tour_guarded(const pack_view *view)
+{
+	const struct image *images[] = { &view->files, &view->order,
+		                         view->changes ? &view->changes->files : &view->files };
+	struct tour tour = { .view = view, .folder = sample->folder };
+	for (size_t i = 0; i < COUNT_OF(images); i++)
+		guard(images[i], __asan_poison_memory_region);
+	sample_tour(&tour);
+	pack_view_diff(without_changes(view), view, skip_change, NULL, NULL);
+	pack_view_diff(intact, view, skip_change, NULL, NULL);
+	pack_view_diff(view, intact, skip_change, NULL, NULL);
+	for (size_t i = 0; i < COUNT_OF(images); i++)
+		guard(images[i], __asan_unpoison_memory_region);
+	buffer_free(&tour.answers);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -49,18 +79,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (; size >= CHANGE_SIZE; data += CHANGE_SIZE, size -= CHANGE_SIZE)
 		memcpy(bytes + zip_u16(data) % (good.length / WORD) * WORD, data + 2, WORD);
 	const struct buffer table = { .data = bytes, .length = table_size };
-	const struct buffer order = { .data = bytes + table_size,
-		                      .length = good.length - table_size };
+	const struct buffer order = { .data = bytes + table_size, .length = order_size };
+	const struct buffer changes = { .data = order.data + order_size,
+		                        .length = good.length - table_size - order_size };
 	pack_view *view = sample_view(&table, &order, NULL);
-	if (view) {
-		struct tour tour = { .view = view, .folder = sample->folder };
-		guard(&view->files, __asan_poison_memory_region);
-		guard(&view->order, __asan_poison_memory_region);
-		sample_tour(&tour);
-		guard(&view->files, __asan_unpoison_memory_region);
-		guard(&view->order, __asan_unpoison_memory_region);
-		buffer_free(&tour.answers);
-	}
+	pack_view *changed = view ? sample_view_changed(view, &changes, NULL) : NULL;
+	if (view)
+		tour_guarded(view);
+	if (changed)
+		tour_guarded(changed);
+	pack_view_release(changed);
 	pack_view_release(view);
 	free(bytes);
 	return 0;

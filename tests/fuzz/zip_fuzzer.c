@@ -70,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.path = path, .disk_length = strlen(path), .name = "t.a.pack", .archived = true
 	};
 	pack_array packs = { 0 };
-	archive_read_packs(&arena, &site, fd, size, false, &packs);
+	archive_read_packs(&arena, &site, fd, size, false, NULL, &packs);
 	require(packs.count > 0);
 	struct archive_cursor *cursor = archive_cursor_create(&arena);
 	for (size_t i = 0; i < packs.count && i < MOST_PACKS; i++) {

@@ -18,8 +18,8 @@ class ViewError(Exception):
 class Host:
     """Starts with a view in slot 0."""
 
-    def __init__(self, ws, **options):
-        self.process = ws.start(BUILD / "tests/view_shell", encoding=None, **options)
+    def __init__(self, ws, program=BUILD / "tests/view_shell", **options):
+        self.process = ws.start(program, encoding=None, **options)
         self.ask("acquire")
 
     def ask(self, *words):

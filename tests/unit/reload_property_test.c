@@ -215,7 +215,7 @@ static void clean_up(void *unused)
 	remove_tree(AT_FDCWD, top);
 }
 
-static void start(unsigned seed)
+static void start_without_view(unsigned seed)
 {
 	random_state = seed;
 	view = NULL;
@@ -236,7 +236,13 @@ static void start(unsigned seed)
 	publisher = view_publisher_create();
 	arena_defer(&test_arena, clean_up, NULL);
 	ck_assert(indexer_open(&indexer, &workspace, false, &test_report));
+	indexer_set_first_sink(indexer, view_publisher_start_draft(publisher));
 	take_snapshot(true);
+}
+
+static void start(unsigned seed)
+{
+	start_without_view(seed);
 	take_view(true);
 }
 
@@ -428,11 +434,11 @@ START_TEST(views_and_diffs_follow_any_edits)
 }
 END_TEST
 
-static const char *differences(const pack_view *before)
+static size_t count_changes(const pack_view *before)
 {
 	struct named named = { before, view, { 0 } };
 	ck_assert(pack_view_diff(before, view, add_change, &named, &error));
-	return arena_printf(&test_arena, "%zu", named.keys.count);
+	return named.keys.count;
 }
 
 START_TEST(a_saved_file_keeps_the_catalog_the_table_and_the_order)
@@ -442,13 +448,28 @@ START_TEST(a_saved_file_keeps_the_catalog_the_table_and_the_order)
 	const pack_view *before = view;
 	const uint64_t order_serial = order.serial;
 	write_text(in_pack(2, "gfx/long-name.png"), "");
-	write_text(in_pack(2, "added"), "");
+	write_text(in_pack(2, "new/folder/added"), "");
+	ck_assert(remove_tree(AT_FDCWD, in_pack(0, "gfx")));
 	take_snapshot(false);
 	take_view(true);
-	ck_assert_str_eq(differences(before), "2");
+	ck_assert_uint_eq(count_changes(before), 2);
 	ck_assert_uint_ne(changes.serial, 0);
 	if (os_watch_is_exact())
 		ck_assert(snapshot->serial == old->serial && order.serial == order_serial);
+}
+END_TEST
+
+START_TEST(the_first_view_reads_no_zip_again_unless_it_has_changed)
+{
+	const bool is_noticed = _i;
+	zip_sizes[4][3] = 1;
+	start_without_view(0);
+	zip_sizes[4][3] = 2;
+	write_zip(4);
+	if (is_noticed)
+		take_snapshot(false);
+	take_view(true);
+	ck_assert_uint_eq(pack_entry_size(view, pack_lookup(view, "zip/own")), is_noticed ? 2 : 1);
 }
 END_TEST
 
@@ -468,7 +489,7 @@ START_TEST(edits_that_the_log_has_dropped_are_not_lost)
 	}
 	take_snapshot(false);
 	take_view(true);
-	ck_assert_str_eq(differences(before), "3");
+	ck_assert_uint_eq(count_changes(before), 3);
 	check_events(old, before);
 }
 END_TEST
@@ -484,7 +505,7 @@ START_TEST(changes_that_have_cost_enough_become_a_new_table)
 		write_text(in_pack(0, "saved"), "");
 		take_snapshot(false);
 		take_view(true);
-		ck_assert_str_eq(differences(before), "1");
+		ck_assert_uint_eq(count_changes(before), 1);
 	}
 	ck_assert(views > 5 && views < 100 && !changes.serial);
 }
@@ -494,6 +515,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, views_and_diffs_follow_any_edits, 0, SEEDS);
 	tcase_add_test(tests, a_saved_file_keeps_the_catalog_the_table_and_the_order);
+	tcase_add_loop_test(tests, the_first_view_reads_no_zip_again_unless_it_has_changed, 0, 2);
 	tcase_add_test(tests, edits_that_the_log_has_dropped_are_not_lost);
 	tcase_add_test(tests, changes_that_have_cost_enough_become_a_new_table);
 }

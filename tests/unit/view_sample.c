@@ -88,8 +88,23 @@ void sample_publish(struct view_sample *sample, const pack_array *packs, uint64_
 		                          .source = (*pack)->site.path });
 	sample->snapshot = arena_own_snapshot(arena, snapshot_create(catalog, &state, &state));
 	catalog_release(catalog);
-	require(view_publish(sample->publisher, sample->snapshot, &sample->table, &sample->order,
-	                     &sample->report));
+	require(view_publish_changes(
+		sample->publisher, sample->snapshot, &sample->table, &sample->order,
+		sample->takes_changes ? &sample->changes : NULL, &sample->report));
+}
+
+void sample_amend(struct view_sample *sample)
+{
+	const char *path = sample->packs.at[0]->site.path;
+	pack_array again = { 0 };
+	sample_write(sample, "t.a.pack/modules/Added.ds", "new", 3);
+	sample_write(sample, "t.a.pack/modules/gui.ds", "saved", 5);
+	require(unlink(arena_path(sample->report.arena, path, "gfx/Shared.png")) == 0 &&
+	        scan_pack(path, NULL, &again, &sample->report));
+	sample->packs.at[0] = again.at[0];
+	sample->takes_changes = true;
+	sample_publish(sample, &sample->packs, 0);
+	require(sample->changes.serial != 0);
 }
 
 struct buffer *sample_image(struct view_sample *sample, const struct view_image *image)
@@ -113,6 +128,11 @@ static int sealed(const struct buffer *bytes)
 pack_view *sample_view(const struct buffer *table, const struct buffer *order, pack_error *error)
 {
 	return view_create(NULL, sealed(table), sealed(order), error);
+}
+
+pack_view *sample_view_changed(pack_view *view, const struct buffer *changes, pack_error *error)
+{
+	return view_with_changes(view, sealed(changes), error);
 }
 
 static bool note(struct tour *tour, const char *text)

@@ -16,9 +16,18 @@ static void release_view(void *view)
 	pack_view_release(view);
 }
 
+static pack_view *open_view(const struct view_sample *sample, pack_error *failure)
+{
+	pack_view *plain = view_create(NULL, dup(sample->table.fd), dup(sample->order.fd), failure);
+	const int changes = plain && sample->changes.serial ? dup(sample->changes.fd) : -1;
+	pack_view *view = plain ? view_with_changes(plain, changes, failure) : NULL;
+	pack_view_release(plain);
+	return view;
+}
+
 static const pack_view *view_of(const struct view_sample *sample)
 {
-	pack_view *view = view_create(NULL, dup(sample->table.fd), dup(sample->order.fd), &error);
+	pack_view *view = open_view(sample, &error);
 	ck_assert_ptr_nonnull(view);
 	arena_defer(&test_arena, release_view, view);
 	return view;
@@ -231,6 +240,8 @@ END_TEST
 START_TEST(running_out_of_memory_is_an_error_or_harmless)
 {
 	struct view_sample *sample = sample_create(&test_arena);
+	if (_i)
+		sample_amend(sample);
 	struct tour whole = { .view = view_of(sample), .folder = sample->folder };
 	sample_tour(&whole);
 	ck_assert_int_eq(whole.error.code, PACK_OK);
@@ -239,8 +250,7 @@ START_TEST(running_out_of_memory_is_an_error_or_harmless)
 		struct tour tour = { .folder = sample->folder };
 		ck_assert(buffer_reserve(&tour.answers, whole.answers.length * 2));
 		starve_at(++nth);
-		pack_view *view = view_create(NULL, dup(sample->table.fd), dup(sample->order.fd),
-		                              &tour.error);
+		pack_view *view = open_view(sample, &tour.error);
 		tour.view = view;
 		if (view)
 			sample_tour(&tour);
@@ -304,6 +314,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_zip_scanned_under_another_name_lists_the_same_way);
 	tcase_add_test(tests, foreign_images_are_refused);
 	tcase_add_test(tests, a_lookup_allocates_nothing);
-	tcase_add_test(tests, running_out_of_memory_is_an_error_or_harmless);
+	tcase_add_loop_test(tests, running_out_of_memory_is_an_error_or_harmless, 0, 2);
 	tcase_add_test(tests, a_build_that_runs_out_of_memory_publishes_nothing_wrong);
 }

@@ -180,8 +180,35 @@ static void add_archive(struct archive_scan *scan, struct arena *arena,
 	}
 }
 
+struct handover {
+	const struct listing_sink *sink;
+	struct arena *scratch;
+	struct identity identity;
+	const struct archive_index *index;
+	const struct pack *const *packs; /* one for each node */
+};
+
+static void hand_over_listings(void *context)
+{
+	const struct handover *handover = context;
+	const struct archive_index *index = handover->index;
+	LIST_EACH (node, &index->nodes)
+		if (node->zip)
+			return;
+	for (size_t i = 0; i < index->nodes.count; i++) {
+		struct listing listing = { .pack = handover->packs[i],
+			                   .archive.identity = handover->identity };
+		if (listing.pack->invalid)
+			continue;
+		gather_archived(handover->scratch, index, &index->nodes.at[i], &listing);
+		handover->sink->take(handover->sink->context, &listing, handover->scratch);
+		arena_reset(handover->scratch);
+	}
+}
+
 enum archive_outcome archive_read_packs(struct arena *arena, const struct pack_site *site, int fd,
-                                        uint64_t size, bool only_if_quick, pack_array *packs)
+                                        uint64_t size, bool only_if_quick,
+                                        const struct listing_sink *sink, pack_array *packs)
 {
 	struct arena *work = arena_child(arena);
 	struct archive_scan scan = { .owner = arena,
@@ -200,7 +227,11 @@ enum archive_outcome archive_read_packs(struct arena *arena, const struct pack_s
 	const size_t before = packs->count;
 	struct archive_index index;
 	pack_error error;
-	if (archive_index_read(work, &origin, &scan.budget, &index, &error))
+	struct stat status;
+	const bool has_identity =
+		sink && fstat(fd, &status) == 0 && (uint64_t)status.st_size == size;
+	const bool is_read = archive_index_read(work, &origin, &scan.budget, &index, &error);
+	if (is_read)
 		add_archive(&scan, work, site, &index);
 	else
 		add_unreadable(&scan, site, &error);
@@ -215,6 +246,11 @@ enum archive_outcome archive_read_packs(struct arena *arena, const struct pack_s
 		packs->count = before;
 		add_invalid(&scan, site, scan.budget_error.message);
 	}
+	/* If memory runs out for this, the files are listed when they are needed. */
+	if (has_identity && is_read && !scan.budget.spent)
+		attempt(hand_over_listings,
+		        &(struct handover){ sink, scan.scratch, identity_of(&status), &index,
+		                            packs->at + before });
 	arena_free(work);
 	return scan.cacheable ? ARCHIVE_READ : ARCHIVE_TROUBLED;
 }

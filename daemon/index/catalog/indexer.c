@@ -299,6 +299,7 @@ static void run_update(void *context)
 	scan(indexer);
 	if (!indexer->catalog) {
 		tree->cache = NULL;
+		tree->sink = NULL;
 		arena_free(&indexer->cache_arena);
 		tree->read_anew |= !indexer->from_cache;
 	}
@@ -397,6 +398,11 @@ bool indexer_clear_cache(struct indexer *indexer, struct report *report)
 	const char *copies = arena_path(report->arena, indexer->settings.workspace->cache_folder,
 	                                INFLATED_FOLDER);
 	return remove_tree(AT_FDCWD, copies) || report_errno(report, "cannot remove %s", copies);
+}
+
+void indexer_set_first_sink(struct indexer *indexer, const struct listing_sink *sink)
+{
+	indexer->tree.sink = sink;
 }
 
 const text_list *indexer_first_roots(const struct indexer *indexer)

@@ -3,6 +3,7 @@
 #ifndef CATALOG_INDEXER_H
 #define CATALOG_INDEXER_H
 
+#include "daemon/index/archive/archive.h"
 #include "daemon/index/catalog/catalog.h"
 #include "libpack/common/workspace.h"
 
@@ -20,6 +21,8 @@ struct indexer_status {
 bool indexer_open(struct indexer **indexer, const struct workspace *workspace, bool uses_cache,
                   struct report *report);
 void indexer_free(struct indexer *indexer); /* accepts NULL */
+/* Has the first update give `sink` the files of the ZIPs that it reads. */
+void indexer_set_first_sink(struct indexer *indexer, const struct listing_sink *sink);
 /* The roots that the settings gave. Only for use before the first update. */
 const text_list *indexer_first_roots(const struct indexer *indexer);
 

@@ -36,10 +36,11 @@ static void discard(struct visit *visit)
 	free(visit->warning);
 }
 
-/* Returns whether the folder has gained or lost a child. */
-static bool take_children(struct tree *tree, struct node *node, const struct visit *visit)
+static void take_children(struct tree *tree, struct node *node, const struct visit *visit)
 {
-	bool differs = false;
+	for (uint32_t i = 0; i < visit->child_count; i++)
+		tree->changed |=
+			!visit->children[i]->parent && visit->children[i]->type == ENTRY_LINK;
 	for (uint32_t i = 0; i < node->child_count; i++)
 		node->children[i]->parent = NULL;
 	for (uint32_t i = 0; i < visit->child_count; i++)
@@ -51,21 +52,18 @@ static bool take_children(struct tree *tree, struct node *node, const struct vis
 		/* Freed last of all, so that a folder that only moved keeps its watches. */
 		child->next_dropped = tree->dropped;
 		tree->dropped = child;
-		differs = true;
 	}
-	differs |= node->child_count != visit->child_count;
 	free(node->children);
 	node->children = visit->children;
 	node->child_count = visit->child_count;
-	return differs;
 }
 
 /* Allocates nothing, so that a node is either wholly up to date or still marked. */
 static void take_visit(struct tree *tree, const struct visit *visit)
 {
 	struct node *node = visit->node;
-	if (visit->new_children && take_children(tree, node, visit))
-		tree->changed = true;
+	if (visit->new_children)
+		take_children(tree, node, visit);
 	if (visit->new_packs && (node->packs || visit->packs)) {
 		if (mod_outdates_modpack(node, visit->packs))
 			node_mark(node->parent, MARK_CONTENT);

@@ -126,7 +126,8 @@ void tree_drop(struct tree *tree, struct node *node)
 	if (tree->watcher)
 		watcher_assign(tree->watcher, node, -1);
 	tree_retire(tree, node->packs);
-	tree->changed = true;
+	tree->changed |= node->packs || node->warning || node->deferred || node->unwatched ||
+	                 node->formats_seen || node->type == ENTRY_LINK;
 	free(node->children);
 	free(node->warning);
 	free(node);

@@ -73,10 +73,11 @@ struct tree {
 	text_list skipped;               /* folders that are never entered from above */
 	struct watcher *watcher;         /* may be NULL */
 	const struct index_cache *cache; /* may be NULL */
+	const struct listing_sink *sink; /* may be NULL */
 	struct pack_set *retired;        /* replaced or gone since tree_forget_retired() */
 	struct node *dropped;
 	bool defers;    /* scans leave slow archives for deferred_read() */
-	bool changed;   /* a scan has changed packs or warnings */
+	bool changed;   /* a scan has changed more than plain folders */
 	bool read_anew; /* a scan has read something that the index cache lacks */
 };
 

@@ -390,8 +390,9 @@ static void read_archive(struct visitor *visitor, int fd, bool may_defer)
 		set_pack(visitor, &(struct info){ 0 });
 		return;
 	}
-	const enum archive_outcome outcome = archive_read_packs(
-		visitor->scratch, &visitor->place.site, fd, visit->stamp.size, may_defer, &packs);
+	const enum archive_outcome outcome =
+		archive_read_packs(visitor->scratch, &visitor->place.site, fd, visit->stamp.size,
+	                           may_defer, visitor->tree ? visitor->tree->sink : NULL, &packs);
 	visit->trusted = outcome != ARCHIVE_TROUBLED && is_settled(visitor, &visit->stamp);
 	visit->unwatched |= outcome == ARCHIVE_TROUBLED;
 	visit->new_children = true;

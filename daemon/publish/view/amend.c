@@ -15,8 +15,8 @@ struct amending {
 	/* What was listed anew, and the files that the pack had in those places. */
 	struct view_pack *listed;
 	file_list former;
-	file_list updates; /* the files that are new, differ, or were removed */
-	uint64_t files_digest;
+	file_list updates;        /* the files that are new, differ, or were removed */
+	uint64_t unlisted_digest; /* what the other files add to the revision */
 };
 
 /* ---- The files that the pack has so far ---- */
@@ -184,6 +184,11 @@ static bool list_edited(struct amending *work, const struct pack *pack, const ed
 	    !listing_gather_paths(pack, &paths, &listing, &own) || reaches_further(work, &listing))
 		return false;
 	work->listed = part_create(work->arena, &listing, work->number, NULL);
+	const struct listing no_files = { .pack = place->pack };
+	work->unlisted_digest = (place->amendment ? place->amendment : work->base)->revision -
+	                        part_create(work->arena, &no_files, 0, NULL)->revision;
+	LIST_EACH (file, &work->former)
+		work->unlisted_digest -= file_digest(*file);
 	return true;
 }
 
@@ -228,15 +233,12 @@ static void find_updates(struct amending *work)
 	map_reserve(work->arena, &listed, work->listed->files.count);
 	EACH_FILE (file, work->listed) {
 		*map_slot(work->arena, &listed, file->key, file->hash) = 0;
-		work->files_digest += file_digest(file);
 		if (!is_same_file(file, known_file(work, file->key, file->hash)))
 			LIST_ADD(work->arena, &work->updates, file);
 	}
-	LIST_EACH (file, &work->former) {
-		work->files_digest -= file_digest(*file);
+	LIST_EACH (file, &work->former)
 		if (map_get(&listed, (*file)->key, (*file)->hash) == MAP_NONE)
 			LIST_ADD(work->arena, &work->updates, removal_of(work->arena, *file));
-	}
 	LIST_SORT(&work->updates, compare_keys);
 }
 
@@ -289,12 +291,11 @@ static void commit(struct file_table *table, const struct amending *work, const 
 	struct part_place *place = &table->parts[work->number];
 	const file_list files = merge_updates(work);
 	struct view_pack *amendment = part_with_files(work->listed, &files);
-	amendment->revision += work->files_digest - part_files_digest(work->listed);
+	amendment->revision += work->unlisted_digest;
 	if (!place->amendment)
 		add_amended(table, work->number);
 	free(place->amendment);
 	place->amendment = amendment;
-	place->files_digest = work->files_digest;
 	table->fault_count -= place->faulty;
 	place->faulty = amendment->fault_code != 0;
 	table->fault_count += place->faulty;
@@ -313,8 +314,7 @@ bool part_amend(struct file_table *table, uint32_t number, const struct pack *pa
 	struct amending work = { .arena = arena_child(report->arena),
 		                 .table = table,
 		                 .number = number,
-		                 .base = (const void *)(table->mapped + place->offset),
-		                 .files_digest = place->files_digest };
+		                 .base = (const void *)(table->mapped + place->offset) };
 	if (place->amendment) {
 		work.amended.at = NEW_ARRAY(work.arena, const struct pack_entry *,
 		                            place->amendment->files.count);

@@ -8,6 +8,8 @@
 #include "libpack/os/memory_file.h"
 #include "libpack/view/format.h"
 
+#include <pthread.h>
+
 /* Where a pack's part is in a table. */
 struct part_place {
 	uint64_t offset, size;
@@ -15,7 +17,6 @@ struct part_place {
 	/* The rest is of the pack as it is now, with its amendment. */
 	bool faulty;
 	const struct pack *pack;     /* a reference */
-	uint64_t files_digest;       /* the sum of file_digest() */
 	struct view_pack *amendment; /* from malloc; NULL if the part is all there is */
 };
 
@@ -38,11 +39,33 @@ struct file_table {
 	uint64_t amendments_made;
 };
 
+#define TABLE_LABEL "packd-files"
+
+/* Parts in an image that is not sealed yet, numbered as they came. */
+struct table_draft {
+	pthread_mutex_t lock;
+	struct arena arena;
+	struct os_memory_file image;
+	LIST(struct part_place) parts;
+	uint64_t end;
+	atomic_bool failed;
+};
+
+/* ---- draft.c ---- */
+
+struct table_draft *draft_create(void); /* NULL if out of memory */
+void draft_free(void *draft);           /* accepts NULL */
+/* For a listing_sink. */
+void draft_add(void *draft, const struct listing *listing, struct arena *scratch);
+/* Whether a table of `catalog` can start with its parts. */
+bool draft_fits(const struct table_draft *draft, const struct catalog *catalog);
+
 /* ---- table.c ---- */
 
-/* Builds in table->arena, reading from disk only the packs that `previous` lacks. */
+/* Builds in table->arena, reading from disk only the packs that `previous` and `draft` lack. Either
+ * may be NULL. It takes over the image of a draft that fits. */
 bool table_build(struct file_table *table, const struct file_table *previous,
-                 const struct catalog *catalog, struct report *report);
+                 struct table_draft *draft, const struct catalog *catalog, struct report *report);
 /* The number of a pack, or of an earlier record of its lineage; or MAP_NONE. */
 uint32_t table_number(const struct file_table *table, const struct pack *pack);
 uint32_t table_lineage_number(const struct file_table *table, uint64_t lineage);
@@ -85,7 +108,6 @@ struct view_name part_describe_name(struct arena *arena, const struct pack *pack
                                     const struct offer *offer);
 /* What a file adds to its pack's revision. */
 uint64_t file_digest(const struct pack_entry *file);
-uint64_t part_files_digest(const struct view_pack *part);
 
 static inline const struct pack_entry *first_file(const struct view_pack *part)
 {
@@ -126,6 +148,8 @@ static inline uint64_t image_round_up(uint64_t size)
 
 /* Zeroed memory for writing all over: in huge pages, if it is large and the kernel has them. */
 void *random_access_memory(struct arena *arena, size_t size);
+/* Has `owner` close an image. */
+struct os_memory_file *image_own(struct arena *owner, struct os_memory_file *image);
 /* An empty image that `owner` closes, or NULL. */
 struct os_memory_file *image_create(struct arena *owner, const char *name);
 /* Maps the first `size` bytes for as long as `owner` lasts; NULL on failure. */

@@ -28,11 +28,18 @@ static void close_image(void *image)
 	os_memory_file_close(image);
 }
 
+struct os_memory_file *image_own(struct arena *owner, struct os_memory_file *image)
+{
+	struct os_memory_file *owned = NEW(owner, struct os_memory_file);
+	*owned = *image;
+	*image = (struct os_memory_file){ -1, -1 };
+	arena_defer(owner, close_image, owned);
+	return owned;
+}
+
 struct os_memory_file *image_create(struct arena *owner, const char *name)
 {
-	struct os_memory_file *image = NEW(owner, struct os_memory_file);
-	*image = (struct os_memory_file){ -1, -1 };
-	arena_defer(owner, close_image, image);
+	struct os_memory_file *image = image_own(owner, &(struct os_memory_file){ -1, -1 });
 	return os_memory_file_create(image, name) ? image : NULL;
 }
 

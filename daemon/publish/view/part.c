@@ -140,14 +140,6 @@ uint64_t file_digest(const struct pack_entry *file)
 	return hash_mix(sizes, (uint64_t)file->hash << 32 | file->check) << 1;
 }
 
-uint64_t part_files_digest(const struct view_pack *part)
-{
-	uint64_t sum = 0;
-	EACH_FILE (file, part)
-		sum += file_digest(file);
-	return sum;
-}
-
 static struct view_array add_files(struct layout *layout, const struct listing *listing,
                                    uint32_t number)
 {

@@ -7,6 +7,8 @@
 
 struct view_publisher {
 	uint64_t last_serial;
+	_Atomic(struct table_draft *) draft; /* whoever exchanges it for NULL owns it */
+	struct listing_sink sink;
 	struct file_table table;
 	uint64_t table_serial; /* 0 until there is one */
 	int order_fd;          /* -1 if there is none for this table */
@@ -30,10 +32,23 @@ struct view_publisher *view_publisher_create(void)
 	return publisher;
 }
 
+const struct listing_sink *view_publisher_start_draft(struct view_publisher *publisher)
+{
+	struct table_draft *draft = publisher->draft = draft_create();
+	publisher->sink = (struct listing_sink){ draft_add, draft };
+	return draft ? &publisher->sink : NULL;
+}
+
+void view_publisher_drop_draft(struct view_publisher *publisher)
+{
+	draft_free(atomic_exchange(&publisher->draft, NULL));
+}
+
 void view_publisher_free(struct view_publisher *publisher)
 {
 	if (!publisher)
 		return;
+	view_publisher_drop_draft(publisher);
 	arena_free(&publisher->table.arena);
 	close_quietly(publisher->order_fd);
 	close_quietly(publisher->changes.fd);
@@ -51,7 +66,10 @@ static bool build_table(struct view_publisher *publisher, const struct catalog *
 	struct file_table *next = NEW(report->arena, struct file_table);
 	arena_defer(report->arena, free_table, next);
 	next->id = publisher->last_serial + 1;
-	if (!table_build(next, publisher->table_serial ? &publisher->table : NULL, catalog, report))
+	struct table_draft *draft = atomic_exchange(&publisher->draft, NULL);
+	arena_defer(report->arena, draft_free, draft);
+	if (!table_build(next, publisher->table_serial ? &publisher->table : NULL, draft, catalog,
+	                 report))
 		return false;
 	arena_free(&publisher->table.arena);
 	publisher->table = *next;

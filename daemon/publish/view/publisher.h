@@ -2,6 +2,7 @@
 #ifndef VIEW_PUBLISHER_H
 #define VIEW_PUBLISHER_H
 
+#include "daemon/index/archive/archive.h"
 #include "daemon/order/state/snapshot.h"
 
 struct view_publisher;
@@ -13,6 +14,12 @@ struct view_image {
 
 struct view_publisher *view_publisher_create(void);         /* NULL if out of memory */
 void view_publisher_free(struct view_publisher *publisher); /* accepts NULL */
+
+/* A sink whose listings the first table need not read again; NULL if out of memory. It has to be
+ * out of use before any other call. */
+const struct listing_sink *view_publisher_start_draft(struct view_publisher *publisher);
+/* Frees those, unless a table has them. May be called while another thread publishes. */
+void view_publisher_drop_draft(struct view_publisher *publisher);
 
 /* The images of `snapshot`. Builds only what differs from the last call. */
 bool view_publish(struct view_publisher *publisher, const struct snapshot *snapshot,

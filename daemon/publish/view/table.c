@@ -102,7 +102,6 @@ static void place_part(struct table_work *work, const struct view_pack *part, ui
 	place->size = part->size;
 	place->file_count = part->files.count;
 	place->faulty = part->fault_code != 0;
-	place->files_digest = part_files_digest(part);
 	if (!image_write(work->table->image->fd, part, (size_t)part->size, place->offset) &&
 	    is_first_failure(work))
 		error_format_errno(&work->error, "cannot write the file table");
@@ -139,29 +138,35 @@ static bool in_same_file(const struct pack_site *a, const struct pack_site *b)
 	return a->disk_length == b->disk_length && memcmp(a->path, b->path, a->disk_length) == 0;
 }
 
-/* Numbers the valid packs, and puts those that are inside archives first, sorted. */
+static uint32_t add_place(struct file_table *table, struct part_place place)
+{
+	table->parts[table->count] = place;
+	pack_retain(place.pack);
+	*lineage_slot(table, place.pack->lineage) = (uint32_t)++table->count;
+	return (uint32_t)table->count - 1;
+}
+
+/* Numbers the valid packs that have no part yet, and puts those inside archives first, sorted. */
 static void plan_batches(struct table_work *work, const struct catalog *catalog,
                          struct arena *arena)
 {
-	struct file_table *table = work->table;
 	struct numbered_pack *packs = NEW_ARRAY(arena, struct numbered_pack, catalog->packs.count);
-	size_t inner = 0;
+	size_t count = 0, inner = 0;
 	for (size_t i = 0; i < catalog->packs.count; i++) {
 		const struct pack *pack = catalog->packs.at[i];
-		if (pack->invalid)
+		if (pack->invalid || table_number(work->table, pack) != MAP_NONE)
 			continue;
-		const uint32_t number = (uint32_t)table->count++;
-		table->parts[number].pack = pack_retain(pack);
-		*lineage_slot(table, pack->lineage) = number + 1;
-		size_t at = number;
+		size_t at = count++;
 		if (pack->site.path[pack->site.disk_length]) {
-			packs[number] = packs[inner];
+			packs[at] = packs[inner];
 			at = inner++;
 		}
-		packs[at] = (struct numbered_pack){ pack, number };
+		packs[at] = (struct numbered_pack){
+			pack, add_place(work->table, (struct part_place){ .pack = pack })
+		};
 	}
 	list_sort(packs, inner, sizeof *packs, compare_paths);
-	for (size_t i = 0; i < table->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (i > 0 && i < inner &&
 		    in_same_file(&packs[i].pack->site, &packs[i - 1].pack->site))
 			work->batches.at[work->batches.count - 1].count++;
@@ -199,9 +204,11 @@ static void free_places(void *places)
 }
 
 bool table_build(struct file_table *table, const struct file_table *previous,
-                 const struct catalog *catalog, struct report *report)
+                 struct table_draft *draft, const struct catalog *catalog, struct report *report)
 {
-	table->image = image_create(&table->arena, "packd-files");
+	draft = draft && draft_fits(draft, catalog) ? draft : NULL;
+	table->image = draft ? image_own(&table->arena, &draft->image)
+	                     : image_create(&table->arena, TABLE_LABEL);
 	if (!table->image)
 		return report_errno(report, "cannot create the file table");
 	table->epoch = catalog->epoch;
@@ -219,8 +226,10 @@ bool table_build(struct file_table *table, const struct file_table *previous,
 	struct table_work work = {
 		.table = table,
 		.previous = is_usable ? previous : NULL,
-		.end = sizeof(struct view_table),
+		.end = draft ? draft->end : sizeof(struct view_table),
 	};
+	for (size_t i = 0; draft && i < draft->parts.count; i++)
+		add_place(table, draft->parts.at[i]);
 	plan_batches(&work, catalog, report->arena);
 	if (!parallel_for(work.batches.count, run_batch, &work))
 		out_of_memory();
