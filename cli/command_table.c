@@ -42,6 +42,7 @@
 	X(freeze) \
 	X(verify) \
 	X(diff) \
+	X(profile) \
 	\
 	X(init) \
 	X(new) \
@@ -49,6 +50,8 @@
 	X(build) \
 	X(install) \
 	X(remove) \
+	X(restore) \
+	X(prune) \
 	\
 	X(search) \
 	X(sync) \

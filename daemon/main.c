@@ -2,6 +2,7 @@
 #include "daemon/index/archive/listing.h"
 #include "daemon/server/limits.h"
 #include "daemon/server/methods/methods.h"
+#include "daemon/server/profiles.h"
 #include "daemon/server/rpc.h"
 #include "daemon/support/log.h"
 #include "libpack/common/protocol.h"
@@ -235,6 +236,9 @@ int main(int argc, char **argv)
 	}
 	if (server.workspace.temporary && server.workspace.home)
 		remove_tree(AT_FDCWD, server.workspace.home);
+	if (claim_holds(&server.claim, &server.workspace) && !server.engine.links_path[0] &&
+	    profile_is_unsaved(&server.workspace))
+		profile_discard(&server.workspace);
 	close_quietly(server.claim.lock);
 	server_close(&server);
 	workspace_free(&server.workspace);

@@ -10,5 +10,5 @@ const struct command remove_command = {
 	.operands = { { .label = "SPEC", .type = VALUE_PACK, .param = "specs", .many = true } },
 	.flags = { { &flag_dry_run, NULL } },
 	.layout = LAYOUT_PATHS("paths"),
-	.afterwards = "moved to the trash; packctl install takes a pack back from there",
+	.afterwards = "moved to the trash; packctl restore ID brings a pack back",
 };

@@ -217,12 +217,17 @@ static void put_first(cJSON *params, const char *key, const char *first, const c
 		put_text(params, key, require_utf8(folder));
 }
 
-cJSON *agent_params(const struct invocation *call, cJSON *params)
+void put_cache_folder(cJSON *params)
 {
-	put_text(params, "agent", require_utf8(agent.socket));
 	put_first(params, "cache", under("PACK_CACHE", ""),
 	          under("XDG_CACHE_HOME", "packd/downloads"),
 	          under("HOME", ".cache/packd/downloads"));
+}
+
+cJSON *agent_params(const struct invocation *call, cJSON *params)
+{
+	put_text(params, "agent", require_utf8(agent.socket));
+	put_cache_folder(params);
 	put_first(params, "seen", under("PACK_HOME", "repositories"),
 	          under("XDG_STATE_HOME", "packd/repositories"),
 	          under("HOME", ".local/state/packd/repositories"));

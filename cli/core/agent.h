@@ -11,6 +11,8 @@ void agent_start(const char *key_file);
 /* Adds the params that name the agent, the folders for the cache and the heads seen, and that of
  * --offline. */
 cJSON *agent_params(const struct invocation *call, cJSON *params);
+/* Only the one for the cache, which needs no agent. */
+void put_cache_folder(cJSON *params);
 /* The line of a key's .pub file. Only ssh-keygen ever reads a private key. */
 const char *public_key_of(const char *key_file);
 

@@ -165,12 +165,30 @@ static void offer_from_view(struct completion *completion, pack_client *client,
 	pack_view_release(view);
 }
 
+static void offer_rows(const struct completion *completion, const cJSON *rows, const char *key)
+{
+	const cJSON *row;
+	cJSON_ArrayForEach (row, rows)
+		offer(completion, member_text(row, key), "");
+}
+
 static void offer_live(struct completion *completion, enum value_type type)
 {
 	pack_client *client =
 		enter_folders(&completion->call) ? NULL : session_try(&completion->call, 0, NULL);
 	if (!client)
 		return;
+	if (type == VALUE_TRASHED) {
+		offer_rows(completion,
+		           member(session_call_optional(client, "restore", NULL), "packs"), "id");
+		return;
+	}
+	if (type == VALUE_PROFILE) {
+		offer_rows(completion,
+		           member(session_call_optional(client, "profile_list", NULL), "profiles"),
+		           "name");
+		return;
+	}
 	if (type == VALUE_ENTRY || type == VALUE_MODULE) {
 		offer_from_view(completion, client, type);
 		return;

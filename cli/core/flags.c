@@ -23,7 +23,7 @@ const struct flag flag_config = {
 
 const struct flag flag_profile = {
 	.name = "--profile",
-	.value = { .label = "NAME", .type = VALUE_TEXT },
+	.value = { .label = "NAME", .type = VALUE_PROFILE },
 	.help = "use a separate load order for the same packs",
 };
 

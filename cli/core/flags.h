@@ -12,8 +12,10 @@ enum value_type {
 	VALUE_PACK,   /* an id, or a spec, which may name an alias */
 	VALUE_LOADED, /* the id of a pack in the order */
 	VALUE_DISABLED,
-	VALUE_NAME, /* an id, alias or asset */
-	VALUE_LINK, /* a name under /packs now */
+	VALUE_NAME,    /* an id, alias or asset */
+	VALUE_LINK,    /* a name under /packs now */
+	VALUE_TRASHED, /* a spec of a pack in the trash, or its path */
+	VALUE_PROFILE,
 	VALUE_MODULE,
 	VALUE_ENTRY,   /* a path among the files of the loaded packs */
 	VALUE_COMMAND, /* one of packctl's */

@@ -117,7 +117,7 @@ static void put_value(cJSON *params, const struct value *value, const char *word
 		return;
 	if (value->type == VALUE_PATH || value->type == VALUE_FOLDER ||
 	    (value->type == VALUE_TARGET && looks_like_path(word)) ||
-	    (value->type == VALUE_PACK && strchr(word, '/')))
+	    ((value->type == VALUE_PACK || value->type == VALUE_TRASHED) && strchr(word, '/')))
 		word = absolute_path(word);
 	if (value->type == VALUE_NONE)
 		put(params, value->param, cJSON_CreateTrue());

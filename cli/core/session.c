@@ -5,6 +5,8 @@
 #include "cli/support/json.h"
 #include "libpack/common/protocol.h"
 
+#include <stdlib.h>
+
 static pack_client *early_client; /* until the command takes it */
 
 static pack_options options_of(const struct invocation *call)
@@ -51,12 +53,25 @@ pack_client *session_open_early(const struct invocation *call)
 	return early_client = session_try(call, 0, NULL);
 }
 
+static void mention_unknown_profile(const struct invocation *call, pack_client *client)
+{
+	if (!flag_value(call, &flag_profile) && !getenv("PACK_PROFILE"))
+		return;
+	const char *unknown =
+		member_text(session_call_optional(client, "profile", NULL), "unknown");
+	if (*unknown)
+		notice("%s\n  its order is empty, and a first change makes it\n  try: packctl "
+		       "profile list",
+		       unknown);
+}
+
 pack_client *session_open(const struct invocation *call)
 {
 	pack_error error;
 	pack_client *client = session_try(call, 0, &error);
 	if (!client)
 		fail_with(&error);
+	mention_unknown_profile(call, client);
 	return client;
 }
 

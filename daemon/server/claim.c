@@ -28,15 +28,24 @@ static bool take_lock(struct claim *claim, const struct workspace *workspace, co
 	const int64_t deadline = clock_ms() + PATIENCE_MS;
 	for (int pause_ms = 1;; pause_ms += pause_ms < LONGEST_PAUSE_MS) {
 		struct stat status;
-		if (!make_folders(workspace->state_folder, 0700))
+		const bool has_folder = make_folders(workspace->state_folder, 0700);
+		const int fd = has_folder
+		                       ? open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)
+		                       : -1;
+		/* The packd of an unsaved profile removes the lock and its folder as it ends. */
+		if (fd < 0 && errno == ENOENT && pause_ms < LONGEST_PAUSE_MS)
+			continue;
+		if (!has_folder)
 			return error_errno(error, "cannot create %s", workspace->state_folder);
-		const int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 		if (fd < 0)
 			return error_errno(error, "cannot open %s", path);
 		if (flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0) {
-			claim->lock = fd;
 			claim->lock_stamp = stamp_of(&status);
-			return true;
+			if (is_at(&claim->lock_stamp, path)) {
+				claim->lock = fd;
+				return true;
+			}
+			errno = EWOULDBLOCK;
 		}
 		close_quietly(fd);
 		if (errno != EWOULDBLOCK && errno != EINTR)

@@ -3,6 +3,7 @@
 
 #include "daemon/server/listener.h"
 #include "daemon/server/observers.h"
+#include "daemon/server/profiles.h"
 #include "daemon/server/rpc.h"
 #include "daemon/support/log.h"
 #include "libpack/os/clock.h"
@@ -150,13 +151,20 @@ static void finish(struct server *server)
 	}
 }
 
+bool server_is_transient(const struct server *server)
+{
+	return server->lifetime >= LIFETIME_TRANSIENT ||
+	       (server->lifetime == LIFETIME_LASTING && !server->engine.links_path[0] &&
+	        profile_is_unsaved(&server->workspace));
+}
+
 bool server_run(struct server *server, int starter, pack_error *error)
 {
 	bool ok = true;
 	if (starter >= 0)
 		listener_admit(server, starter);
 	while (ok && !server->is_stopping &&
-	       (server->connection_count || server->lifetime < LIFETIME_TRANSIENT))
+	       (server->connection_count || !server_is_transient(server)))
 		ok = turn(server, error);
 	finish(server);
 	return ok;

@@ -45,6 +45,8 @@ struct server {
 		.claim = { .lock = -1, .listener = -1 }, .uses_cache = true, .loop = LOOP_INITIAL \
 	}
 
+/* Whether it ends with its last client. */
+bool server_is_transient(const struct server *server);
 /* Call server_close() either way. */
 bool server_open(struct server *server, pack_error *error);
 /* Serves until packd is to stop, and then finishes what is under way. Takes over `starter`, the

@@ -303,3 +303,20 @@ void effects_describe(const struct snapshot *snapshot, const struct root_change 
 	tell_not_loaded(&effects, &effects.installed);
 	tell_absent_requirements(&effects, &effects.installed);
 }
+
+void root_change_add(struct arena *arena, struct root_change *change, const pack_array *packs,
+                     const char *path, unsigned root)
+{
+	map_add(arena, &change->removed, path);
+	LIST_EACH (pack, packs) {
+		const size_t old_length = strlen(packs->at[0]->site.path), length = strlen(path);
+		struct pack_site site = (*pack)->site;
+		site.path = arena_printf(arena, "%s%s", path, site.path + old_length);
+		site.disk_length = length;
+		site.parent_length =
+			site.parent_length ? site.parent_length - old_length + length : 0;
+		site.root = root;
+		LIST_ADD(arena, &change->added,
+		         arena_own_pack(arena, pack_create(arena, &site, &(*pack)->info)));
+	}
+}

@@ -10,6 +10,10 @@ struct root_change {
 	pack_array added;   /* at the paths that they will have; nested ones too */
 };
 
+/* Adds the records that the catalog will have once the first of `packs`, which holds the others,
+ * is at `path`. */
+void root_change_add(struct arena *arena, struct root_change *change, const pack_array *packs,
+                     const char *path, unsigned root);
 void effects_describe(const struct snapshot *snapshot, const struct root_change *change,
                       struct messages *messages);
 

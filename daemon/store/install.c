@@ -137,25 +137,6 @@ static void note_replaced(struct install *install, const char *path, const char 
 	                path, trashed);
 }
 
-/* The records that the catalog will have, once the staged ZIP is at `path`. */
-static void predict_packs(struct install *install, const struct staged_pack *item, const char *path)
-{
-	struct arena *arena = install->arena;
-	const size_t staged_length = strlen(item->zip->path), length = strlen(path);
-	map_add(arena, &install->change.removed, path);
-	LIST_EACH (pack, &item->packs) {
-		struct pack_site site = (*pack)->site;
-		site.path = arena_printf(arena, "%s%s", path, site.path + staged_length);
-		site.disk_length = length;
-		site.parent_length =
-			site.parent_length ? site.parent_length - staged_length + length : 0;
-		while (install->catalog->config.roots.at[site.root] != install->root)
-			site.root++;
-		LIST_ADD(arena, &install->change.added,
-		         arena_own_pack(arena, pack_create(arena, &site, &(*pack)->info)));
-	}
-}
-
 static bool plan_placement(struct install *install, const struct staged_pack *item,
                            struct arena *scratch)
 {
@@ -174,7 +155,10 @@ static bool plan_placement(struct install *install, const struct staged_pack *it
 	if (config_excludes(&install->catalog->config, scratch, item->name))
 		messages_printf(notes, "excluded", "%s will not be listed: packd.conf excludes it",
 		                path);
-	predict_packs(install, item, path);
+	unsigned root = 0;
+	while (install->catalog->config.roots.at[root] != install->root)
+		root++;
+	root_change_add(install->arena, &install->change, &item->packs, path, root);
 	return true;
 }
 
@@ -221,7 +205,8 @@ bool store_install(const struct store *store, const struct install_request *requ
                    text_list *paths, struct report *report)
 {
 	struct install install = { report->arena, store->snapshot->catalog,
-		                   .moves.report = report };
+		                   .moves = { .report = report,
+		                              .receipts_folder = store->receipts } };
 	install.batch.state_folder = store->state_folder;
 	install.root = first_writable_root(&install.catalog->config, report);
 	if (!install.root || !stage_files(&install, request, report))

@@ -25,6 +25,15 @@ bool moves_lock(struct moves *moves, const char *root)
 	return true;
 }
 
+bool moves_lock_all(struct moves *moves, text_list *roots)
+{
+	LIST_SORT(roots, compare_texts);
+	LIST_EACH (root, roots)
+		if ((root == roots->at || root[-1] != *root) && !moves_lock(moves, *root))
+			return false;
+	return true;
+}
+
 static bool is_taken(const struct moves *moves, const char *path)
 {
 	struct stat status;
@@ -54,8 +63,18 @@ void moves_folder(struct moves *moves, const char *path)
 		add_step(moves, (struct disk_step){ .kind = DISK_FOLDER, .from = "", .to = path });
 }
 
-static const char *plan_trash_place(struct moves *moves, const char *root, const char *path)
+static void add_receipt(struct moves *moves, enum receipt_kind kind, const struct stat *status,
+                        const char *path)
 {
+	if (moves->receipts_folder && *path_name(path) != '.')
+		LIST_ADD(moves->report->arena, &moves->receipts,
+		         (struct receipt){ kind, stamp_of(status), path });
+}
+
+static const char *plan_trash_place(struct moves *moves, const char *root, const char *path,
+                                    const struct stat *status)
+{
+	add_receipt(moves, RECEIPT_TRASHED, status, path);
 	struct arena *arena = moves->report->arena;
 	for (unsigned number = 1;; number++) {
 		const char *folder = trash_folder(arena, root, number);
@@ -71,10 +90,33 @@ bool moves_trash(struct moves *moves, const char *root, const char *path, const 
 	struct stat status;
 	if (lstat(path, &status) != 0)
 		return report_errno(moves->report, "cannot move %s", path);
-	*trashed = plan_trash_place(moves, root, path);
+	*trashed = plan_trash_place(moves, root, path, &status);
 	add_step(moves,
 	         (struct disk_step){ DISK_MOVE, path, *trashed, .moved = stamp_of(&status) });
 	return true;
+}
+
+static void plan_arrival(struct moves *moves, const char *root, struct disk_step arrival,
+                         const char **trashed)
+{
+	const char *path = arrival.to;
+	const struct stamp stamp = arrival.moved;
+	struct stat status;
+	*trashed = NULL;
+	if (lstat(path, &status) != 0) {
+		add_step(moves, arrival);
+		return;
+	}
+	/* The new file is swapped with the old one atomically, by way of a hidden name. */
+	struct arena *arena = moves->report->arena;
+	const char *hidden = arena_printf(arena, "%s/.packd-swap-%" PRIx64,
+	                                  path_parent(arena, path), stamp.inode);
+	*trashed = plan_trash_place(moves, root, path, &status);
+	arrival.to = hidden;
+	add_step(moves, arrival);
+	add_step(moves, (struct disk_step){ DISK_EXCHANGE, hidden, path, .moved = stamp });
+	add_step(moves,
+	         (struct disk_step){ DISK_MOVE, hidden, *trashed, .moved = stamp_of(&status) });
 }
 
 bool moves_place(struct moves *moves, const char *root, const struct staged *staged,
@@ -85,25 +127,24 @@ bool moves_place(struct moves *moves, const char *root, const struct staged *sta
 		return staged_fail(staged, moves->report);
 	const struct stamp stamp = stamp_of(&status);
 	/* A folder cannot be linked, but has a hidden name to move from and back to. */
-	struct disk_step arrival =
+	const struct disk_step arrival =
 		S_ISDIR(status.st_mode)
 			? (struct disk_step){ DISK_MOVE, staged->path, path, .moved = stamp }
 			: (struct disk_step){ DISK_LINK, "", path, stamp, .staged = staged };
-	*trashed = NULL;
-	if (lstat(path, &status) != 0) {
-		add_step(moves, arrival);
-		return true;
-	}
-	/* The new file is swapped with the old one atomically, by way of a hidden name. */
-	struct arena *arena = moves->report->arena;
-	const char *hidden = arena_printf(arena, "%s/.packd-swap-%" PRIx64,
-	                                  path_parent(arena, path), stamp.inode);
-	*trashed = plan_trash_place(moves, root, path);
-	arrival.to = hidden;
-	add_step(moves, arrival);
-	add_step(moves, (struct disk_step){ DISK_EXCHANGE, hidden, path, .moved = stamp });
-	add_step(moves,
-	         (struct disk_step){ DISK_MOVE, hidden, *trashed, .moved = stamp_of(&status) });
+	add_receipt(moves, RECEIPT_INSTALLED, &status, path);
+	plan_arrival(moves, root, arrival, trashed);
+	return true;
+}
+
+bool moves_bring(struct moves *moves, const char *root, const char *from, const char *path,
+                 const char **trashed)
+{
+	struct stat status;
+	if (lstat(from, &status) != 0)
+		return report_errno(moves->report, "cannot move %s", from);
+	plan_arrival(moves, root,
+	             (struct disk_step){ DISK_MOVE, from, path, .moved = stamp_of(&status) },
+	             trashed);
 	return true;
 }
 
@@ -116,6 +157,8 @@ bool moves_finish(struct moves *moves, const char *state_folder, bool dry_run,
 	const text_list folded = messages_fold(notes, FOLD_MANY);
 	LIST_EACH (note, &folded)
 		LIST_ADD(report->arena, &notices, *note);
+	if (!dry_run)
+		receipts_write(report->arena, moves->receipts_folder, &moves->receipts);
 	if (!dry_run && !moves_commit(moves, state_folder))
 		return false;
 	report->notices = notices;

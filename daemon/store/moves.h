@@ -5,6 +5,7 @@
 #ifndef STORE_MOVES_H
 #define STORE_MOVES_H
 
+#include "daemon/store/receipts.h"
 #include "daemon/store/staged.h"
 #include "daemon/support/map.h"
 #include "daemon/support/repeats.h"
@@ -30,6 +31,8 @@ struct disk_step {
 /* Start with { .report = ... }. Planning changes nothing on disk. */
 struct moves {
 	struct report *report;
+	const char *receipts_folder; /* NULL to write none */
+	receipt_list receipts;
 	LIST(struct disk_step) steps;
 	struct map planned; /* the paths that steps will make, folded in case the disk does so */
 	struct map touched; /* the folders that they change */
@@ -37,8 +40,10 @@ struct moves {
 };
 
 /* Waits until no other thread or packd changes `root`, and keeps them out while the report's arena
- * lasts. Lock several in byte order. */
+ * lasts. */
 bool moves_lock(struct moves *moves, const char *root);
+/* The same for several, which it sorts so that no two callers wait for each other. */
+bool moves_lock_all(struct moves *moves, text_list *roots);
 /* Plans to make the folder `path`, unless it is there. */
 void moves_folder(struct moves *moves, const char *path);
 /* Plans to move `path` into the trash of `root`. *trashed gets its place there. */
@@ -46,6 +51,9 @@ bool moves_trash(struct moves *moves, const char *root, const char *path, const 
 /* Plans to put `staged` at `path`. *trashed gets the place of what is there now, or NULL. */
 bool moves_place(struct moves *moves, const char *root, const struct staged *staged,
                  const char *path, const char **trashed);
+/* The same for the file or folder at `from`. */
+bool moves_bring(struct moves *moves, const char *root, const char *from, const char *path,
+                 const char **trashed);
 /* Takes the steps, durably. */
 bool moves_commit(struct moves *moves, const char *state_folder);
 /* The same unless it is a dry run. If all went well, adds `notes` to the report's notices. */

@@ -131,11 +131,7 @@ static bool lock_roots(const struct catalog *catalog, const pack_array *packs, s
 	text_list roots = { 0 };
 	LIST_EACH (pack, packs)
 		LIST_ADD(moves->report->arena, &roots, root_of(catalog, *pack));
-	LIST_SORT(&roots, compare_texts);
-	LIST_EACH (root, &roots)
-		if ((root == roots.at || root[-1] != *root) && !moves_lock(moves, *root))
-			return false;
-	return true;
+	return moves_lock_all(moves, &roots);
 }
 
 bool store_remove(const struct store *store, const struct remove_request *request, text_list *paths,
@@ -149,7 +145,7 @@ bool store_remove(const struct store *store, const struct remove_request *reques
 	LIST_EACH (spec, &request->specs)
 		if (!choose(store->snapshot, *spec, &chosen, report))
 			return false;
-	struct moves moves = { .report = report };
+	struct moves moves = { .report = report, .receipts_folder = store->receipts };
 	if (!lock_roots(catalog, &chosen, &moves))
 		return false;
 	struct root_change change = { 0 };

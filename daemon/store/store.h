@@ -11,6 +11,7 @@
 struct store {
 	const struct snapshot *snapshot; /* the roots, their packs, and which are loaded */
 	const char *state_folder;        /* for the journal */
+	const char *receipts;            /* their folder */
 };
 
 struct install_request {
@@ -31,6 +32,44 @@ struct remove_request {
 /* Moves packs to the trash of their roots. *paths gets where each one is there. */
 bool store_remove(const struct store *store, const struct remove_request *request, text_list *paths,
                   struct report *report);
+
+struct trash_item {
+	const char *path, *origin; /* in the trash, and in the root */
+	unsigned root;
+	int64_t removed_ns; /* since 1970; 0 for one that is only now going there */
+	struct name id;
+	const char *version_text;
+	struct version version;
+	pack_array packs; /* itself and those nested in it; none if it cannot be read */
+};
+
+typedef LIST(struct trash_item) trash_list;
+
+/* Earliest first. */
+bool store_list_trash(const struct store *store, trash_list *items, struct report *report);
+/* Moves the latest item that each spec or path names back to where it was. */
+bool store_restore(const struct store *store, const struct remove_request *request,
+                   trash_list *restored, struct report *report);
+
+struct used_version {
+	const char *id, *version;
+};
+
+typedef LIST(struct used_version) version_list;
+
+struct prune_request {
+	version_list used; /* beside those in a packs.lock */
+	const char
+		*folder; /* may have one, like those of packd.conf and above each root; or NULL */
+	bool dry_run;
+};
+
+/* Moves to the trash each unused copy that packd installed, if there is a newer version. */
+bool store_prune(const struct store *store, const struct prune_request *request, trash_list *pruned,
+                 struct report *report);
+/* Adds the paths of the items. This one may stop half way, with each item whole or gone. */
+bool store_empty_trash(const struct store *store, bool dry_run, text_list *deleted,
+                       struct report *report);
 
 struct new_request {
 	const char *id;

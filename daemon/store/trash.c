@@ -1,5 +1,6 @@
 #include "daemon/store/trash.h"
 
+#include "daemon/index/catalog/folder.h"
 #include "daemon/index/catalog/scan.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/store/paths.h"
@@ -12,21 +13,49 @@ const char *trash_folder(struct arena *arena, const char *root, unsigned number)
 	return number == 1 ? trash : arena_printf(arena, "%s/%u", trash, number);
 }
 
+static bool is_level(const struct entry *entry)
+{
+	return entry->type == ENTRY_FOLDER && !entry->name[strspn(entry->name, "0123456789")];
+}
+
+text_list trash_paths(struct arena *arena, const char *root)
+{
+	text_list paths = { 0 }, folders = { 0 };
+	LIST_ADD(arena, &folders, trash_folder(arena, root, 1));
+	for (size_t i = 0; i < folders.count; i++) {
+		const entry_list entries = folder_entries(arena, folders.at[i]);
+		LIST_EACH (entry, &entries) {
+			const char *path = arena_path(arena, folders.at[i], entry->name);
+			text_list *list = i == 0 && is_level(entry) ? &folders : &paths;
+			LIST_ADD(arena, list, path);
+		}
+	}
+	return paths;
+}
+
+pack_array trash_scan(struct arena *arena, const char *path, unsigned formats)
+{
+	struct report report = { .arena = arena_child(arena) };
+	pack_array found = { 0 }, packs = { 0 };
+	const char *name = path_name(path);
+	if (is_pack_name(name, strlen(name)) ? scan_pack(path, name, &found, &report)
+	                                     : scan_mod(path, NULL, formats, &found, report.arena))
+		LIST_EACH (pack, &found)
+			LIST_ADD(arena, &packs, arena_own_pack(arena, pack_retain(*pack)));
+	arena_free(report.arena);
+	return packs;
+}
+
 static bool has_copy(struct arena *scratch, const char *path, unsigned formats,
                      const struct member *member)
 {
-	pack_array packs = { 0 };
+	const pack_array packs = trash_scan(scratch, path, formats);
 	bool found = false;
-	const char *name = path_name(path);
-	if (is_pack_name(name, strlen(name))
-	            ? scan_pack(path, name, &packs, &(struct report){ .arena = scratch })
-	            : scan_mod(path, NULL, formats, &packs, scratch))
-		LIST_EACH (pack, &packs)
-			found |= !(*pack)->invalid &&
-			         (name_same(&(*pack)->id, &member->id) ||
-			          ((*pack)->site.format &&
-			           (*pack)->site.format->shape != SHAPE_FOLDER)) &&
-			         strcmp((*pack)->version_text, member->version) == 0;
+	LIST_EACH (pack, &packs)
+		found |= !(*pack)->invalid &&
+		         (name_same(&(*pack)->id, &member->id) ||
+		          ((*pack)->site.format && (*pack)->site.format->shape != SHAPE_FOLDER)) &&
+		         strcmp((*pack)->version_text, member->version) == 0;
 	arena_reset(scratch);
 	return found;
 }

@@ -7,6 +7,10 @@
 
 /* The folder for the packs that are the `number`th of their name, from 1. */
 const char *trash_folder(struct arena *arena, const char *root, unsigned number);
+/* What is in a root's trash, in no order. */
+text_list trash_paths(struct arena *arena, const char *root);
+/* The pack at one of those paths, and those nested in it; none if it is no pack. */
+pack_array trash_scan(struct arena *arena, const char *path, unsigned formats);
 
 struct trashed {
 	const char *path;     /* in the trash; NULL if none was found */

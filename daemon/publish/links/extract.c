@@ -1,5 +1,6 @@
 #include "daemon/publish/links/extract.h"
 
+#include "daemon/index/catalog/folder.h"
 #include "daemon/publish/links/unpack.h"
 #include "daemon/publish/links/unpack_cache.h"
 #include "daemon/support/sha256.h"
@@ -187,4 +188,12 @@ void extract_prune(const struct extraction *work, const struct catalog *catalog)
 			         (struct unpacked){ .folder = archive_place(arena, "", pack) });
 	}
 	unpack_cache_prune(work->folder, &used, arena);
+}
+
+void extract_clear(const char *folder, bool dry_run, text_list *cleared, struct arena *arena)
+{
+	if (folder_entries(arena, folder).count)
+		LIST_ADD(arena, cleared, folder);
+	if (!dry_run)
+		unpack_cache_prune(folder, &(struct unpacked_set){ 0 }, arena);
 }

@@ -5,6 +5,8 @@
 
 #include "daemon/order/state/snapshot.h"
 
+#define EXTRACTED_NAME "extracted" /* in the cache folder */
+
 /* Start with `folder` and `report`. */
 struct extraction {
 	const char *folder; /* where copies go; made if need be, and may be used again */
@@ -25,5 +27,7 @@ bool extract_files(struct extraction *work, const struct pack *pack, const text_
 bool extract_links(struct extraction *work, const struct snapshot *snapshot, const char *place);
 /* If copies were added, removes those of archives that have changed or gone. */
 void extract_prune(const struct extraction *work, const struct catalog *catalog);
+/* Removes all the copies in `folder`, and adds that to `cleared` if it had any. */
+void extract_clear(const char *folder, bool dry_run, text_list *cleared, struct arena *arena);
 
 #endif

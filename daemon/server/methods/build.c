@@ -1,9 +1,10 @@
+#include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 #include "daemon/store/store.h"
 
 static bool run_build(struct request *request)
 {
-	const struct store store = { request->snapshot, request->workspace->state_folder };
+	const struct store store = store_of(request);
 	const struct build_request build = { param_text(request, "folder"),
 		                             param_text(request, "output"),
 		                             param_text(request, "into"),

@@ -2,6 +2,10 @@
 
 #include "daemon/inspect/lock/list_state.h"
 #include "daemon/order/order.h"
+#include "daemon/server/profiles.h"
+#include "daemon/store/receipts.h"
+
+#include <time.h>
 
 static const char *pack_state(const struct snapshot *snapshot, const struct pack *pack)
 {
@@ -96,4 +100,21 @@ bool param_order(struct request *request, struct state *order)
 			&request->report, PACK_ERROR_USAGE,
 			"order takes specs or a list, not both\n  try: add the specs to the list");
 	return param_list_state(request, order);
+}
+
+void describe_time(struct request *request, uint64_t seconds)
+{
+	const time_t moment = (time_t)seconds;
+	struct tm parts;
+	char text[40] = "";
+	if (!gmtime_r(&moment, &parts) || !strftime(text, sizeof text, "%FT%TZ", &parts))
+		text[0] = '\0';
+	json_text(request->result, "time", text);
+}
+
+struct store store_of(const struct request *request)
+{
+	const char *home = profiles_home(request->arena, request->workspace);
+	return (struct store){ request->snapshot, request->workspace->state_folder,
+		               arena_path(request->arena, home, RECEIPTS_FOLDER) };
 }

@@ -3,6 +3,7 @@
 #define METHODS_DESCRIBE_H
 
 #include "daemon/server/request.h"
+#include "daemon/store/store.h"
 
 /* Adds id, version, state, title and path to the open object. */
 void describe_pack(struct request *request, const struct pack *pack);
@@ -21,5 +22,8 @@ const char *param_glob(struct request *request);
 bool param_list_state(struct request *request, struct state *state);
 /* The same for the param "specs" or "list"; with neither, the present order. */
 bool param_order(struct request *request, struct state *order);
+/* The member "time", in UTC. */
+void describe_time(struct request *request, uint64_t seconds);
+struct store store_of(const struct request *request);
 
 #endif

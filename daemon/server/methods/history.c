@@ -1,17 +1,6 @@
 #include "daemon/engine/history.h"
+#include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
-
-#include <time.h>
-
-static void add_time(struct buffer *out, uint64_t seconds)
-{
-	const time_t moment = (time_t)seconds;
-	struct tm parts;
-	char text[40] = "";
-	if (!gmtime_r(&moment, &parts) || !strftime(text, sizeof text, "%FT%TZ", &parts))
-		text[0] = '\0';
-	json_text(out, "time", text);
-}
 
 static bool run_history(struct request *request)
 {
@@ -23,7 +12,7 @@ static bool run_history(struct request *request)
 	LIST_EACH (entry, &history) {
 		json_object(out, NULL);
 		json_integer(out, "number", (int64_t)entry->number);
-		add_time(out, entry->time);
+		describe_time(request, entry->time);
 		json_text(out, "command", entry->command);
 		json_integer(out, "added", (int64_t)entry->added);
 		json_integer(out, "dropped", (int64_t)entry->dropped);

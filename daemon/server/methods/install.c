@@ -1,9 +1,10 @@
+#include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 #include "daemon/store/store.h"
 
 static bool run_install(struct request *request)
 {
-	const struct store store = { request->snapshot, request->workspace->state_folder };
+	const struct store store = store_of(request);
 	const struct install_request install = { param_texts(request, "files"),
 		                                 param_text(request, "id"),
 		                                 param_flag(request, "dry_run") };

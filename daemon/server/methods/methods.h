@@ -10,7 +10,9 @@ extern const struct method method_load, method_unload, method_move, method_apply
 extern const struct method method_undo, method_history, method_hold, method_release;
 extern const struct method method_environment, method_real_packs, method_real_files,
 	method_real_links;
-extern const struct method method_bisect;
+extern const struct method method_bisect, method_restore, method_prune;
+extern const struct method method_profile, method_profile_list, method_profile_copy,
+	method_profile_remove;
 extern const struct method method_disable, method_enable;
 extern const struct method method_expand, method_info_files, method_clash_rules;
 extern const struct method method_why, method_graph;

@@ -55,7 +55,7 @@ static bool begin_extraction(struct request *request, struct extraction *work)
 	*work = (struct extraction){
 		.folder = into ? into
 		               : arena_path(request->arena, request->workspace->cache_folder,
-		                            "extracted"),
+		                            EXTRACTED_NAME),
 		.report = &request->report,
 		.is_shared = !into,
 	};

@@ -1,5 +1,6 @@
 #include "daemon/server/methods/repo_job.h"
 
+#include "daemon/server/methods/describe.h"
 #include "daemon/store/paths.h"
 
 #include <unistd.h>
@@ -26,6 +27,7 @@ struct repo_job *param_job(struct request *request)
 		param_folder(request, "cache", workspace->cache_folder, "downloads"),
 		param_folder(request, "seen", workspace->state_folder, "repositories"),
 		workspace->state_folder,
+		store_of(request).receipts,
 		request->snapshot->catalog->config.formats,
 		param_flag(request, "offline"),
 		.dry_run = param_flag(request, "dry_run")

@@ -42,8 +42,7 @@ static bool run_hello(struct request *request)
 	json_integer(request->result, "protocol", PROTOCOL_VERSION);
 	json_text(request->result, "version", PACK_VERSION);
 	json_integer(request->result, "pid", getpid());
-	json_bool(request->result, "transient",
-	          request->call->server->lifetime >= LIFETIME_TRANSIENT);
+	json_bool(request->result, "transient", server_is_transient(request->call->server));
 	return true;
 }
 
@@ -71,7 +70,7 @@ static bool run_bye(struct request *request)
 	for (const struct connection *each = server->connections; each; each = each->next)
 		is_last &= each == leaving || each->closed || each->hung_up || each->leaving;
 	leaving->leaving = true;
-	server->is_stopping |= is_last && server->lifetime >= LIFETIME_TRANSIENT;
+	server->is_stopping |= is_last && server_is_transient(server);
 	if (leaving->holder.is_added && !server->is_stopping)
 		request->sequel = &sequel;
 	engine_remove_holder(request->engine, &leaving->holder);

@@ -1,5 +1,6 @@
 #include "daemon/store/repository/download.h"
 
+#include "daemon/index/catalog/folder.h"
 #include "daemon/index/pack/name.h"
 #include "daemon/store/entries.h"
 #include "daemon/store/paths.h"
@@ -21,6 +22,32 @@ enum { BLOCK_SIZE = 1 << 16 };
 const char *cache_path(const struct repo_job *job, const char *hash, const char *suffix)
 {
 	return arena_printf(job->report->arena, "%s/files/%s%s", job->cache, hash, suffix);
+}
+
+/* Readers have their files open, and writers have claimed theirs. PACK_CACHE may name a folder that
+ * has other things too. */
+void download_cache_clear(const struct repo_job *job, text_list *cleared)
+{
+	struct arena *arena = job->report->arena, *scratch = arena_child(arena);
+	const char *folder = arena_path(arena, job->cache, "files");
+	const entry_list entries = folder_entries(arena, folder);
+	bool had_any = false;
+	LIST_EACH (entry, &entries) {
+		const char *path = arena_path(scratch, folder, entry->name);
+		const char *suffix = entry->name + strcspn(entry->name, ".");
+		const bool is_partial =
+			strcmp(suffix, ".part") == 0 || strcmp(suffix, ".delta") == 0;
+		if (is_digest(arena_slice(scratch, entry->name, (size_t)(suffix - entry->name))) &&
+		    (!is_partial || file_claim(scratch, path))) {
+			had_any = true;
+			if (!job->dry_run && unlink(path) != 0 && errno != ENOENT)
+				report_notice(job->report, "cannot delete %s: %s", path,
+				              strerror(errno));
+		}
+		arena_reset(scratch);
+	}
+	if (had_any)
+		LIST_ADD(arena, cleared, folder);
 }
 
 /* Hashes and copies in one pass, so that what was checked is what is used. A file that is not the

@@ -29,6 +29,8 @@ typedef LIST(struct download) download_list;
 
 /* Where the cache keeps the file. Whatever is there is hashed again before each use. */
 const char *cache_path(const struct repo_job *job, const char *hash, const char *suffix);
+/* Removes its files, but for those that a job is writing. Adds the folder if it had any. */
+void download_cache_clear(const struct repo_job *job, text_list *cleared);
 /* A file that cannot be had does not fail this, but has no `path`. */
 bool downloads_run(struct repo_job *job, const download_list *downloads, const char *task);
 /* Downloads a file that is in no repository, and gives a path that ends in its name. `hash` may be

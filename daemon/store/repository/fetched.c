@@ -276,9 +276,13 @@ bool fetched_install(struct repo_job *job, const struct owners *owners, const re
                      struct fetch_outcome *outcome)
 {
 	struct arena *arena = job->report->arena;
-	struct install install = {
-		job, arena, owners, files, .moves.report = job->report, .notes.arena = arena
-	};
+	struct install install = { job,
+		                   arena,
+		                   owners,
+		                   files,
+		                   .moves = { .report = job->report,
+		                              .receipts_folder = job->receipts },
+		                   .notes.arena = arena };
 	if (!files->count)
 		return true;
 	if (!(install.root = first_writable_root(&owners->catalog->config, job->report)))

@@ -11,6 +11,7 @@ struct repo_job {
 	const char *agent;
 	const char *cache, *seen_folder; /* folders, which need not exist */
 	const char *state_folder;        /* the workspace's */
+	const char *receipts;            /* their folder */
 	unsigned formats;                /* that it reads */
 	bool offline, dry_run;
 

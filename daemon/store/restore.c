@@ -1,0 +1,224 @@
+/* Listing the trash, and taking packs out of it. */
+#include "daemon/index/formats/formats.h"
+#include "daemon/order/explain/wording.h"
+#include "daemon/order/order.h"
+#include "daemon/store/effects.h"
+#include "daemon/store/moves.h"
+#include "daemon/store/paths.h"
+#include "daemon/store/root_contents.h"
+#include "daemon/store/store.h"
+#include "daemon/store/trash.h"
+
+#include <string.h>
+
+/* ---- Listing ---- */
+
+static bool is_folder(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Where it was, unless that is not known, or the folders above that are gone. */
+static const char *origin_of(struct arena *arena, const struct store *store, const char *root,
+                             const char *path)
+{
+	const char *was = receipt_read(arena, store->receipts, RECEIPT_TRASHED, path);
+	const size_t length = strlen(root);
+	return was && strncmp(was, root, length) == 0 && was[length] == '/' &&
+	                       is_folder(path_parent(arena, path_parent(arena, was)))
+	               ? was
+	               : arena_path(arena, root, path_name(path));
+}
+
+static void add_item(const struct store *store, unsigned root, const char *path, trash_list *items,
+                     struct arena *arena)
+{
+	const struct config *config = &store->snapshot->catalog->config;
+	struct stat status;
+	if (lstat(path, &status) != 0)
+		return;
+	struct trash_item item = { .path = path,
+		                   .origin = origin_of(arena, store, config->roots.at[root], path),
+		                   .root = root,
+		                   .removed_ns = stamp_of(&status).changed_ns,
+		                   .packs = trash_scan(arena, path, ALL_FORMATS) };
+	/* A link may lead nowhere from here. */
+	const char *name = path_name(path), *version = file_name_version(arena, name);
+	item.id = item.packs.count ? item.packs.at[0]->id
+	                           : name_of(arena, name_prefix(arena, NULL, name));
+	item.version_text = item.packs.count ? item.packs.at[0]->version_text
+	                    : version        ? version
+	                                     : "0";
+	version_parse_loosely(item.version_text, &item.version);
+	LIST_ADD(arena, items, item);
+}
+
+/* Renames that are made together may have one time. */
+static int compare_items(const void *a, const void *b)
+{
+	const struct trash_item *x = a, *y = b;
+	int order = (x->removed_ns > y->removed_ns) - (x->removed_ns < y->removed_ns);
+	order = order ? order : strcmp(x->id.key, y->id.key);
+	order = order ? order : version_compare(&x->version, &y->version);
+	order = order ? order : (int)strlen(x->path) - (int)strlen(y->path);
+	return order ? order : strcmp(x->path, y->path);
+}
+
+bool store_list_trash(const struct store *store, trash_list *items, struct report *report)
+{
+	const text_list *roots = &store->snapshot->catalog->config.roots;
+	*items = (trash_list){ 0 };
+	for (unsigned root = 0; root < roots->count; root++) {
+		const text_list paths = trash_paths(report->arena, roots->at[root]);
+		for (size_t i = 0; i < paths.count; i++) {
+			if (!report_progress(report, "reading the trash", i, paths.count))
+				return false;
+			add_item(store, root, paths.at[i], items, report->arena);
+		}
+	}
+	LIST_SORT(items, compare_items);
+	return true;
+}
+
+/* ---- Choosing ---- */
+
+static bool spec_names(const struct spec *spec, const struct name *id,
+                       const struct version *version)
+{
+	for (const struct term *term = spec->terms; term < spec->terms + spec->count; term++)
+		if ((name_same(&term->word, id) || (term->stem.text && name_same(&term->stem, id) &&
+		                                    bounds_allow(term->exact, 1, version))) &&
+		    bounds_allow(term->bounds, term->bound_count, version))
+			return true;
+	return false;
+}
+
+static bool item_matches(const struct trash_item *item, const struct spec *spec)
+{
+	bool matches = spec_names(spec, &item->id, &item->version);
+	LIST_EACH (pack, &item->packs)
+		matches |= spec_names(spec, &(*pack)->id, &(*pack)->version);
+	return matches;
+}
+
+/* The latest that a spec or a path names; NULL with the report failed. */
+static const struct trash_item *choose(const struct catalog *catalog, const trash_list *items,
+                                       const char *text, struct messages *notes,
+                                       struct report *report)
+{
+	const bool is_path = *text == '/';
+	const struct trash_item *chosen = NULL;
+	struct spec spec;
+	size_t count = 0;
+	if (!is_path && !spec_read(catalog, text, &spec, report))
+		return NULL;
+	LIST_EACH (item, items) {
+		if (is_path ? strcmp(item->path, text) != 0 : !item_matches(item, &spec))
+			continue;
+		chosen = item;
+		count++;
+	}
+	if (!chosen)
+		report_format(report, PACK_ERROR_REFUSED,
+		              "%s is not in the trash\n  try: packctl restore, which lists what is",
+		              text);
+	else if (count > 1)
+		messages_printf(notes, "several",
+		                "the trash has %zu copies of %s: this is the latest, of version %s",
+		                count, text, chosen->version_text);
+	return chosen;
+}
+
+/* ---- Moving ---- */
+
+struct restore {
+	const struct catalog *catalog;
+	struct moves moves;
+	struct root_change change;
+	struct messages notes;
+};
+
+static bool check_room(const struct restore *restore, const struct trash_item *item)
+{
+	struct report *report = restore->moves.report;
+	const struct root_contents contents = { report->arena, .catalog = restore->catalog };
+	struct stat status;
+	if (map_has(&restore->moves.planned, name_of(report->arena, item->origin).key))
+		return report_fail(report, PACK_ERROR_REFUSED,
+		                   "two of them would go to %s\n  try: restoring only one",
+		                   item->origin);
+	if (lstat(item->origin, &status) != 0)
+		return true;
+	const struct pack *there = root_pack_at(&contents, item->origin);
+	return (there && name_same(&there->id, &item->id)) ||
+	       report_fail(report, PACK_ERROR_REFUSED,
+	                   "cannot restore %s: something else is at %s\n  try: packctl install %s",
+	                   item->id.text, item->origin, shell_word(report->arena, item->path));
+}
+
+static void note_replaced(struct restore *restore, const char *path, const char *trashed)
+{
+	map_add(restore->notes.arena, &restore->change.removed, path);
+	messages_printf(&restore->notes, "replaced", "the copy that was at %s goes to %s", path,
+	                trashed);
+}
+
+/* As in an install, no other copy of the version stays to hide it. */
+static bool plan_item(struct restore *restore, const struct trash_item *item)
+{
+	struct arena *arena = restore->notes.arena;
+	const char *root = restore->catalog->config.roots.at[item->root], *trashed;
+	if (!check_room(restore, item))
+		return false;
+	moves_folder(&restore->moves, path_parent(arena, item->origin));
+	if (!moves_bring(&restore->moves, root, item->path, item->origin, &trashed))
+		return false;
+	if (trashed)
+		note_replaced(restore, item->origin, trashed);
+	root_change_add(arena, &restore->change, &item->packs, item->origin, item->root);
+	const struct pack_run copies = catalog_copies(restore->catalog, &item->id);
+	for (size_t i = 0; i < copies.count; i++) {
+		const struct pack_site *site = &copies.at[i]->site;
+		if (site->root != item->root || site->depth || site->format ||
+		    strcmp(site->path, root) == 0 ||
+		    version_compare(&copies.at[i]->version, &item->version) != 0 ||
+		    map_has(&restore->change.removed, site->path))
+			continue;
+		if (!moves_trash(&restore->moves, root, site->path, &trashed))
+			return false;
+		note_replaced(restore, site->path, trashed);
+	}
+	return true;
+}
+
+bool store_restore(const struct store *store, const struct remove_request *request,
+                   trash_list *restored, struct report *report)
+{
+	struct arena *arena = report->arena;
+	struct restore restore = { store->snapshot->catalog,
+		                   { .report = report, .receipts_folder = store->receipts },
+		                   .notes.arena = arena };
+	trash_list items;
+	text_list roots = { 0 };
+	struct map chosen = { 0 };
+	*restored = (trash_list){ 0 };
+	if (!store_list_trash(store, &items, report))
+		return false;
+	LIST_EACH (spec, &request->specs) {
+		const struct trash_item *item =
+			choose(restore.catalog, &items, *spec, &restore.notes, report);
+		if (!item)
+			return false;
+		if (map_add(arena, &chosen, item->path))
+			LIST_ADD(arena, restored, *item);
+		LIST_ADD(arena, &roots, restore.catalog->config.roots.at[item->root]);
+	}
+	if (!moves_lock_all(&restore.moves, &roots))
+		return false;
+	LIST_EACH (item, restored)
+		if (!plan_item(&restore, item))
+			return false;
+	effects_describe(store->snapshot, &restore.change, &restore.notes);
+	return moves_finish(&restore.moves, store->state_folder, request->dry_run, &restore.notes);
+}
