@@ -43,7 +43,7 @@ const struct command profile_command = {
 	.details =
 		"A profile is made by its first change, or by copy [FROM] TO; without FROM, that "
 		"copies the present order. remove NAME deletes an order and its history, and no "
-	        "pack.",
+		"pack.",
 	.examples = { "profile list", "profile copy before-update",
 	              "profile copy survival creative", "profile remove creative" },
 	.mistaken_for = "profiles",

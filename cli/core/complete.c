@@ -165,7 +165,7 @@ static void offer_from_view(struct completion *completion, pack_client *client,
 	pack_view_release(view);
 }
 
-static void offer_rows(const struct completion *completion, const cJSON *rows, const char *key)
+static void offer_rows(struct completion *completion, const cJSON *rows, const char *key)
 {
 	const cJSON *row;
 	cJSON_ArrayForEach (row, rows)

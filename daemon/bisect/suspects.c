@@ -44,11 +44,8 @@ struct state bisect_state(struct arena *arena, const struct state *saved, const 
 	for (size_t i = 0; i < saved->members.count; i++)
 		kept[i] = suspects[i] == '0' || set[i] == '1';
 	const struct state part = state_keep(arena, saved, kept);
-	const struct state step = state_copy(arena, &part, 0);
+	struct state step = state_copy(arena, &part, 0);
 	/* A dependency may be tried without its users, and every member needs a reason. */
-	const bool *reached = state_reach(arena, &step, NULL);
-	for (size_t i = 0; i < step.members.count; i++)
-		if (!reached[i])
-			step.members.at[i].wants = wants_of_id(arena, &step.members.at[i].id);
+	state_want_unreached(arena, &step);
 	return step;
 }

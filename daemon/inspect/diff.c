@@ -57,6 +57,7 @@ static bool read_order(struct diff *diff, const struct catalog *catalog, struct 
 	                         : !resolve_list(catalog, &diff->current, order->file,
 	                                         &order->state, diff->report))
 		return false;
+	order->state = state_enabled(diff->arena, &order->state);
 	order->members = index_state(diff->arena, NULL, &order->state);
 	return true;
 }

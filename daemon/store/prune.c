@@ -157,7 +157,7 @@ static bool empty_root(const struct store *store, const char *root, bool dry_run
 		if (!delete_item(*path, hidden))
 			return report_errno(report, "cannot delete %s", *path);
 	}
-	if (!dry_run && !remove_tree(AT_FDCWD, trash))
+	if (!dry_run && !remove_tree(AT_FDCWD, trash) && errno != EBUSY)
 		return report_errno(report, "cannot delete %s", trash);
 	arena_free(locking.arena);
 	return true;

@@ -127,10 +127,18 @@ def test_by_hand_across_restarts(mods):
 def test_other_changes_are_refused_meanwhile(mods):
     write_files(mods.top, {"list": "t.a\n"})
     mods.run("bisect", "start")
-    for words in ("load t.h", "unload t.h", "move t.h --first", "apply list", "undo", "remove t.h", "bisect start"):
+    for words in ("load t.h", "unload t.h", "move t.h --first", "apply list", "undo", "remove t.h", "bisect start",
+                  "disable t.a", "enable t.h"):
         assert "try: packctl bisect reset" in mods.run(*words.split(), status=3).stderr, words
     assert "a bisect is in progress" in mods.run("order").stderr
     assert mods.lines("run", "t.h", "--", "echo", "{ids}") == ["t.a t.b t.c t.d t.h"]
+
+
+def test_disabled_packs_are_left_alone(mods):
+    mods.run("disable", "--cascade", "t.b")
+    before = saved(mods)
+    assert mods.lines("bisect", "run", *game("has t.g")) == ["t.g"]
+    assert not {"t.b", "t.f"} & {id for step in runs(mods) for id in step} and saved(mods) == before
 
 
 def test_a_run_goes_on_from_verdicts_by_hand_and_an_abort_keeps_them(mods):

@@ -3,6 +3,7 @@
 Only the last line, which starts the game, is added to: flags that keep it off the screen and off the network.
 """
 import contextlib
+import json
 import os
 import re
 import shlex
@@ -70,13 +71,17 @@ def play(ws, line, flags, *until, wrapper=()):
     return output
 
 
-def luanti_mods_started(ws, line):
+def loopback_settings():
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
+    return (f"bind_address = 127.0.0.1\nport = {port}\nipv6_server = false\nserver_announce = false\n"
+            "default_game = minetest\n")
+
+
+def luanti_mods_started(ws, line):
     write_files(ws.folder, {
-        "test.conf": f"bind_address = 127.0.0.1\nport = {port}\nipv6_server = false\nserver_announce = false\n"
-                     "default_game = minetest\n",
+        "test.conf": loopback_settings(),
         "world/worldmods/probe/init.lua":
             'minetest.after(0, function() minetest.log("action", "MODS " .. table.concat(minetest.get_modnames(), " "))'
             " end)"})
@@ -117,6 +122,13 @@ def debian_mods():
     return mods
 
 
+def load_debians_mods(player):
+    left_out = ("pycraft", "skyblock")  # one opens a socket, and the other takes away recipes that others change
+    ids = {Path(pack["path"]): pack["id"] for pack in player.json("list", cwd=player.folder)["packs"]}
+    wanted = [ids[path] for path in (LUANTI / "mods").iterdir() if path.name not in left_out]
+    player.run("load", *wanted, cwd=player.folder)
+
+
 def test_all_of_debians_luanti_mods_list_and_over_a_hundred_start(player):
     line = prepare(player, recipe("## Luanti"), loaded=False)
     mods = debian_mods()
@@ -124,12 +136,29 @@ def test_all_of_debians_luanti_mods_list_and_over_a_hundred_start(player):
     for name, rules in mods.items():
         info = player.json("info", name, cwd=player.folder)
         assert (info["requires"], info["loadAfter"]) == rules, name
-    left_out = ("pycraft", "skyblock")  # one opens a socket, and the other takes away recipes that others change
-    ids = {Path(pack["path"]): pack["id"] for pack in player.json("list", cwd=player.folder)["packs"]}
-    wanted = [ids[path] for path in (LUANTI / "mods").iterdir() if path.name not in left_out]
-    player.run("load", *wanted, cwd=player.folder)
+    load_debians_mods(player)
     linked = set(os.listdir(player.folder / "world/worldmods"))
     assert len(linked & set(mods)) > 100 and linked <= luanti_mods_started(player, line)
+
+
+def test_bisect_finds_the_mod_that_crashes_luanti(player):
+    """The server is told to stop once it runs, so that no verdict depends on how fast it starts."""
+    prepare(player, recipe("## Luanti"), loaded=False)
+    write_files(player.folder, {
+        "test.conf": loopback_settings(),
+        "mods/crasher/mod.conf": "name = crasher\ndepends = pipeworks\n",
+        "mods/crasher/init.lua": "minetest.register_node(pipeworks.no_such_table.name, {})",
+        "world/worldmods/probe/init.lua": "minetest.after(0, minetest.request_shutdown)"})
+    player.run("load", "crasher", cwd=player.folder)
+    load_debians_mods(player)
+    order, world = player.lines("order", cwd=player.folder), sorted((player.folder / "world").iterdir())
+    script = "\n".join(recipe("world for each run:", "docs/long-lists.md"))
+    script = script.replace("--timeout 10", f"--json --timeout {HUNG}").replace("--world", "--config test.conf --world")
+    done = player.execute("sh", "-ec", script, cwd=player.folder, timeout=4 * HUNG, errors="replace")
+    result = json.loads(done.stdout)
+    assert (result["culprits"], result["other_cause"]) == (["crasher"], False), done.stderr[-3000:]
+    assert len(order) > 100 and result["runs"] <= 13 and "listening on 127.0.0.1:" in done.stderr
+    assert (order, world) == (player.lines("order", cwd=player.folder), sorted((player.folder / "world").iterdir()))
 
 
 @with_and_without

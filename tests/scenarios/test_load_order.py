@@ -287,5 +287,8 @@ def test_diff_compares_one_file_with_the_saved_order(ws):
     assert ws.rows("diff", "list") == ws.rows("diff", "packs.lock") == []
     ws.run("load", "t.b")
     assert ws.rows("diff", "list") == ws.rows("diff", "packs.lock") == [["added", "t.b", "", "0"]]
+    ws.run("disable", "t.b")
+    assert ws.rows("diff", "list") == ws.rows("diff", "packs.lock") == []
+    ws.run("undo")
     (pack / "x").write_text("2")
     assert [row[:2] for row in ws.rows("diff", "packs.lock")] == [["switched", "t.a"], ["added", "t.b"]]
