@@ -53,13 +53,22 @@ pack_client *session_open_early(const struct invocation *call)
 	return early_client = session_try(call, 0, NULL);
 }
 
+/* A run that names its own packs does, where there is no profile that could have been meant. */
+static bool wants_empty_order(const struct invocation *call, pack_client *client)
+{
+	return call->program && call->operand_count &&
+	       call->command->operands[0].type == VALUE_PACK &&
+	       !cJSON_GetArraySize(
+		       member(session_call_optional(client, "profile_list", NULL), "profiles"));
+}
+
 static void mention_unknown_profile(const struct invocation *call, pack_client *client)
 {
 	if (!flag_value(call, &flag_profile) && !getenv("PACK_PROFILE"))
 		return;
 	const char *unknown =
 		member_text(session_call_optional(client, "profile", NULL), "unknown");
-	if (*unknown)
+	if (*unknown && !wants_empty_order(call, client))
 		notice("%s\n  its order is empty, and a first change makes it\n  try: packctl "
 		       "profile list",
 		       unknown);
