@@ -83,7 +83,7 @@ bool store_list_trash(const struct store *store, trash_list *items, struct repor
 
 /* ---- Choosing ---- */
 
-static bool spec_names(const struct spec *spec, const struct name *id,
+static bool spec_fits(const struct spec *spec, const struct name *id,
                        const struct version *version)
 {
 	for (const struct term *term = spec->terms; term < spec->terms + spec->count; term++)
@@ -96,9 +96,9 @@ static bool spec_names(const struct spec *spec, const struct name *id,
 
 static bool item_matches(const struct trash_item *item, const struct spec *spec)
 {
-	bool matches = spec_names(spec, &item->id, &item->version);
+	bool matches = spec_fits(spec, &item->id, &item->version);
 	LIST_EACH (pack, &item->packs)
-		matches |= spec_names(spec, &(*pack)->id, &(*pack)->version);
+		matches |= spec_fits(spec, &(*pack)->id, &(*pack)->version);
 	return matches;
 }
 

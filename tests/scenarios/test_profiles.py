@@ -73,7 +73,8 @@ def test_commands_that_race_in_a_profile_that_does_not_exist_all_work(game):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("kinds, action", [(DISK, FAIL_ONCE), (DISK, FAIL_FROM), (DISK, KILL), (OWN_ALLOCATE, FAIL_ONCE)])
+@pytest.mark.parametrize("kinds, action",
+                         [(DISK, FAIL_ONCE), (DISK, FAIL_FROM), (DISK, KILL), (OWN_ALLOCATE, FAIL_ONCE)])
 @pytest.mark.parametrize("method, back", [("profile_copy", "profile_remove"), ("profile_remove", "profile_copy")])
 def test_a_profile_is_whole_or_absent(ws, kinds, action, method, back):
     packd, folder = FaultyPackd(ws), ws.home / "profiles/editor"

@@ -143,8 +143,10 @@ def test_emptying_the_trash_follows_no_link(ws):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("kinds, action", [(DISK, FAIL_ONCE), (DISK, FAIL_FROM), (DISK, KILL), (OWN_ALLOCATE, FAIL_ONCE)])
-@pytest.mark.parametrize("method, params", [("prune", {}), ("restore", {"specs": ["t.b", "t.c"]}), ("prune", {"trash": True})],
+@pytest.mark.parametrize("kinds, action",
+                         [(DISK, FAIL_ONCE), (DISK, FAIL_FROM), (DISK, KILL), (OWN_ALLOCATE, FAIL_ONCE)])
+@pytest.mark.parametrize("method, params",
+                         [("prune", {}), ("restore", {"specs": ["t.b", "t.c"]}), ("prune", {"trash": True})],
                          ids=["prune", "restore", "empty"])
 def test_faults_leave_every_pack_whole(ws, kinds, action, method, params):
     packd = FaultyPackd(ws)

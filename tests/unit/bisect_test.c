@@ -93,14 +93,15 @@ static char *closure(const struct game *game, char *set)
 static void expect_least(struct game *game, size_t most_runs)
 {
 	const struct bisect_result result = bisect(game);
-	char set[2 * PACKS];
+	char set[PACKS + 1];
 	bool is_right = result.outcome == BISECT_FOUND && game->runs <= most_runs &&
-	                fails(game, closure(game, strcpy(set, result.culprits))) &&
+	                fails(game, closure(game, memcpy(set, result.culprits, sizeof set))) &&
 	                !strcmp(set, result.set);
 	for (size_t i = 0; is_right && result.culprits[i]; i++) {
 		if (result.culprits[i] == '0')
 			continue;
-		strcpy(set, result.set)[i] = '0';
+		memcpy(set, result.set, sizeof set);
+		set[i] = '0';
 		is_right = !fails(game, set);
 	}
 	if (!is_right)
