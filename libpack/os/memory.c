@@ -24,6 +24,8 @@ void os_keep_spare_heap(void)
 	/* Left alone, glibc derives both from the largest block that happens to have been freed. */
 	mallopt(M_MMAP_THRESHOLD, 4 << 20);
 	mallopt(M_TRIM_THRESHOLD, 32 << 20);
+	/* A thread's heap would otherwise grow by a system call for each page. */
+	mallopt(M_TOP_PAD, 2 << 20);
 #endif
 }
 

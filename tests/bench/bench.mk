@@ -1,6 +1,6 @@
 # The benchmark. See docs/performance.md.
 
-BENCH_OBJECTS := $(filter-out %/empty.o %/parse_json.o,$(call objects,tests/bench))
+BENCH_OBJECTS := $(filter-out %/empty.o %/parse_json.o,$(call objects,tests/bench)) $(BUILD)/obj/libpack/os/memory.o
 
 $(BUILD)/bench/measure: $(BENCH_OBJECTS) $(BUILD)/libpack.so
 	@mkdir -p $(@D)

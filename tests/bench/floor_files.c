@@ -1,6 +1,7 @@
 /* What files in ZIPs cost with nothing on top: a bare hash table, exact in letter case; every ZIP
  * kept open; pread, libdeflate and a CRC. It trusts its input. */
 #include "libpack/common/hash.h"
+#include "libpack/os/memory.h"
 #include "tests/bench/measure.h"
 
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 
 enum {
 	BUFFER_SIZE = 1 << 20,
+	HUGE_PAGE = 2 << 20,
 	END_RECORD_SIZE = 22,
 	FILES_PER_ZIP = 201,
 	NAME_ROOM = 32,
@@ -100,14 +102,29 @@ static const void *read_whole(const char *path, size_t *size)
 	return libdeflate_crc32(0, unpacked, entry->size) == entry->crc ? unpacked : NULL;
 }
 
-static void index_all(void)
+static void *plain_memory(size_t size)
+{
+	return calloc(1, size);
+}
+
+/* Page faults would otherwise be half of the time of a start. */
+static void *huge_pages(size_t size)
+{
+	char *memory = calloc(1, size + 2 * (size_t)HUGE_PAGE);
+	REQUIRE(memory);
+	memory += -(uintptr_t)memory % HUGE_PAGE;
+	os_advise_huge_pages(memory, (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE);
+	return memory;
+}
+
+static void index_all(void *(*allocate)(size_t size))
 {
 	const size_t files = ids.count * FILES_PER_ZIP;
 	for (mask = 1; mask < 2 * files;)
 		mask = mask * 2 + 1;
-	entries = calloc(files + 1, sizeof *entries);
-	names = calloc(files + 1, NAME_ROOM);
-	slots = calloc(mask + 1, sizeof *slots);
+	entries = allocate((files + 1) * sizeof *entries);
+	names = allocate((files + 1) * NAME_ROOM);
+	slots = allocate((mask + 1) * sizeof *slots);
 	zips = calloc(ids.count + 1, sizeof *zips);
 	inflater = libdeflate_alloc_decompressor();
 	REQUIRE(entries && names && slots && zips && inflater);
@@ -115,14 +132,15 @@ static void index_all(void)
 		index_zip(pack);
 }
 
-/* From nothing to a first lookup, on one core. It reads no Info, and has no order to solve or save. */
+/* From nothing to a first lookup, on one core. It reads no Info, and has no order to solve or save.
+ */
 void floor_index(char **arguments)
 {
 	(void)arguments;
 	ids = read_lines("ids.txt");
 	const struct lines paths = read_lines("paths.txt");
 	const double start = now_ns();
-	index_all();
+	index_all(huge_pages);
 	REQUIRE(lookup(paths.at[0]));
 	print_figure("ms", (now_ns() - start) / 1e6);
 }
@@ -131,6 +149,6 @@ void floor_files(char **arguments)
 {
 	(void)arguments;
 	ids = read_lines("ids.txt");
-	index_all();
+	index_all(plain_memory);
 	measure_files(&(struct file_source){ lookup, pack_number, read_whole, SIZE_MAX });
 }

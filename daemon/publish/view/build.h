@@ -47,6 +47,7 @@ struct table_draft {
 	struct arena arena;
 	struct os_memory_file image;
 	LIST(struct part_place) parts;
+	struct buffer block; /* the last of them, not yet written */
 	uint64_t end;
 	atomic_bool failed;
 };
@@ -57,8 +58,8 @@ struct table_draft *draft_create(void); /* NULL if out of memory */
 void draft_free(void *draft);           /* accepts NULL */
 /* For a listing_sink. */
 void draft_add(void *draft, const struct listing *listing, struct arena *scratch);
-/* Whether a table of `catalog` can start with its parts. */
-bool draft_fits(const struct table_draft *draft, const struct catalog *catalog);
+/* Writes the last parts. False if a table of `catalog` cannot start with them. */
+bool draft_finish(struct table_draft *draft, const struct catalog *catalog);
 
 /* ---- table.c ---- */
 
@@ -106,8 +107,16 @@ void part_renumber(struct view_pack *part, uint32_t number);
 /* The record of an offer or, for NULL, of the id, less its texts. */
 struct view_name part_describe_name(struct arena *arena, const struct pack *pack,
                                     const struct offer *offer);
-/* What a file adds to its pack's revision. */
-uint64_t file_digest(const struct pack_entry *file);
+
+/* What a file adds to its pack's revision. A sum lets files come in any order and change one by
+ * one. Each is even, so that the revision stays odd. */
+static inline uint64_t file_digest(const struct pack_entry *file)
+{
+	const uint64_t size = file->size << 1 | !(file->flags & VIEW_EXECUTABLE);
+	return hash_mix(hash_mix(hash_mix(0, file->detail), size),
+	                (uint64_t)file->hash << 32 | file->check)
+	       << 1;
+}
 
 static inline const struct pack_entry *first_file(const struct view_pack *part)
 {
@@ -127,11 +136,9 @@ static inline const struct pack_entry *next_file(const struct pack_entry *file)
 
 /* ---- paths.c ---- */
 
-/* Appends the hash table of paths to the parts, which end at header->header.size. */
-bool paths_append(const struct file_table *table, struct view_table *header, struct report *report);
-/* The same where `parts` has the bytes of the image so far. */
-bool paths_append_from(const struct file_table *table, const void *parts, struct view_table *header,
-                       struct report *report);
+/* Appends the hash table of paths to the image, whose bytes so far are also at `parts`. */
+bool paths_append(const struct file_table *table, const void *parts, struct view_table *header,
+                  struct report *report);
 
 /* ---- order.c ---- */
 

@@ -116,7 +116,7 @@ bool changes_write(struct os_memory_file *image, const struct file_table *table,
 	}
 	if (!image_write(image->fd, bytes, (size_t)start->size, 0))
 		return report_errno(report, "cannot write the view's changes");
-	return paths_append_from(&changes, bytes, &header.table, report) &&
+	return paths_append(&changes, bytes, &header.table, report) &&
 	       ((image_append(image->fd, start, refs, count * sizeof *refs,
 	                      &header.table.packs.at) &&
 	         image_append(image->fd, start, table->amended, count * sizeof *table->amended,

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* The kernel lets one thread write to a file at a time. With blocks, the others seldom wait. */
+enum { BLOCK_SIZE = 128 << 10 };
+
 struct table_draft *draft_create(void)
 {
 	struct table_draft *draft = malloc(sizeof *draft);
@@ -22,6 +25,7 @@ void draft_free(void *context)
 	LIST_EACH (place, &draft->parts)
 		pack_release(place->pack);
 	os_memory_file_close(&draft->image);
+	buffer_free(&draft->block);
 	arena_free(&draft->arena);
 	pthread_mutex_destroy(&draft->lock);
 	free(draft);
@@ -29,21 +33,41 @@ void draft_free(void *context)
 
 struct addition {
 	struct table_draft *draft;
-	struct part_place place;
-	uint32_t number;
+	const struct pack *pack;
+	struct view_pack *part;
+	struct buffer block; /* if this part has filled one */
+	uint64_t end;        /* of that */
 };
 
-static void reserve_place(void *context)
+static void append_part(void *context)
 {
 	struct addition *addition = context;
 	struct table_draft *draft = addition->draft;
+	struct view_pack *part = addition->part;
+	part_renumber(part, (uint32_t)draft->parts.count);
+	LIST_ADD(&draft->arena, &draft->parts,
+	         (struct part_place){ .offset = draft->end,
+	                              .size = part->size,
+	                              .file_count = part->files.count,
+	                              .pack = addition->pack });
+	pack_retain(addition->pack);
 	if (draft->image.fd < 0 && !os_memory_file_create(&draft->image, TABLE_LABEL))
 		draft->failed = true;
-	addition->number = (uint32_t)draft->parts.count;
-	addition->place.offset = draft->end;
-	LIST_ADD(&draft->arena, &draft->parts, addition->place);
-	pack_retain(addition->place.pack);
-	draft->end += addition->place.size;
+	buffer_add(&draft->block, part, (size_t)part->size);
+	addition->end = draft->end += part->size;
+	if (draft->block.length >= BLOCK_SIZE) {
+		addition->block = draft->block;
+		draft->block = (struct buffer){ 0 };
+		buffer_reserve(&draft->block, 2 * (size_t)BLOCK_SIZE);
+	}
+}
+
+static void write_block(struct table_draft *draft, struct buffer *block, uint64_t end)
+{
+	if (draft->failed || block->failed ||
+	    !image_write(draft->image.fd, block->data, block->length, end - block->length))
+		draft->failed = true;
+	buffer_free(block);
 }
 
 void draft_add(void *context, const struct listing *listing, struct arena *scratch)
@@ -51,17 +75,12 @@ void draft_add(void *context, const struct listing *listing, struct arena *scrat
 	struct table_draft *draft = context;
 	if (draft->failed)
 		return;
-	struct view_pack *part = part_create(scratch, listing, 0, NULL);
-	struct addition addition = {
-		draft,
-		{ .size = part->size, .file_count = part->files.count, .pack = listing->pack },
-		0
-	};
-	run_locked(&draft->lock, reserve_place, &addition);
-	part_renumber(part, addition.number);
-	if (draft->failed ||
-	    !image_write(draft->image.fd, part, (size_t)part->size, addition.place.offset))
-		draft->failed = true;
+	struct addition addition = { .draft = draft,
+		                     .pack = listing->pack,
+		                     .part = part_create(scratch, listing, 0, NULL) };
+	run_locked(&draft->lock, append_part, &addition);
+	if (addition.block.length)
+		write_block(draft, &addition.block, addition.end);
 }
 
 static bool has_record(const struct catalog *catalog, const struct pack *pack)
@@ -70,10 +89,11 @@ static bool has_record(const struct catalog *catalog, const struct pack *pack)
 	       bsearch(&pack, catalog->packs.at, catalog->packs.count, sizeof pack, compare_packs);
 }
 
-bool draft_fits(const struct table_draft *draft, const struct catalog *catalog)
+bool draft_finish(struct table_draft *draft, const struct catalog *catalog)
 {
 	LIST_EACH (place, &draft->parts)
 		if (!has_record(catalog, place->pack))
 			return false;
+	write_block(draft, &draft->block, draft->end);
 	return draft->parts.count && !draft->failed && !catalog->epoch;
 }

@@ -131,15 +131,6 @@ static void fill_file(struct pack_entry *entry, const struct listed_file *file, 
 	}
 }
 
-/* These are summed, because files come in any order and change one by one. Each is even, so that a
- * revision stays odd. */
-uint64_t file_digest(const struct pack_entry *file)
-{
-	const uint64_t sizes = hash_mix(hash_mix(0, file->detail),
-	                                file->size << 1 | !(file->flags & VIEW_EXECUTABLE));
-	return hash_mix(sizes, (uint64_t)file->hash << 32 | file->check) << 1;
-}
-
 static struct view_array add_files(struct layout *layout, const struct listing *listing,
                                    uint32_t number)
 {

@@ -175,8 +175,8 @@ static bool append_owners(struct path_builder *builder, int fd, struct view_tabl
 	return image_append(fd, &header->header, bytes, units * VIEW_UNIT, &placed);
 }
 
-bool paths_append_from(const struct file_table *table, const void *parts, struct view_table *header,
-                       struct report *report)
+bool paths_append(const struct file_table *table, const void *parts, struct view_table *header,
+                  struct report *report)
 {
 	_Static_assert(sizeof(union slot) == sizeof(struct view_slot), "written as view_slots");
 	struct arena *arena = arena_child(report->arena);
@@ -191,16 +191,6 @@ bool paths_append_from(const struct file_table *table, const void *parts, struct
 	         image_append(table->image->fd, &header->header, builder->slots,
 	                      builder->slot_count * sizeof *builder->slots, &header->slots.at)) ||
 		report_errno(report, "cannot write the file table");
-	arena_free(arena);
-	return ok;
-}
-
-bool paths_append(const struct file_table *table, struct view_table *header, struct report *report)
-{
-	struct arena *arena = arena_child(report->arena);
-	const char *parts = image_map(arena, table->image->fd, (size_t)header->header.size);
-	const bool ok = parts ? paths_append_from(table, parts, header, report)
-	                      : report_errno(report, "cannot map the file table");
 	arena_free(arena);
 	return ok;
 }

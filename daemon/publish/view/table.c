@@ -185,7 +185,11 @@ static bool finish_table(struct file_table *table, uint64_t end, struct report *
 		header.fault_count += table->parts[i].faulty;
 	}
 	table->fault_count = header.fault_count;
-	const bool ok = paths_append(table, &header, report) &&
+	/* Unmapping takes a while, and so is left to the report's arena. */
+	const char *parts = image_map(report->arena, table->image->fd, (size_t)end);
+	if (!parts)
+		return report_errno(report, "cannot map the file table");
+	const bool ok = paths_append(table, parts, &header, report) &&
 	                ((image_append(table->image->fd, &header.header, refs,
 	                               table->count * sizeof *refs, &header.packs.at) &&
 	                  image_finish(table->image, &header.header, sizeof header)) ||
@@ -206,7 +210,7 @@ static void free_places(void *places)
 bool table_build(struct file_table *table, const struct file_table *previous,
                  struct table_draft *draft, const struct catalog *catalog, struct report *report)
 {
-	draft = draft && draft_fits(draft, catalog) ? draft : NULL;
+	draft = draft && draft_finish(draft, catalog) ? draft : NULL;
 	table->image = draft ? image_own(&table->arena, &draft->image)
 	                     : image_create(&table->arena, TABLE_LABEL);
 	if (!table->image)
