@@ -18,6 +18,7 @@ const struct command restore_command = {
 		"trash. Nothing is loaded.",
 	.examples = { "restore", "restore org.example.maps", "restore org.example.maps_1.0" },
 	.mistaken_for = "trash untrash undelete",
+	.short_ids = SHORT_IDS_ALWAYS,
 	.operands = { { .label = "SPEC",
 	                .type = VALUE_TRASHED,
 	                .param = "specs",

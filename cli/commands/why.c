@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 /* Rows of the screen that are kept for the command and the prompt, and for summing up the rest. */
-enum { SHELL_ROWS = 3, SUMMARY_ROWS = 6, FEWEST_ROWS = 16 };
+enum { SHELL_ROWS = 3, USER_ROWS = 4, SUMMARY_ROWS = USER_ROWS + 3, FEWEST_ROWS = 16 };
 
 /* Without its last line feed. */
 static const char *whole_text(const cJSON *result)
@@ -65,6 +65,15 @@ static const char *users_text(const cJSON *chain, bool has_more, size_t rows)
 	             : "";
 }
 
+/* Only how many there are: info has them all. */
+static const char *patches_text(const cJSON *result)
+{
+	const int count = cJSON_GetArraySize(member(result, "patches"));
+	return count ? keep_printf("\n  packd.conf makes %s to its rules",
+	                           counted((unsigned)count, "change"))
+	             : "";
+}
+
 /* The first chains, and who the others lead through. */
 static const char *summary_text(const cJSON *result, size_t rows)
 {
@@ -86,10 +95,9 @@ static const char *summary_text(const cJSON *result, size_t rows)
 		left--;
 	}
 	if (left)
-		text = keep_printf(
-			"%s\n  and %s%s", text, counted(left, "more chain"),
-			users_text(chain, member_count(result, "more"), SUMMARY_ROWS - 2));
-	return keep_printf("%s\n  try: packctl why %s | less", text,
+		text = keep_printf("%s\n  and %s%s", text, counted(left, "more chain"),
+		                   users_text(chain, member_count(result, "more"), USER_ROWS));
+	return keep_printf("%s%s\n  try: packctl why %s | less", text, patches_text(result),
 	                   keep_shell_word(member_text(result, "id")));
 }
 

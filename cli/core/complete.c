@@ -80,8 +80,8 @@ static void offer_short_ids(struct completion *completion, const cJSON *packs)
 	size_t count = 0;
 	cJSON_ArrayForEach (pack, packs) {
 		if (end_starting_with(pack, completion->typed)) {
+			count += strcmp(member_text(pack, "id"), member_text(last, "id")) != 0;
 			last = pack;
-			count++;
 		}
 	}
 	if (count == 1) {
@@ -125,6 +125,15 @@ static const cJSON *list_packs(pack_client *client)
 		       pack->next)
 			cJSON_Delete(cJSON_DetachItemViaPointer(packs, pack->next));
 	return packs;
+}
+
+static const cJSON *packs_for(pack_client *client, enum value_type type)
+{
+	if (type == VALUE_LOADED || type == VALUE_DISABLED)
+		return list_members(client, type == VALUE_DISABLED);
+	if (type == VALUE_TRASHED)
+		return member(session_call_optional(client, "restore", NULL), "packs");
+	return type == VALUE_LINK ? NULL : list_packs(client);
 }
 
 static void offer_names(struct completion *completion, pack_client *client, enum value_type type)
@@ -178,11 +187,6 @@ static void offer_live(struct completion *completion, enum value_type type)
 		enter_folders(&completion->call) ? NULL : session_try(&completion->call, 0, NULL);
 	if (!client)
 		return;
-	if (type == VALUE_TRASHED) {
-		offer_rows(completion,
-		           member(session_call_optional(client, "restore", NULL), "packs"), "id");
-		return;
-	}
 	if (type == VALUE_PROFILE) {
 		offer_rows(completion,
 		           member(session_call_optional(client, "profile_list", NULL), "profiles"),
@@ -193,12 +197,9 @@ static void offer_live(struct completion *completion, enum value_type type)
 		offer_from_view(completion, client, type);
 		return;
 	}
-	const bool is_in_order = type == VALUE_LOADED || type == VALUE_DISABLED;
-	const cJSON *packs = type == VALUE_LINK ? NULL
-	                     : is_in_order      ? list_members(client, type == VALUE_DISABLED)
-	                                        : list_packs(client);
+	const cJSON *packs = packs_for(client, type);
 	offer_ids(completion, packs);
-	if (!is_in_order)
+	if (type != VALUE_LOADED && type != VALUE_DISABLED && type != VALUE_TRASHED)
 		offer_names(completion, client, type);
 	if (!completion->offered)
 		offer_short_ids(completion, packs);

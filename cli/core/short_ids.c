@@ -10,9 +10,8 @@
 
 enum { MOST_CANDIDATES = 16 };
 
-/* Which packs an argument is about, and the param that tells packd so. */
-enum scope { ANY_PACK, LOADED, DISABLED, SCOPES };
-static const char *const scope_params[SCOPES] = { [LOADED] = "loaded", [DISABLED] = "disabled" };
+/* Which packs an argument is about. */
+enum scope { ANY_PACK, LOADED, DISABLED, TRASHED, SCOPES };
 
 /* The part of an argument that names a pack. */
 struct id_place {
@@ -37,7 +36,8 @@ static struct id_place place_in(const char **argument, enum value_type type)
 	if (place.start || type == VALUE_LINK)
 		place.length = strcspn(word + place.start, "/");
 	else if (type == VALUE_PACK || type == VALUE_LOADED || type == VALUE_DISABLED ||
-	         type == VALUE_NAME || (type == VALUE_TARGET && !looks_like_path(word)))
+	         type == VALUE_TRASHED || type == VALUE_NAME ||
+	         (type == VALUE_TARGET && !looks_like_path(word)))
 		place.length = strlen(word);
 	return place;
 }
@@ -46,7 +46,7 @@ static enum scope scope_of(enum value_type type)
 {
 	if (type == VALUE_LOADED || type == VALUE_LINK || type == VALUE_ENTRY)
 		return LOADED;
-	return type == VALUE_DISABLED ? DISABLED : ANY_PACK;
+	return type == VALUE_DISABLED ? DISABLED : type == VALUE_TRASHED ? TRASHED : ANY_PACK;
 }
 
 static void add_place(struct id_places *places, const char **argument, enum value_type type,
@@ -120,6 +120,20 @@ static void tell_of(const struct command *command, const cJSON *words)
 	}
 }
 
+static cJSON *params_for(pack_client *client, enum scope scope)
+{
+	cJSON *params = keep_json(cJSON_CreateObject());
+	if (scope == LOADED || scope == DISABLED)
+		put(params, scope == LOADED ? "loaded" : "disabled", cJSON_CreateTrue());
+	if (scope == TRASHED) {
+		const cJSON *trash = session_call_optional(client, "restore", NULL), *pack;
+		cJSON *among = member_array(params, "among");
+		cJSON_ArrayForEach (pack, member(trash, "packs"))
+			put_text(among, NULL, member_text(pack, "id"));
+	}
+	return params;
+}
+
 /* If packd cannot be reached, or is too old, the words stay, and the command tells the rest. */
 static void expand(const struct invocation *call, enum scope scope)
 {
@@ -127,9 +141,7 @@ static void expand(const struct invocation *call, enum scope scope)
 	pack_client *client = places.count ? session_open_early(call) : NULL;
 	if (!client)
 		return;
-	cJSON *params = keep_json(cJSON_CreateObject());
-	if (scope_params[scope])
-		put(params, scope_params[scope], cJSON_CreateTrue());
+	cJSON *params = params_for(client, scope);
 	for (const struct id_place *place = places.at; place < places.at + places.count; place++)
 		put_text(member_array(params, "specs"), NULL,
 		         keep_printf("%.*s", (int)place->length, *place->argument + place->start));

@@ -2,13 +2,25 @@
 
 #include "daemon/order/state/match.h"
 
-static bool is_known(const struct snapshot *snapshot, const struct term *term)
+static bool is_named_by(const struct name *id, const struct term *term)
 {
-	LIST_EACH (member, &snapshot->mod_list.members)
-		if (name_same(&member->id, &term->word) ||
-		    (term->stem.text && name_same(&member->id, &term->stem)))
+	return name_same(id, &term->word) || (term->stem.text && name_same(id, &term->stem));
+}
+
+static bool is_known(const struct id_search *search, const struct term *term)
+{
+	const struct snapshot *snapshot = search->snapshot;
+	LIST_EACH (text, &search->given) {
+		const struct name id = name_of(search->arena, *text);
+		if (is_named_by(&id, term))
 			return true;
-	return term_match(snapshot->catalog, term).packs.count;
+	}
+	LIST_EACH (member, &snapshot->mod_list.members)
+		if (is_named_by(&member->id, term))
+			return true;
+	const struct spec alone = { term->word.text, term, 1 };
+	return term_match(snapshot->catalog, term).packs.count ||
+	       patches_provider(&snapshot->catalog->config.patches, &alone);
 }
 
 static bool ends_in(const struct name *id, const struct name *word)
@@ -18,7 +30,19 @@ static bool ends_in(const struct name *id, const struct name *word)
 	       strcmp(id->key + length - end, word->key) == 0;
 }
 
-static text_list ids_ending_in(const struct id_search *search, const struct name *word)
+static text_list given_ending_in(const struct id_search *search, const struct name *word)
+{
+	struct map seen = { 0 };
+	text_list ids = { 0 };
+	LIST_EACH (text, &search->given) {
+		const struct name id = name_of(search->arena, *text);
+		if (ends_in(&id, word) && map_add(search->arena, &seen, id.key))
+			LIST_ADD(search->arena, &ids, id.text);
+	}
+	return ids;
+}
+
+static text_list packs_ending_in(const struct id_search *search, const struct name *word)
 {
 	struct arena *arena = search->arena;
 	struct map seen = { 0 };
@@ -35,8 +59,13 @@ static text_list ids_ending_in(const struct id_search *search, const struct name
 	for (size_t i = 0; !is_settled && i < packs.count; i++)
 		if (ends_in(&packs.at[i]->id, word) && map_add(arena, &seen, packs.at[i]->id.key))
 			LIST_ADD(arena, &ids, packs.at[i]->id.text);
-	if (preferred.count)
-		ids = preferred;
+	return preferred.count ? preferred : ids;
+}
+
+static text_list ids_ending_in(const struct id_search *search, const struct name *word)
+{
+	text_list ids =
+		(search->scope == SCOPE_GIVEN ? given_ending_in : packs_ending_in)(search, word);
 	LIST_SORT(&ids, compare_texts);
 	return ids;
 }
@@ -44,7 +73,7 @@ static text_list ids_ending_in(const struct id_search *search, const struct name
 /* As with whole ids, "a_1" is that id before it is version 1 of "a". */
 static const char *expand_term(struct id_search *search, const struct term *term)
 {
-	if (is_known(search->snapshot, term))
+	if (is_known(search, term))
 		return term->word.text;
 	struct short_id found = { term->word.text, ids_ending_in(search, &term->word) };
 	if (!found.ids.count && term->stem.text)

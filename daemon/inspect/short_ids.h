@@ -14,14 +14,16 @@ typedef LIST(struct short_id) short_id_list;
 /* The packs that count first. The others count only if none of those ends so. */
 enum id_scope {
 	SCOPE_ANY,
-	SCOPE_LOADED,  /* then the disabled */
-	SCOPE_DISABLED /* then the loaded */
+	SCOPE_LOADED,   /* then the disabled */
+	SCOPE_DISABLED, /* then the loaded */
+	SCOPE_GIVEN     /* the ids in `given`, and no others */
 };
 
 struct id_search {
 	struct arena *arena;
 	const struct snapshot *snapshot;
 	enum id_scope scope;
+	text_list given;
 	short_id_list found;
 };
 

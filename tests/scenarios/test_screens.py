@@ -208,6 +208,17 @@ def test_why_fits_a_screen(ws, shape):
         assert text.count(" requires") + int(re.search(r"\.\.\. (\d+) more", text)[1]) == 120
 
 
+def test_why_tells_of_patches_however_long_it_is(ws):
+    ws.pack("t.base", "requires <t.absent>\n")
+    for number in range(30):
+        ws.pack(f"t.p{number}", "requires <t.base>\n")
+    configure(ws, "patch t.base { drop <t.absent> }")
+    ws.run("load", "t.p0")
+    assert "  packd.conf changes its rules" in shown(ws, "why", "t.base")
+    ws.run("load", "t.p*")
+    assert "  packd.conf makes 1 change to its rules" in shown(ws, "why", "t.base")
+
+
 def test_a_short_why_is_whole(clashing):
     assert shown(clashing, "why", "t.a", columns=999) == [
         row.replace(f"{clashing.top}/", "") for row in clashing.lines("why", "t.a")]

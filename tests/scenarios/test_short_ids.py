@@ -98,6 +98,18 @@ def test_new_commands_take_them_in_scripts_too(sea):
     assert f"imp stands for {IMP}" in sea.run("upgrade", "imp").stderr
 
 
+def test_restore_looks_in_the_trash(sea):
+    sea.run("remove", LOW, f"{IMP}_1", f"{IMP}_2")
+    assert sea.lines("--complete", "restore", "de")[1:] == [LOW]
+    assert f"demon stands for {LOW}" in sea.run("restore", "demon", "imp_1").stderr
+    assert [row[:2] for row in sea.rows("restore")] == [[IMP, "2"]]
+
+
+def test_a_name_that_the_game_provides_is_exact(sea):
+    (sea.top / "packd.conf").write_text("roots <root>\nprovided <imp>\n")
+    assert "stands for" not in "".join(shown(sea, "load", "imp", env={"PACK_PATH": None}, status=3))
+
+
 def test_completion_offers_the_whole_id_or_the_ends(sea):
     def offered(*words):
         return [line.split("\t")[0] for line in sea.lines("--complete", *words)[1:]]

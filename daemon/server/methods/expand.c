@@ -1,14 +1,22 @@
 #include "daemon/inspect/short_ids.h"
 #include "daemon/server/methods/methods.h"
 
+static enum id_scope scope_of(const struct request *request)
+{
+	if (param_given(request, "among"))
+		return SCOPE_GIVEN;
+	if (param_flag(request, "disabled"))
+		return SCOPE_DISABLED;
+	return param_flag(request, "loaded") ? SCOPE_LOADED : SCOPE_ANY;
+}
+
 static bool run_expand(struct request *request)
 {
 	struct buffer *out = request->result;
 	struct id_search search = { .arena = request->arena,
 		                    .snapshot = request->snapshot,
-		                    .scope = param_flag(request, "disabled") ? SCOPE_DISABLED
-		                             : param_flag(request, "loaded") ? SCOPE_LOADED
-		                                                             : SCOPE_ANY };
+		                    .scope = scope_of(request),
+		                    .given = param_texts(request, "among") };
 	const text_list specs = param_texts(request, "specs");
 	json_array(out, "specs");
 	LIST_EACH (spec, &specs)
@@ -29,6 +37,7 @@ static const struct param params[] = {
 	{ "specs", PARAM_TEXTS, true },
 	{ "loaded", PARAM_FLAG, false },
 	{ "disabled", PARAM_FLAG, false },
+	{ "among", PARAM_TEXTS, false },
 	{ 0 },
 };
 

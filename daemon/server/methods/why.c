@@ -56,8 +56,8 @@ static bool run_why(struct request *request)
 	if (member->pack && member->pack->patch_notes.count) {
 		const text_list *notes = &member->pack->patch_notes;
 		json_texts(out, "patches", notes->at, notes->count);
-		buffer_printf(text, "packd.conf changes its rules\n  %s\n",
-		              texts_join(arena, notes, "\n  ", MOST_NAMED));
+		buffer_printf(text, "  packd.conf changes its rules\n    %s\n",
+		              texts_join(arena, notes, "\n    ", MOST_NAMED));
 	}
 	json_text(out, "text", buffer_text(text));
 	return true;
