@@ -82,6 +82,8 @@ def test_every_command_gives_one_json_value(overlay):
              "remove t.new", "install t.zip", "status", "rescan", "cache build", "stop", "help", "init --dry-run",
              "export --dry-run out", "outdated", "upgrade", "sync", "repo init site --sign key",
              "publish t.zip --to site --sign key", "yank t --to site --sign key", "repo list",
+             "disable t.b", "enable t.b", "bisect start", "bisect reset", "freeze -o frozen.zip", "restore", "prune",
+             "profile list", "info t.a --raw",
              "search --fresh --config other.conf"]
     (overlay.top / "other.conf").write_text("repository shelf { url <root> }")
     overlay.execute("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "key")
