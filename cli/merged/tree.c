@@ -2,6 +2,7 @@
 
 #include "libpack/common/hash.h"
 #include "libpack/common/unicode.h"
+#include "libpack/view/diff.h"
 #include "libpack/view/sequential.h"
 
 #include <errno.h>
@@ -263,6 +264,21 @@ struct merged_tree *merged_recreate(struct merged_tree *old, const struct base *
 	              error);
 }
 
+struct merged_tree *merged_update(struct merged_tree *old, pack_view *view, const struct base *base,
+                                  pack_error *error)
+{
+	struct merged_tree *tree =
+		views_have_same_paths(old->view, view) ? calloc(1, sizeof *tree) : NULL;
+	if (!tree)
+		return merged_create(view, base, error);
+	const size_t own = offsetof(struct merged_tree, nodes);
+	memcpy((char *)tree + own, (const char *)old + own, sizeof *tree - own);
+	atomic_init(&tree->references, 1);
+	tree->view = view;
+	tree->origin = merged_retain(old->origin ? old->origin : old);
+	return tree;
+}
+
 bool merged_has_gaps(const struct merged_tree *tree, pack_error *why)
 {
 	if (!tree->left_out_count)
@@ -283,10 +299,14 @@ void merged_release(struct merged_tree *tree)
 	if (!tree || atomic_fetch_sub(&tree->references, 1) != 1)
 		return;
 	release_view(tree->view, tree->view_owner);
-	free(tree->nodes);
-	free(tree->slots);
-	buffer_free(&tree->texts);
-	buffer_free(&tree->base_files);
+	if (tree->origin) {
+		merged_release(tree->origin);
+	} else {
+		free(tree->nodes);
+		free(tree->slots);
+		buffer_free(&tree->texts);
+		buffer_free(&tree->base_files);
+	}
 	free(tree);
 }
 
@@ -298,6 +318,13 @@ static const struct base_file *base_file_of(const struct merged_tree *tree,
 	return (const struct base_file *)(void *)tree->base_files.data + file->base_file;
 }
 
+static const pack_entry *entry_of(const struct merged_tree *tree, const struct merged_node *file)
+{
+	return tree->origin
+	               ? pack_lookup(tree->view, pack_entry_path(tree->origin->view, file->entry))
+	               : file->entry;
+}
+
 struct merged_status merged_status(const struct merged_tree *tree, const struct merged_node *file)
 {
 	if (!file->entry) {
@@ -305,16 +332,17 @@ struct merged_status merged_status(const struct merged_tree *tree, const struct 
 		return (struct merged_status){ own->stamp.size, own->stamp.modified_ns,
 			                       own->is_executable };
 	}
-	pack_status status;
-	pack_stat(tree->view, pack_entry_path(tree->view, file->entry), &status, NULL);
-	return (struct merged_status){ pack_entry_size(tree->view, file->entry), status.changed_ns,
+	const pack_entry *entry = entry_of(tree, file);
+	pack_status status = { 0 };
+	pack_stat(tree->view, pack_entry_path(tree->view, entry), &status, NULL);
+	return (struct merged_status){ pack_entry_size(tree->view, entry), status.changed_ns,
 		                       status.is_executable };
 }
 
 uint64_t merged_revision(const struct merged_tree *tree, const struct merged_node *file)
 {
 	if (file->entry)
-		return pack_entry_revision(tree->view, file->entry);
+		return pack_entry_revision(tree->view, entry_of(tree, file));
 	const struct stamp *stamp = &base_file_of(tree, file)->stamp;
 	const uint64_t identity = hash_mix(hash_mix(0, stamp->device), stamp->inode);
 	return hash_mix(hash_mix(identity, stamp->size), (uint64_t)stamp->changed_ns);
@@ -330,7 +358,7 @@ bool merged_open(struct merged_reader *reader, const struct merged_tree *tree,
 {
 	*reader = (struct merged_reader){ .fd = -1 };
 	if (file->entry) {
-		reader->stream = stream_open_sequential(tree->view, file->entry, error);
+		reader->stream = stream_open_sequential(tree->view, entry_of(tree, file), error);
 		return reader->stream != NULL;
 	}
 	const struct base_file *own = base_file_of(tree, file);

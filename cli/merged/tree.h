@@ -14,7 +14,7 @@ struct merged_node {
 	uint32_t name, key;                         /* offsets in `texts` */
 	bool is_folder;
 	uint32_t base_file;      /* an index in `base_files`, if there is no entry */
-	const pack_entry *entry; /* of a pack's file */
+	const pack_entry *entry; /* of a pack's file, in the view of the tree's origin */
 };
 
 /* It never changes once it is made, so any thread may use it. */
@@ -22,7 +22,9 @@ struct merged_tree {
 	atomic_uint references;
 	pack_view *view;
 	struct merged_tree *view_owner; /* the tree that `view` is borrowed from, or NULL */
-	struct merged_node *nodes;      /* the first is the top */
+	/* If only bytes differ from an earlier tree, all below is borrowed from that one. */
+	struct merged_tree *origin;
+	struct merged_node *nodes; /* the first is the top */
 	uint32_t count, *slots, slot_count;
 	struct buffer texts, base_files;
 	size_t left_out_count;
@@ -40,6 +42,10 @@ struct merged_tree *merged_create(pack_view *view, const struct base *base, pack
 /* A tree of the same packs, over the base as it is now. */
 struct merged_tree *merged_recreate(struct merged_tree *old, const struct base *base,
                                     pack_error *error);
+/* Like merged_create(), for a base that is as `old` has it. Quick if files were only saved again.
+ */
+struct merged_tree *merged_update(struct merged_tree *old, pack_view *view, const struct base *base,
+                                  pack_error *error);
 struct merged_tree *merged_retain(struct merged_tree *tree);
 void merged_release(struct merged_tree *tree); /* accepts NULL */
 /* Whether files had to be left out, and why. */

@@ -17,10 +17,10 @@ enum {
 
 static void watch_folder(void *context, const char *source)
 {
-	const struct follower *follower = context;
+	struct follower *follower = context;
 	/* Past the system's limit, a change there shows with the next one that is seen. */
-	if (follower->base_watch >= 0)
-		os_watch_add(follower->base_watch, source);
+	if (follower->base_watch < 0 || os_watch_add(follower->base_watch, source) < 0)
+		follower->base_may_differ = true;
 }
 
 static const struct base *base_of(const struct follower *follower)
@@ -44,7 +44,10 @@ static bool catch_up(struct follower *follower)
 	if (!view)
 		return false;
 	pthread_mutex_lock(&follower->lock);
-	const bool ok = show(follower, merged_create(view, base_of(follower), NULL));
+	const bool ok = show(
+		follower, follower->base_may_differ
+				  ? merged_create(view, base_of(follower), NULL)
+				  : merged_update(follower->tree, view, base_of(follower), NULL));
 	pthread_mutex_unlock(&follower->lock);
 	return ok;
 }
@@ -152,7 +155,8 @@ void *follow_base(void *context)
 		sleep_ms(BASE_QUIET_MS);
 		os_watch_read(follower->base_watch, ignore_change, NULL);
 		pthread_mutex_lock(&follower->lock);
-		show(follower, merged_recreate(follower->tree, base_of(follower), NULL));
+		if (!show(follower, merged_recreate(follower->tree, base_of(follower), NULL)))
+			follower->base_may_differ = true;
 		pthread_mutex_unlock(&follower->lock);
 	}
 }

@@ -16,6 +16,7 @@ struct follower {
 	int base_watch;
 	pthread_mutex_t lock;     /* held while the mount changes; guards what follows */
 	struct merged_tree *tree; /* the one that is shown */
+	bool base_may_differ;     /* from that, with no report to come */
 };
 
 #define FOLLOWER_INITIAL                                            \

@@ -1,5 +1,7 @@
 /* What differs between the merged trees of two views. Only these files can: those that changed
  * within a pack, and those of the packs that came, went or moved. Each is looked up in both. */
+#include "libpack/view/diff.h"
+
 #include "libpack/view/matches.h"
 #include "libpack/view/view.h"
 
@@ -8,7 +10,9 @@
 
 struct diff {
 	const pack_view *before, *after;
+	void (*compare)(struct diff *diff, const pack_entry *file); /* for one that may differ */
 	struct match_list keys;
+	bool has_other_paths;
 };
 
 /* A pack that both views have loaded, by its number in each. */
@@ -29,6 +33,15 @@ static void compare_winners(struct diff *diff, const pack_entry *file)
 	    (old && strcmp(pack_entry_id(before, old), pack_entry_id(after, new)) != 0))
 		matches_add(&diff->keys,
 		            (struct view_match){ .key = file->key, .length = file->key_length });
+}
+
+static void compare_paths(struct diff *diff, const pack_entry *file)
+{
+	const pack_entry *old = file_in_pack(diff->before, file->pack, file->key, file->key_length);
+	const pack_entry *new = file_in_pack(diff->after, file->pack, file->key, file->key_length);
+	diff->has_other_paths |= old && new ? strcmp(pack_entry_path(diff->before, old),
+	                                             pack_entry_path(diff->after, new)) != 0
+	                                    : old != new;
 }
 
 /* ---- Within a pack ---- */
@@ -72,10 +85,10 @@ static void compare_sides(struct diff *diff, struct side before, struct side aft
 			old = walk_next(&before.walk);
 			new = walk_next(&after.walk);
 		} else if (old && !(new &&is_same_file(old, namesake(&after, old), archived))) {
-			compare_winners(diff, old);
+			diff->compare(diff, old);
 			old = walk_next(&before.walk);
 		} else {
-			compare_winners(diff, new);
+			diff->compare(diff, new);
 			new = walk_next(&after.walk);
 		}
 	}
@@ -96,7 +109,7 @@ static void compare_all_files(struct diff *diff, const pack_view *view, uint32_t
 	for (int of_changes = 0; of_changes <= 1; of_changes++) {
 		struct file_walk walk = side_of(view, number, of_changes).walk;
 		for (const pack_entry *file; (file = walk_next(&walk));)
-			compare_winners(diff, file);
+			diff->compare(diff, file);
 	}
 }
 
@@ -110,6 +123,16 @@ static void compare_amended(struct diff *diff, const pack_view *view)
 		    (view == diff->after || amendment_of(diff->after, number) == NOT_AMENDED))
 			compare_pack(diff, number, number);
 	}
+}
+
+/* False if the views differ in more than their changes. */
+static bool compare_changes(struct diff *diff)
+{
+	if (without_changes(diff->before) != without_changes(diff->after))
+		return false;
+	compare_amended(diff, diff->before);
+	compare_amended(diff, diff->after);
+	return true;
 }
 
 /* The number in `other` of the loaded pack with this one's id; false if there is none. */
@@ -195,14 +218,11 @@ bool pack_view_diff(const pack_view *before, const pack_view *after, pack_change
 	if (!after || !visit)
 		return error_set(error, PACK_ERROR_USAGE,
 		                 "pack_view_diff() needs a later view and a visitor");
-	struct diff diff = { .before = before ? before : &nothing, .after = after };
-	const bool has_same_order = without_changes(diff.before) == without_changes(after);
-	if (has_same_order) {
-		compare_amended(&diff, diff.before);
-		compare_amended(&diff, after);
-	}
-	const bool ok =
-		(has_same_order || compare_orders(&diff, error)) && matches_sort(&diff.keys, error);
+	struct diff diff = { .before = before ? before : &nothing,
+		             .after = after,
+		             .compare = compare_winners };
+	const bool ok = (compare_changes(&diff) || compare_orders(&diff, error)) &&
+	                matches_sort(&diff.keys, error);
 	bool stopped = false;
 	for (size_t i = 0; ok && !stopped && i < diff.keys.count;
 	     i = matches_group_end(&diff.keys, i)) {
@@ -216,4 +236,10 @@ bool pack_view_diff(const pack_view *before, const pack_view *after, pack_change
 	}
 	matches_free(&diff.keys);
 	return ok && (stopped || view_is_complete(after, error));
+}
+
+bool views_have_same_paths(const pack_view *before, const pack_view *after)
+{
+	struct diff diff = { .before = before, .after = after, .compare = compare_paths };
+	return compare_changes(&diff) && !diff.has_other_paths;
 }

@@ -41,7 +41,7 @@ LAYERS = {
 IMPORTS: dict[str, list[str]] = {
     "daemon": ["libpack/common", "libpack/zip", "libpack/os", "libpack/pack.h", "libpack/view/format.h",
                "libpack/view/frozen_format.h"],
-    "cli": ["libpack", "libpack/common", "libpack/os", "libpack/view/sequential.h"],
+    "cli": ["libpack", "libpack/common", "libpack/os", "libpack/view/sequential.h", "libpack/view/diff.h"],
     "examples": ["libpack"],
     "libpack": [],
 }

@@ -60,6 +60,20 @@ def test_an_edit_shows_without_any_command(ws, merged):
     wait_until((merged / "in-base").exists)
 
 
+def test_saves_show_and_a_hidden_file_still_spells_its_name(ws, merged):
+    top = ws.pack("t.top", "", {"sound/Été.wav": "0", "gfx/title.png": "top"})
+    ws.run("load", "t.top")
+    mount(ws, merged)
+    shown = {**ONLY_A, "Gfx/Title.png": "top"}
+    for text in ["1", "22", "333"]:
+        (top / "sound/Été.wav").write_text(text)
+        ws.run("order")
+        assert contents(merged) == {**shown, "sound/Été.wav": text}
+    write_files(ws.root / "t.a.pack", {"SOUND/été.WAV": "hidden"})
+    ws.run("order")
+    assert contents(merged) == {**shown, "SOUND/été.WAV": "333"}
+
+
 def test_an_open_file_reads_its_own_bytes_or_fails_as_stale(ws, merged):
     size = 1 << 20
     old = random.Random(1).randbytes(size)
