@@ -97,7 +97,7 @@ static bool fork_child(const char *task)
 	const bool stays = !strcmp(task, "stay");
 	const pid_t child = fork();
 	if (child == 0) {
-		while (stays)
+		if (stays)
 			pause();
 		if (!strcmp(task, "use")) {
 			print_order();
