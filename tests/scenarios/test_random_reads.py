@@ -154,7 +154,7 @@ def test_a_copy_serves_later_processes_and_goes_with_its_file(ws):
     assert copies(ws) == []
 
 
-@pytest.mark.parametrize("accident", ["edited", "cut", "unfinished", "cleared"])
+@pytest.mark.parametrize("accident", ["edited", "cut", "unfinished", "cache clear", "prune --trash"])
 def test_a_spoiled_copy_is_made_again(ws, accident):
     files = put_large(ws)
     ws.run("load", "t.a")
@@ -162,8 +162,8 @@ def test_a_spoiled_copy_is_made_again(ws, accident):
     assert host.one("read", "first") == files["first"]
     (copy,) = copies(ws)
     good = copy.read_bytes()
-    if accident == "cleared":
-        ws.run("cache", "clear")
+    if " " in accident:
+        ws.run(*accident.split())
         assert copies(ws) == []
     else:
         copy.write_bytes(b"!" * len(good) if accident == "edited" else good[:999])

@@ -5,6 +5,10 @@
 #include "daemon/server/methods/repo_job.h"
 #include "daemon/server/profiles.h"
 #include "daemon/store/repository/download.h"
+#include "libpack/zip/nested.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 static void describe_items(struct request *request, const trash_list *items)
 {
@@ -51,6 +55,10 @@ static bool empty_trash_and_caches(struct request *request, const struct store *
 	download_cache_clear(param_job(request), &deleted);
 	extract_clear(arena_path(request->arena, request->workspace->cache_folder, EXTRACTED_NAME),
 	              dry_run, &deleted, request->arena);
+	const char *copies =
+		arena_path(request->arena, request->workspace->cache_folder, INFLATED_FOLDER);
+	if (access(copies, F_OK) == 0 && (dry_run || remove_tree(AT_FDCWD, copies)))
+		LIST_ADD(request->arena, &deleted, copies);
 	json_texts(request->result, "paths", deleted.at, deleted.count);
 	return true;
 }
