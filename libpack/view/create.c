@@ -90,8 +90,7 @@ static bool open_table(pack_view *view, int fd, const char *magic, pack_error *e
 	if (!table->packs || !table->slots || !header->slots.count ||
 	    header->winner_slot_count > header->slots.count)
 		return fail_damaged(error);
-	table->sorted = calloc((size_t)header->packs.count + 1, sizeof *table->sorted);
-	return table->sorted || error_memory(error);
+	return true;
 }
 
 static void copy_from_table(pack_view *view)

@@ -48,16 +48,31 @@ static struct sorted_files *sort_files(const pack_view *view, uint32_t index)
 	return files;
 }
 
+static sorted_slot *sorted_slots(struct mapped_table *table)
+{
+	sorted_slot *known = table->sorted;
+	if (known)
+		return known;
+	sorted_slot *ours = calloc((size_t)table->header->packs.count + 1, sizeof *ours);
+	if (!ours || atomic_compare_exchange_strong(&table->sorted, &known, ours))
+		return ours;
+	free((void *)ours);
+	return known;
+}
+
 /* Files are sorted on first use, so that the first lookup does not have to wait for it. */
 static bool sorted_run(const pack_view *view, uint32_t index, struct file_run *run,
                        pack_error *error)
 {
-	struct sorted_files *sorted = view->table->sorted[index];
+	sorted_slot *slots = sorted_slots(view->table);
+	if (!slots)
+		return error_memory(error);
+	struct sorted_files *sorted = slots[index];
 	if (!sorted) {
 		struct sorted_files *ours = sort_files(view, index);
 		if (!ours)
 			return error_memory(error);
-		if (atomic_compare_exchange_strong(&view->table->sorted[index], &sorted, ours))
+		if (atomic_compare_exchange_strong(&slots[index], &sorted, ours))
 			sorted = ours;
 		else
 			free(ours);

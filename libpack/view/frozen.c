@@ -131,9 +131,7 @@ static bool open_tables(pack_view *view, bool convert, pack_error *error)
 	view->link_count = header.links.count;
 	if (!table->packs || !view->slots || !view->links)
 		return fail_outside(file, error);
-	table->sorted = calloc((size_t)view->pack_count + 1, sizeof *table->sorted);
-	return (table->sorted && (!convert || frozen_convert(view, &header))) ||
-	       error_memory(error);
+	return !convert || frozen_convert(view, &header) || error_memory(error);
 }
 
 pack_view *frozen_open(const char *path, bool convert, pack_error *error)

@@ -37,12 +37,6 @@ void close_zip(struct open_zip *zip);
 bool key_of_part(const pack_view *view, const struct view_pack *part, struct entry_key *key,
                  pack_error *error);
 
-/* Damage to a frozen file must not lead a read to other files. */
-static inline bool is_archived(const pack_view *view, const struct view_pack *part)
-{
-	return view->frozen || part->archived;
-}
-
 struct zip_entry zip_entry_of(const pack_entry *entry);
 /* Whether it, or a ZIP around it, has to be inflated. */
 bool entry_is_compressed(const pack_view *view, const pack_entry *entry);

@@ -19,6 +19,8 @@ struct sorted_files {
 	const pack_entry *at[];
 };
 
+typedef _Atomic(struct sorted_files *) sorted_slot;
+
 /* A mapped file table, which the views of many orders share. */
 struct mapped_table {
 	atomic_uint references;
@@ -26,7 +28,7 @@ struct mapped_table {
 	const struct view_table *header;
 	const view_ref *packs;
 	const struct view_slot *slots;
-	_Atomic(struct sorted_files *) *sorted; /* by pack; made by the first search to need it */
+	_Atomic(sorted_slot *) sorted; /* by pack; each is made by the first search to need it */
 	struct inflated_cache *inflated;
 };
 
