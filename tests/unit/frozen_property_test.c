@@ -191,11 +191,11 @@ START_TEST(every_flipped_bit_is_reported)
 	ck_assert_ptr_nonnull(whole);
 	for (size_t at = 0; at < copy.bytes->length; at++) {
 		const char flipped = (char)(copy.bytes->data[at] ^ 1 << (at + _i) % 8);
-		const bool written = pwrite(copy.fd, &flipped, 1, at) == 1;
+		const bool written = pwrite(copy.fd, &flipped, 1, (off_t)at) == 1;
 		char *contents = contents_of(copy.path, compressed);
 		const bool reported = !contents && (error.code == PACK_ERROR_DAMAGED ||
 		                                    error.code == PACK_ERROR_VERSION);
-		if (!written || pwrite(copy.fd, copy.bytes->data + at, 1, at) != 1 ||
+		if (!written || pwrite(copy.fd, copy.bytes->data + at, 1, (off_t)at) != 1 ||
 		    !(reported || (compressed && contents && strcmp(contents, whole) == 0)))
 			ck_abort_msg("byte %zu: %s", at, contents ? "no error" : error.message);
 		free(contents);
