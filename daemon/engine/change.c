@@ -94,13 +94,17 @@ const struct snapshot *change_prepare(struct change *change, const struct state 
 	return change->dry_run || prepare_links(change, after) ? after : NULL;
 }
 
-bool change_is_allowed(const struct change *change)
+bool refuse_during_bisect(struct report *report)
 {
-	return !change->bisect.is_running ||
-	       report_fail(change->report, PACK_ERROR_REFUSED,
+	return report_fail(report, PACK_ERROR_REFUSED,
 	                   "a bisect is in progress, and has loaded only a part of the order\n"
 	                   "  to go on with it, say packctl bisect good or packctl bisect bad\n"
 	                   "  try: packctl bisect reset, which ends it and restores the order");
+}
+
+bool change_is_allowed(const struct change *change)
+{
+	return !change->bisect.is_running || refuse_during_bisect(change->report);
 }
 
 /* Makes `next` the saved state. `undone` is the entry of a state that comes back, else NULL. */

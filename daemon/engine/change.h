@@ -49,6 +49,8 @@ bool change_holds(struct change *change, const struct holdings *holdings);
 
 /* Refuses during a bisect, when the snapshot has only a part of the saved order. */
 bool change_is_allowed(const struct change *change);
+/* Fails the report with that refusal. */
+bool refuse_during_bisect(struct report *report);
 
 /* ---- For the engine's own files ---- */
 

@@ -66,6 +66,7 @@ void call_begin(struct call *call)
 	request->snapshot = request->method->lane == LANE_AT_ONCE
 	                            ? NULL
 	                            : snapshot_retain(request->engine->snapshot);
+	request->is_bisecting = request->engine->bisect.is_running;
 	if (request->method->lane == LANE_CHANGE) {
 		request->change = &call->change;
 		engine_begin_change(request->engine, request->change, &request->report);

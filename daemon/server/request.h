@@ -19,6 +19,7 @@ struct request {
 	struct buffer *result; /* inside an open JSON object: add its members */
 	bool committed;        /* it has written to a root, so a reply cut short is no failure */
 	bool omits_notices;    /* its result has those that every other reply gets */
+	bool is_bisecting;     /* the snapshot has only a part of the saved order */
 	bool gives_order;      /* so that it has to mention a bisect in progress */
 	struct call *call;     /* the server's own */
 	/* A method on the loop that has succeeded so far may go on as this one, in that one's lane,

@@ -8,6 +8,7 @@ import signal
 import pytest
 
 from harness import HUNG, SOURCE, is_running, wait_until, write_files
+from trees import mount
 
 IDS = [f"t.{letter}" for letter in "abcdefgh"]
 
@@ -126,9 +127,10 @@ def test_by_hand_across_restarts(mods):
 
 def test_other_changes_are_refused_meanwhile(mods):
     write_files(mods.top, {"list": "t.a\n"})
+    mods.run("lock")
     mods.run("bisect", "start")
     for words in ("load t.h", "unload t.h", "move t.h --first", "apply list", "undo", "remove t.h", "bisect start",
-                  "disable t.a", "enable t.h"):
+                  "disable t.a", "enable t.h", "upgrade", "sync", "install --load t.new"):
         assert "try: packctl bisect reset" in mods.run(*words.split(), status=3).stderr, words
     assert "a bisect is in progress" in mods.run("order").stderr
     assert mods.lines("run", "t.h", "--", "echo", "{ids}") == ["t.a t.b t.c t.d t.h"]
@@ -165,6 +167,13 @@ def test_links_the_tree_and_paths_follow_each_step_and_init_packs_stay(mods):
     assert mods.lines("bisect", "run", "--", "sh", "-c", check, "game", "{links}", "{tree}", "{ids}") == ["t.c"]
     assert sorted(name for name in os.listdir(mods.top / "links") if name[0] != ".") == IDS
     assert not list((mods.top / "tmp").glob("packctl-run-*"))
+
+
+def test_a_mount_follows_each_step(mods):
+    mount(mods, mods.top / "merged")
+    assert mods.lines("bisect", "run", "--", "test", "!", "-e", "merged/t.e") == ["t.e"]
+    assert sorted(os.listdir(mods.top / "merged")) == IDS
+    mods.run("unmount", "merged")
 
 
 def test_a_run_outlasts_its_packd(mods):

@@ -54,6 +54,10 @@ static bool fetch(struct request *request, struct repo_job *job, struct fetch_ou
 		.from = param_text(request, "from"),
 	};
 	struct list_file lock;
+	/* The change that follows would be refused. */
+	if (request->is_bisecting &&
+	    (asked.will_load || param_given(request, "lock") || param_flag(request, "upgrade")))
+		return refuse_during_bisect(&request->report);
 	if (param_given(request, "lock"))
 		return param_list(request, "lock", &lock) &&
 		       repo_fetch_lock(job, request->snapshot, &lock, asked.from, outcome);
