@@ -21,58 +21,39 @@ static bool repeats_order(struct arena *arena, const struct list_file *list,
 	return next == list->lines.count;
 }
 
-/* Gives the lines to meet, and their specs. */
-static bool read_lines(const struct list_file *list, const struct state *current,
-                       struct list_file *kept, spec_list *specs, struct report *report)
+static bool read_goals(const struct list_file *list, const struct state *current, goal_list *goals,
+                       struct report *report)
 {
 	const bool skips_held = repeats_order(report->arena, list, current);
 	const struct member *member = current->members.at;
+	*goals = (goal_list){ NEW_ARRAY(report->arena, struct goal, list->lines.count), 0,
+		              list->lines.count };
 	LIST_EACH (line, &list->lines) {
 		while (skips_held && !member->pack)
 			member++;
 		if (skips_held && member++->held)
 			continue;
-		struct spec spec;
-		const char *fault = spec_parse(report->arena, line->want.spec, &spec);
+		struct goal goal = { .want = line->want, .line = line->line };
+		const char *fault = spec_parse(report->arena, line->want.spec, &goal.spec);
 		if (fault)
 			return report_fail(report, PACK_ERROR_REFUSED, "%s:%u: %s", list->name,
 			                   line->line, fault);
-		LIST_ADD(report->arena, &kept->lines, *line);
-		LIST_ADD(report->arena, specs, spec);
+		LIST_ADD(report->arena, goals, goal);
 	}
 	return true;
-}
-
-static void add_goals(struct formula *formula, const struct list_file *list, const spec_list *specs)
-{
-	formula_expect(formula, specs->count);
-	for (size_t i = 0; i < specs->count; i++) {
-		const struct list_line *line = &list->lines.at[i];
-		LIST_ADD(formula->arena, &formula->goals,
-		         (struct goal){ .want = line->want,
-		                        .spec = specs->at[i],
-		                        .choices = formula_choices(formula, &line->want),
-		                        .former = formula_recall(formula, &specs->at[i]),
-		                        .line = line->line });
-	}
 }
 
 /* A pack that no line names stays disabled, unless the list cannot do without it. */
 static void keep_disabled(struct formula *formula)
 {
-	const struct state *saved = formula->base.state;
-	for (uint32_t i = 0; i < saved->members.count; i++)
-		if (saved->members.at[i].disabled)
-			formula->treatments[i] = (struct treatment){ .policy = RECOMMENDS_KEEP,
-				                                     .excused_in = &formula->base,
-				                                     .was = i };
-	LIST_EACH (member, &saved->members)
-		if (member->disabled)
-			formula_keep(
-				formula,
-				(struct keep){
-					.candidate =
-						formula_copies(formula, &member->id)->current });
+	const struct member *members = formula->base.state->members.at;
+	for (uint32_t i = 0; i < formula->base.state->members.count; i++) {
+		if (!members[i].disabled)
+			continue;
+		formula_excuse(formula, i)->policy = RECOMMENDS_KEEP;
+		struct id_copies *copies = formula_copies(formula, &members[i].id);
+		formula_keep(formula, (struct keep){ .candidate = copies->current });
+	}
 }
 
 static bool is_bare(const struct goal *goal, const struct name *id)
@@ -98,17 +79,15 @@ static void treat_listed(struct formula *formula)
 		else if (copies->current && is_bare(goal, copies->id))
 			copies->treatment.policy = RECOMMENDS_WHILE_LISTED;
 	}
+	const struct member *members = formula->base.state->members.at;
 	for (size_t i = 0; i < formula->ids.count; i++) {
 		struct id_copies *copies = formula->ids.at[i];
-		for (size_t j = 0; copies->treatment.policy == RECOMMENDS_WHILE_LISTED &&
-		                   j < copies->member->needs.count;
-		     j++) {
-			const struct member *needed =
-				&formula->base.state->members
-					 .at[copies->member->needs.at[j].member];
-			if (needed->pack && !formula_copies(formula, &needed->id)->line)
+		if (copies->treatment.policy != RECOMMENDS_WHILE_LISTED)
+			continue;
+		LIST_EACH (need, &copies->member->needs)
+			if (members[need->member].pack &&
+			    !formula_copies(formula, &members[need->member].id)->line)
 				copies->treatment.policy = RECOMMENDS_AFRESH;
-		}
 	}
 }
 
@@ -151,11 +130,7 @@ static void annotate(struct plan *plan)
 		member->needs.count = kept;
 	}
 	/* A listed dependency that nothing needs any more is there because it is listed. */
-	const bool *reached = state_reach(plan->solver.arena, &draft->state, NULL);
-	LIST_EACH (root, &draft->roots)
-		if (!reached[*root])
-			draft->state.members.at[*root].wants =
-				wants_of_id(plan->solver.arena, &draft->state.members.at[*root].id);
+	plan_want_unreached(plan);
 }
 
 /* Tells of each line whose pack went ahead of an earlier line's. */
@@ -170,13 +145,12 @@ static void tell_moved_up(const struct formula *formula, const struct state *res
 			index_find(&index, formula->root->clauses.at[i].met->copies->id);
 		if (!rising.count || rising.at[rising.count - 1] < place)
 			LIST_ADD(formula->arena, &rising, place);
-		else if (!seen[place] && tally_admits(&tally))
-			report_notice(formula->report,
-			              "%s:%u: %s has to come before %s, and was moved up",
-			              formula->file, formula->goals.at[i].line,
-			              result->members.at[place].id.text,
-			              result->members.at[rising.at[indexes_below(&rising, place)]]
-			                      .id.text);
+		else if (!seen[place])
+			tally_notice(&tally, "%s:%u: %s has to come before %s, and was moved up",
+			             formula->file, formula->goals.at[i].line,
+			             result->members.at[place].id.text,
+			             result->members.at[rising.at[indexes_below(&rising, place)]]
+			                     .id.text);
 		seen[place] = true;
 	}
 	tally_finish(&tally);
@@ -185,18 +159,17 @@ static void tell_moved_up(const struct formula *formula, const struct state *res
 bool resolve_list(const struct catalog *catalog, const struct state *current,
                   const struct list_file *list, struct state *result, struct report *report)
 {
-	struct list_file lines = { 0 };
-	spec_list specs = { 0 };
-	if (!read_lines(list, current, &lines, &specs, report))
+	goal_list goals;
+	if (!read_goals(list, current, &goals, report))
 		return false;
 	struct state saved = saved_part(report->arena, current);
-	saved = state_enable(report->arena, catalog, &saved, &specs);
+	saved = state_enable(report->arena, catalog, &saved, &goals);
 	struct plan plan = { .annotate = annotate };
 	struct formula *formula = &plan.formula;
 	formula_start(formula, catalog, &saved, 0, report);
 	formula->file = list->name;
 	formula->prefers_earliest = true;
-	add_goals(formula, &lines, &specs);
+	formula_set_goals(formula, &goals);
 	keep_disabled(formula);
 	treat_listed(formula);
 	if (!request_solve(&plan, result))

@@ -102,11 +102,11 @@ static void link_rules(struct locking *locking, uint32_t owner)
 	const bool is_new = index_find_pack(&locking->old, pack) == MAP_NONE;
 	for (size_t i = 0; i < pack->rules.count; i++) {
 		const struct rule *rule = &pack->rules.at[i];
-		const index_list matches = firsts[i] == MAP_NONE
-		                                   ? index_matches(&locking->index, &rule->spec)
-		                                   : (index_list){ 0 };
-		if (matches.count && rule->kind == RULE_REQUIRES && matches.at[0] < owner)
-			firsts[i] = matches.at[indexes_below(&matches, owner) - 1];
+		if (firsts[i] != MAP_NONE)
+			continue;
+		const index_list matches = index_matches(&locking->index, &rule->spec);
+		if (rule->kind == RULE_REQUIRES)
+			firsts[i] = index_nearest(&locking->index, &rule->spec, owner);
 		else if (matches.count && rule->kind == RULE_RECOMMENDS && is_new)
 			firsts[i] = matches.at[0];
 	}

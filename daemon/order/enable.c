@@ -4,20 +4,20 @@
 #include "daemon/order/state/wants.h"
 
 struct state state_enable(struct arena *arena, const struct catalog *catalog,
-                          const struct state *state, const spec_list *specs)
+                          const struct state *state, const goal_list *goals)
 {
 	if (!state_has_disabled(state))
 		return *state;
 	const struct state enabled = state_copy(arena, state, 0);
 	const struct state_index index = index_state(arena, catalog, state);
-	LIST_EACH (spec, specs) {
-		const uint32_t place = index_meant(&index, spec);
+	LIST_EACH (goal, goals) {
+		const uint32_t place = index_meant(&index, &goal->spec);
 		if (place == MAP_NONE || !state->members.at[place].disabled)
 			continue;
 		struct member *member = &enabled.members.at[place];
 		const struct pack *own = member_source_copy(catalog, member);
 		member->disabled = false;
-		member->pack = own && spec_allows(catalog, spec, own) ? own : NULL;
+		member->pack = own && spec_allows(catalog, &goal->spec, own) ? own : NULL;
 	}
 	return enabled;
 }

@@ -7,83 +7,77 @@
 struct load {
 	const struct situation *asked_in, *now; /* the latter has the named packs enabled */
 	const struct load_request *request;
-	spec_list specs;
+	goal_list goals;
+	bool mends_only_broken; /* a named pack whose own rules hold is left as it is */
 	struct plan plan;
 	uint32_t landmark; /* the place of --before or --after, or MAP_NONE */
 };
 
-static bool add_glob(const struct catalog *catalog, const char *glob, spec_list *specs,
-                     struct report *report)
+static void add_goal(struct load *load, struct spec spec, struct arena *arena)
 {
+	struct goal goal = { load->request->choices, spec,
+		             .verb = load->request->only_enables ? "enable" : NULL };
+	goal.want.spec = spec.text;
+	LIST_ADD(arena, &load->goals, goal);
+}
+
+static bool add_glob(struct load *load, const char *glob, struct report *report)
+{
+	const struct catalog *catalog = load->now->catalog;
 	struct arena *arena = report->arena;
 	const char *pattern = name_of(arena, glob).key;
 	struct tally tally = { report, "invalid packs were left out; see packctl check", 0 };
-	const size_t before = specs->count;
+	const size_t before = load->goals.count;
 	for (size_t i = 0; i < catalog->packs.count; i++) {
 		const struct pack *pack = catalog->packs.at[i];
 		if ((i && name_same(&catalog->packs.at[i - 1]->id, &pack->id)) ||
 		    !(glob_match(pattern, pack->id.key) || strcmp(pattern, pack->id.key) == 0))
 			continue;
 		if (!pack->invalid)
-			LIST_ADD(arena, specs, spec_of_id(arena, &pack->id));
-		else if (tally_admits(&tally))
-			report_notice(report, "left out %s, which is invalid: %s", pack->id.text,
-			              invalid_text(arena, pack));
+			add_goal(load, spec_of_id(arena, &pack->id), arena);
+		else
+			tally_notice(&tally, "left out %s, which is invalid: %s", pack->id.text,
+			             invalid_text(arena, pack));
 	}
 	tally_finish(&tally);
-	return specs->count > before ||
+	return load->goals.count > before ||
 	       report_fail(report, PACK_ERROR_REFUSED, "no %spack matches %s\n  try: packctl list",
 	                   tally.count ? "valid " : "", glob);
 }
 
-static bool read_specs(struct load *load, struct report *report)
+static bool read_goals(struct load *load, struct report *report)
 {
-	const struct catalog *catalog = load->now->catalog;
 	LIST_EACH (text, &load->request->specs) {
 		const bool is_glob = glob_has_wildcard(*text);
 		struct spec spec;
-		if (is_glob ? !add_glob(catalog, *text, &load->specs, report)
-		            : !spec_read(catalog, *text, &spec, report))
+		if (is_glob ? !add_glob(load, *text, report)
+		            : !spec_read(load->now->catalog, *text, &spec, report))
 			return false;
 		if (!is_glob)
-			LIST_ADD(report->arena, &load->specs, spec);
+			add_goal(load, spec, report->arena);
 	}
 	return true;
 }
 
-static void add_goals(const struct load *load, struct formula *formula)
+/* The needs that a pack still has a rule for, which their target does not break. */
+static need_list live_needs(const struct formula *formula, uint32_t place)
 {
-	const struct want *choices = &load->request->choices;
-	struct goal goal = { .want = *choices,
-		             .choices = formula_choices(formula, choices),
-		             .verb = load->request->only_enables ? "enable" : NULL };
-	formula_expect(formula, load->specs.count);
-	LIST_EACH (spec, &load->specs) {
-		goal.spec = *spec;
-		goal.want.spec = spec->text;
-		goal.former = formula_recall(formula, spec);
-		LIST_ADD(formula->arena, &formula->goals, goal);
-	}
+	const struct member *member = &formula->base.state->members.at[place];
+	const struct rule **rules = needs_rules(&formula->base, member);
+	need_list live = { 0 };
+	for (size_t i = 0; i < member->needs.count; i++)
+		if (rules[i])
+			LIST_ADD(formula->arena, &live, member->needs.at[i]);
+	return live;
 }
 
-/* The needs that a pack still has a rule for, which their target does not break. */
-static need_list live_needs(const struct formula *formula, const struct member *member)
+static bool is_broken(struct formula *formula, uint32_t place)
 {
-	struct map specs = { 0 };
-	need_list live = { 0 };
-	for (size_t i = 0; member->pack && i < member->pack->rules.count; i++)
-		if (member->pack->rules.at[i].kind <= RULE_EXTRAS)
-			*map_at(formula->arena, &specs, member->pack->rules.at[i].spec.text) =
-				(uint32_t)i;
-	LIST_EACH (need, &member->needs) {
-		const struct pack *needed = formula->base.state->members.at[need->member].pack;
-		const uint32_t rule = map_find(&specs, need->spec);
-		if (member->pack && rule != MAP_NONE &&
-		    (!needed ||
-		     spec_allows(formula->catalog, &member->pack->rules.at[rule].spec, needed)))
-			LIST_ADD(formula->arena, &live, *need);
-	}
-	return live;
+	const struct pack *pack = formula->base.state->members.at[place].pack;
+	for (size_t i = 0; pack && i < pack->rules.count; i++)
+		if (rule_offender(&formula->base, place, &pack->rules.at[i]) != MAP_NONE)
+			return true;
+	return !pack;
 }
 
 /* A loaded pack that is asked for again has its choices brought up to date and its rules mended.
@@ -105,7 +99,7 @@ static void name_member(const struct load *load, struct formula *formula, uint32
 	treatment->policy = !want_same(&old, &merged) ? RECOMMENDS_TRIM
 	                    : retries                 ? RECOMMENDS_RETRY
 	                                              : RECOMMENDS_KEEP;
-	const need_list live = mends ? live_needs(formula, member) : member->needs;
+	const need_list live = mends ? live_needs(formula, place) : member->needs;
 	if (live.count == member->needs.count)
 		return;
 	if (!pruned->members.count)
@@ -117,15 +111,8 @@ static void treat_members(const struct load *load, struct formula *formula, bool
 {
 	const struct state *saved = load->now->saved;
 	struct treatment *treatments = formula->treatments;
-	for (uint32_t i = 0; i < saved->members.count; i++) {
-		/* Choices never take from a pack that is wanted in its own right. */
-		const bool is_wanted = saved->members.at[i].wants.count;
-		treatments[i] = (struct treatment){ .fixed = are_fixed,
-			                            .policy = is_wanted ? RECOMMENDS_KEEP
-			                                                : RECOMMENDS_INHERIT,
-			                            .excused_in = &formula->base,
-			                            .was = i };
-	}
+	for (uint32_t i = 0; i < saved->members.count; i++)
+		formula_excuse(formula, i)->fixed = are_fixed;
 	struct state pruned = { 0 };
 	index_list named = { 0 };
 	bool mends_missing = false;
@@ -137,9 +124,10 @@ static void treat_members(const struct load *load, struct formula *formula, bool
 			continue;
 		/* An alias or a choice that has been asked for before is met already, by whatever
 		 * pack. */
-		name_member(load, formula, place,
-		            !goal->former || load->asked_in->saved->members.at[place].disabled,
-		            &pruned);
+		const bool mends =
+			load->asked_in->saved->members.at[place].disabled ||
+			(!goal->former && (!load->mends_only_broken || is_broken(formula, place)));
+		name_member(load, formula, place, mends, &pruned);
 		LIST_ADD(formula->arena, &named, place);
 		mends_missing |= !saved->members.at[place].pack;
 	}
@@ -154,12 +142,13 @@ static void treat_members(const struct load *load, struct formula *formula, bool
 			              formula_candidate(formula, saved->members.at[*place].pack));
 	}
 	/* What needed a missing copy has a say in the next. */
-	for (size_t i = 0; mends_missing && i < saved->members.count; i++)
+	for (size_t i = 0; mends_missing && i < saved->members.count; i++) {
+		const struct pack *user = saved->members.at[i].pack;
 		LIST_EACH (need, &saved->members.at[i].needs)
-			if (saved->members.at[i].pack && !saved->members.at[need->member].pack &&
+			if (user && !saved->members.at[need->member].pack &&
 			    !treatments[need->member].excused_in)
-				formula_reach(formula, formula_candidate(
-							       formula, saved->members.at[i].pack));
+				formula_reach(formula, formula_candidate(formula, user));
+	}
 }
 
 static void keep_other_versions(struct formula *formula, const struct member *member)
@@ -174,8 +163,7 @@ static void keep_other_versions(struct formula *formula, const struct member *me
 		const struct pack *pack = copies->packs.at[i];
 		if (pack != member->pack && !pack->invalid &&
 		    wants_met(formula->arena, formula->catalog, &member->wants, pack).count)
-			formula_keep(formula, (struct keep){ .candidate = formula_candidate(
-								     formula, pack) });
+			formula_keep_pack(formula, pack);
 	}
 }
 
@@ -287,18 +275,21 @@ static void annotate(struct plan *plan)
 	for (size_t i = 0; !load->request->only_enables && i < formula->goals.count; i++)
 		add_want(arena, &plan->draft.state.members.at[plan_goal_place(plan, i)],
 		         &formula->goals.at[i]);
+	if (load->request->only_enables)
+		plan_want_unreached(plan);
 	if (load->landmark != MAP_NONE)
 		place_by_landmark(load);
 }
 
-static void pose(struct load *load, bool may_unload, struct report *report)
+static bool pose_and_solve(struct load *load, bool may_unload, struct state *result,
+                           struct report *report)
 {
 	const struct situation *now = load->now;
 	struct formula *formula = &load->plan.formula;
 	load->plan = (struct plan){ .annotate = annotate, .context = load };
 	formula_start(formula, now->catalog, now->saved, now->saved->members.count, report);
 	formula->expands_fixed = want_has_choices(&load->request->choices);
-	add_goals(load, formula);
+	formula_set_goals(formula, &load->goals);
 	treat_members(load, formula, !may_unload);
 	/* What is asked for declines nothing on behalf of a loaded pack that leads to it first. */
 	for (size_t i = 0;
@@ -311,6 +302,7 @@ static void pose(struct load *load, bool may_unload, struct report *report)
 		keep_held(formula, now->order);
 	if (may_unload)
 		keep_most(formula);
+	return plan_solve(&load->plan, result);
 }
 
 /* Flags the other providers of the named packs' aliases, but for those that the named packs
@@ -379,11 +371,14 @@ static bool solve(struct load *load, struct state *result, struct report *report
 	struct plan *plan = &load->plan;
 	if (landmark && !find_saved(load->now, landmark, &load->landmark, report))
 		return false;
-	pose(load, false, report);
-	bool solved = plan_solve(plan, result);
-	if (!solved && plan->refutation && request->replace) {
-		pose(load, true, report);
-		solved = plan_solve(plan, result);
+	bool solved = pose_and_solve(load, false, result, report);
+	if (!solved && plan->refutation && request->replace)
+		solved = pose_and_solve(load, true, result, report);
+	/* An edit or a stand-in may have given another pack a rule of order that cannot be kept. */
+	if (!solved && plan->refutation && plan->cycles.count && load->now->saved->members.count &&
+	    !load->mends_only_broken) {
+		load->mends_only_broken = true;
+		return solve(load, result, report);
 	}
 	if (!(solved ? explain_choices(plan, result) : refuse(load, report)))
 		return false;
@@ -418,7 +413,7 @@ static void follow_up(const struct load *load, struct state *result, struct repo
 	for (size_t i = 0; i < saved.members.count; i++)
 		differs |= saved.members.at[i].pack != result->members.at[i].pack;
 	const struct situation then = { now->catalog, &saved, &order, now->holds };
-	struct load again = { &then, &then, load->request, load->specs, .landmark = MAP_NONE };
+	struct load again = { &then, &then, load->request, load->goals, .landmark = MAP_NONE };
 	if (differs && solve(&again, &more, &quiet) &&
 	    resolve_holds(now->catalog, &more, &now->holds, now->order, &order, &quiet))
 		*result = more;
@@ -428,10 +423,10 @@ bool resolve_load(const struct situation *now, const struct load_request *reques
                   struct state *result, struct report *report)
 {
 	struct load load = { now, now, request, .landmark = MAP_NONE };
-	if (!check_usage(request, report) || !read_specs(&load, report))
+	if (!check_usage(request, report) || !read_goals(&load, report))
 		return false;
 	const struct state enabled =
-		state_enable(report->arena, now->catalog, now->saved, &load.specs);
+		state_enable(report->arena, now->catalog, now->saved, &load.goals);
 	load.now = &(struct situation){ now->catalog, &enabled, now->order, now->holds };
 	if (!solve(&load, result, report))
 		return false;
@@ -445,13 +440,7 @@ bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct
                    struct report *report)
 {
 	static const struct state nothing;
-	struct load load = { .now = &(struct situation){ .catalog = catalog,
-		                                         .saved = &nothing,
-		                                         .order = &nothing },
-		             .request = &(struct load_request){ .specs = *specs },
-		             .landmark = MAP_NONE };
-	if (!read_specs(&load, report))
-		return false;
-	pose(&load, false, report);
-	return request_solve(&load.plan, result) && request_finish(&load.plan, result);
+	const struct situation now = { .catalog = catalog, .saved = &nothing, .order = &nothing };
+	return resolve_load(&now, &(struct load_request){ *specs, .without_advice = true }, result,
+	                    report);
 }

@@ -12,10 +12,10 @@ static void tell_nested(const struct situation *after, const struct state_index 
 		if (index_find(index, &(*inner)->id) == MAP_NONE &&
 		    (inner == nested.at || !name_same(&inner[-1]->id, &(*inner)->id)))
 			LIST_ADD(index->arena, &ids, (*inner)->id.text);
-	if (ids.count && tally_admits(tally))
-		report_notice(tally->report, "%s has nested packs that are not loaded: %s%s",
-		              pack->id.text, texts_join(index->arena, &ids, ", ", MOST_NAMED),
-		              advise_load(index->arena, after, ids.at[0]));
+	if (ids.count)
+		tally_notice(tally, "%s has nested packs that are not loaded: %s%s", pack->id.text,
+		             texts_join(index->arena, &ids, ", ", MOST_NAMED),
+		             advise_load(index->arena, after, ids.at[0]));
 }
 
 static void tell_overridden(const struct situation *after, struct state_index *index,
@@ -29,12 +29,10 @@ static void tell_overridden(const struct situation *after, struct state_index *i
 		const uint32_t winner = providers.count ? providers.at[providers.count - 1] : own;
 		if (winner <= own || index_find(index, &offer->name) != MAP_NONE)
 			continue;
-		if (tally_admits(tally))
-			report_notice(tally->report,
-			              "%s is loaded, but %s comes later and provides %s%s",
-			              pack->id.text, index->state->members.at[winner].id.text,
-			              offer->name.text,
-			              advise_move_last(index->arena, after, pack->id.text));
+		tally_notice(tally, "%s is loaded, but %s comes later and provides %s%s",
+		             pack->id.text, index->state->members.at[winner].id.text,
+		             offer->name.text,
+		             advise_move_last(index->arena, after, pack->id.text));
 		return;
 	}
 }
@@ -49,13 +47,9 @@ static void tell_newer(const struct situation *after, struct arena *arena,
 		if (option->candidate->copies != goal->met->copies ||
 		    version_compare(&newer->version, &pack->version) <= 0)
 			continue;
-		if (tally_admits(tally))
-			report_notice(tally->report,
-			              "%s stays loaded, though there is a version %s%s",
-			              pack_label(arena, pack), newer->version_text,
-			              advise_load(arena, after,
-			                          arena_printf(arena, "%s=%s", newer->id.text,
-			                                       newer->version_text)));
+		tally_notice(tally, "%s stays loaded, though there is a version %s%s",
+		             pack_label(arena, pack), newer->version_text,
+		             advise_load(arena, after, exact_spec(arena, newer)));
 		return;
 	}
 }

@@ -69,20 +69,36 @@ const struct pack *resolve_one(const struct catalog *catalog, const struct state
 	return NULL;
 }
 
-bool find_saved(const struct situation *now, const char *text, uint32_t *place,
-                struct report *report)
+bool find_members(const struct state_index *index, const char *text, struct spec *spec,
+                  index_list *places, struct report *report)
+{
+	*spec = (struct spec){ 0 };
+	if (glob_has_wildcard(text)) {
+		const char *pattern = name_of(report->arena, text).key;
+		for (uint32_t i = 0; i < index->state->members.count; i++)
+			if (glob_match(pattern, index->state->members.at[i].id.key))
+				LIST_ADD(report->arena, places, i);
+		return true;
+	}
+	if (!spec_read(index->catalog, text, spec, report))
+		return false;
+	const uint32_t place = index_meant(index, spec);
+	if (place != MAP_NONE)
+		LIST_ADD(report->arena, places, place);
+	return true;
+}
+
+static bool refuse_unsaved(const struct situation *now, const char *text, const struct spec *spec,
+                           struct report *report)
 {
 	struct arena *arena = report->arena;
-	struct spec spec;
-	if (!spec_read(now->catalog, text, &spec, report))
-		return false;
-	const struct state_index saved = index_state(arena, now->catalog, now->saved);
-	*place = index_meant(&saved, &spec);
-	if (*place != MAP_NONE)
-		return true;
+	if (!spec->count)
+		return report_fail(report, PACK_ERROR_REFUSED,
+		                   "no pack in the saved order matches %s\n  try: packctl order",
+		                   text);
 	const struct state_index order = index_state(arena, now->catalog, now->order);
-	const uint32_t held = index_meant(&order, &spec);
-	const struct match match = term_match(now->catalog, spec.terms);
+	const uint32_t held = index_meant(&order, spec);
+	const struct match match = term_match(now->catalog, spec->terms);
 	if (held == MAP_NONE && !match.packs.count)
 		return report_fail(report, PACK_ERROR_REFUSED, "%s\n  try: packctl order",
 		                   catalog_unknown(arena, now->catalog, match.name));
@@ -95,28 +111,27 @@ bool find_saved(const struct situation *now, const char *text, uint32_t *place,
 bool find_all_saved(const struct situation *now, const text_list *texts, index_list *places,
                     struct report *report)
 {
-	struct arena *arena = report->arena;
-	const struct state_index saved = index_state(arena, now->catalog, now->saved);
+	const struct state_index saved = index_state(report->arena, now->catalog, now->saved);
 	LIST_EACH (text, texts) {
-		const struct name name = name_of(arena, *text);
 		const size_t before = places->count;
-		uint32_t place = index_find(&saved, &name);
-		if (!glob_has_wildcard(*text)) {
-			if (place == MAP_NONE && !find_saved(now, *text, &place, report))
-				return false;
-			LIST_ADD(arena, places, place);
-			continue;
-		}
-		for (uint32_t i = 0; i < now->saved->members.count; i++)
-			if (glob_match(name.key, now->saved->members.at[i].id.key))
-				LIST_ADD(arena, places, i);
+		struct spec spec;
+		if (!find_members(&saved, *text, &spec, places, report))
+			return false;
 		if (places->count == before)
-			return report_fail(report, PACK_ERROR_REFUSED,
-			                   "no pack in the saved order matches %s\n"
-			                   "  try: packctl order",
-			                   *text);
+			return refuse_unsaved(now, *text, &spec, report);
 	}
 	return true;
+}
+
+bool find_saved(const struct situation *now, const char *text, uint32_t *place,
+                struct report *report)
+{
+	const struct state_index saved = index_state(report->arena, now->catalog, now->saved);
+	struct spec spec;
+	if (!spec_read(now->catalog, text, &spec, report))
+		return false;
+	*place = index_meant(&saved, &spec);
+	return *place != MAP_NONE || refuse_unsaved(now, text, &spec, report);
 }
 
 struct state saved_part(struct arena *arena, const struct state *order)

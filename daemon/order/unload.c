@@ -1,7 +1,6 @@
 #include "daemon/order/request.h"
 
 #include "daemon/order/state/wants.h"
-#include "libpack/common/glob.h"
 
 struct unload {
 	const struct situation *now;
@@ -21,51 +20,32 @@ struct unload {
 	index_list falling;
 };
 
-static void name_matches(struct unload *unload, const char *glob)
+/* What is not loaded is no error, unless it is held. */
+static bool name_members(struct unload *unload, const char *text, struct tally *absent)
 {
-	const struct state *saved = unload->now->saved;
-	const char *pattern = name_of(unload->arena, glob).key;
-	bool any = false;
-	for (size_t i = 0; i < saved->members.count; i++)
-		if (glob_match(pattern, saved->members.at[i].id.key))
-			any = unload->named[i] = true;
-	if (!any)
-		report_notice(unload->report, "no pack in the saved order matches %s", glob);
-}
-
-static bool refuse_held(const struct unload *unload, uint32_t member)
-{
+	struct arena *arena = unload->arena;
+	const struct catalog *catalog = unload->now->catalog;
 	const struct state *order = unload->now->order;
-	return report_fail(unload->report, PACK_ERROR_REFUSED, "%s\n  try: %s",
-	                   only_held_text(unload->arena, order, member),
-	                   unload_remedy(unload->arena, order, &order->members.at[member]));
-}
-
-static bool name_member(struct unload *unload, const char *text, struct tally *absent)
-{
+	index_list places = { 0 };
 	struct spec spec;
-	if (glob_has_wildcard(text)) {
-		name_matches(unload, text);
-		return true;
-	}
-	if (!spec_read(unload->now->catalog, text, &spec, unload->report))
+	if (!find_members(&unload->saved, text, &spec, &places, unload->report))
 		return false;
-	const uint32_t place = index_meant(&unload->saved, &spec);
-	if (place != MAP_NONE) {
-		unload->named[place] = true;
+	LIST_EACH (place, &places)
+		unload->named[*place] = true;
+	if (places.count)
+		return true;
+	if (!spec.count) {
+		report_notice(unload->report, "no pack in the saved order matches %s", text);
 		return true;
 	}
 	const uint32_t held = index_meant(&unload->order, &spec);
 	if (held != MAP_NONE)
-		return refuse_held(unload, held);
-	if (!tally_admits(absent))
-		return true;
-	const struct match match = term_match(unload->now->catalog, spec.terms);
-	if (match.packs.count)
-		report_notice(unload->report, "%s is not loaded", text);
-	else
-		report_notice(unload->report, "%s is not loaded: %s", text,
-		              catalog_unknown(unload->arena, unload->now->catalog, match.name));
+		return report_fail(unload->report, PACK_ERROR_REFUSED, "%s\n  try: %s",
+		                   only_held_text(arena, order, held),
+		                   unload_remedy(arena, order, &order->members.at[held]));
+	const struct match match = term_match(catalog, spec.terms);
+	tally_notice(absent, "%s is not loaded%s%s", text, match.packs.count ? "" : ": ",
+	             match.packs.count ? "" : catalog_unknown(arena, catalog, match.name));
 	return true;
 }
 
@@ -232,10 +212,9 @@ static void tell_still_held(const struct unload *unload)
 	LIST_EACH (index, &unload->falling) {
 		const struct name *id = &unload->now->saved->members.at[*index].id;
 		const uint32_t place = index_find(&unload->order, id);
-		if (place != MAP_NONE && order->members.at[place].holds.count &&
-		    tally_admits(&tally))
-			report_notice(unload->report, "%s stays loaded while %s holds it", id->text,
-			              order->members.at[place].holds.at[0].holder);
+		if (place != MAP_NONE && order->members.at[place].holds.count)
+			tally_notice(&tally, "%s stays loaded while %s holds it", id->text,
+			             order->members.at[place].holds.at[0].holder);
 	}
 	tally_finish(&tally);
 }
@@ -286,7 +265,7 @@ bool resolve_unload(const struct situation *now, const struct unload_request *re
 	memset(unload.named, request->all, now->saved->members.count);
 	struct tally absent = { report, "packs are not loaded", 0 };
 	LIST_EACH (text, &request->ids)
-		if (!name_member(&unload, *text, &absent))
+		if (!name_members(&unload, *text, &absent))
 			return false;
 	tally_finish(&absent);
 	return remove_named(&unload, result);

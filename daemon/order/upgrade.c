@@ -43,16 +43,15 @@ static const struct catalog *catalog_without(struct arena *arena, const struct c
 static const struct catalog *without_skipped(struct arena *arena, const struct situation *now,
                                              const text_list *paths)
 {
-	struct map skipped = { 0 }, loaded = { 0 };
+	const struct state_index loaded = index_state(arena, NULL, now->order);
+	struct map skipped = { 0 };
 	pack_array dropped = { 0 };
 	LIST_EACH (path, paths)
 		map_add(arena, &skipped, *path);
-	LIST_EACH (member, &now->order->members)
-		if (member->pack)
-			map_add(arena, &loaded, member->pack->site.path);
 	for (size_t i = 0; paths->count && i < now->catalog->packs.count; i++) {
 		const struct pack *pack = now->catalog->packs.at[i];
-		if (map_has(&skipped, pack->site.path) && !map_has(&loaded, pack->site.path))
+		if (map_has(&skipped, pack->site.path) &&
+		    index_find_pack(&loaded, pack) == MAP_NONE)
 			LIST_ADD(arena, &dropped, pack);
 	}
 	return catalog_without(arena, now->catalog, &dropped);
@@ -76,33 +75,39 @@ static const struct catalog *without_downgrades(struct arena *arena, const struc
 	return catalog_without(arena, catalog, &dropped);
 }
 
-/* Flags the packs at `pending`, and the loaded ones that they depend on now or in a newer version.
- */
-static void flag_dependencies(struct formula *formula, index_list *pending, bool *flags)
+/* Adds the places of the loaded packs that `pack` could depend on. */
+static void add_dependencies(struct formula *formula, const struct pack *pack, index_list *places)
 {
-	while (pending->count) {
-		const uint32_t place = pending->at[--pending->count];
-		const struct member *member = &formula->base.state->members.at[place];
-		const struct pack_run copies = catalog_copies(formula->catalog, &member->id);
-		if (flags[place])
-			continue;
-		flags[place] = true;
-		LIST_EACH (need, &member->needs)
-			LIST_ADD(formula->arena, pending, need->member);
-		for (size_t i = 0; i < copies.count && is_newer(copies.at[i], member); i++) {
-			LIST_EACH (rule, &copies.at[i]->rules) {
-				const pack_array needed =
-					rule->kind <= RULE_RECOMMENDS
-						? spec_candidates(formula->arena, formula->catalog,
-				                                  &rule->spec)
-						: (pack_array){ 0 };
-				LIST_EACH (pack, &needed)
-					if (index_find(&formula->base, &(*pack)->id) != MAP_NONE)
-						LIST_ADD(formula->arena, pending,
-						         index_find(&formula->base, &(*pack)->id));
-			}
+	LIST_EACH (rule, &pack->rules) {
+		if (rule->kind > RULE_RECOMMENDS)
+			break;
+		const pack_array needed =
+			spec_candidates(formula->arena, formula->catalog, &rule->spec);
+		LIST_EACH (each, &needed) {
+			const uint32_t place = index_find(&formula->base, &(*each)->id);
+			if (place != MAP_NONE)
+				LIST_ADD(formula->arena, places, place);
 		}
 	}
+}
+
+/* Flags the named packs, and the loaded ones that they depend on now or in a newer version. */
+static const bool *flag_switchable(struct formula *formula, const index_list *named)
+{
+	bool *flags = NEW_ARRAY(formula->arena, bool, formula->base.state->members.count);
+	index_list queue = { named->at, named->count, named->count };
+	for (size_t next = 0; next < queue.count; next++) {
+		const struct member *member = &formula->base.state->members.at[queue.at[next]];
+		if (flags[queue.at[next]])
+			continue;
+		flags[queue.at[next]] = true;
+		LIST_EACH (need, &member->needs)
+			LIST_ADD(formula->arena, &queue, need->member);
+		const struct pack_run copies = catalog_copies(formula->catalog, &member->id);
+		for (size_t i = 0; i < copies.count && is_newer(copies.at[i], member); i++)
+			add_dependencies(formula, copies.at[i], &queue);
+	}
+	return flags;
 }
 
 static void keep_current(struct formula *formula, const struct member *member)
@@ -117,8 +122,7 @@ static void keep_newest(struct formula *formula, const struct member *member, bo
 {
 	const struct pack_run copies = catalog_copies(formula->catalog, &member->id);
 	for (size_t i = 0; may_switch && i < copies.count && is_newer(copies.at[i], member); i++)
-		formula_keep(formula, (struct keep){ .candidate = formula_candidate(
-							     formula, copies.at[i]) });
+		formula_keep_pack(formula, copies.at[i]);
 	if (!member->pack || !member->pack->site.depth)
 		keep_current(formula, member);
 }
@@ -133,14 +137,15 @@ static void keep_inside(struct formula *formula, const struct member *member)
 			continue;
 		const pack_array nested =
 			catalog_nested(formula->arena, formula->catalog, copies.at[i]);
-		LIST_EACH (inner, &nested)
-			if (!(*inner)->invalid &&
-			    index_find(&formula->base, &(*inner)->id) != MAP_NONE)
-				formula_keep(
-					formula,
-					(struct keep){
-						.candidate = formula_candidate(formula, *inner),
-						.user = formula_candidate(formula, copies.at[i]) });
+		LIST_EACH (inner, &nested) {
+			if ((*inner)->invalid ||
+			    index_find(&formula->base, &(*inner)->id) == MAP_NONE)
+				continue;
+			struct candidate *kept = formula_candidate(formula, *inner);
+			formula_keep(formula,
+			             (struct keep){ kept, .user = formula_candidate(
+								  formula, copies.at[i]) });
+		}
 	}
 }
 
@@ -158,36 +163,28 @@ static void keep_nested(struct formula *formula)
 	}
 }
 
-static void pose(struct formula *formula, index_list *named)
+static void pose(struct formula *formula, const index_list *named)
 {
 	const struct state *saved = formula->base.state;
-	bool *may_switch = NEW_ARRAY(formula->arena, bool, saved->members.count);
 	for (uint32_t i = 0; i < saved->members.count; i++) {
 		const struct member *member = &saved->members.at[i];
 		struct want choices = wants_line(formula->arena, &member->wants, &member->id);
 		choices.with.count = 0; /* loaded extras come along by themselves */
-		formula->treatments[i] = (struct treatment){
-			.policy = member->wants.count ? RECOMMENDS_KEEP : RECOMMENDS_INHERIT,
-			.choices = member->wants.count ? formula_choices(formula, &choices) : NULL,
-			.excused_in = &formula->base,
-			.was = i
-		};
+		formula_excuse(formula, i)->choices =
+			member->wants.count ? formula_choices(formula, &choices) : NULL;
 		if (member->wants.count && member->pack)
 			LIST_ADD(formula->arena, &formula->goals,
 			         (struct goal){ choices, spec_of_id(formula->arena, &member->id),
 			                        .choices = formula->treatments[i].choices,
 			                        .former = member });
 	}
-	const index_list first = { arena_copy(formula->arena, named->at, named->count,
-		                              sizeof *named->at),
-		                   named->count, named->count };
-	flag_dependencies(formula, named, may_switch);
+	const bool *may_switch = flag_switchable(formula, named);
 	/* The rest stay as they are; then those that were named go first, and their dependencies
 	 * last. */
 	for (size_t i = 0; i < saved->members.count; i++)
 		if (!may_switch[i] || !saved->members.at[i].pack)
 			keep_newest(formula, &saved->members.at[i], false);
-	LIST_EACH (place, &first)
+	LIST_EACH (place, named)
 		keep_newest(formula, &saved->members.at[*place], true);
 	for (size_t i = saved->members.count; i-- > 0;)
 		keep_newest(formula, &saved->members.at[i], may_switch[i]);

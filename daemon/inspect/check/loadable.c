@@ -4,7 +4,6 @@
 #include "daemon/inspect/check/dependencies.h"
 
 #include "daemon/order/explain/explain.h"
-#include "daemon/order/state/wants.h"
 
 /* What the resolver may spend on one check, and what a candidate of its formulas counts as. */
 #define CHECK_BUDGET ((uint64_t)4 * STEP_BUDGET)
@@ -84,12 +83,6 @@ static bool add_greedily(struct trial *trial, struct candidate *subject)
 	return true;
 }
 
-static void want_goal(struct plan *plan)
-{
-	struct member *member = &plan->draft.state.members.at[plan_goal_place(plan, 0)];
-	member->wants = wants_of_id(plan->solver.arena, &member->id);
-}
-
 static void resolve_alone(struct trial *trial, const struct candidate *subject,
                           const struct rule *blamed)
 {
@@ -104,7 +97,7 @@ static void resolve_alone(struct trial *trial, const struct candidate *subject,
 	struct report report = { .arena = trial->scratch,
 		                 .progress = checker->report->progress,
 		                 .context = checker->report->context };
-	struct plan plan = { .annotate = want_goal };
+	struct plan plan = { .annotate = plan_want_unreached };
 	struct goal goal = { .spec = spec_of_id(report.arena, &subject->pack->id),
 		             .choices = &none,
 		             .pinned = subject->pack };

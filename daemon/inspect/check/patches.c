@@ -57,9 +57,8 @@ void check_patches(const struct catalog *catalog, const struct patches *patches,
 			continue;
 		}
 		const char *matched = texts_join(arena, &labels, ", ", MOST_NAMED);
-		if (tally_admits(&tally))
-			report_notice(report, "%s: a patch acts on %s",
-			              origin_text(arena, "", patch->target.origin), matched);
+		tally_notice(&tally, "%s: a patch acts on %s",
+		             origin_text(arena, "", patch->target.origin), matched);
 		LIST_EACH (drop, &patch->drops)
 			if (!any_rule_names(&packs, &drop->spec.terms->word))
 				warn(arena, findings, drop,

@@ -251,9 +251,9 @@ bool check_targets(const struct snapshot *snapshot, const text_list *asked,
 	LIST_EACH (pack, &targets.packs) {
 		*pack = pack_patched(report->arena, &snapshot->catalog->config.patches, *pack);
 		LIST_EACH (note, &(*pack)->patch_notes)
-			if (asked->count && tally_admits(&patched))
-				report_notice(report, "%s of %s", *note,
-				              pack_label(report->arena, *pack));
+			if (asked->count)
+				tally_notice(&patched, "%s of %s", *note,
+				             pack_label(report->arena, *pack));
 	}
 	tally_finish(&patched);
 	if (!check_packs(snapshot->catalog, &targets.packs, &targets.findings, report))

@@ -15,9 +15,9 @@ static void tell_skipped(struct plan *plan)
 	LIST_EACH (each, &plan->skipped) {
 		struct clause *clause = *each;
 		const struct pack *pack = clause->owner->pack;
-		if (is_news(clause->owner->goal) && tally_admits(&tally))
-			report_notice(
-				formula->report, "skipped %s, which %s %s (%s): %s", clause->text,
+		if (is_news(clause->owner->goal))
+			tally_notice(
+				&tally, "skipped %s, which %s %s (%s): %s", clause->text,
 				pack_label(formula->arena, pack),
 				clause->kind == RULE_EXTRAS ? "has as an extra" : "recommends",
 				rule_place(formula->arena, pack, clause->rule),
@@ -40,10 +40,10 @@ static void tell_guessed(const struct plan *plan)
 				LIST_ADD(arena, &others, copies->id->text);
 			last = copies;
 		}
-		if (others.count && is_news(clause->met->goal) && tally_admits(&tally))
-			report_notice(tally.report, "chose %s for %s; it is also provided by %s",
-			              clause->met->pack->id.text, clause->text,
-			              texts_join(arena, &others, ", ", MOST_NAMED));
+		if (others.count && is_news(clause->met->goal))
+			tally_notice(&tally, "chose %s for %s; it is also provided by %s",
+			             clause->met->pack->id.text, clause->text,
+			             texts_join(arena, &others, ", ", MOST_NAMED));
 	}
 	tally_finish(&tally);
 }
@@ -56,11 +56,9 @@ static void tell_passed_over(const struct plan *plan)
 	LIST_EACH (cycle, &plan->cycles) {
 		const struct candidate *choice = (*cycle)->last_choice;
 		if (choice && choice->pack && !choice->visit && !plan->skipped.count &&
-		    is_news((*cycle)->goal) && map_add(arena, &told, choice->pack->site.path) &&
-		    tally_admits(&tally))
-			report_notice(tally.report, "passed over %s: %s",
-			              pack_label(arena, choice->pack),
-			              cycle_summary(arena, *cycle));
+		    is_news((*cycle)->goal) && map_add(arena, &told, choice->pack->site.path))
+			tally_notice(&tally, "passed over %s: %s", pack_label(arena, choice->pack),
+			             cycle_summary(arena, *cycle));
 	}
 	tally_finish(&tally);
 }
@@ -69,14 +67,13 @@ void explain_warnings(const struct catalog *catalog, const struct pack *pack, st
 {
 	struct arena *arena = tally->report->arena;
 	LIST_EACH (problem, &pack->problems)
-		if (problem->severity == SEVERITY_WARNING && tally_admits(tally))
-			report_notice(tally->report, "%s",
-			              problem_text(arena, pack->site.path, problem));
+		if (problem->severity == SEVERITY_WARNING)
+			tally_notice(tally, "%s", problem_text(arena, pack->site.path, problem));
 	const struct pack_run copies = catalog_copies(catalog, &pack->id);
 	const struct pack *last = copies.at[copies.count - 1];
-	if (last->invalid && tally_admits(tally))
-		report_notice(tally->report, "another copy of %s is invalid: %s", pack->id.text,
-		              problem_text(arena, last->site.path, last->invalid));
+	if (last->invalid)
+		tally_notice(tally, "another copy of %s is invalid: %s", pack->id.text,
+		             problem_text(arena, last->site.path, last->invalid));
 }
 
 static bool refuse_with(const struct plan *plan, const struct goal *goal, const char *name)

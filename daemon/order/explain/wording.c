@@ -162,32 +162,6 @@ size_t next_shown(struct buffer *out, const char *indent, size_t line, size_t co
 	return count - SHOWN_AT_EACH_END;
 }
 
-struct trail *state_trails(struct arena *arena, const struct state *state, uint32_t avoided)
-{
-	const size_t count = state->members.count;
-	struct trail *trails = NEW_ARRAY(arena, struct trail, count);
-	bool *reached = NEW_ARRAY(arena, bool, count);
-	index_list queue = { NEW_ARRAY(arena, uint32_t, count), 0, count };
-	for (uint32_t i = 0; i < count; i++) {
-		trails[i].from = MAP_NONE;
-		reached[i] = state->members.at[i].wants.count || state->members.at[i].holds.count;
-		if (reached[i])
-			queue.at[queue.count++] = i;
-	}
-	LIST_EACH (from, &queue) {
-		if (*from == avoided)
-			continue;
-		LIST_EACH (need, &state->members.at[*from].needs) {
-			if (reached[need->member])
-				continue;
-			reached[need->member] = true;
-			trails[need->member] = (struct trail){ *from, need };
-			queue.at[queue.count++] = need->member;
-		}
-	}
-	return trails;
-}
-
 void trail_write(struct arena *arena, struct buffer *out, const char *indent,
                  const struct state *state, const struct trail *trails, uint32_t member)
 {

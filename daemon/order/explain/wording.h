@@ -44,20 +44,16 @@ struct tally {
 
 /* Counts one; true if it is to be given. */
 bool tally_admits(struct tally *tally);
+/* Counts a notice, and gives it unless there were too many. Only then are the arguments evaluated.
+ */
+#define tally_notice(tally, ...) \
+	(tally_admits(tally) ? report_notice((tally)->report, __VA_ARGS__) : (void)0)
 void tally_finish(const struct tally *tally);
 
 /* Steps through the `count` lines of a chain. In a long one it skips the middle, and adds a line to
  * `out`, after `indent`, that says so. */
 size_t next_shown(struct buffer *out, const char *indent, size_t line, size_t count);
 
-/* How a member is reached from a want or a hold in the fewest steps. */
-struct trail {
-	uint32_t from; /* MAP_NONE at the start, and if it is not reached */
-	const struct need *need;
-};
-
-/* One for each member. No trail leads through `avoided`, which may be MAP_NONE. */
-struct trail *state_trails(struct arena *arena, const struct state *state, uint32_t avoided);
 /* Adds the lines that lead to `member`, each after `indent`. */
 void trail_write(struct arena *arena, struct buffer *out, const char *indent,
                  const struct state *state, const struct trail *trails, uint32_t member);

@@ -57,12 +57,15 @@ void formula_start(struct formula *formula, const struct catalog *catalog, const
 	formula->root = add_virtual(formula);
 }
 
-void formula_expect(struct formula *formula, size_t goals)
+struct treatment *formula_excuse(struct formula *formula, uint32_t place)
 {
-	formula->goals.at = NEW_ARRAY(formula->arena, struct goal, goals);
-	formula->goals.room = goals;
-	map_reserve(formula->arena, &formula->id_index, goals);
-	map_reserve(formula->arena, &formula->spec_indexes[0], goals);
+	/* Choices never take from a pack that is wanted in its own right. */
+	const bool is_wanted = formula->base.state->members.at[place].wants.count;
+	formula->treatments[place] =
+		(struct treatment){ .policy = is_wanted ? RECOMMENDS_KEEP : RECOMMENDS_INHERIT,
+		                    .excused_in = &formula->base,
+		                    .was = place };
+	return &formula->treatments[place];
 }
 
 static size_t position_of(struct pack_run packs, const struct pack *pack)
@@ -138,20 +141,38 @@ const struct choices *formula_choices(struct formula *formula, const struct want
 	return choices;
 }
 
-const struct member *formula_recall(struct formula *formula, const struct spec *spec)
+/* `wants` maps each spec that a member is wanted by to its place, once that is needed. */
+static const struct member *recall(struct formula *formula, struct map *wants,
+                                   const struct spec *spec)
 {
 	const struct state *base = formula->base.state;
 	if (!base->members.count ||
 	    (spec->count == 1 && !term_match(formula->catalog, spec->terms).is_alias))
 		return NULL;
-	if (!formula->want_index.count)
+	if (!wants->count)
 		for (uint32_t i = 0; i < base->members.count; i++)
 			LIST_EACH (want, &base->members.at[i].wants)
-				*map_at(formula->arena, &formula->want_index, want->spec) = i;
-	const uint32_t place = map_find(&formula->want_index, spec->text);
-	const struct member *member = place == MAP_NONE ? NULL : &base->members.at[place];
-	return member && member->pack && spec_allows(formula->catalog, spec, member->pack) ? member
-	                                                                                   : NULL;
+				*map_at(formula->arena, wants, want->spec) = i;
+	const uint32_t place = map_find(wants, spec->text);
+	const struct pack *pack = place == MAP_NONE ? NULL : base->members.at[place].pack;
+	return pack && spec_allows(formula->catalog, spec, pack) ? &base->members.at[place] : NULL;
+}
+
+void formula_set_goals(struct formula *formula, const goal_list *goals)
+{
+	struct arena *arena = formula->arena;
+	struct map wants = { 0 };
+	formula->goals = *goals;
+	map_reserve(arena, &formula->id_index, goals->count);
+	map_reserve(arena, &formula->spec_indexes[0], goals->count);
+	LIST_EACH (goal, goals) {
+		const bool shares = goal > goals->at &&
+		                    goal->want.with.at == goal[-1].want.with.at &&
+		                    goal->want.without.at == goal[-1].want.without.at &&
+		                    goal->want.no_recommends == goal[-1].want.no_recommends;
+		goal->choices = shares ? goal[-1].choices : formula_choices(formula, &goal->want);
+		goal->former = recall(formula, &wants, &goal->spec);
+	}
 }
 
 void formula_reach(struct formula *formula, struct candidate *candidate)
@@ -166,6 +187,11 @@ void formula_keep(struct formula *formula, struct keep keep)
 	LIST_ADD(formula->arena, &formula->keeps, keep);
 	keep.candidate->kept = true;
 	formula_reach(formula, keep.candidate);
+}
+
+void formula_keep_pack(struct formula *formula, const struct pack *pack)
+{
+	formula_keep(formula, (struct keep){ .candidate = formula_candidate(formula, pack) });
 }
 
 /* What a fixed pack needs is there already, and its other copies can never be loaded. */

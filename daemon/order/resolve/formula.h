@@ -53,6 +53,8 @@ struct goal {
 	unsigned line; /* of a list; 0 if none */
 };
 
+typedef LIST(struct goal) goal_list;
+
 /* The candidates of one id. At most one is IN. */
 struct id_copies {
 	const struct name *id;
@@ -182,7 +184,7 @@ struct formula {
 
 	/* For the command to fill in; the treatments before it asks for any candidate. */
 	struct treatment *treatments; /* one for each member of the base */
-	LIST(struct goal) goals;      /* in the order of choice */
+	goal_list goals;              /* in the order of choice */
 	LIST(struct keep) keeps; /* the most important first; they go before the goals' choices */
 	bool expands_fixed;      /* choices reach into what fixed packs depend on */
 	bool prefers_earliest;   /* of two chosen providers; else the latest meets a rule */
@@ -193,7 +195,7 @@ struct formula {
 	size_t expanded; /* so many of the reached ones are */
 	LIST(struct id_copies *) ids;
 	LIST(struct providers *) specs;
-	struct map id_index, spec_indexes[4], path_index, want_index;
+	struct map id_index, spec_indexes[4], path_index;
 	LIST(struct option) found; /* working memory */
 	bool weighs_parents;
 	uint32_t stamp;
@@ -208,8 +210,11 @@ enum { STEP_BUDGET = 250000000 };
  * other is placed like a new pack. The formula has a child of the report's arena. */
 void formula_start(struct formula *formula, const struct catalog *catalog, const struct state *base,
                    size_t placed, struct report *report);
-/* Makes room, before the first goal: an arena keeps every array that a list has outgrown. */
-void formula_expect(struct formula *formula, size_t goals);
+/* Takes the goals, and gives each its `choices`. An alias or a choice of alternatives that
+ * a member of the base is wanted by, and still satisfies, gets that member as its `former`. */
+void formula_set_goals(struct formula *formula, const goal_list *goals);
+/* Treats a member of the base as staying as it is, with whatever edits have broken. */
+struct treatment *formula_excuse(struct formula *formula, uint32_t place);
 struct id_copies *formula_copies(struct formula *formula, const struct name *id);
 struct candidate *formula_candidate(struct formula *formula, const struct pack *pack);
 struct providers *formula_providers(struct formula *formula, const struct spec *spec);
@@ -217,9 +222,9 @@ struct providers *formula_providers(struct formula *formula, const struct spec *
 struct candidate *formula_parent(struct formula *formula, const struct candidate *candidate);
 /* Also adds the want's extras to those that are loaded. */
 const struct choices *formula_choices(struct formula *formula, const struct want *want);
-/* The member of the base that is wanted by this very spec and still satisfies it, or NULL. */
-const struct member *formula_recall(struct formula *formula, const struct spec *spec);
 void formula_keep(struct formula *formula, struct keep keep);
+/* The same for a copy, whatever else is chosen. */
+void formula_keep_pack(struct formula *formula, const struct pack *pack);
 /* Has the candidate's rules take part, though no goal may lead to it. */
 void formula_reach(struct formula *formula, struct candidate *candidate);
 /* Adds the clauses of all that has been reached, and of all that they lead to. */

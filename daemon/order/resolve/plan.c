@@ -1,5 +1,7 @@
 #include "daemon/order/resolve/plan.h"
 
+#include "daemon/order/state/wants.h"
+
 /* The formula knows nothing of order, so each cycle that comes up is added to it, and the choices
  * are made anew. At first that rules out just the cycle. But packs with many versions can form very
  * many, so later it rules out the cycle's last choice, and in the end the request. */
@@ -9,6 +11,15 @@ uint32_t plan_goal_place(const struct plan *plan, size_t number)
 {
 	const struct candidate *met = plan->formula.root->clauses.at[number].met;
 	return met ? plan->places[met->number] : MAP_NONE;
+}
+
+void plan_want_unreached(struct plan *plan)
+{
+	struct member *members = plan->draft.state.members.at;
+	const bool *reached = state_reach(plan->solver.arena, &plan->draft.state, NULL);
+	LIST_EACH (root, &plan->draft.roots)
+		if (!reached[*root])
+			members[*root].wants = wants_of_id(plan->solver.arena, &members[*root].id);
 }
 
 static void fill_needs(const struct plan *plan, const struct candidate *candidate, uint32_t place)

@@ -36,6 +36,9 @@ bool plan_solve(struct plan *plan, struct state *result);
  */
 uint32_t plan_goal_place(const struct plan *plan, size_t number);
 
+/* For annotate(): makes wanted each pack of the request that no want leads to. */
+void plan_want_unreached(struct plan *plan);
+
 /* Makes the choices of a request: in its order, depth first, each taking the most preferred copy
  * that leaves the rest solvable. Sets `chosen` in ids and `met` in clauses, and lists the visited.
  */

@@ -102,8 +102,9 @@ uint32_t index_meant(const struct state_index *index, const struct spec *spec)
 	uint32_t place = index_find(index, &term->word);
 	if (place == MAP_NONE && term->stem.text)
 		place = index_find(index, &term->stem);
-	if (place != MAP_NONE && !index->state->members.at[place].pack)
+	const uint32_t provider = index_provider(index, spec);
+	if (place != MAP_NONE && !index->state->members.at[place].pack &&
+	    (provider == MAP_NONE || !index->state->members.at[place].disabled))
 		return place;
-	place = index_provider(index, spec);
-	return place == MAP_NONE ? disabled_provider(index, spec) : place;
+	return provider == MAP_NONE ? disabled_provider(index, spec) : provider;
 }

@@ -24,8 +24,8 @@ index_list index_scan(const struct state_index *index, const struct spec *spec);
 index_list index_matches(struct state_index *index, const struct spec *spec);
 /* The latest member that satisfies the first alternative that any does, or MAP_NONE. */
 uint32_t index_provider(const struct state_index *index, const struct spec *spec);
-/* The member that a person means: a missing or disabled member of the id, else that provider, else
- * a disabled one; or MAP_NONE. */
+/* The member that a person means: a missing one of the id, else that provider, else a disabled one;
+ * or MAP_NONE. */
 uint32_t index_meant(const struct state_index *index, const struct spec *spec);
 
 /* How many of the rising `places` are below `limit`. */
@@ -34,6 +34,11 @@ size_t indexes_below(const index_list *places, uint32_t limit);
 /* The member that stands against a rule of `member`: the member itself if nothing satisfies its
  * requirement, or it conflicts with what the game provides; MAP_NONE if the rule is kept. */
 uint32_t rule_offender(struct state_index *index, uint32_t member, const struct rule *rule);
+/* The latest member before `place` that satisfies `spec`, or MAP_NONE. */
+uint32_t index_nearest(struct state_index *index, const struct spec *spec, uint32_t place);
+/* For each of the member's needs, the rule of its pack with that spec; NULL if there is none, or
+ * the pack that is needed breaks it. */
+const struct rule **needs_rules(const struct state_index *index, const struct member *member);
 /* A copy of the state with a need for every requirement that a member satisfies, also those that
  * edits have added. Each is met by an earlier pack if there is one, but a need that still holds is
  * given to another pack only `after_move`. */

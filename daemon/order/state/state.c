@@ -136,27 +136,45 @@ struct state state_keep(struct arena *arena, const struct state *state, const bo
 	return state_pick(arena, state, &picks);
 }
 
-bool *state_reach(struct arena *arena, const struct state *state, const bool *gone)
+/* Breadth first, so that each trail is a shortest one. `trails` may be NULL. */
+static bool *follow_needs(struct arena *arena, const struct state *state, const bool *gone,
+                          uint32_t avoided, struct trail *trails)
 {
-	bool *reached = NEW_ARRAY(arena, bool, state->members.count);
-	uint32_t *pending = NEW_ARRAY(arena, uint32_t, state->members.count);
-	size_t count = 0;
-	for (uint32_t i = 0; i < state->members.count; i++) {
+	const size_t count = state->members.count;
+	bool *reached = NEW_ARRAY(arena, bool, count);
+	index_list queue = { NEW_ARRAY(arena, uint32_t, count), 0, count };
+	for (uint32_t i = 0; i < count; i++) {
 		const struct member *member = &state->members.at[i];
 		reached[i] = (member->wants.count || member->holds.count) && !(gone && gone[i]);
 		if (reached[i])
-			pending[count++] = i;
+			queue.at[queue.count++] = i;
 	}
-	while (count) {
-		const struct member *member = &state->members.at[pending[--count]];
-		LIST_EACH (need, &member->needs) {
-			if (reached[need->member] || (gone && gone[need->member]))
+	LIST_EACH (from, &queue) {
+		LIST_EACH (need, &state->members.at[*from].needs) {
+			if (*from == avoided || reached[need->member] ||
+			    (gone && gone[need->member]))
 				continue;
 			reached[need->member] = true;
-			pending[count++] = need->member;
+			queue.at[queue.count++] = need->member;
+			if (trails)
+				trails[need->member] = (struct trail){ *from, need };
 		}
 	}
 	return reached;
+}
+
+bool *state_reach(struct arena *arena, const struct state *state, const bool *gone)
+{
+	return follow_needs(arena, state, gone, MAP_NONE, NULL);
+}
+
+struct trail *state_trails(struct arena *arena, const struct state *state, uint32_t avoided)
+{
+	struct trail *trails = NEW_ARRAY(arena, struct trail, state->members.count);
+	for (size_t i = 0; i < state->members.count; i++)
+		trails[i].from = MAP_NONE;
+	follow_needs(arena, state, NULL, avoided, trails);
+	return trails;
 }
 
 user_list *state_users(struct arena *arena, const struct state *state)

@@ -85,6 +85,15 @@ struct state state_keep(struct arena *arena, const struct state *state, const bo
  * which may be NULL. */
 bool *state_reach(struct arena *arena, const struct state *state, const bool *gone);
 
+/* How a member is reached from a want or a hold in the fewest steps. */
+struct trail {
+	uint32_t from; /* MAP_NONE at the start, and if it is not reached */
+	const struct need *need;
+};
+
+/* One for each member. No trail leads through `avoided`, which may be MAP_NONE. */
+struct trail *state_trails(struct arena *arena, const struct state *state, uint32_t avoided);
+
 bool state_has_disabled(const struct state *state);
 /* As state_reach(), through enabled members alone. */
 bool *state_reach_enabled(struct arena *arena, const struct state *state);
