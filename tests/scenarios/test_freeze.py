@@ -97,6 +97,17 @@ def test_other_games_mods_are_frozen_too(ws):
     assert list(files_of(ws.top / "game").values()) == [b"wad", b"m", b"lua"] and report(ws, "game") == report(ws, "")
 
 
+def test_a_patched_alias_is_in_it_and_a_disabled_pack_is_not(packs):
+    write_files(packs.top, {"packd.conf": 'roots <root>\npatch "t.a" {\n alias <feature.x>\n}\n'})
+    packs.env["PACK_PATH"] = None
+    packs.run("stop")
+    packs.run("load", "t.a", "t.b")
+    packs.run("disable", "t.b")
+    packs.run("freeze", "-o", "game")
+    answers = report(packs, "game")
+    assert answers == report(packs, "") and "name: feature.x t.a t.a 1" in answers and "loaded: t.b" not in answers
+
+
 def test_what_a_person_may_not_expect_in_it_or_out_of_it_is_said(ws):
     write_files(ws.top, {"packd.conf": "roots <root>\ninit <t.engine>\n"})
     ws.env["PACK_PATH"] = None
