@@ -104,8 +104,9 @@ class Bench:
         """Three say how many times PhysicsFS's speed is wanted; `bare`, how many times the floor a start may take."""
         folder, name = workload(self.store, "zips", count), f"{count:,} ZIPs"
         with self.home(folder) as home:
-            ours, physfs, floor = self.medians(lambda: self.cold_start(folder, "lookup"),
-                                               lambda: home.measure("physfs-mount"), lambda: home.measure("floor-index"))
+            ours, physfs, floor = self.medians(
+                lambda: self.cold_start(folder, "lookup"), lambda: home.measure("physfs-mount"),
+                lambda: home.measure("floor-index"))
             self.row(f"{name}: cold start to a lookup", "ms", ours["ms"], "PhysicsFS", physfs["ms"], start,
                      times_faster=True)
             self.row(f"{name}: cold start to a lookup", "ms", ours["ms"], "bare index", floor["ms"], at_most=bare)

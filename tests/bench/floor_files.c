@@ -8,6 +8,7 @@
 #include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -110,10 +111,12 @@ static void *plain_memory(size_t size)
 /* Page faults would otherwise be half of the time of a start. */
 static void *huge_pages(size_t size)
 {
-	char *memory = calloc(1, size + 2 * (size_t)HUGE_PAGE);
-	REQUIRE(memory);
+	size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+	char *memory = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
+	                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	REQUIRE(memory != MAP_FAILED);
 	memory += -(uintptr_t)memory % HUGE_PAGE;
-	os_advise_huge_pages(memory, (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE);
+	os_advise_huge_pages(memory, size);
 	return memory;
 }
 

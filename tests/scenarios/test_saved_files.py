@@ -45,8 +45,8 @@ def test_only_a_client_that_takes_no_changes_gets_a_new_table(ws, pack):
 def test_a_host_linked_with_the_release_shares_packd_with_a_new_one(ws, pack, release):
     program = ws.top / "view_shell"
     libraries = ws.execute("pkg-config", "--libs", "libcjson", "libdeflate", "zlib", "libutf8proc").stdout.split()
-    ws.execute("cc", "-D_GNU_SOURCE", "-I", release.source, "-o", program, release.source / "tests/drivers/view_shell.c",
-               release.build / "libpack.a", *libraries, "-pthread")
+    ws.execute("cc", "-D_GNU_SOURCE", "-I", release.source, "-o", program,
+               release.source / "tests/drivers/view_shell.c", release.build / "libpack.a", *libraries, "-pthread")
     ws.run("load", "t.base", "t.a")
     old, new = Host(ws, program), Host(ws)
     for text, hosts in [("one", [new, old, new]), ("two", [old, new]), ("three", [new, old])]:

@@ -55,9 +55,9 @@ struct table_draft {
 /* ---- draft.c ---- */
 
 struct table_draft *draft_create(void); /* NULL if out of memory */
-void draft_free(void *draft);           /* accepts NULL */
-/* For a listing_sink. */
-void draft_add(void *draft, const struct listing *listing, struct arena *scratch);
+void draft_free(void *context);         /* accepts NULL */
+/* For a listing_sink, whose context is the draft. */
+void draft_add(void *context, const struct listing *listing, struct arena *scratch);
 /* Writes the last parts. False if a table of `catalog` cannot start with them. */
 bool draft_finish(struct table_draft *draft, const struct catalog *catalog);
 

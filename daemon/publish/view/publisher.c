@@ -34,7 +34,8 @@ struct view_publisher *view_publisher_create(void)
 
 const struct listing_sink *view_publisher_start_draft(struct view_publisher *publisher)
 {
-	struct table_draft *draft = publisher->draft = draft_create();
+	struct table_draft *draft = draft_create();
+	publisher->draft = draft;
 	publisher->sink = (struct listing_sink){ draft_add, draft };
 	return draft ? &publisher->sink : NULL;
 }
