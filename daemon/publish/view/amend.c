@@ -148,7 +148,10 @@ static bool choose_paths(struct amending *work, const edit_list *edits, text_lis
 		LIST_ADD(work->arena, paths, edit->path);
 		const struct name name = name_of(work->arena, edit->path);
 		const struct pack_entry *file = known_file(work, name.key, name.hash);
-		if (file && strcmp(disk_path_of(file), edit->path) == 0)
+		/* Where the file system ignores letter case, it may be this very file. */
+		if (file && strcmp(disk_path_of(file), edit->path) != 0)
+			return false;
+		if (file)
 			LIST_ADD(work->arena, &work->former, file);
 	}
 	return true;
