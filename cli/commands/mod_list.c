@@ -40,18 +40,18 @@ static const char *why_text(const cJSON *pack)
 	return cJSON_IsTrue(member(pack, "held")) ? "held" : "wanted";
 }
 
-void print_mod_list(pack_client *client, const cJSON *members, bool is_present)
+void print_mod_list(pack_client *client, const cJSON *members, bool counts_files)
 {
-	struct clashes clashes = is_present ? clashes_open(client) : (struct clashes){ 0 };
+	struct clashes clashes = counts_files ? clashes_open(client) : (struct clashes){ 0 };
 	pack_error error;
 	const bool is_whole =
-		!is_present || pack_overrides(clashes.view, count_clash, &clashes, &error);
+		!counts_files || pack_overrides(clashes.view, count_clash, &clashes, &error);
 	struct table *table = table_open(&layout);
 	uint64_t place = 0;
 	const cJSON *pack;
 	cJSON_ArrayForEach (pack, members) {
 		const char *id = member_text(pack, "id"), *state = member_text(pack, "state");
-		const struct loaded_pack *loaded = is_present ? clashes_pack(&clashes, id) : NULL;
+		const struct loaded_pack *loaded = counts_files ? clashes_pack(&clashes, id) : NULL;
 		cJSON *row = check_alloc(cJSON_CreateObject());
 		put_count(row, "#", ++place);
 		put_text(row, "id", id);

@@ -4,8 +4,7 @@
 
 #include "cli/core/session.h"
 
-/* `members` are from the method order. Only the present order has a view, and so counts of files.
- */
-void print_mod_list(pack_client *client, const cJSON *members, bool is_present);
+/* `members` are from the method order. Files are counted in the view of the present order. */
+void print_mod_list(pack_client *client, const cJSON *members, bool counts_files);
 
 #endif

@@ -50,7 +50,11 @@ static int run_on_terminal(const struct invocation *call)
 	cJSON_DeleteItemFromObjectCaseSensitive(params, "members");
 	if (!cJSON_GetArraySize(member(result, "members")))
 		return print_result(call, result ? result : session_call(client, "order", params));
-	print_mod_list(client, member(result, "members"), is_present);
+	/* Counting needs the view, which would wait for those archives. */
+	const bool is_reading = cJSON_IsTrue(member(result, "reading"));
+	print_mod_list(client, member(result, "members"), is_present && !is_reading);
+	if (is_present && is_reading)
+		notice("files are not counted while packd is still reading a large archive");
 	print_notices(member(result, "notices"));
 	return STATUS_DONE;
 }

@@ -65,6 +65,16 @@ def test_status_and_order_do_not_wait_for_an_archive_without_a_loaded_pack(ws):
     assert "notices" not in connection.call("status")
 
 
+def test_the_mod_list_is_told_when_a_view_would_wait(ws):
+    ws.pack("t.a", "")
+    connection = ws.connect()
+    connection.call("load", specs=["t.a"])
+    (ws.root / "t.big.pack").write_bytes(slow_archive("t.inner"))
+    assert connection.call("order", members=True)["reading"]
+    connection.call("list")
+    assert not connection.call("order", members=True)["reading"]
+
+
 @pytest.mark.parametrize("running", [True, False])
 def test_the_order_waits_for_an_archive_that_brings_a_missing_pack(ws, running):
     (ws.root / "t.big.pack").write_bytes(slow_archive("t.inner"))

@@ -191,6 +191,21 @@ const struct listed_file *listing_find(const struct listing *listing, const char
 	                            : NULL;
 }
 
+void listing_preload(struct listing *listing, struct arena *arena)
+{
+	struct listed_archive *archive = &listing->archive;
+	const uint64_t size = archive->source.size;
+	if (!listing->pack->site.archived || archive->source.memory || size > READ_BLOCK)
+		return;
+	unsigned char *bytes = arena_alloc(arena, 1, (size_t)size);
+	/* After a failure, the reads that follow meet it again and report it. */
+	if (zip_source_read(&archive->source, bytes, (size_t)size, 0, NULL) &&
+	    identity_check(archive->fd, &archive->identity, NULL)) {
+		archive->source = (struct zip_source){ .fd = -1, .memory = bytes, .size = size };
+		archive->fd = -1;
+	}
+}
+
 static void close_reader(void *reader)
 {
 	file_reader_close(reader);

@@ -138,7 +138,7 @@ void mod_read_folder(struct arena *arena, int fd, const node_list *children, str
 {
 	struct folder_source folder = { fd, found };
 	struct mod_source source = { .name = site_name(site),
-		                     .reader = { read_mod_file, &folder },
+		                     .reader = { read_mod_file, &folder, NULL },
 		                     .is_modpack = site->is_modpack };
 	for (size_t i = 0; site->is_modpack && i < children->count; i++) {
 		const struct node *child = children->at[i];

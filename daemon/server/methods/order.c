@@ -32,6 +32,7 @@ static void add_members(struct request *request, const struct state *order)
 		json_end_object(out);
 	}
 	json_end_array(out);
+	json_bool(out, "reading", request->snapshot->catalog->deferred.count);
 }
 
 static bool is_present_order(const struct request *request)
