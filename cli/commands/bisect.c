@@ -99,7 +99,7 @@ static void print_bisect(const struct invocation *call, const cJSON *result)
 	if (is_dry || !member(result, "outcome")) {
 		print_rows(&(struct table_layout)LAYOUT_CHANGES(NULL), result);
 	} else if (has_outcome(result, "testing")) {
-		notice("%s\n  start the game, then say: packctl bisect good, or packctl bisect bad",
+		notice("%s\n  start the game, then say: packctl bisect good (or bad)",
 		       step_text(result));
 	} else {
 		const char *fix =

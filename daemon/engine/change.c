@@ -98,7 +98,7 @@ bool refuse_during_bisect(struct report *report)
 {
 	return report_fail(report, PACK_ERROR_REFUSED,
 	                   "a bisect is in progress, and has loaded only a part of the order\n"
-	                   "  to go on with it, give packctl bisect a verdict: good or bad\n"
+	                   "  to go on with it, say: packctl bisect good (or bad)\n"
 	                   "  try: packctl bisect reset, which ends it and restores the order");
 }
 
