@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from faults import ALLOCATE, CREATE, FAIL_ONCE, WRITE, FaultyPackd
-from harness import BUILD
+from harness import BUILD, write_files
 from viewing import Host, ViewError
 
 
@@ -42,6 +42,10 @@ def test_only_a_client_that_takes_no_changes_gets_a_new_table(ws, pack):
     assert plain.keys() == {"table", "order"} and plain["table"] != first["table"]
 
 
+SEALED = pytest.mark.linux("the release has only sealed memory files")
+
+
+@SEALED
 def test_a_host_linked_with_the_release_shares_packd_with_a_new_one(ws, pack, release):
     program = ws.top / "view_shell"
     libraries = ws.execute("pkg-config", "--libs", "libcjson", "libdeflate", "zlib", "libutf8proc").stdout.split()
@@ -55,6 +59,7 @@ def test_a_host_linked_with_the_release_shares_packd_with_a_new_one(ws, pack, re
             assert_shows_edit(host, text)
 
 
+@SEALED
 def test_a_new_host_sees_edits_through_the_packd_of_the_release(ws, pack, release):
     with release.used_in(ws) as old:
         old.run("load", "t.base", "t.a")
@@ -88,6 +93,16 @@ def test_a_folder_that_becomes_a_link_is_not_followed(ws, pack):
     (pack / "old").symlink_to(ws.top / "outside")
     host.ask("acquire")
     assert host.column("list", "") == ["gfx"]
+
+
+def test_a_folder_that_is_swapped_for_another_shows_its_files(ws, pack):
+    write_files(ws.top / "new", {"z": "swapped"})
+    ws.run("load", "t.a")
+    host = Host(ws)
+    (pack / "old").rename(ws.top / "outside")
+    (ws.top / "new").rename(pack / "old")
+    host.ask("acquire")
+    assert host.one("read", "old/z") == b"swapped"
 
 
 @pytest.mark.threads

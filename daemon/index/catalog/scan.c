@@ -77,6 +77,11 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 	if (!visit->from_cache && visit->trusted && !visit->deferred &&
 	    (visit->packs || !node->trusted || !stamp_same(&node->stamp, &visit->stamp)))
 		tree->read_anew = true;
+	/* A poll finds no changed file when a pack's subfolder is shut, opened or swapped. */
+	const bool files_changed =
+		visit->files_changed ||
+		(!visit->is_pack && !(node->marks & (MARK_FRESH | MARK_CACHED)) &&
+	         (visit->replaced || !same_text(node->warning, visit->warning)));
 	free(node->warning);
 	node->warning = visit->warning;
 	node->stamp = visit->stamp;
@@ -96,7 +101,7 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 	node->marks = MARK_BELOW;
 	for (uint32_t i = 0; inherited && i < node->child_count; i++)
 		node->children[i]->marks |= inherited;
-	if (visit->files_changed && node_owner(node))
+	if (files_changed && node_owner(node))
 		node_mark(node_owner(node), MARK_CONTENT);
 }
 

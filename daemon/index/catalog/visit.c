@@ -231,7 +231,7 @@ static uint32_t sign_files(int fd, const entry_list *entries, int64_t *newest)
 		    fstatat(fd, entry->name, &status, AT_SYMLINK_NOFOLLOW) == 0)
 			stamp = stamp_of(&status);
 		signature += hash_bytes((const char *)&stamp, sizeof stamp) ^
-		             hash_bytes(entry->name, entry->length);
+		             (hash_bytes(entry->name, entry->length) + entry->type);
 		*newest = stamp.changed_ns > *newest ? stamp.changed_ns : *newest;
 	}
 	return signature ? signature : 1;
