@@ -95,7 +95,9 @@ static void add_dependencies(struct formula *formula, const struct pack *pack, i
 static const bool *flag_switchable(struct formula *formula, const index_list *named)
 {
 	bool *flags = NEW_ARRAY(formula->arena, bool, formula->base.state->members.count);
-	index_list queue = { named->at, named->count, named->count };
+	index_list queue = { 0 };
+	LIST_EACH (place, named)
+		LIST_ADD(formula->arena, &queue, *place);
 	for (size_t next = 0; next < queue.count; next++) {
 		const struct member *member = &formula->base.state->members.at[queue.at[next]];
 		if (flags[queue.at[next]])

@@ -111,8 +111,9 @@ def test_it_may_go_missing(mods):
 def test_the_order_method_has_it_only_when_asked(mods):
     connection = mods.connect()
     assert connection.call("order") == {"order": WITHOUT}
-    assert [(each["id"], each["state"], each["wanted"]) for each in connection.call("order", members=True)["members"]] == [
-        ("t.first", "loaded", True), ("t.lib", "loaded", False), ("t.mod", "disabled", True), ("t.last", "loaded", True)]
+    members = connection.call("order", members=True)["members"]
+    assert [(each["id"], each["state"], each["wanted"]) for each in members] == [
+        (id, "disabled" if id == "t.mod" else "loaded", id != "t.lib") for id in ALL]
 
 
 def test_the_release_reads_the_order_and_refuses_only_a_state_with_disabled_packs(mods, release):

@@ -21,6 +21,7 @@ CAUSE = re.compile("memory|No space left|Input/output error")
 WITHOUT = ["t.first"]
 WITH = ["t.first", "t.base", "t.mod.music", "t.mod"]
 DISABLED = WITH[:-1]
+SETTINGS = 'roots <root>\npatch "t.base" { loadAfter <t.first> }\n'
 
 
 @pytest.fixture(params=["no links", "links"])
@@ -30,7 +31,7 @@ def packd(request, ws):
     ws.pack("t.base", "version: 2\n@include <more>", {"more": "title: Bäse", "name": "t.base"})
     ws.pack("t.mod", 'requires <"t.base>=2">\nrecommends <t.mod.music>\nalias: feature.look',
             {"name": "t.mod", "gfx/x": "x", "music.pack/name": "t.mod.music"}, zipped=True)
-    (ws.top / "packd.conf").write_text("roots <root>\n" + "links: links\n" * (request.param == "links"))
+    (ws.top / "packd.conf").write_text(SETTINGS + "links: links\n" * (request.param == "links"))
     del ws.env["PACK_PATH"]
     packd = FaultyPackd(ws)
     packd.links = ws.top / "links" if request.param == "links" else None

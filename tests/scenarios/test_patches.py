@@ -36,7 +36,7 @@ def test_a_patch_mends_a_rule_and_shows_where(sky):
     sky.run("load", "t.sky")
     assert sky.order() == ["t.base", "t.sky"]
     conf = sky.top / "packd.conf"
-    notes = [f"{conf}:3: a patch drops requires t.base<2", f"{conf}:4: a patch adds requires t.base>=2"]
+    notes = [f"{conf}:3: a patch drops 'requires t.base<2'", f"{conf}:4: a patch adds 'requires t.base>=2'"]
     info = sky.json("info", "t.sky")
     assert (info["requires"], info["patches"]) == (["t.base>=2"], notes)
     for command in (["info", "t.sky"], ["why", "t.sky"], ["check", sky.root / "t.sky_1.3.pack"]):
@@ -140,7 +140,7 @@ def test_what_the_game_provides_is_met_and_loads_nothing(ws):
     configure(ws, re.search(r"provided <.*>", (SOURCE / "docs/load-order.md").read_text())[0])
     done = ws.run("load", "t.mod")
     assert (ws.order(), done.stderr) == (["t.mod"], "")
-    assert "packd.conf:2: the game meets requires net.dengine.base>=2" in ws.run("info", "t.mod").stdout
+    assert "packd.conf:2: the game meets 'requires net.dengine.base>=2'" in ws.run("info", "t.mod").stdout
     ws.run("lock")
     ws.run("--fresh", "apply", "packs.lock")
     assert "the game provides net.dengine.base_2.3.1 (" in ws.run("load", "t.new", status=3).stderr

@@ -64,7 +64,7 @@ static void note(struct patching *patching, const struct patch_item *item, const
 {
 	struct arena *arena = patching->arena;
 	LIST_ADD(arena, &patching->notes,
-	         arena_printf(arena, "%s: %s %s %s", origin_text(arena, "", item->origin), change,
+	         arena_printf(arena, "%s: %s '%s %s'", origin_text(arena, "", item->origin), change,
 	                      key, text));
 }
 

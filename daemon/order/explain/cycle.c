@@ -110,7 +110,8 @@ const char *cycle_refusal(const struct formula *formula, const struct cycle *cyc
 	for (size_t i = 0; i < told.count; i++)
 		weakest = steps[told.at[i]].kind >= steps[told.at[weakest]].kind ? i : weakest;
 	const struct cycle_step *step = &steps[told.at[weakest]];
-	const struct member *earlier = &steps[told.at[(weakest + 1) % told.count]].later;
+	const struct member *earlier =
+		&steps[told.at[weakest + 1 < told.count ? weakest + 1 : 0]].later;
 	buffer_printf(out, "\n  try: %s",
 	              cycle->goal->standing ? hold_remedy(arena, cycle->goal->hold)
 	                                    : step_remedy(arena, step, earlier));
