@@ -2,6 +2,7 @@
 #include "daemon/index/pack/patch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct input {
 	const char *bytes;
