@@ -375,8 +375,8 @@ static bool solve(struct load *load, struct state *result, struct report *report
 	if (!solved && plan->refutation && request->replace)
 		solved = pose_and_solve(load, true, result, report);
 	/* An edit or a stand-in may have given another pack a rule of order that cannot be kept. */
-	if (!solved && plan->refutation && plan->cycles.count && load->now->saved->members.count &&
-	    !load->mends_only_broken) {
+	if (!solved && plan->refutation && plan->cycles.count && !landmark &&
+	    load->now->saved->members.count && !load->mends_only_broken) {
 		load->mends_only_broken = true;
 		return solve(load, result, report);
 	}

@@ -99,12 +99,13 @@ static uint32_t disabled_provider(const struct state_index *index, const struct 
 uint32_t index_meant(const struct state_index *index, const struct spec *spec)
 {
 	const struct term *term = spec->terms;
-	uint32_t place = index_find(index, &term->word);
+	uint32_t place = index_provider(index, spec);
+	if (place != MAP_NONE)
+		return place;
+	place = index_find(index, &term->word);
 	if (place == MAP_NONE && term->stem.text)
 		place = index_find(index, &term->stem);
-	const uint32_t provider = index_provider(index, spec);
-	if (place != MAP_NONE && !index->state->members.at[place].pack &&
-	    (provider == MAP_NONE || !index->state->members.at[place].disabled))
-		return place;
-	return provider == MAP_NONE ? disabled_provider(index, spec) : provider;
+	return place != MAP_NONE && !index->state->members.at[place].pack
+	               ? place
+	               : disabled_provider(index, spec);
 }

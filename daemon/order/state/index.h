@@ -24,8 +24,8 @@ index_list index_scan(const struct state_index *index, const struct spec *spec);
 index_list index_matches(struct state_index *index, const struct spec *spec);
 /* The latest member that satisfies the first alternative that any does, or MAP_NONE. */
 uint32_t index_provider(const struct state_index *index, const struct spec *spec);
-/* The member that a person means: a missing one of the id, else that provider, else a disabled one;
- * or MAP_NONE. */
+/* The member that a person means: that provider, else a missing or disabled member of the id, else
+ * a disabled provider; or MAP_NONE. */
 uint32_t index_meant(const struct state_index *index, const struct spec *spec);
 
 /* How many of the rising `places` are below `limit`. */
