@@ -100,8 +100,6 @@ bool store_init(const struct init_request *request, const char **text, text_list
 	                     "# exclude <drafts, \"*-old.pack\">\n\n"
 	                     "# What the game itself has, which packs may require.\n"
 	                     "# provided <game.base_2.3>\n\n"
-	                     "# Mends a pack's rules without touching the pack.\n"
-	                     "# patch \"org.example.sky<=1.4\" { drop <org.example.base> }\n\n"
 	                     "# For another game than Doomsday: `packctl check` need not warn of "
 	                     "what that cannot load.\n"
 	                     "# doomsday: False\n");

@@ -73,8 +73,10 @@ static void meet(struct walk *walk, struct clause *clause)
 	WALK_SET(walk, clause->met, met);
 	if (owner->policy == RECOMMENDS_WHILE_LISTED && met->pack && !met->copies->line)
 		WALK_SET(walk, owner->policy, RECOMMENDS_AFRESH);
-	/* A recommended pack with a line of its own makes its choices when that comes. */
-	if (clause->kind == RULE_REQUIRES || !met->copies->line)
+	/* A pack with a line of its own makes its choices when that comes, unless an enabled pack
+	 * requires it earlier. */
+	const bool is_disabled = !owner->pack && owner != walk->formula->root;
+	if ((clause->kind == RULE_REQUIRES && !is_disabled) || !met->copies->line)
 		enter(walk, met, clause);
 }
 
