@@ -120,7 +120,7 @@ static int64_t timeout_ms(const struct invocation *call)
 	const char *text = flag_value(call, &flag_timeout);
 	char *end = NULL;
 	const double seconds = text ? strtod(text, &end) : 0;
-	if (text && (*end || !(seconds >= 0.001 && seconds <= LONGEST_TIMEOUT)))
+	if (text && (*end || !(seconds >= 0.001 && seconds <= (double)LONGEST_TIMEOUT)))
 		fail_for_usage(call->command,
 		               keep_printf("--timeout needs a number of seconds, not '%s'", text));
 	return (int64_t)(seconds * 1000);

@@ -83,7 +83,8 @@ static void keep_headings(struct table *table)
 		const struct column *column = &table->layout->columns[i];
 		for (const char *letter = column->flags & COLUMN_INSTEAD ? "" : column->key;
 		     *letter; letter++)
-			text_add_bytes(table->cells, &(char){ (char)toupper(*letter) }, 1);
+			text_add_bytes(table->cells,
+			               &(char){ (char)toupper((unsigned char)*letter) }, 1);
 		end_cell(table, i, start);
 	}
 }
