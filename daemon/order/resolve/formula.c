@@ -329,7 +329,7 @@ static bool is_excused(const struct formula *formula, const struct clause *claus
 	const struct treatment *treatment = &clause->owner->copies->treatment;
 	const bool is_hard = clause->kind == RULE_REQUIRES;
 	if (former && former->current && !former->current->pack)
-		return excuses(clause->owner) || !is_hard;
+		return excuses(clause->owner) || (!is_hard && !former->member->disabled);
 	if (!excuses(clause->owner) || (former ? !former->current : !is_hard))
 		return false;
 	const struct state_index *order =

@@ -233,21 +233,25 @@ static struct candidate *take_best(struct walk *walk, struct clause *clause)
 	return NULL;
 }
 
-/* For an excused clause: whichever copy of that id is loaded. One that fills a place that had no
- * pack has to satisfy a recommendation. */
-static struct candidate *take_former(struct walk *walk, const struct clause *clause)
+/* For an excused clause: whichever copy of that id is loaded. */
+static struct candidate *take_former(struct walk *walk, const struct id_copies *former)
 {
-	const struct id_copies *former = clause->former;
-	if (former->current && solver_try(walk->solver, former->current))
-		return former->current;
-	const bool may_be_any =
-		clause->kind == RULE_REQUIRES || !clause->rule || former->member->pack;
-	for (size_t i = 0; i < former->packs.count; i++)
-		if (former->candidates[i] && former->candidates[i]->truth == IN &&
-		    (may_be_any ||
-		     spec_allows(walk->formula->catalog, &clause->rule->spec, former->packs.at[i])))
+	if (former->current)
+		solver_try(walk->solver, former->current);
+	for (size_t i = 0; i <= former->packs.count; i++)
+		if (former->candidates[i] && former->candidates[i]->truth == IN)
 			return former->candidates[i];
 	return NULL;
+}
+
+/* A recommended pack that stays disabled is not replaced by another. */
+static bool stays_disabled(const struct clause *clause)
+{
+	const struct id_copies *former = clause->former;
+	return former && former->member->disabled && former->current &&
+	       former->current->truth == IN &&
+	       (keeps_all(clause->owner) ||
+	        !has_name(&clause->owner->choices->without, former->id));
 }
 
 struct candidate *prefer_option(struct walk *walk, struct clause *clause)
@@ -261,7 +265,9 @@ struct candidate *prefer_option(struct walk *walk, struct clause *clause)
 	if (is_soft && !is_taken(walk->formula, clause, picked))
 		return NULL;
 	if (!providers)
-		return clause->former ? take_former(walk, clause) : NULL;
+		return clause->former ? take_former(walk, clause->former) : NULL;
+	if (is_soft && stays_disabled(clause))
+		return clause->former->current;
 	if (!picked && keeps_former(walk->formula, clause) &&
 	    take(walk, clause, clause->former->current))
 		return clause->former->current;
