@@ -67,7 +67,7 @@ START_TEST(any_version_survives_a_lock)
 	struct list_line line = { .want.spec = "a.b", .version = versions[_i], .sha256 = DIGITS };
 	LIST_ADD(&test_arena, &line.want.with, "c >= 1");
 	struct buffer *text = arena_buffer(&test_arena);
-	list_file_write(&(struct list_file){ .lines = { &line, 1, 1 } }, text);
+	list_file_write(&(struct list_file){ .is_lock = true, .lines = { &line, 1, 1 } }, text);
 	struct list_file lock;
 	ck_assert(parse(buffer_text(text), &lock));
 	ck_assert_uint_eq(lock.lines.count, 1);

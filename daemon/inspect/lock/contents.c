@@ -40,6 +40,7 @@ static bool hash_listing(struct survey *survey, struct digest *result)
 {
 	struct sha256_ctx whole;
 	sha256_init(&whole);
+	listing_preload(&survey->listing, survey->step.arena);
 	LIST_EACH (file, &survey->listing.files) {
 		struct sha256_ctx part;
 		sha256_init(&part);

@@ -39,10 +39,8 @@ bool survey_open(struct survey *survey, const struct pack *pack)
 	if (!carry_on(survey))
 		return false;
 	survey->done++;
-	if (!listing_open_with(survey->cursor, pack, &survey->listing, &survey->step))
-		return note_failure(survey);
-	listing_preload(&survey->listing, survey->step.arena);
-	return true;
+	return listing_open_with(survey->cursor, pack, &survey->listing, &survey->step) ||
+	       note_failure(survey);
 }
 
 struct relay {
