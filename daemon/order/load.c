@@ -115,7 +115,14 @@ static void treat_members(const struct load *load, struct formula *formula, bool
 		formula_excuse(formula, i)->fixed = are_fixed;
 	struct state pruned = { 0 };
 	index_list named = { 0 };
-	bool mends_missing = false;
+	/* Whichever pack meets its spec in the end, one that was enabled for it has to fit. */
+	for (uint32_t i = 0; i < saved->members.count; i++) {
+		if (load->asked_in->saved->members.at[i].disabled &&
+		    !saved->members.at[i].disabled) {
+			name_member(load, formula, i, true, &pruned);
+			LIST_ADD(formula->arena, &named, i);
+		}
+	}
 	for (size_t i = 0; saved->members.count && i < formula->goals.count; i++) {
 		const struct goal *goal = &formula->goals.at[i];
 		const uint32_t place = goal->former ? (uint32_t)(goal->former - saved->members.at)
@@ -125,17 +132,17 @@ static void treat_members(const struct load *load, struct formula *formula, bool
 		/* An alias or a choice that has been asked for before is met already, by whatever
 		 * pack. */
 		const bool mends =
-			load->asked_in->saved->members.at[place].disabled ||
-			(!goal->former && (!load->mends_only_broken || is_broken(formula, place)));
+			!goal->former && (!load->mends_only_broken || is_broken(formula, place));
 		name_member(load, formula, place, mends, &pruned);
 		LIST_ADD(formula->arena, &named, place);
-		mends_missing |= !saved->members.at[place].pack;
 	}
 	const bool *stays =
 		pruned.members.count ? state_reach(formula->arena, &pruned, NULL) : NULL;
 	for (size_t i = 0; i < pruned.members.count; i++)
 		treatments[i].fixed &= stays[i] || !treatments[i].excused_in;
+	bool mends_missing = false;
 	LIST_EACH (place, &named) {
+		mends_missing |= !saved->members.at[*place].pack;
 		treatments[*place].fixed &= saved->members.at[*place].pack != NULL;
 		if (saved->members.at[*place].pack)
 			formula_reach(formula,
