@@ -196,9 +196,9 @@ bool change_upgrade(struct change *change, const struct upgrade_request *request
 bool change_apply(struct change *change, const struct list_file *list)
 {
 	const struct snapshot *before = change->before;
+	const struct situation now = situation_of(before);
 	struct state next;
-	if (!change_is_allowed(change) ||
-	    !list_state(before->catalog, &before->mod_list, list, &next, change->report))
+	if (!change_is_allowed(change) || !list_state(&now, list, &next, change->report))
 		return false;
 	next = state_after_apply(change->report->arena, &next, &before->saved);
 	return commit(change, &next, NULL);
@@ -208,8 +208,9 @@ bool change_compare(struct change *change, const struct list_file *list)
 {
 	const struct snapshot *before = change->before;
 	struct report *report = change->report;
+	const struct situation now = situation_of(before);
 	struct state next;
-	if (!list_state(before->catalog, &before->mod_list, list, &next, report)) {
+	if (!list_state(&now, list, &next, report)) {
 		/* The question was whether it is loaded, and what cannot be loaded is not. */
 		if (report->code == PACK_ERROR_REFUSED)
 			report->code = PACK_ERROR_NOT_FOUND;

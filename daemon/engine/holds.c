@@ -118,7 +118,8 @@ bool holds_of_list(const struct snapshot *snapshot, const struct list_file *list
 	}
 	const size_t notices = report->notices.count;
 	struct state locked;
-	if (!list_state(snapshot->catalog, &snapshot->order, list, &locked, report))
+	const struct situation now = situation_of(snapshot);
+	if (!list_state(&now, list, &locked, report))
 		return false;
 	const struct state enabled = state_enabled(arena, &snapshot->saved);
 	const char *cause = contradiction(arena, &enabled, &locked),

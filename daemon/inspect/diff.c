@@ -53,9 +53,11 @@ static bool order_of_lock(const struct catalog *catalog, const struct state *cur
 
 static bool read_order(struct diff *diff, const struct catalog *catalog, struct diffed_order *order)
 {
+	const struct situation now = { .catalog = catalog,
+		                       .saved = &diff->current,
+		                       .order = &diff->current };
 	if (order->file->is_lock ? !order_of_lock(catalog, &diff->current, order, diff->report)
-	                         : !resolve_list(catalog, &diff->current, order->file,
-	                                         &order->state, diff->report))
+	                         : !resolve_list(&now, order->file, &order->state, diff->report))
 		return false;
 	order->state = state_enabled(diff->arena, &order->state);
 	order->members = index_state(diff->arena, NULL, &order->state);

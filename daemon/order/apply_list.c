@@ -156,17 +156,16 @@ static void tell_moved_up(const struct formula *formula, const struct state *res
 	tally_finish(&tally);
 }
 
-bool resolve_list(const struct catalog *catalog, const struct state *current,
-                  const struct list_file *list, struct state *result, struct report *report)
+bool resolve_list(const struct situation *now, const struct list_file *list, struct state *result,
+                  struct report *report)
 {
 	goal_list goals;
-	if (!read_goals(list, current, &goals, report))
+	if (!read_goals(list, now->order, &goals, report))
 		return false;
-	struct state saved = saved_part(report->arena, current);
-	saved = state_enable(report->arena, catalog, &saved, &goals);
+	const struct state saved = state_enable(report->arena, now->catalog, now->saved, &goals);
 	struct plan plan = { .annotate = annotate };
 	struct formula *formula = &plan.formula;
-	formula_start(formula, catalog, &saved, 0, report);
+	formula_start(formula, now->catalog, &saved, 0, report);
 	formula->file = list->name;
 	formula->prefers_earliest = true;
 	formula_set_goals(formula, &goals);

@@ -196,15 +196,14 @@ static struct member locked_member(const struct locking *locking, const struct l
 	return member;
 }
 
-bool resolve_lock(const struct catalog *catalog, const struct state *current,
-                  const struct list_file *lock, const pack_array *pinned, struct state *result,
-                  struct report *report)
+bool resolve_lock(const struct situation *now, const struct list_file *lock,
+                  const pack_array *pinned, struct state *result, struct report *report)
 {
 	struct arena *arena = report->arena;
-	const struct state saved = saved_part(arena, current);
+	const struct catalog *catalog = now->catalog;
 	const uint32_t count = (uint32_t)lock->lines.count;
 	struct locking locking = { .arena = arena,
-		                   .old = index_state(arena, catalog, &saved),
+		                   .old = index_state(arena, catalog, now->saved),
 		                   .keepers = NEW_ARRAY(arena, struct keeper, count) };
 	const struct state locked = { { NEW_ARRAY(arena, struct member, count), count, count } };
 	for (uint32_t i = 0; i < count; i++)

@@ -70,11 +70,11 @@ static const char *list_text(struct state_index *index, bool is_strict)
 
 static bool gives(const char *text, const struct state_index *index, struct report *trial)
 {
-	static const struct state nothing;
+	const struct situation fresh = situation_fresh(index->catalog);
 	struct list_file list;
 	struct state given;
 	return list_file_parse("the list", text, strlen(text), &list, trial) &&
-	       resolve_list(index->catalog, &nothing, &list, &given, trial) &&
+	       resolve_list(&fresh, &list, &given, trial) &&
 	       !state_steps(trial->arena, index->state, &given, NULL).count;
 }
 

@@ -127,6 +127,18 @@ static struct map treat_members(struct formula *formula, struct state_index *pre
 	return holds;
 }
 
+/* An order less its holds. */
+static struct state saved_part(struct arena *arena, const struct state *order)
+{
+	const struct state copy = state_copy(arena, order, 0);
+	bool *saved = NEW_ARRAY(arena, bool, order->members.count);
+	for (size_t i = 0; i < order->members.count; i++) {
+		saved[i] = !order->members.at[i].held;
+		copy.members.at[i].holds = (hold_list){ 0 };
+	}
+	return state_keep(arena, &copy, saved);
+}
+
 /* Whether `previous` is these very holds over this very state. */
 static bool is_met(struct arena *arena, const struct state *saved, const hold_list *holds,
                    const struct state *previous)

@@ -446,8 +446,7 @@ bool resolve_load(const struct situation *now, const struct load_request *reques
 bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct state *result,
                    struct report *report)
 {
-	static const struct state nothing;
-	const struct situation now = { .catalog = catalog, .saved = &nothing, .order = &nothing };
+	const struct situation now = situation_fresh(catalog);
 	return resolve_load(&now, &(struct load_request){ *specs, .without_advice = true }, result,
 	                    report);
 }

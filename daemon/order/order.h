@@ -54,6 +54,13 @@ static inline struct situation situation_of(const struct snapshot *snapshot)
 		                   snapshot->holdings.holds };
 }
 
+/* With nothing loaded. */
+static inline struct situation situation_fresh(const struct catalog *catalog)
+{
+	static const struct state nothing;
+	return (struct situation){ .catalog = catalog, .saved = &nothing, .order = &nothing };
+}
+
 /* Each gives the next saved state. */
 bool resolve_load(const struct situation *now, const struct load_request *request,
                   struct state *result, struct report *report);
@@ -78,15 +85,13 @@ bool resolve_holds(const struct catalog *catalog, const struct state *saved, con
 bool resolve_fresh(const struct catalog *catalog, const text_list *specs, struct state *result,
                    struct report *report);
 
-/* The state that a list gives. Packs of `current` that still fit stay as they are, so that applying
- * the present order changes nothing. `current` may have holds laid over it; the result never has.
- */
-bool resolve_list(const struct catalog *catalog, const struct state *current,
-                  const struct list_file *list, struct state *result, struct report *report);
-/* The same for a lock, where `pinned` has the copy to load for each line. */
-bool resolve_lock(const struct catalog *catalog, const struct state *current,
-                  const struct list_file *lock, const pack_array *pinned, struct state *result,
+/* The state that a list gives. Saved packs that still fit stay as they are, so that applying the
+ * present order changes nothing. */
+bool resolve_list(const struct situation *now, const struct list_file *list, struct state *result,
                   struct report *report);
+/* The same for a lock, where `pinned` has the copy to load for each line. */
+bool resolve_lock(const struct situation *now, const struct list_file *lock,
+                  const pack_array *pinned, struct state *result, struct report *report);
 
 /* What either has given, with the packs of `saved` that stay disabled. */
 struct state state_after_apply(struct arena *arena, const struct state *applied,

@@ -133,14 +133,3 @@ bool find_saved(const struct situation *now, const char *text, uint32_t *place,
 	*place = index_meant(&saved, &spec);
 	return *place != MAP_NONE || refuse_unsaved(now, text, &spec, report);
 }
-
-struct state saved_part(struct arena *arena, const struct state *order)
-{
-	const struct state copy = state_copy(arena, order, 0);
-	bool *saved = NEW_ARRAY(arena, bool, order->members.count);
-	for (size_t i = 0; i < order->members.count; i++) {
-		saved[i] = !order->members.at[i].held;
-		copy.members.at[i].holds = (hold_list){ 0 };
-	}
-	return state_keep(arena, &copy, saved);
-}

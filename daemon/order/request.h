@@ -28,8 +28,6 @@ bool find_saved(const struct situation *now, const char *text, uint32_t *place,
  * spec allows that, and is missing otherwise. Whether its rules hold is yet to be seen. */
 struct state state_enable(struct arena *arena, const struct catalog *catalog,
                           const struct state *state, const goal_list *goals);
-/* An order less its holds. */
-struct state saved_part(struct arena *arena, const struct state *order);
 /* `loaded`, the outcome of a load, less its `rivals` and what cannot do without them. */
 struct state state_evict(const struct situation *now, const struct state *loaded, bool *rivals,
                          struct report *report);

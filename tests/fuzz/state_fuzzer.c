@@ -84,7 +84,7 @@ static void try_changes(const struct situation *now, const char *id, struct repo
 	}
 	struct list_file list;
 	if (list_file_parse("list", id, strlen(id), &list, report) &&
-	    resolve_list(now->catalog, now->order, &list, &next, report))
+	    resolve_list(now, &list, &next, report))
 		check_saves(report->arena, &next);
 	const hold_list holds = { &(struct hold){ .want.spec = id, .holder = "process 7" }, 1, 1 };
 	resolve_holds(now->catalog, now->saved, &holds, now->order, &next, report);

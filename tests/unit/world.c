@@ -106,9 +106,9 @@ static bool run_apply(const struct world *world, const char *lines, struct state
 	for (char *end = text; (end = strchr(end, ';'));)
 		*end = '\n';
 	struct list_file list;
-	const struct state current = state_with_disabled(&test_arena, &world->order, &world->saved);
+	const struct situation now = { world->catalog, &world->saved, &world->order, world->holds };
 	if (!list_file_parse("list", text, strlen(text), &list, &test_report) ||
-	    !resolve_list(world->catalog, &current, &list, next, &test_report))
+	    !resolve_list(&now, &list, next, &test_report))
 		return false;
 	*next = state_after_apply(&test_arena, next, &world->saved);
 	return true;
@@ -204,7 +204,8 @@ bool world_apply_lock(struct world *world, const struct state *locked)
 	LIST_EACH (member, &locked->members)
 		LIST_ADD(&test_arena, &pinned, member->pack);
 	struct state next;
-	if (!resolve_lock(world->catalog, &world->order, &lock, &pinned, &next, &test_report))
+	const struct situation now = { world->catalog, &world->saved, &world->order, world->holds };
+	if (!resolve_lock(&now, &lock, &pinned, &next, &test_report))
 		return false;
 	world->holds = (hold_list){ 0 };
 	world->order = world->saved = state_bind(&test_arena, &next, world->catalog);

@@ -2,7 +2,6 @@
 
 #include "daemon/inspect/lock/lock.h"
 #include "daemon/order/explain/wording.h"
-#include "daemon/order/order.h"
 #include "daemon/order/state/match.h"
 
 static bool find_pinned(const struct catalog *catalog, const struct state *current,
@@ -32,12 +31,12 @@ static bool find_pinned(const struct catalog *catalog, const struct state *curre
 	                           : "get the locked packs");
 }
 
-bool list_state(const struct catalog *catalog, const struct state *current,
-                const struct list_file *list, struct state *result, struct report *report)
+bool list_state(const struct situation *now, const struct list_file *list, struct state *result,
+                struct report *report)
 {
 	pack_array pinned = { 0 };
 	if (!list->is_lock)
-		return resolve_list(catalog, current, list, result, report);
-	return find_pinned(catalog, current, list, &pinned, report) &&
-	       resolve_lock(catalog, current, list, &pinned, result, report);
+		return resolve_list(now, list, result, report);
+	return find_pinned(now->catalog, now->order, list, &pinned, report) &&
+	       resolve_lock(now, list, &pinned, result, report);
 }

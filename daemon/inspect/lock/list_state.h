@@ -2,11 +2,11 @@
 #ifndef LOCK_LIST_STATE_H
 #define LOCK_LIST_STATE_H
 
-#include "daemon/order/state/list_file.h"
+#include "daemon/order/order.h"
 
-/* The state that `list` gives on top of `current`. For a lock, it hashes the packs to find exactly
- * those copies, or refuses. */
-bool list_state(const struct catalog *catalog, const struct state *current,
-                const struct list_file *list, struct state *result, struct report *report);
+/* The state that `list` gives. For a lock, it hashes the packs to find exactly those copies, or
+ * refuses. */
+bool list_state(const struct situation *now, const struct list_file *list, struct state *result,
+                struct report *report);
 
 #endif

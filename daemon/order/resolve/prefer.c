@@ -234,13 +234,23 @@ static struct candidate *take_best(struct walk *walk, struct clause *clause)
 }
 
 /* For an excused clause: whichever copy of that id is loaded. */
-static struct candidate *take_former(struct walk *walk, const struct id_copies *former)
+static struct candidate *take_former(struct walk *walk, const struct clause *clause)
 {
+	const struct id_copies *former = clause->former;
 	if (former->current)
 		solver_try(walk->solver, former->current);
-	for (size_t i = 0; i <= former->packs.count; i++)
-		if (former->candidates[i] && former->candidates[i]->truth == IN)
-			return former->candidates[i];
+	for (size_t i = 0; i <= former->packs.count; i++) {
+		struct candidate *copy = former->candidates[i];
+		if (!copy || copy->truth != IN)
+			continue;
+		/* Another copy in place of a missing or disabled one may not be what was
+		 * recommended. */
+		const bool is_unfit =
+			clause->kind != RULE_REQUIRES && clause->rule && copy->pack &&
+			!former->member->pack &&
+			!spec_allows(walk->formula->catalog, &clause->rule->spec, copy->pack);
+		return is_unfit ? NULL : copy;
+	}
 	return NULL;
 }
 
@@ -265,7 +275,7 @@ struct candidate *prefer_option(struct walk *walk, struct clause *clause)
 	if (is_soft && !is_taken(walk->formula, clause, picked))
 		return NULL;
 	if (!providers)
-		return clause->former ? take_former(walk, clause->former) : NULL;
+		return clause->former ? take_former(walk, clause) : NULL;
 	if (is_soft && stays_disabled(clause))
 		return clause->former->current;
 	if (!picked && keeps_former(walk->formula, clause) &&

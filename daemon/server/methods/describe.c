@@ -82,10 +82,10 @@ const char *param_glob(struct request *request)
 
 bool param_list_state(struct request *request, struct state *state)
 {
+	const struct situation fresh = situation_fresh(request->snapshot->catalog);
 	struct list_file list;
 	return param_list(request, "list", &list) &&
-	       list_state(request->snapshot->catalog, &(struct state){ 0 }, &list, state,
-	                  &request->report);
+	       list_state(&fresh, &list, state, &request->report);
 }
 
 bool param_order(struct request *request, struct state *order)
