@@ -83,8 +83,7 @@ bool store_list_trash(const struct store *store, trash_list *items, struct repor
 
 /* ---- Choosing ---- */
 
-static bool spec_fits(const struct spec *spec, const struct name *id,
-                       const struct version *version)
+static bool spec_fits(const struct spec *spec, const struct name *id, const struct version *version)
 {
 	for (const struct term *term = spec->terms; term < spec->terms + spec->count; term++)
 		if ((name_same(&term->word, id) || (term->stem.text && name_same(&term->stem, id) &&

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator
 
+import chart
 import frozen
 import inflating
 import merged_tree
@@ -70,6 +71,7 @@ class Bench:
     def __init__(self, build: Path, store: Path, rounds: int):
         self.build, self.store, self.rounds = build, store, rounds
         self.missed = 0
+        self.ratios: list[chart.Ratio] = []
 
     @contextlib.contextmanager
     def home(self, folder: Path) -> Iterator[Home]:
@@ -96,6 +98,9 @@ class Bench:
         target = f">= {at_least:g}" if at_least else f"<= {at_most:g}" if at_most else ""
         met = ratio >= at_least and (not at_most or ratio <= at_most)
         self.missed += not met
+        more_is_better = times_faster or at_least > 0
+        self.ratios.append(chart.Ratio(f"{work}, beside {other}".replace("`", ""),
+                                       1 / ratio if more_is_better else ratio, 1 / at_least if at_least else at_most))
         print(f"| {work} | {ours:,.{digits(ours)}f} {unit} | {other} {theirs:,.{digits(theirs)}f} {unit} "
               f"| {ratio:,.{digits(ratio)}f}{' times faster' * times_faster} | {target}{' MISSED' * (not met)} |",
               flush=True)
@@ -214,10 +219,7 @@ def main() -> int:
     parser.add_argument("build", type=Path)
     parser.add_argument("--workloads", type=Path, help="where they are kept (default: BUILD/bench/workloads)")
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--only", action="append",
-                        choices=["zips-100", "zips-1000", "tree", "growth", "ranges", "traps", "check",
-                                 "sync", "delta", "index", "save", "frozen",
-                                 "screens", "nested", "seek", "mount", "physfs"])
+    parser.add_argument("--only", action="append", metavar="PART")
     parser.add_argument("--smoke", action="store_true", help="tiny workloads: checks the answers, not the targets")
     options = parser.parse_args()
     if not shutil.which("watchman"):
@@ -237,11 +239,14 @@ def main() -> int:
              **repositories.parts(bench, shrink), **saving.parts(bench, shrink), **frozen.parts(bench, shrink),
              **screens.parts(bench, shrink), **inflating.parts(bench, shrink, memory_mib),
              **merged_tree.parts(bench, shrink)}
+    if not set(options.only or []) <= parts.keys():
+        parser.error(f"the parts are {', '.join(parts)}")
     if options.smoke:
         print("A smoke run: its answers are checked, but the targets are for workloads 100 times the size.\n")
     print("| work | packd | beside | ratio | target |\n| --- | --- | --- | --- | --- |")
     for part in options.only or parts:
         parts[part]()
+    (options.build / "bench/ratios.svg").write_text(chart.draw(bench.ratios))
     return int(bench.missed > 0 and not options.smoke)
 
 
