@@ -83,21 +83,11 @@ bool store_list_trash(const struct store *store, trash_list *items, struct repor
 
 /* ---- Choosing ---- */
 
-static bool spec_fits(const struct spec *spec, const struct name *id, const struct version *version)
-{
-	for (const struct term *term = spec->terms; term < spec->terms + spec->count; term++)
-		if ((name_same(&term->word, id) || (term->stem.text && name_same(&term->stem, id) &&
-		                                    bounds_allow(term->exact, 1, version))) &&
-		    bounds_allow(term->bounds, term->bound_count, version))
-			return true;
-	return false;
-}
-
 static bool item_matches(const struct trash_item *item, const struct spec *spec)
 {
-	bool matches = spec_fits(spec, &item->id, &item->version);
+	bool matches = spec_takes(spec, &item->id, &item->version);
 	LIST_EACH (pack, &item->packs)
-		matches |= spec_fits(spec, &(*pack)->id, &(*pack)->version);
+		matches |= spec_takes(spec, &(*pack)->id, &(*pack)->version);
 	return matches;
 }
 

@@ -173,8 +173,7 @@ static void take_value(struct config_reader *reader, const struct info_value *va
 	}
 	ADD_PROBLEM(reader, SEVERITY_WARNING, value->origin,
 	            "the key '%s' has no effect; the keys are roots, init, links, exclude, ignore, "
-	            "formats, "
-	            "doomsday and provided, and the blocks repository and patch",
+	            "formats, doomsday and provided, and the blocks repository and patch",
 	            value->key);
 }
 

@@ -38,8 +38,6 @@ static inline bool is_from_patch(const struct rule *rule)
 }
 
 bool patch_matches(const struct patch *patch, const struct pack *pack);
-/* Whether one of the alternatives of `spec` is `name`, in any version. */
-bool spec_names(const struct spec *spec, const struct name *name);
 /* The item of 'provided' that satisfies `spec`, or NULL. */
 const struct patch_item *patches_provider(const struct patches *patches, const struct spec *spec);
 

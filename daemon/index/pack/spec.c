@@ -292,3 +292,29 @@ bool bounds_allow(const struct bound *bounds, size_t count, const struct version
 	}
 	return true;
 }
+
+static bool term_allows(const struct term *term, const struct name *name,
+                        const struct version *version)
+{
+	const bool is_named =
+		name_same(&term->word, name) || (term->stem.text && name_same(&term->stem, name) &&
+	                                         bounds_allow(term->exact, 1, version));
+	return is_named && bounds_allow(term->bounds, term->bound_count, version);
+}
+
+bool spec_takes(const struct spec *spec, const struct name *name, const struct version *version)
+{
+	for (size_t i = 0; i < spec->count; i++)
+		if (term_allows(&spec->terms[i], name, version))
+			return true;
+	return false;
+}
+
+bool spec_names(const struct spec *spec, const struct name *name)
+{
+	for (const struct term *term = spec->terms; term < spec->terms + spec->count; term++)
+		if (name_same(&term->word, name) ||
+		    (term->stem.text && name_same(&term->stem, name)))
+			return true;
+	return false;
+}

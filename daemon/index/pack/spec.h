@@ -46,5 +46,9 @@ const char *spec_unmarked_choice(const struct spec *spec, bool is_list_item);
 /* "a.b 1.2" is two alternatives, which nobody means. Says so, or returns NULL. */
 const char *spec_stray_version(struct arena *arena, const struct spec *spec);
 bool bounds_allow(const struct bound *bounds, size_t count, const struct version *version);
+/* Whether one of the alternatives of `spec` is `name`, in any version. */
+bool spec_names(const struct spec *spec, const struct name *name);
+/* The same, in this version. No alias counts. */
+bool spec_takes(const struct spec *spec, const struct name *name, const struct version *version);
 
 #endif
