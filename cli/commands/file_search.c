@@ -79,6 +79,14 @@ bool offer_name(void *nearest, const char *name, const pack_entry *entry)
 	return true;
 }
 
+/* Loaded or not. */
+static bool has_provider(pack_client *client, const cJSON *params)
+{
+	cJSON *all = keep_json(cJSON_Duplicate(params, true));
+	put(all, "all", cJSON_CreateTrue());
+	return cJSON_GetArraySize(member(session_call(client, "provides", all), "providers")) > 0;
+}
+
 void fail_for_absence(pack_client *client, const pack_view *view, const char *path)
 {
 	pack_error error;
@@ -101,7 +109,7 @@ void fail_for_absence(pack_client *client, const pack_view *view, const char *pa
 		/* Only packd knows the packs that are not loaded, and its refusal names them. */
 		cJSON *params = keep_json(cJSON_CreateObject());
 		put_text(params, "name", nearest.word);
-		if (!nearest.count)
+		if (!nearest.count || has_provider(client, params))
 			session_call(client, "provides", params);
 		fail(PACK_ERROR_NOT_FOUND, "no loaded pack provides %s%s\n  try: packctl links",
 		     nearest.word, nearest_question(&nearest));

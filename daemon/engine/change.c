@@ -9,7 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MOST_HANDOVERS = 10 };
+enum { MOST_HANDOVERS = 10, MOST_DISABLED = 8 };
 
 /* ---- Committing ---- */
 
@@ -107,6 +107,29 @@ bool change_is_allowed(const struct change *change)
 	return !change->bisect.is_running || refuse_during_bisect(change->report);
 }
 
+/* What the steps of an undo do not show. */
+static void notice_undone(const struct change *change, const struct state *previous, uint64_t count)
+{
+	struct report *report = change->report;
+	struct map listed = { 0 };
+	text_list disabled = { 0 };
+	LIST_EACH (member, &change->before->saved.members)
+		map_add(report->arena, &listed, member->id.key);
+	LIST_EACH (member, &previous->members)
+		if (member->disabled && map_add(report->arena, &listed, member->id.key))
+			LIST_ADD(report->arena, &disabled, member->id.text);
+	if (disabled.count)
+		report_notice(report, "back in the order, but still disabled: %s",
+		              texts_join(report->arena, &disabled, ", ", MOST_DISABLED));
+	if (!change->steps.count)
+		report_notice(
+			report,
+			"the order stays: %s\n  try: packctl undo again, or packctl history",
+			count == 1 ? "that change only altered what is wanted, or where a pack is"
+				   : "together, those changes had left the same packs in the same "
+				     "places");
+}
+
 /* Makes `next` the saved state. `undone` is the entry of a state that comes back, else NULL. */
 static bool commit(struct change *change, const struct state *next,
                    const struct history_entry *undone)
@@ -121,10 +144,8 @@ static bool commit(struct change *change, const struct state *next,
 	if (!steps_by_contents(&before->saved, &after->saved, &change->steps, report))
 		return false;
 	notice_handovers(change, after);
-	if (undone && !change->steps.count)
-		report_notice(report,
-		              "the order stays: that change only altered what is wanted, or where "
-		              "a pack is\n  try: packctl undo again, or packctl history");
+	if (undone)
+		notice_undone(change, next, change->history->number - undone->number);
 	if (change->dry_run || (!undone && state_same(&before->saved, &after->saved)))
 		return true;
 	const struct history_entry entry = entry_for(change);

@@ -57,6 +57,25 @@ def test_undo_and_history(mods):
     assert mods.rows("undo") == [["+", "t.mod", "1"]] and mods.order() == ALL
 
 
+def test_undo_says_what_its_steps_do_not_show(mods):
+    mods.run("enable", "t.mod")
+    mods.run("disable", "t.mod")
+    assert "together, those changes had left the same packs" in mods.run("undo", "2").stderr
+    mods.run("unload", "--all")
+    assert "back in the order, but still disabled: t.mod\n" in mods.run("undo").stderr
+    mods.run("enable", "t.mod")
+    assert "still disabled" not in mods.run("undo").stderr
+
+
+def test_its_id_is_not_taken_for_a_mistyped_one(ws):
+    for id in "t.map1", "t.map2":
+        ws.pack(id, "", {"x": id})
+    ws.run("load", "t.map1", "t.map2")
+    ws.run("disable", "t.map2")
+    assert "try: packctl load t.map2" in ws.run("cat", "/packs/t.map2/x", status=1).stderr
+    assert "did you mean t.map1?" in ws.run("cat", "/packs/t.map3/x", status=1).stderr
+
+
 def test_observers_hear_it_come_and_go(mods):
     observer = mods.connect()
     observer.call("watch")
