@@ -270,6 +270,11 @@ bool profile_copy(const struct workspace *workspace, const char *from, const cha
 	const struct workspace *target = source ? find_named(workspace, to, report) : NULL;
 	if (!target || !check_exists(source, report))
 		return false;
+	if (strcmp(source->state_folder, target->state_folder) == 0)
+		return report_fail(report, PACK_ERROR_REFUSED,
+		                   "cannot copy the profile \"%s\" to itself\n  try: another name "
+		                   "for the copy",
+		                   to);
 	if (history_has_saved(target->state_folder))
 		return report_fail(
 			report, PACK_ERROR_REFUSED,

@@ -1,10 +1,11 @@
 """profile list, copy and remove, and a profile that does not exist."""
 import os
+import re
 
 import pytest
 
 from faults import DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, FaultyPackd
-from harness import HUNG
+from harness import HUNG, SOURCE
 
 
 @pytest.fixture(params=["PACK_HOME", "XDG"])
@@ -30,6 +31,13 @@ def test_a_copy_has_the_order_and_history_and_goes_its_own_way(game):
     assert game.lines("--complete", "--profile", "ed") == ["nothing", "editor"]
 
 
+def test_the_main_order_can_take_that_of_a_profile(game):
+    game.run("--profile", "trial", "load", "t.c", "t.a")
+    line = re.search(r"`(packctl --profile trial [^`]*)`", (SOURCE / "docs/long-lists.md").read_text())[1]
+    game.execute("sh", "-c", line)
+    assert game.order() == ["t.c", "t.a"]
+
+
 def test_a_copy_made_during_a_bisect_has_the_whole_order(game):
     game.run("bisect", "start")
     game.run("profile", "copy", "whole")
@@ -37,6 +45,7 @@ def test_a_copy_made_during_a_bisect_has_the_whole_order(game):
 
 
 @pytest.mark.parametrize("words, told, status", [
+    ("copy editor editor", "to itself", 3), ("copy editor --profile editor", "to itself", 3),
     ("copy editor", "already", 3), ("copy edtor new", "did you mean editor?", 3), ("remove edtor", "no profile", 3),
     ("remove ..", "cannot name a profile", 2), ("copy a/b", "cannot name a profile", 2), ("remove", "takes NAME", 2),
     ("remove editor --profile editor", "this command itself", 3), ("list --fresh", "no profiles", 2)])
