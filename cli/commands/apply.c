@@ -6,7 +6,7 @@ const struct command apply_command = {
 	.summary = "make the load order what a list or lock says",
 	.details = "A list has one SPEC a line, which --with ID and --without ID may follow, and # "
 		   "comments. A FILE of - is standard input.",
-	.examples = { "order > order.txt", "apply order.txt", "apply packs.lock --check" },
+	.examples = { "order --list > order.txt", "apply order.txt", "apply packs.lock --check" },
 	.mistaken_for = "restore import",
 	.operands = { { .label = "FILE", .type = VALUE_FILE, .param = "list" } },
 	.flags = { { &flag_check, NULL }, { &flag_dry_run, NULL } },

@@ -20,7 +20,8 @@ _Noreturn static void fail_to_read(const char *name, int cause)
 	if (cause == ENOENT && suffix && strcmp(suffix, ".lock") == 0)
 		fix = keep_printf("packctl lock -o %s, which writes one", name);
 	else if (cause == ENOENT)
-		fix = "packctl order > FILE, which writes a list; packctl lock writes a lock";
+		fix = "packctl order --list > FILE, which writes a list; packctl lock writes a "
+		      "lock";
 	fail(PACK_ERROR_IO, "cannot read %s: %s\n  try: %s", name, strerror(cause), fix);
 }
 
