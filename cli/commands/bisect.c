@@ -82,8 +82,8 @@ static const char *outcome_text(const cJSON *result)
 		{ "never-fails", "it passes with everything loaded, so there is nothing to find" },
 		{ "flaky", "the same packs have both failed and passed, so the runs prove nothing\n"
 		           "  use a test that tries several times, and is bad if any try fails" },
-		{ "undecided",
-		  "too many runs were skipped to find the cause; it is among the packs listed" },
+		{ "undecided", "too many runs were skipped to find the cause; the packs listed are "
+		               "not ruled out" },
 	};
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		if (has_outcome(result, texts[i][0]))

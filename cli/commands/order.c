@@ -65,6 +65,7 @@ static int print_list(const struct invocation *call)
 	if (output_form() == FORM_JSON)
 		return print_result(call, result);
 	text_add_escaped(out, member_text(result, "text"), ESCAPE_IN_LINES);
+	print_notices(member(result, "notices"));
 	return STATUS_DONE;
 }
 

@@ -182,6 +182,8 @@ static void check_operands(const struct invocation *call)
 				keep_printf("'%s' is one argument too many%s", word,
 			                    i && strcmp(command->operands[0].label, "GLOB") == 0
 			                            ? "; quote a GLOB to keep it from the shell"
+			                    : command->takes_program && !call->program
+			                            ? "; a program goes after --"
 			                            : ""));
 		if (!*word && operand->type != VALUE_ENTRY)
 			fail_for_usage(command, keep_printf("%s is empty", operand->label));

@@ -21,7 +21,15 @@ static pack_array candidates_of(struct arena *arena, const struct snapshot *snap
 	return candidates;
 }
 
-const char *why_unprovided(struct arena *arena, const struct snapshot *snapshot,
+const char *advise_absent(struct arena *arena, const struct snapshot *snapshot, bool is_bisecting,
+                          const char *spec)
+{
+	const struct situation now = situation_of(snapshot);
+	return is_bisecting ? "\n  try: packctl bisect reset, which restores the whole order"
+	                    : advise_load(arena, &now, spec);
+}
+
+const char *why_unprovided(struct arena *arena, const struct snapshot *snapshot, bool is_bisecting,
                            const struct name *name)
 {
 	const struct catalog *catalog = snapshot->catalog;
@@ -39,10 +47,10 @@ const char *why_unprovided(struct arena *arena, const struct snapshot *snapshot,
 	for (size_t i = 0; i < candidates.count; i++)
 		if (i == 0 || !name_same(&candidates.at[i]->id, &candidates.at[i - 1]->id))
 			LIST_ADD(arena, &ids, candidates.at[i]->id.text);
-	const struct situation now = situation_of(snapshot);
-	return arena_printf(arena, "no loaded pack provides %s\n  these would: %s%s", name->text,
-	                    texts_join(arena, &ids, ", ", MOST_NAMED),
-	                    advise_load(arena, &now, candidates.at[0]->id.text));
+	return arena_printf(
+		arena, "no loaded pack provides %s\n  these would: %s%s", name->text,
+		texts_join(arena, &ids, ", ", MOST_NAMED),
+		advise_absent(arena, snapshot, is_bisecting, candidates.at[0]->id.text));
 }
 
 static int compare_places(const void *a, const void *b)

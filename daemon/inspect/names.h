@@ -11,8 +11,11 @@ typedef LIST(struct provided) provided_list;
 provided_list name_providers(struct arena *arena, const struct snapshot *snapshot,
                              const struct name *name);
 /* What to say of a name that no loaded pack provides. */
-const char *why_unprovided(struct arena *arena, const struct snapshot *snapshot,
+const char *why_unprovided(struct arena *arena, const struct snapshot *snapshot, bool is_bisecting,
                            const struct name *name);
+/* A line on how to get `spec` loaded. A bisect would refuse a load. */
+const char *advise_absent(struct arena *arena, const struct snapshot *snapshot, bool is_bisecting,
+                          const char *spec);
 
 /* These take a folded glob, and sort by name. With `all`, a name that only packs which are not
  * loaded offer comes with the first of those. */

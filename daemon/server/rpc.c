@@ -113,7 +113,10 @@ static void add_engine_notices(void *context)
 	if (call->request.method && !call->request.omits_notices)
 		engine_add_notices(call->request.engine, &call->arena,
 		                   &call->request.report.notices);
-	const char *bisect = call->request.gives_order
+	/* What was not found may only be left out of this step. */
+	const bool is_absent =
+		!call->succeeded && call->request.report.code == PACK_ERROR_NOT_FOUND;
+	const char *bisect = call->request.method && (call->request.gives_order || is_absent)
 	                             ? engine_bisect_text(call->request.engine, &call->arena)
 	                             : NULL;
 	if (bisect)

@@ -2,6 +2,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import signal
 
@@ -134,6 +135,29 @@ def test_other_changes_are_refused_meanwhile(mods):
         assert "try: packctl bisect reset" in mods.run(*words.split(), status=3).stderr, words
     assert "a bisect is in progress" in mods.run("order").stderr
     assert mods.lines("run", "t.h", "--", "echo", "{ids}") == ["t.a t.b t.c t.d t.h"]
+
+
+def test_whatever_takes_a_step_for_the_order_mentions_the_bisect(mods):
+    mods.run("lock")
+    mods.run("bisect", "start")
+    for words in "order --list", "freeze -o x.frozen", "list --loaded", "graph", "outdated":
+        assert "a bisect is in progress" in mods.run(*words.split()).stderr, words
+    for words in "apply --check packs.lock", "path t.h":
+        assert "a bisect is in progress" in mods.run(*words.split(), status=1).stderr, words
+    for words in "order t.h", "order --list t.h", "freeze -f packs.lock -o x.frozen":
+        assert "bisect" not in mods.run(*words.split()).stderr, words
+
+
+@pytest.mark.parametrize("words", ["why t.h", "provides t.h", "cat /packs/t.h/t.h"])
+def test_no_load_is_advised_for_a_pack_that_the_step_leaves_out(mods, words):
+    mods.run("bisect", "start")
+    assert re.findall(r"try: ([^,\n]*)", mods.run(*words.split(), status=1).stderr) == ["packctl bisect reset"]
+    mods.run("bisect", "reset")
+    mods.run(*words.split())
+
+
+def test_a_program_without_dashes_is_told_where_it_goes(ws):
+    assert "a program goes after --" in ws.run("bisect", "run", "./game", status=2).stderr
 
 
 def test_disabled_packs_are_left_alone(mods):

@@ -23,6 +23,7 @@ static bool run_outdated(struct request *request)
 {
 	struct buffer *out = request->result;
 	outdated_array packs = { 0 };
+	request->gives_order = true;
 	if (!repo_outdated(param_job(request), request->snapshot, &packs))
 		return false;
 	json_array(out, "packs");

@@ -13,6 +13,7 @@ static bool run_freeze(struct request *request)
 	if ((param_given(request, "list") && !param_list_state(request, &order)) ||
 	    !freeze(request->snapshot, &wanted, &result, &request->report))
 		return false;
+	request->gives_order = !param_given(request, "list");
 	request->committed = !wanted.dry_run;
 	json_text(request->result, "path", result.path);
 	json_integer(request->result, "packs", (int64_t)result.packs);

@@ -8,6 +8,7 @@ static bool run_list(struct request *request)
 		                               param_flag(request, "loaded") };
 	const struct search_result found =
 		search_packs(request->snapshot, &search, &request->report);
+	request->gives_order = search.only_loaded;
 	json_array(request->result, "packs");
 	LIST_EACH (hit, &found.hits) {
 		json_object(request->result, NULL);

@@ -182,6 +182,7 @@ static bool run_apply(struct request *request)
 		change_for(request, arena_printf(request->arena, "apply %s", list.name));
 	if (!param_flag(request, "check"))
 		return change_apply(change, &list) && reply_steps(request);
+	request->gives_order = true;
 	if (!change_compare(change, &list))
 		return false;
 	describe_steps(request);

@@ -24,7 +24,8 @@ static void add_providers(struct request *request, const struct name *name,
 	json_bool(out, "ok", providers.count > 0);
 	if (!providers.count)
 		report_notice(&request->report, "%s",
-		              why_unprovided(request->arena, request->snapshot, name));
+		              why_unprovided(request->arena, request->snapshot,
+		                             request->is_bisecting, name));
 }
 
 static bool run_provides(struct request *request)
@@ -34,7 +35,8 @@ static bool run_provides(struct request *request)
 	const bool all = param_flag(request, "all");
 	if (!provided && !all)
 		return report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s",
-		                   why_unprovided(request->arena, request->snapshot, &name));
+		                   why_unprovided(request->arena, request->snapshot,
+		                                  request->is_bisecting, &name));
 	json_text(request->result, "name", provided ? provided->name->text : name.text);
 	json_text(request->result, "id", provided ? provided->pack->id.text : NULL);
 	if (all)

@@ -45,7 +45,7 @@ static bool run_order(struct request *request)
 	struct state order;
 	if (!param_order(request, &order))
 		return false;
-	request->gives_order = request->method == &method_order;
+	request->gives_order = is_present_order(request);
 	if (param_flag(request, "as_list")) {
 		const struct snapshot *snapshot = request->snapshot;
 		const char *text = order_as_list(
@@ -91,6 +91,7 @@ static bool run_graph(struct request *request)
 {
 	struct buffer *out = request->result;
 	struct state order;
+	request->gives_order = !param_texts(request, "specs").count;
 	if (!order_of_specs(request, &order))
 		return false;
 	const order_edge_list edges =

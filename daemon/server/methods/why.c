@@ -1,5 +1,5 @@
 #include "daemon/order/explain/why.h"
-#include "daemon/order/advice.h"
+#include "daemon/inspect/names.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/state/index.h"
 #include "daemon/server/methods/methods.h"
@@ -32,11 +32,10 @@ static bool run_why(struct request *request)
 		return false;
 	const struct state_index index = index_state(arena, snapshot->catalog, &snapshot->mod_list);
 	const uint32_t place = index_meant(&index, &spec);
-	const struct situation now = situation_of(snapshot);
 	if (place == MAP_NONE)
 		return resolve_one(snapshot->catalog, &snapshot->order, id, &request->report) &&
 		       report_fail(&request->report, PACK_ERROR_NOT_FOUND, "%s is not loaded%s", id,
-		                   advise_load(arena, &now, id));
+		                   advise_absent(arena, snapshot, request->is_bisecting, id));
 	const struct member *member = &snapshot->mod_list.members.at[place];
 	const struct why why = state_why(arena, &snapshot->mod_list, place);
 	struct buffer *out = request->result, *text = arena_buffer(arena);
