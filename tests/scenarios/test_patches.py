@@ -6,6 +6,7 @@ import pytest
 
 from harness import SOURCE
 from sharing import Site
+from viewing import Host
 
 PATCH = 'patch "t.sky<=1.4" {\n    drop <t.base>\n    requires <"t.base>=2">\n}\n'
 OFFER = re.compile(r'patch "[^"]*" \{.*\}')
@@ -85,6 +86,12 @@ def test_it_follows_its_pack_through_a_repository_while_its_spec_matches(sky):
     assert sky.rows("outdated") == [["t.sky", "1.3", "1.4", "1.5"]]
     sky.run("upgrade")
     assert sky.json("info", "t.sky")["version"] == "1.4" and sky.json("status")["problems"] == []
+
+
+def test_a_view_has_the_alias_that_it_gives_a_zip_on_a_cold_start(sky):
+    configure(sky, PATCH + 'patch "t.sky" { alias <feature.sky> }')
+    sky.run("load", "t.sky")
+    assert Host(sky).one("provider", "feature.sky") == ("t.sky",)
 
 
 def test_it_changes_no_hash(sky):

@@ -83,16 +83,24 @@ void draft_add(void *context, const struct listing *listing, struct arena *scrat
 		write_block(draft, &addition.block, addition.end);
 }
 
-static bool has_record(const struct catalog *catalog, const struct pack *pack)
+/* The part was made before any patch applied, so it lacks an alias that one adds. */
+static bool take_record(struct part_place *place, const struct catalog *catalog)
 {
-	return catalog->packs.count &&
-	       bsearch(&pack, catalog->packs.at, catalog->packs.count, sizeof pack, compare_packs);
+	const struct pack *const *record =
+		catalog->packs.count ? bsearch(&place->pack, catalog->packs.at,
+	                                       catalog->packs.count, sizeof *record, compare_packs)
+				     : NULL;
+	if (!record || (*record)->offers.count != place->pack->offers.count)
+		return false;
+	pack_release(place->pack);
+	place->pack = pack_retain(*record);
+	return true;
 }
 
 bool draft_finish(struct table_draft *draft, const struct catalog *catalog)
 {
 	LIST_EACH (place, &draft->parts)
-		if (!has_record(catalog, place->pack))
+		if (!take_record(place, catalog))
 			return false;
 	write_block(draft, &draft->block, draft->end);
 	return draft->parts.count && !draft->failed && !catalog->epoch;
