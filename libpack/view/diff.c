@@ -60,12 +60,14 @@ static struct side side_of(const pack_view *view, uint32_t number, bool of_chang
 		              number, part_of(view, number)->archived };
 }
 
-static bool is_same_file(const pack_entry *old, const pack_entry *new, bool archived)
+static bool is_same_file(const struct side *before, const pack_entry *old, const struct side *after,
+                         const pack_entry *new)
 {
 	return new && old->size == new->size && old->check == new->check &&
-	       old->flags == new->flags &&
-	       (archived || (old->place == new->place && old->detail == new->detail)) &&
-	       strcmp(old->key, new->key) == 0;
+	       old->flags == new->flags && before->archived == after->archived &&
+	       (before->archived || (old->place == new->place && old->detail == new->detail)) &&
+	       strcmp(pack_entry_path(before->walk.view, old),
+	              pack_entry_path(after->walk.view, new)) == 0;
 }
 
 static const pack_entry *namesake(const struct side *side, const pack_entry *file)
@@ -78,13 +80,13 @@ static const pack_entry *namesake(const struct side *side, const pack_entry *fil
  */
 static void compare_sides(struct diff *diff, struct side before, struct side after)
 {
-	const bool archived = before.archived, alike = archived == after.archived;
 	const pack_entry *old = walk_next(&before.walk), *new = walk_next(&after.walk);
 	while (old || new) {
-		if (old && alike && is_same_file(old, new, archived)) {
+		if (old && is_same_file(&before, old, &after, new)) {
 			old = walk_next(&before.walk);
 			new = walk_next(&after.walk);
-		} else if (old && !(new &&is_same_file(old, namesake(&after, old), archived))) {
+		} else if (old &&
+		           (!new || !is_same_file(&before, old, &after, namesake(&after, old)))) {
 			diff->compare(diff, old);
 			old = walk_next(&before.walk);
 		} else {

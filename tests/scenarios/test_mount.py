@@ -74,6 +74,15 @@ def test_saves_show_and_a_hidden_file_still_spells_its_name(ws, merged):
     assert contents(merged) == {**shown, "SOUND/été.WAV": "333"}
 
 
+def test_a_folder_that_is_renamed_to_another_letter_case_shows_so(ws, merged):
+    mount(ws, merged)
+    pack = ws.root / "t.a.pack"
+    for old, new in [("Gfx", "GFX"), ("GFX", "GfX"), ("GfX", "gfx")]:
+        (pack / old).rename(pack / new)
+        ws.run("order")
+        assert contents(merged) == {f"{new}/Title.png": "a", "only-a": "a"}
+
+
 def test_an_open_file_reads_its_own_bytes_or_fails_as_stale(ws, merged):
     size = 1 << 20
     old = random.Random(1).randbytes(size)

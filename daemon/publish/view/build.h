@@ -113,7 +113,10 @@ struct view_name part_describe_name(struct arena *arena, const struct pack *pack
 static inline uint64_t file_digest(const struct pack_entry *file)
 {
 	const uint64_t size = file->size << 1 | !(file->flags & VIEW_EXECUTABLE);
-	return hash_mix(hash_mix(hash_mix(0, file->detail), size),
+	/* Renaming a folder to another letter case changes nothing else. */
+	const char *path = file->key + file->key_length + 1;
+	const uint64_t spelling = file->flags & VIEW_SPELLED ? hash_text(path) : 0;
+	return hash_mix(hash_mix(hash_mix(spelling, file->detail), size),
 	                (uint64_t)file->hash << 32 | file->check)
 	       << 1;
 }
