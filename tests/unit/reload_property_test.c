@@ -188,8 +188,8 @@ static void take_view(bool takes_changes)
 {
 	const uint64_t old_table = view ? table.serial : 0, old_order = view ? order.serial : 0;
 	changes = (struct view_image){ -1, 0 };
-	ck_assert(view_publish_changes(publisher, snapshot, &table, &order,
-	                               takes_changes ? &changes : NULL, &test_report));
+	ck_assert(view_publish(publisher, snapshot, &table, &order, takes_changes ? &changes : NULL,
+	                       &test_report));
 	if (order.serial != old_order)
 		view = owned(view_create(view, table.serial == old_table ? -1 : dup(table.fd),
 		                         dup(order.fd), &error));
@@ -200,7 +200,7 @@ static pack_view *view_from_nothing(void)
 {
 	struct view_publisher *other = view_publisher_create();
 	struct view_image own_table, own_order;
-	ck_assert(view_publish(other, snapshot, &own_table, &own_order, &test_report));
+	ck_assert(view_publish(other, snapshot, &own_table, &own_order, NULL, &test_report));
 	pack_view *made = view_create(NULL, dup(own_table.fd), dup(own_order.fd), &error);
 	view_publisher_free(other);
 	return owned(made);

@@ -88,9 +88,8 @@ void sample_publish(struct view_sample *sample, const pack_array *packs, uint64_
 		                          .source = (*pack)->site.path });
 	sample->snapshot = arena_own_snapshot(arena, snapshot_create(catalog, &state, &state));
 	catalog_release(catalog);
-	require(view_publish_changes(
-		sample->publisher, sample->snapshot, &sample->table, &sample->order,
-		sample->takes_changes ? &sample->changes : NULL, &sample->report));
+	require(view_publish(sample->publisher, sample->snapshot, &sample->table, &sample->order,
+	                     sample->takes_changes ? &sample->changes : NULL, &sample->report));
 }
 
 void sample_amend(struct view_sample *sample)

@@ -270,7 +270,7 @@ END_TEST
 static void publish(void *context)
 {
 	struct view_sample *sample = context;
-	if (!view_publish(sample->publisher, sample->snapshot, &sample->table, &sample->order,
+	if (!view_publish(sample->publisher, sample->snapshot, &sample->table, &sample->order, NULL,
 	                  &sample->report))
 		out_of_memory();
 }

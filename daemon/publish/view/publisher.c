@@ -141,9 +141,9 @@ static bool update_order(struct view_publisher *publisher, const struct snapshot
 	return true;
 }
 
-bool view_publish_changes(struct view_publisher *publisher, const struct snapshot *snapshot,
-                          struct view_image *table, struct view_image *order,
-                          struct view_image *changes, struct report *report)
+bool view_publish(struct view_publisher *publisher, const struct snapshot *snapshot,
+                  struct view_image *table, struct view_image *order, struct view_image *changes,
+                  struct report *report)
 {
 	if (!update_table(publisher, snapshot->catalog, changes != NULL, report) ||
 	    !update_changes(publisher, report) || !update_order(publisher, snapshot, report))
@@ -153,10 +153,4 @@ bool view_publish_changes(struct view_publisher *publisher, const struct snapsho
 	if (changes)
 		*changes = publisher->changes;
 	return true;
-}
-
-bool view_publish(struct view_publisher *publisher, const struct snapshot *snapshot,
-                  struct view_image *table, struct view_image *order, struct report *report)
-{
-	return view_publish_changes(publisher, snapshot, table, order, NULL, report);
 }

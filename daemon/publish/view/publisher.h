@@ -21,13 +21,11 @@ const struct listing_sink *view_publisher_start_draft(struct view_publisher *pub
 /* Frees those, unless a table has them. May be called while another thread publishes. */
 void view_publisher_drop_draft(struct view_publisher *publisher);
 
-/* The images of `snapshot`. Builds only what differs from the last call. */
+/* The images of `snapshot`. Builds only what differs from the last call. Unless `changes` is NULL,
+ * what has changed on disk may be in that image instead of a new table. It has no descriptor, and
+ * the serial 0, if there is no need of it. */
 bool view_publish(struct view_publisher *publisher, const struct snapshot *snapshot,
-                  struct view_image *table, struct view_image *order, struct report *report);
-/* The same, but what has changed on disk may be in a third image instead of a new table. That has
- * no descriptor, and the serial 0, if there is no need of it. */
-bool view_publish_changes(struct view_publisher *publisher, const struct snapshot *snapshot,
-                          struct view_image *table, struct view_image *order,
-                          struct view_image *changes, struct report *report);
+                  struct view_image *table, struct view_image *order, struct view_image *changes,
+                  struct report *report);
 
 #endif

@@ -20,8 +20,8 @@ static bool run_view(struct request *request)
 {
 	struct view_image table, order, changes = { -1, 0 };
 	const bool takes_changes = param_given(request, "changes");
-	if (!view_publish_changes(request->engine->views, request->snapshot, &table, &order,
-	                          takes_changes ? &changes : NULL, &request->report))
+	if (!view_publish(request->engine->views, request->snapshot, &table, &order,
+	                  takes_changes ? &changes : NULL, &request->report))
 		return false;
 	json_integer(request->result, "table", (int64_t)table.serial);
 	json_integer(request->result, "order", (int64_t)order.serial);
