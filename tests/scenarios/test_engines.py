@@ -166,6 +166,9 @@ static void mark_for_reload(void *engine, const char *kind, const char *name) { 
 /* Each loop gets frames until the test has seen what it waits for. */
 static bool playing(void *engine) { return fflush(stdout) == 0 && getchar() == '+' && puts("frame") >= 0; }
 OUTSIDE
+/* Most tries for a later view fail, as they do when packd is too busy for a timeout. */
+static unsigned tries;
+#define pack_view_acquire(client, error) (tries++ % 8 ? NULL : pack_view_acquire(client, error))
 int main(void)
 {
     void *engine = NULL;
