@@ -1,6 +1,7 @@
 #include "daemon/order/request.h"
 
 #include "daemon/order/advice.h"
+#include "daemon/order/explain/patches.h"
 #include "libpack/common/glob.h"
 
 bool request_solve(struct plan *plan, struct state *result)
@@ -100,8 +101,9 @@ static bool refuse_unsaved(const struct situation *now, const char *text, const 
 	const uint32_t held = index_meant(&order, spec);
 	const struct match match = term_match(now->catalog, spec->terms);
 	if (held == MAP_NONE && !match.packs.count)
-		return report_fail(report, PACK_ERROR_REFUSED, "%s\n  try: packctl order",
-		                   catalog_unknown(arena, now->catalog, match.name));
+		return report_fail(report, PACK_ERROR_REFUSED, "%s%s\n  try: packctl order",
+		                   catalog_unknown(arena, now->catalog, match.name),
+		                   provided_hints(arena, now->catalog, spec));
 	return report_fail(report, PACK_ERROR_REFUSED, "%s%s",
 	                   held == MAP_NONE ? arena_printf(arena, "%s is not loaded", text)
 	                                    : only_held_text(arena, now->order, held),

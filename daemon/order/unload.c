@@ -291,14 +291,19 @@ static void tell_left_over(const struct unload *unload, const struct state *resu
 	struct arena *arena = unload->arena;
 	const bool *was_needed = state_reach_enabled(arena, unload->now->saved);
 	const bool *is_needed = state_reach_enabled(arena, result);
-	text_list ids = { 0 };
+	text_list ids = { 0 }, words = { 0 };
 	for (size_t i = 0; i < result->members.count; i++)
 		if (was_needed[i] && !is_needed[i] && !result->members.at[i].disabled)
 			LIST_ADD(arena, &ids, result->members.at[i].id.text);
+	LIST_EACH (id, &ids)
+		LIST_ADD(arena, &words, shell_word(arena, *id));
 	if (ids.count)
-		report_notice(
-			unload->report, "still loaded, though only disabled packs need %s: %s",
-			ids.count > 1 ? "them" : "it", texts_join(arena, &ids, ", ", MOST_NAMED));
+		report_notice(unload->report,
+		              "still loaded, though only disabled packs need %s: %s\n  try: "
+		              "packctl disable %s",
+		              ids.count > 1 ? "them" : "it",
+		              texts_join(arena, &ids, ", ", MOST_NAMED),
+		              texts_join(arena, &words, " ", SIZE_MAX));
 }
 
 /* Nothing moves, so only an earlier pack can stand in for a required one. */

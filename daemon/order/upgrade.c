@@ -206,12 +206,14 @@ static void place_dependencies(struct plan *plan)
 	}
 }
 
+/* Of the ids in `named`, or of all if that is empty. */
 static void tell_held_back(const struct catalog *catalog, const struct state *result,
-                           struct report *report)
+                           const struct map *named, struct report *report)
 {
 	text_list ids = { 0 };
 	LIST_EACH (member, &result->members)
-		if (member->pack && is_newer(catalog_copies(catalog, &member->id).at[0], member))
+		if (member->pack && (!named->count || map_has(named, member->id.key)) &&
+		    is_newer(catalog_copies(catalog, &member->id).at[0], member))
 			LIST_ADD(report->arena, &ids, member->id.text);
 	if (ids.count)
 		report_notice(report,
@@ -228,8 +230,10 @@ bool resolve_upgrade(const struct situation *now, const struct upgrade_request *
 	index_list named = { 0 };
 	if (!find_all_saved(now, ids, &named, report))
 		return false;
+	struct map named_ids = { 0 };
 	LIST_EACH (place, &named) {
 		const struct member *member = &now->saved->members.at[*place];
+		map_add(report->arena, &named_ids, member->id.key);
 		if (member->disabled)
 			report_notice(
 				report,
@@ -246,7 +250,6 @@ bool resolve_upgrade(const struct situation *now, const struct upgrade_request *
 	pose(&plan.formula, &named);
 	if (!request_solve(&plan, result))
 		return false;
-	if (!ids->count)
-		tell_held_back(catalog, result, report);
+	tell_held_back(catalog, result, &named_ids, report);
 	return request_finish(&plan, result);
 }

@@ -152,8 +152,18 @@ def test_what_the_game_provides_is_met_and_loads_nothing(ws):
     ws.run("--fresh", "apply", "packs.lock")
     assert "the game provides net.dengine.base_2.3.1 (" in ws.run("load", "t.new", status=3).stderr
     assert "and the game provides freedoom.phase2 (" in ws.run("load", "t.foe", status=3).stderr
+    for command, status in ("why", 1), ("info", 1), ("provides", 1), ("disable", 3):
+        assert ws.run(command, "freedoom.phase2", status=status).stderr.count("the game provides freedoom.phase2") == 1
     errors = [each["file"] for each in ws.json("check", status=1)["problems"] if each["severity"] == "error"]
     assert errors == [str(ws.root / f"{id}.pack/Info") for id in ("t.foe", "t.new")]
+
+
+def test_an_upgrade_of_one_pack_says_that_a_rule_holds_it_back(ws, sky):
+    ws.pack("t.base_1")
+    ws.pack("t.other_1")
+    ws.run("load", "t.sky", "t.other")
+    ws.pack("t.other_2")
+    assert "do not fit the rules, or the spec that was loaded: t.base\n" in ws.run("upgrade", "t.base").stderr
 
 
 @pytest.mark.parametrize("text, told", [

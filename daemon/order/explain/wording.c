@@ -1,5 +1,7 @@
 #include "daemon/order/explain/wording.h"
 
+#include "daemon/order/explain/patches.h"
+
 enum { SHOWN_AT_EACH_END = 8, MOST_OF_A_KIND = 20 };
 
 static const char *label(struct arena *arena, const struct name *id, const char *version)
@@ -107,8 +109,10 @@ const char *why_absent(struct arena *arena, const struct catalog *catalog,
 			return arena_printf(arena, "%s\n  try: put it back, or %s",
 			                    missing_text(arena, catalog, member),
 			                    unload_remedy(arena, order, member));
-	return arena_printf(arena, "%s\n  try: packctl list",
-	                    catalog_unknown(arena, catalog, name));
+	const struct spec spec = spec_of_id(arena, name);
+	return arena_printf(arena, "%s%s\n  try: packctl list",
+	                    catalog_unknown(arena, catalog, name),
+	                    provided_hints(arena, catalog, &spec));
 }
 
 const char *match_versions(struct arena *arena, const struct match *match)
