@@ -119,7 +119,8 @@ def newer_download(ws):
 CASES = [
     (rivals, "load t.a", "packctl load --replace t.a"),
     (rivals, "why t.a", "packctl load --replace t.a"),
-    (rivals, "cat /packs/t.a/x", "packctl links"),
+    (rivals, "cat /packs/t.a/x", "packctl load"),
+    (rivals, "cat /packs/t.c/x", "packctl links"),
     (rivals, "meta t.b absent", "packctl meta t.b"),
     (rivals, "remove t.b=9", "packctl list t.b"),
     (rivals, "load --absent", "packctl help load"),
