@@ -131,7 +131,8 @@ bool moves_place(struct moves *moves, const char *root, const struct staged *sta
 		S_ISDIR(status.st_mode)
 			? (struct disk_step){ DISK_MOVE, staged->path, path, .moved = stamp }
 			: (struct disk_step){ DISK_LINK, "", path, stamp, .staged = staged };
-	add_receipt(moves, RECEIPT_INSTALLED, &status, path);
+	/* A short link fits in its inode, and so needs no block to be written. */
+	add_receipt(moves, RECEIPT_INSTALLED, &status, path_name(path));
 	plan_arrival(moves, root, arrival, trashed);
 	return true;
 }

@@ -15,7 +15,7 @@ enum receipt_kind { RECEIPT_INSTALLED, RECEIPT_TRASHED };
 struct receipt {
 	enum receipt_kind kind;
 	struct stamp stamp;
-	const char *path; /* where it was installed, or taken from */
+	const char *path; /* the name that it was installed under, or where it was taken from */
 };
 
 typedef LIST(struct receipt) receipt_list;

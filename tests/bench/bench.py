@@ -109,12 +109,12 @@ class Bench:
         """Three say how many times PhysicsFS's speed is wanted; `bare`, how many times the floor a start may take."""
         folder, name = workload(self.store, "zips", count), f"{count:,} ZIPs"
         with self.home(folder) as home:
-            ours, physfs, floor = self.medians(
-                lambda: self.cold_start(folder, "lookup"), lambda: home.measure("physfs-mount"),
-                lambda: home.measure("floor-index"))
+            ours, physfs = self.medians(lambda: self.cold_start(folder, "lookup"), lambda: home.measure("physfs-mount"))
             self.row(f"{name}: cold start to a lookup", "ms", ours["ms"], "PhysicsFS", physfs["ms"], start,
                      times_faster=True)
-            self.row(f"{name}: cold start to a lookup", "ms", ours["ms"], "bare index", floor["ms"], at_most=bare)
+            # In rounds of its own: after PhysicsFS's long turn, a virtual machine is slow to supply huge pages.
+            again, floor = self.medians(lambda: self.cold_start(folder, "lookup"), lambda: home.measure("floor-index"))
+            self.row(f"{name}: cold start to a lookup", "ms", again["ms"], "bare index", floor["ms"], at_most=bare)
             self.beside_doomsday(home, f"{name}: cold start to a lookup", ours)
             home.start("lookup")
             physfs = home.measure("physfs-files")

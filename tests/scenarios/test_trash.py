@@ -59,6 +59,18 @@ def test_mods_and_a_trash_without_receipts(ws):
     assert ws.lines("restore", "mobs", "av") == [str(ws.root / "mobs"), str(ws.root / "av.wad")]
 
 
+def test_receipts_of_format_1_are_read(ws):
+    """They name inodes, so no fixture could be stored."""
+    old, trashed = ws.pack("t.a_1", zipped=True), ws.pack(".trash/t.b", zipped=True)
+    ws.pack("t.a_2")
+    ws.run("list")
+    (ws.home / "receipts-1").mkdir()
+    for kind, path, target in ("installed", old, old.name), ("trashed", trashed, ws.root / "maps/t.b.pack"):
+        status = path.stat()
+        (ws.home / f"receipts-1/{kind}-{status.st_ino}-{status.st_size}-{status.st_mtime_ns}").symlink_to(target)
+    assert ws.rows("prune") == [["t.a", "1"]] and ws.lines("restore", "t.b") == [str(ws.root / "maps/t.b.pack")]
+
+
 def test_prune_takes_only_old_versions_that_packd_installed(ws):
     install(ws, "t.a_1", "t.a_2", "t.a_3", "t.a_4", "t.a_6", "t.only_1")
     ws.pack("t.a_5", zipped=True)
