@@ -99,7 +99,7 @@ class Bench:
         met = ratio >= at_least and (not at_most or ratio <= at_most)
         self.missed += not met
         more_is_better = times_faster or at_least > 0
-        self.ratios.append(chart.Ratio(f"{work}, beside {other}".replace("`", ""),
+        self.ratios.append(chart.Ratio(f"{work}, beside {other}".replace("`", "").rstrip(","),
                                        1 / ratio if more_is_better else ratio, 1 / at_least if at_least else at_most))
         print(f"| {work} | {ours:,.{digits(ours)}f} {unit} | {other} {theirs:,.{digits(theirs)}f} {unit} "
               f"| {ratio:,.{digits(ratio)}f}{' times faster' * times_faster} | {target}{' MISSED' * (not met)} |",

@@ -3,7 +3,7 @@ import math
 from html import escape
 from typing import NamedTuple
 
-LABELS, PLOT, MARGIN, TOP, LINE = 560, 400, 12, 56, 15  # in pixels
+LABELS, PLOT, MARGIN, TOP, LINE = 590, 400, 12, 56, 15  # in pixels
 BETTER, WORSE, MISSED, INK, GRID = "#2a7ab0", "#d9902f", "#c0392b", "#222", "#ddd"
 
 
