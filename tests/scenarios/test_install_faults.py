@@ -138,7 +138,7 @@ def test_a_hidden_file_left_by_a_kill_goes_with_the_next_install_and_one_in_use_
 
 def test_a_failed_build_keeps_the_earlier_file(ws, packd):
     folder, output = ws.pack("t.a", INFO, {"x": noise(30_000)}), ws.top / "dist/t.a.pack"
-    packd.start("--no-cache")
+    packd.start("--no-cache").call("order")
     for nth in packd.sweep():
         write_files(output.parent, {output.name: zip_bytes({"x": "earlier"})})
         packd.arm(DISK, nth)
