@@ -32,7 +32,7 @@ static void try_mod(struct input *input, bool is_modpack)
 	struct arena *arena = &input->arena;
 	const char *member = "mod";
 	const struct mod_source source = { "mod",
-		                           { read_part, input },
+		                           { read_part, input, NULL },
 		                           is_modpack,
 		                           { &member, 1, 1 },
 		                           { &member, is_modpack, 1 } };
