@@ -114,6 +114,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	connection_open(&packd, ends[1], 1);
 	while (packd.connections) {
 		struct connection *connection = packd.connections;
+		/* A real packd would have ended, with the lines after "stop" unread. */
+		if (packd.is_stopping)
+			connection_schedule(connection);
 		packd.is_stopping = false;
 		dispatch_advance(&packd);
 		if (!loop_turn(&packd.loop, 0, NULL))
