@@ -11,12 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_folder(const char *path)
-{
-	struct stat status;
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 static const char *default_name(const pack_array *packs, struct report *report)
 {
 	const struct pack *pack = packs->at[0];
@@ -60,7 +54,7 @@ static const char *choose_output(const struct build_request *request, const pack
 	if (path != asked)
 		report_notice(report, "the ZIP goes to %s: in %s it would become part of a pack",
 		              path, asked);
-	if (!output || is_folder(path) || output[strlen(output) - 1] == '/')
+	if (!output || path_is_folder(path) || output[strlen(output) - 1] == '/')
 		path = arena_path(arena, path, default_name(packs, report));
 	struct stat status;
 	if (path_would_join(path, source, arena))
@@ -175,7 +169,7 @@ bool store_build(const struct store *store, const struct build_request *request,
 	if (!folder)
 		return false;
 	errno = ENOTDIR;
-	if (!is_folder(folder))
+	if (!path_is_folder(folder))
 		return report_fail(report, PACK_ERROR_REFUSED,
 		                   "cannot build %s: %s\n  try: give the path of the pack's folder",
 		                   folder, strerror(errno));

@@ -47,10 +47,15 @@ bool path_within(struct arena *scratch, const char *path, const char *folder)
 	return false;
 }
 
-const char *path_nearest_folder(struct arena *arena, const char *path)
+bool path_is_folder(const char *path)
 {
 	struct stat status;
-	while (path[1] && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)))
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *path_nearest_folder(struct arena *arena, const char *path)
+{
+	while (path[1] && !path_is_folder(path))
 		path = path_parent(arena, path);
 	return path;
 }

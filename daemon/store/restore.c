@@ -13,12 +13,6 @@
 
 /* ---- Listing ---- */
 
-static bool is_folder(const char *path)
-{
-	struct stat status;
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 /* Where it was, unless that is not known, or the folders above that are gone. */
 static const char *origin_of(struct arena *arena, const struct store *store, const char *root,
                              const char *path)
@@ -26,7 +20,7 @@ static const char *origin_of(struct arena *arena, const struct store *store, con
 	const char *was = receipt_read(arena, store->receipts, RECEIPT_TRASHED, path);
 	const size_t length = strlen(root);
 	return was && strncmp(was, root, length) == 0 && was[length] == '/' &&
-	                       is_folder(path_parent(arena, path_parent(arena, was)))
+	                       path_is_folder(path_parent(arena, path_parent(arena, was)))
 	               ? was
 	               : arena_path(arena, root, path_name(path));
 }

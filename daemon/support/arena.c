@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
@@ -206,6 +207,27 @@ int *arena_own_fd(struct arena *arena, int fd)
 	*owned = fd;
 	arena_defer(arena, close_owned, owned);
 	return owned;
+}
+
+struct mapping {
+	void *bytes;
+	size_t size;
+};
+
+static void unmap(void *context)
+{
+	const struct mapping *mapping = context;
+	munmap(mapping->bytes, mapping->size);
+}
+
+const char *arena_map(struct arena *arena, int fd, size_t size)
+{
+	struct mapping *mapping = NEW(arena, struct mapping);
+	*mapping = (struct mapping){ mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0), size };
+	if (mapping->bytes == MAP_FAILED)
+		return NULL;
+	arena_defer(arena, unmap, mapping);
+	return mapping->bytes;
 }
 
 static void free_child(void *child)

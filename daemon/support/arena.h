@@ -41,6 +41,8 @@ const char *shell_word(struct arena *arena, const char *text);
 void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource);
 /* Closes `fd` with the arena. The result points at it: store -1 there to take it back. */
 int *arena_own_fd(struct arena *arena, int fd);
+/* Maps the first `size` bytes of `fd`, read-only, until the arena is freed; NULL on failure. */
+const char *arena_map(struct arena *arena, int fd, size_t size);
 /* An arena that is freed with this one, unless that has been done sooner. */
 struct arena *arena_child(struct arena *arena);
 /* A buffer that is freed with the arena. */

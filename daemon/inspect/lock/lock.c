@@ -18,11 +18,7 @@ bool lock_make(const struct state *saved, struct list_file *lock, struct report 
 	*lock = (struct list_file){ .is_lock = true };
 	LIST_EACH (member, &state->members)
 		if (!member->pack)
-			return report_fail(report, PACK_ERROR_REFUSED,
-			                   "cannot lock %s: it is missing\n  it was at %s\n"
-			                   "  try: put it back, or %s",
-			                   member->id.text, member->source,
-			                   unload_remedy(report->arena, state, member));
+			return refuse_missing("lock", state, member, report);
 	struct survey survey = survey_start(report, "hashing", state->members.count);
 	LIST_EACH (member, &state->members) {
 		const char *hash = survey_hash(&survey, member->pack);

@@ -101,6 +101,15 @@ const char *unload_remedy(struct arena *arena, const struct state *order,
 	return holds->count ? hold_remedy(arena, holds->at) : "end the program that holds it";
 }
 
+bool refuse_missing(const char *verb, const struct state *order, const struct member *member,
+                    struct report *report)
+{
+	return report_fail(report, PACK_ERROR_REFUSED,
+	                   "cannot %s %s: it is missing\n  it was at %s\n  try: put it back, or %s",
+	                   verb, member->id.text, member->source,
+	                   unload_remedy(report->arena, order, member));
+}
+
 const char *why_absent(struct arena *arena, const struct catalog *catalog,
                        const struct state *order, const struct name *name)
 {

@@ -32,6 +32,9 @@ const char *only_held_text(struct arena *arena, const struct state *order, uint3
  */
 const char *unload_remedy(struct arena *arena, const struct state *order,
                           const struct member *member);
+/* Refuses to `verb` an order, because that member of it is missing. Returns false. */
+bool refuse_missing(const char *verb, const struct state *order, const struct member *member,
+                    struct report *report);
 /* How to end a hold, to follow "try: ". */
 const char *hold_remedy(struct arena *arena, const struct hold *hold);
 

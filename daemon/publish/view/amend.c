@@ -310,7 +310,7 @@ bool part_amend(struct file_table *table, uint32_t number, const struct pack *pa
                 const edit_list *edits, struct report *report)
 {
 	if (!table->mapped)
-		table->mapped = image_map(&table->arena, table->image->fd, (size_t)table->size);
+		table->mapped = arena_map(&table->arena, table->image->fd, (size_t)table->size);
 	if (!table->mapped)
 		return report_errno(report, "cannot map the file table");
 	const struct part_place *place = &table->parts[number];

@@ -162,8 +162,6 @@ void *random_access_memory(struct arena *arena, size_t size);
 struct os_memory_file *image_own(struct arena *owner, struct os_memory_file *image);
 /* An empty image that `owner` closes, or NULL. */
 struct os_memory_file *image_create(struct arena *owner, const char *name);
-/* Maps the first `size` bytes for as long as `owner` lasts; NULL on failure. */
-const char *image_map(struct arena *owner, int fd, size_t size);
 bool image_write(int fd, const void *bytes, size_t size, uint64_t offset);
 /* Writes at header->size, which grows. *at gets the place. */
 bool image_append(int fd, struct view_header *header, const void *bytes, size_t size, view_ref *at);

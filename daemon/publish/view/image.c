@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20 };
@@ -41,27 +40,6 @@ struct os_memory_file *image_create(struct arena *owner, const char *name)
 {
 	struct os_memory_file *image = image_own(owner, &(struct os_memory_file){ -1, -1 });
 	return os_memory_file_create(image, name) ? image : NULL;
-}
-
-struct mapping {
-	void *bytes;
-	size_t size;
-};
-
-static void unmap(void *context)
-{
-	const struct mapping *mapping = context;
-	munmap(mapping->bytes, mapping->size);
-}
-
-const char *image_map(struct arena *owner, int fd, size_t size)
-{
-	struct mapping *mapping = NEW(owner, struct mapping);
-	*mapping = (struct mapping){ mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0), size };
-	if (mapping->bytes == MAP_FAILED)
-		return NULL;
-	arena_defer(owner, unmap, mapping);
-	return mapping->bytes;
 }
 
 bool image_write(int fd, const void *bytes, size_t size, uint64_t offset)

@@ -186,7 +186,7 @@ static bool finish_table(struct file_table *table, uint64_t end, struct report *
 	}
 	table->fault_count = header.fault_count;
 	/* Unmapping takes a while, and so is left to the report's arena. */
-	const char *parts = image_map(report->arena, table->image->fd, (size_t)end);
+	const char *parts = arena_map(report->arena, table->image->fd, (size_t)end);
 	if (!parts)
 		return report_errno(report, "cannot map the file table");
 	const bool ok = paths_append(table, parts, &header, report) &&

@@ -5,6 +5,7 @@
 #include "daemon/server/profiles.h"
 #include "daemon/store/receipts.h"
 
+#include <nettle/base16.h>
 #include <time.h>
 
 static const char *pack_state(const struct snapshot *snapshot, const struct pack *pack)
@@ -65,12 +66,8 @@ void describe_steps(struct request *request)
 
 void describe_hex(struct request *request, const char *bytes, size_t size)
 {
-	static const char digits[] = "0123456789abcdef";
 	char *hex = NEW_ARRAY(request->arena, char, 2 * size + 1);
-	for (size_t i = 0; i < size; i++) {
-		hex[2 * i] = digits[(unsigned char)bytes[i] >> 4];
-		hex[2 * i + 1] = digits[bytes[i] & 15];
-	}
+	base16_encode_update(hex, size, (const uint8_t *)bytes);
 	json_text(request->result, "hex", hex);
 }
 

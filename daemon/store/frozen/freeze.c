@@ -29,11 +29,7 @@ static bool gather_packs(struct freezing *work)
 	struct arena *arena = work->report->arena;
 	LIST_EACH (member, &order->members) {
 		if (!member->pack)
-			return report_fail(work->report, PACK_ERROR_REFUSED,
-			                   "cannot freeze %s: it is missing\n  it was at %s\n"
-			                   "  try: put it back, or %s",
-			                   member->id.text, member->source,
-			                   unload_remedy(arena, order, member));
+			return refuse_missing("freeze", order, member, work->report);
 		LIST_ADD(arena, &work->packs, member->pack);
 	}
 	work->result->packs = work->packs.count;

@@ -32,19 +32,13 @@ struct index_file payload_describe(struct arena *arena, const pack_array *packs,
 	};
 }
 
-static bool is_folder(const char *path)
-{
-	struct stat status;
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 bool payload_write(const pack_array *packs, enum clutter_policy clutter, const struct staged *to,
                    struct report *report)
 {
 	const char *path = packs->at[0]->site.path;
 	struct plain_file file;
 	pack_array as_plain = { 0 };
-	if (!is_folder(path))
+	if (!path_is_folder(path))
 		return plain_file_open(&file, path, report) && repack_file(&file, to, report);
 	/* As one pack, a modpack's ZIP has its mods' folders as they are. */
 	if (packs->at[0]->site.format && !scan_pack(path, NULL, &as_plain, report))
@@ -71,8 +65,8 @@ const struct staged *payload_open(const struct repo_job *job, const struct index
 
 bool payload_equals(const struct staged *opened, const char *path, struct arena *scratch)
 {
-	return (is_folder(opened->path) ? staged_tree_equals : staged_equals)(opened, path,
-	                                                                      scratch);
+	return (path_is_folder(opened->path) ? staged_tree_equals : staged_equals)(opened, path,
+	                                                                           scratch);
 }
 
 bool payload_scan(const struct index_file *file, const struct staged *opened, pack_array *packs,

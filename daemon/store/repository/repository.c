@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -29,25 +28,15 @@ struct opening {
 
 /* ---- The index ---- */
 
-static void unmap(void *resource)
-{
-	const struct buffer *mapping = resource;
-	munmap(mapping->data, mapping->length);
-}
-
 static bool map_lookup(struct arena *arena, const char *path, struct lookup *lookup)
 {
-	struct buffer *mapping = NEW(arena, struct buffer);
+	int *fd = arena_own_fd(arena, open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 	struct stat status;
-	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	mapping->length = fd >= 0 && fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
-	mapping->data = mapping->length ? mmap(NULL, mapping->length, PROT_READ, MAP_SHARED, fd, 0)
-	                                : MAP_FAILED;
-	close_quietly(fd);
-	if (mapping->data == MAP_FAILED)
-		return false;
-	arena_defer(arena, unmap, mapping);
-	return lookup_open(mapping->data, mapping->length, lookup);
+	const size_t size = *fd >= 0 && fstat(*fd, &status) == 0 ? (size_t)status.st_size : 0;
+	const char *bytes = size ? arena_map(arena, *fd, size) : NULL;
+	close_quietly(*fd);
+	*fd = -1;
+	return bytes && lookup_open(bytes, size, lookup);
 }
 
 /* An index that cannot be had only sets *fault. */
