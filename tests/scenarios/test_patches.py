@@ -1,6 +1,7 @@
 """'patch' and 'provided' in packd.conf."""
 import re
 import shutil
+import time
 
 import pytest
 
@@ -15,7 +16,8 @@ OFFER = re.compile(r'patch "[^"]*" \{.*\}')
 def configure(ws, text):
     """`text` starts on line 2."""
     ws.env.pop("PACK_PATH", None)
-    (ws.top / "packd.conf").write_text("roots <root>\n" + text)
+    (ws.top / "packd.conf.new").write_text("roots <root>\n" + text)
+    (ws.top / "packd.conf.new").replace(ws.top / "packd.conf")
 
 
 def paste(ws, message):
@@ -194,3 +196,23 @@ def test_a_bad_patch_is_told_with_its_line_and_changes_nothing(sky, text, told):
     configure(sky, text)
     [problem] = sky.json("status")["problems"]
     assert f"packd.conf:{told}" in problem
+
+
+def test_a_packd_conf_that_is_being_saved_in_place_is_not_taken_for_an_empty_one(sky):
+    configure(sky, PATCH)
+    sky.run("load", "t.sky")
+    connection = sky.connect()
+    with open(sky.top / "packd.conf", "w") as file:
+        connection.send("status")
+        time.sleep(0.1)
+        file.write("roots <root>\npatch: t.sky")
+    [problem] = connection.receive()["result"]["problems"]
+    assert "keeps its earlier settings" in problem
+
+
+def test_a_packd_conf_that_stays_empty_is_taken_up(sky):
+    configure(sky, PATCH)
+    assert len(sky.lines("list")) == 2
+    (sky.top / "packs").mkdir()
+    (sky.top / "packd.conf").write_text("")
+    assert sky.lines("list") == []

@@ -1,9 +1,12 @@
 #include "daemon/index/catalog/settings.h"
 
 #include "daemon/support/log.h"
+#include "libpack/os/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { LONGEST_SAVE_MS = 2000, SAVE_POLL_MS = 5, MOST_READS = 3 };
 
 /* A root inside another is scanned once, and packd's own folders hold links to packs. */
 static text_list skipped_folders(struct arena *arena, const struct workspace *workspace,
@@ -58,15 +61,40 @@ static void apply(struct settings *settings, struct tree *tree, struct arena *ar
 	tree->changed = true;
 }
 
-static bool read_and_apply(struct settings *settings, struct tree *tree, struct report *report)
+/* Saving in place first empties the file. To take that up would take the packs from running games,
+ * and leave nothing to fall back on if the edit is bad. So a file that has just become empty gets
+ * time to be written. */
+static struct stamp stamp_once_saved(const struct settings *settings)
+{
+	const int64_t deadline = clock_ms() + LONGEST_SAVE_MS;
+	struct stamp stamp = stamp_at(settings->workspace->config);
+	while (stamp.inode && !stamp.size && settings->stamp.size && clock_ms() < deadline) {
+		sleep_ms(SAVE_POLL_MS);
+		stamp = stamp_at(settings->workspace->config);
+	}
+	return stamp;
+}
+
+/* Reads again what has changed while it was read. Gives its stamp, also if it is bad. */
+static bool read_and_apply(struct settings *settings, struct tree *tree, struct stamp *stamp,
+                           struct report *report)
 {
 	const struct workspace *workspace = settings->workspace;
-	struct arena *arena = arena_child(report->arena);
 	struct config config = { 0 };
-	if (workspace->config && !config_read(workspace->config, &config, report))
-		return false;
+	struct report last = { 0 };
+	for (int reads = 0; workspace->config && reads < MOST_READS; reads++) {
+		last = (struct report){ .arena = report->arena };
+		*stamp = stamp_once_saved(settings);
+		config_read(workspace->config, &config, &last);
+		const struct stamp after = stamp_at(workspace->config);
+		if (stamp_same(stamp, &after))
+			break;
+	}
+	if (last.code)
+		return report_error(report, &last);
 	for (size_t i = 0; i < workspace->root_count; i++)
 		LIST_ADD(report->arena, &config.roots, workspace->roots[i]);
+	struct arena *arena = arena_child(report->arena);
 	config = config_copy(arena, &config);
 	apply(settings, tree, arena, &config);
 	return true;
@@ -74,8 +102,7 @@ static bool read_and_apply(struct settings *settings, struct tree *tree, struct 
 
 bool settings_read(struct settings *settings, struct tree *tree, struct report *report)
 {
-	settings->stamp = stamp_at(settings->workspace->config);
-	return read_and_apply(settings, tree, report);
+	return read_and_apply(settings, tree, &settings->stamp, report);
 }
 
 bool settings_were_edited(const struct settings *settings)
@@ -86,12 +113,12 @@ bool settings_were_edited(const struct settings *settings)
 
 void settings_follow(struct settings *settings, struct tree *tree, struct arena *scratch)
 {
-	const struct stamp stamp = stamp_at(settings->workspace->config);
-	if (stamp_same(&stamp, &settings->stamp))
+	if (!settings_were_edited(settings))
 		return;
+	struct stamp stamp = { 0 };
 	struct report report = { .arena = scratch };
 	char *problem = NULL;
-	if (read_and_apply(settings, tree, &report)) {
+	if (read_and_apply(settings, tree, &stamp, &report)) {
 		log_message(LOG_LEVEL_INFO, "read %s again", settings->workspace->config);
 	} else {
 		problem = strdup(arena_printf(scratch, "%s\n  packd keeps its earlier settings",
