@@ -273,6 +273,8 @@ static void judge_status(struct transfer *transfer, long status)
 		conclude(transfer, "missing", "the server has no such file (%ld)", status);
 	else if (transfer->verb == VERB_PUT && (status == 409 || status == 412))
 		conclude(transfer, "conflict", "somebody else has written it (%ld)", status);
+	else if (transfer->verb == VERB_RESUME && transfer->position && status == 416)
+		conclude(transfer, "done", "%s", ""); /* nothing is left; packd checks the hash */
 	else if (status == 401 || status == 403)
 		conclude(transfer, "failed", "the server denies access (%ld); check %s", status,
 		         is_s3(transfer->url)
@@ -312,7 +314,7 @@ void transfer_end(struct transfer *transfer, CURLcode result)
 		result = CURLE_PARTIAL_FILE;
 	if (result == CURLE_OK && !transfer->has_body)
 		begin_body(transfer);
-	if (status >= 300)
+	if (status >= 300 || (status && transfer->is_discarding && transfer->verb != VERB_PUT))
 		judge_status(transfer, status);
 	else if (result != CURLE_OK)
 		judge_failure(transfer, result);

@@ -178,6 +178,18 @@ def test_a_url_is_installed_under_its_own_name(ws):
     assert len(nginx.requests()) == 4 and not list((ws.top / "tmp").iterdir())
 
 
+def test_a_url_whose_download_was_whole_but_unchecked_is_installed(ws):
+    nginx, data = Nginx(ws), save(ws, "t.a.pack", zip_bytes({"x": "blue"})).read_bytes()
+    write_files(ws.top / "user/.cache/packd/downloads/files", {f"{sha256(data)}.part": data})
+    ws.run("install", f"{nginx.url}/in/t.a.pack", "--sha256", sha256(data))
+    assert (ws.root / "t.a.pack").read_bytes() == data and [row[0] for row in nginx.requests()] == [416]
+
+
+def test_a_success_that_brings_no_file_is_named(ws):
+    nginx = Nginx(ws, extra="location /t.a.pack { return 202 later; }")
+    assert "the status 202" in refused(ws, "install", f"{nginx.url}/t.a.pack", status=4)
+
+
 def many_files(ws, version, year=2020, **changes):
     files = {"Info": f"version: {version}", **{f"f{number}": noise(3000, number) for number in range(300)}, **changes}
     out = io.BytesIO()
