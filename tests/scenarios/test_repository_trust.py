@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from authoring import flipped, follow_advice
-from harness import SOURCE
+from authoring import flipped, follow_advice, save
+from harness import SOURCE, zip_bytes
 from sharing import Site, fetched, forget, loaded, new_key, player, refused, sha256
 
 
@@ -244,6 +244,20 @@ def test_an_alias_is_met_unasked_only_from_its_requirers_repository(ws, site):
     refused(ws, "install", "t.wide")
     ws.run("install", "t.talk", "a.noise", "--load")
     assert ws.order() == ["a.noise", "t.talk"]
+
+
+def test_versions_whose_files_have_one_name_are_told_apart(ws, site):
+    def publish(number):
+        site.run("publish", save(ws, "t.b.pack", zip_bytes({"Info": f"version: 1.{number}_1"})))
+
+    publish(1)
+    publish(2)
+    assert site.index().count("\tt.b.pack\t") == 2
+    ws.run("install", "t.b", "--load")
+    assert loaded(ws) == ["t.b 1.2_1"]
+    publish(3)
+    ws.run("upgrade")
+    assert loaded(ws) == ["t.b 1.3_1"]
 
 
 def test_what_the_first_formats_stored_still_opens(ws):

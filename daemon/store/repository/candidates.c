@@ -44,9 +44,20 @@ static bool is_on_disk(const struct owners *owners, const struct repository *rep
 	return false;
 }
 
-static const char *record_key(struct arena *arena, const struct pack *pack)
+const char *row_key(struct arena *arena, const struct repository *repository, uint32_t row)
 {
-	return arena_printf(arena, "%s %s", pack->id.key, pack->site.path);
+	return arena_printf(arena, "%s#%u", repository->config->name, row);
+}
+
+/* A path tells one copy from all others, but the files of two versions may have one name. */
+static const char *unique_path(struct candidates *candidates, const struct remote_file *file)
+{
+	struct arena *arena = candidates->owners->arena;
+	const char *name = file->entries.at[0].file.name;
+	const char *path = arena_path(arena, file->repository->config->name, name);
+	return is_new(candidates, path)
+	               ? path
+	               : arena_path(arena, row_key(arena, file->repository, file->row), name);
 }
 
 static void add_file(struct candidates *candidates, struct remote_file file)
@@ -59,8 +70,7 @@ static void add_file(struct candidates *candidates, struct remote_file file)
 		return;
 	if (!candidates->scratch)
 		candidates->scratch = arena_child(arena);
-	const char *path =
-		arena_path(arena, file.repository->config->name, file.entries.at[0].file.name);
+	const char *path = unique_path(candidates, &file);
 	const pack_array packs = entries_records(arena, candidates->scratch, &file.entries, path,
 	                                         (unsigned)owners->catalog->config.roots.count);
 	arena_reset(candidates->scratch);
@@ -68,17 +78,12 @@ static void add_file(struct candidates *candidates, struct remote_file file)
 		*pack = pack_patched(arena, &owners->catalog->config.patches, *pack);
 		if (map_has(&candidates->banned, (*pack)->id.key))
 			continue;
-		*map_at(arena, &candidates->file_of, record_key(arena, *pack)) =
+		*map_at(arena, &candidates->file_of, (*pack)->site.path) =
 			(uint32_t)candidates->files.count;
 		LIST_ADD(arena, &candidates->packs, *pack);
 		LIST_ADD(arena, &candidates->queue, (struct reached){ *pack, file.repository });
 	}
 	LIST_ADD(arena, &candidates->files, file);
-}
-
-static const char *row_key(struct arena *arena, const struct repository *repository, uint32_t row)
-{
-	return arena_printf(arena, "%s#%u", repository->config->name, row);
 }
 
 static void note_yanked(struct candidates *candidates, const struct repository *repository,
@@ -276,8 +281,7 @@ const struct catalog *candidates_catalog(struct candidates *candidates)
 const struct remote_file *candidates_file(const struct candidates *candidates,
                                           const struct pack *pack)
 {
-	const uint32_t place =
-		map_find(&candidates->file_of, record_key(candidates->owners->arena, pack));
+	const uint32_t place = map_find(&candidates->file_of, pack->site.path);
 	return place == MAP_NONE ? NULL : &candidates->files.at[place];
 }
 

@@ -15,6 +15,9 @@ struct remote_file {
 
 typedef LIST(struct remote_file) remote_list;
 
+/* Names one line of one repository's index. */
+const char *row_key(struct arena *arena, const struct repository *repository, uint32_t row);
+
 /* Start with `owners`, and any of the next four. */
 struct candidates {
 	const struct owners *owners;

@@ -135,8 +135,7 @@ static bool solve(struct choice *choice, enum purpose purpose, const text_list *
 static void take_file(struct choice *choice, const struct remote_file *file)
 {
 	struct arena *arena = choice->owners.arena;
-	if (map_add(arena, &choice->taken,
-	            arena_printf(arena, "%s %u", file->repository->config->name, file->row)))
+	if (map_add(arena, &choice->taken, row_key(arena, file->repository, file->row)))
 		LIST_ADD(arena, &choice->files, *file);
 }
 
