@@ -97,6 +97,19 @@ def test_a_repository_is_as_it_was_or_wholly_new(ws, kinds, action):
     sweep(ws, kinds, action, lay_out, command, check)
 
 
+def test_an_edit_never_lets_others_read_a_private_packd_conf(ws):
+    def lay_out():
+        player(ws, "# secret\nrepository a { url <elsewhere> }\n")
+        (ws.top / "packd.conf").chmod(0o600)
+
+    def check(succeeded, nth):
+        assert not succeeded or "elsewhere" not in (ws.top / "packd.conf").read_text()
+        copies = [path for path in ws.top.iterdir() if path.is_file() and b"# secret" in path.read_bytes()]
+        assert {path.stat().st_mode & 0o777 for path in copies} == {0o600}, nth
+
+    sweep(ws, DISK, KILL, lay_out, ["repo", "remove", "a"], check)
+
+
 def test_any_job_takes_back_what_another_left_half_done_in_a_shared_root(ws):
     site = Site(ws)
     site.publish({f"t.p{number}_1": "" for number in range(3)})

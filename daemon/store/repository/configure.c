@@ -39,19 +39,34 @@ static bool conf_open(struct conf_file *file, const char *path, struct report *r
 	                    path));
 }
 
+/* It has the mode of packd.conf before it has any text, which may hold a password. */
+static bool write_trial(const struct conf_file *file, const struct buffer *text, const char *trial,
+                        struct report *report)
+{
+	buffer_check(text);
+	const struct staged *staged =
+		staged_create(report->arena, path_parent(report->arena, trial), report);
+	struct stat status;
+	if (!staged)
+		return false;
+	if ((stat(file->path, &status) == 0 && fchmod(staged->fd, status.st_mode & 0777) != 0) ||
+	    !write_all(staged->fd, text->data, text->length))
+		return staged_fail(staged, report);
+	return staged_replace(staged, trial, report);
+}
+
 /* The text is read back first, so that no layout of the user's can make the edit spoil the file. */
 static bool conf_save(struct repo_job *job, const struct conf_file *file, const struct buffer *text,
                       size_t count)
 {
 	struct report *report = job->report;
 	struct arena *arena = report->arena;
-	const char *folder = path_parent(arena, file->path),
-		   *trial = arena_printf(arena, "%s/.%s.new", folder, path_name(file->path));
+	const char *trial = arena_printf(arena, "%s/.%s.new", path_parent(arena, file->path),
+	                                 path_name(file->path));
 	struct config edited;
-	struct stat status;
 	if (job->dry_run)
 		return true;
-	if (!file_put(trial, text, NULL, report))
+	if (!write_trial(file, text, trial, report))
 		return false;
 	bool ok = config_read(trial, &edited, report) && edited.repositories.count == count &&
 	          (!file->config.path || (edited.roots.count == file->config.roots.count &&
@@ -61,8 +76,7 @@ static bool conf_save(struct repo_job *job, const struct conf_file *file, const 
 		              "%s is laid out in a way that packctl cannot edit\n  try: edit its "
 		              "repository blocks by hand",
 		              file->path);
-	else if ((stat(file->path, &status) == 0 && chmod(trial, status.st_mode & 0777) != 0) ||
-	         rename(trial, file->path) != 0 || !sync_parent(file->path))
+	else if (rename(trial, file->path) != 0 || !sync_parent(file->path))
 		ok = report_errno(report, "cannot write %s", file->path);
 	if (!ok)
 		unlink(trial);
