@@ -61,16 +61,15 @@ static const char *found_text(const cJSON *result)
 		    *needed = member(result, "dependencies");
 	const bool is_one = cJSON_GetArraySize(culprits) == 1;
 	struct text *text = text_create();
-	text_add(text, keep_printf("found in %s: it fails with %s%s",
-	                           counted(member_count(result, "runs"), "run"), some_of(culprits),
-	                           is_one ? "" : " together"));
+	text_printf(text, "found in %s: it fails with %s%s",
+	            counted(member_count(result, "runs"), "run"), some_of(culprits),
+	            is_one ? "" : " together");
 	if (cJSON_GetArraySize(needed))
-		text_add(text, keep_printf("\n  loaded too, since %s: %s",
-		                           is_one ? "it requires them" : "they require them",
-		                           some_of(needed)));
+		text_printf(text, "\n  loaded too, since %s: %s",
+		            is_one ? "it requires them" : "they require them", some_of(needed));
 	for (size_t i = 0; i < COUNT_OF(remarks); i++)
 		if (cJSON_IsTrue(member(result, remarks[i][0])))
-			text_add(text, keep_printf("\n  %s", remarks[i][1]));
+			text_printf(text, "\n  %s", remarks[i][1]);
 	return text->data;
 }
 
@@ -129,12 +128,11 @@ static int64_t timeout_ms(const struct invocation *call)
 /* `number` is that of the run which a verdict is for, or 0. */
 static cJSON *call_bisect(pack_client *client, const char *action, uint64_t number)
 {
-	cJSON *params = keep_json(cJSON_CreateObject());
-	put_text(params, "action", action);
+	cJSON *params = object_with_text("action", action);
 	put_count(params, "number", number);
 	cJSON *result = session_call(client, "bisect", params);
 	print_notices(member(result, "notices"));
-	cJSON_DeleteItemFromObjectCaseSensitive(result, "notices");
+	member_delete(result, "notices");
 	return result;
 }
 
@@ -202,7 +200,7 @@ static int run_automatically(const struct invocation *call, pack_client *client)
 		fail(PACK_ERROR_MEMORY,
 		     "packd ran out of memory\n  try: the same again, which goes on");
 	call_bisect(client, "reset", 0);
-	cJSON_DeleteItemFromObjectCaseSensitive(result, "changes");
+	member_delete(result, "changes");
 	return print_result(call, result);
 }
 

@@ -13,7 +13,8 @@ static bool is_folder(const cJSON *copy)
 /* The folder of the pack that `spec` names; NULL if it names none. */
 static const char *folder_of(pack_client *client, const char *spec)
 {
-	const cJSON *pack = session_ask(client, "info", "spec", spec), *copy;
+	const cJSON *pack = session_call_optional(client, "info", object_with_text("spec", spec)),
+		    *copy;
 	const char *id = member_text(pack, "id");
 	if (!pack)
 		return NULL;
@@ -25,7 +26,7 @@ static const char *folder_of(pack_client *client, const char *spec)
 		    (same_name(id, spec) ||
 		     strcmp(member_text(copy, "version"), member_text(pack, "version")) == 0)) {
 			folder = member_text(copy, "path");
-			text_add(paths, keep_printf("\n  %s", folder));
+			text_printf(paths, "\n  %s", folder);
 			count++;
 		}
 	}

@@ -48,7 +48,7 @@ static bool print_file(const pack_view *view, const pack_entry *entry, cJSON *de
 		return false;
 	if (described) {
 		cJSON *file = put(described, NULL, cJSON_CreateObject());
-		describe_file(file, view, entry);
+		put_entry(file, view, entry);
 		put_bytes(file, bytes, size);
 	} else {
 		text_add_bytes(out, bytes, size);
@@ -85,7 +85,9 @@ static struct unloaded_info find_unloaded_info(const struct cat_source *source, 
 	const char *name = slash ? keep_printf("%.*s", (int)(slash - start), start) : NULL;
 	if (!name || pack_provider(source->view, name))
 		return none;
-	const cJSON *pack = session_ask(source->client, "info_files", "spec", name), *file;
+	const cJSON *pack = session_call_optional(source->client, "info_files",
+	                                          object_with_text("spec", name)),
+		    *file;
 	const char *id = member_text(pack, "id");
 	/* An alias stands only for a loaded pack. */
 	if (!same_name(id, name))
@@ -114,7 +116,7 @@ static int run_cat(const struct invocation *call)
 			lookup_or_fail(source.client, source.view, call->operands[i]);
 	}
 	warn_if_incomplete(source.view);
-	cJSON *result = output_form() == FORM_JSON ? keep_json(cJSON_CreateObject()) : NULL;
+	cJSON *result = output_form() == FORM_JSON ? keep_object() : NULL;
 	for (size_t i = 0; i < call->operand_count && output_flush_if_full(); i++) {
 		cJSON *described = result ? member_array(result, "files") : NULL;
 		if (infos[i].file)

@@ -43,24 +43,16 @@ static void print_problems(const struct invocation *call, const cJSON *result)
 		remark("repeated warnings are given once; --json lists them all");
 }
 
-/* NULL on any failure: a packd 0.1 that is still running refuses the param. */
-static const cJSON *check_folded(pack_client *client, const struct invocation *call)
-{
-	cJSON *params = params_of(call);
-	cJSON_AddTrueToObject(params, "fold");
-	return session_call_optional(client, "check",
-	                             keep(cJSON_PrintUnformatted(params), cJSON_free));
-}
-
 static int run_check(const struct invocation *call)
 {
 	bool only_paths = call->operand_count > 0;
 	for (size_t i = 0; i < call->operand_count; i++)
 		only_paths = only_paths && looks_like_path(call->operands[i]);
-	const cJSON *params = params_of(call);
+	cJSON *params = params_of(call);
 	pack_client *client = only_paths ? session_open_anywhere(call) : session_open(call);
-	const cJSON *folded = output_form() == FORM_JSON ? NULL : check_folded(client, call);
-	return print_result(call, folded ? folded : session_call(client, "check", params));
+	if (output_form() == FORM_JSON)
+		return print_result(call, session_call(client, "check", params));
+	return print_result(call, session_call_preferring(client, "check", params, "fold"));
 }
 
 const struct command check_command = {

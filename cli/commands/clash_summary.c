@@ -172,7 +172,7 @@ static void suggest_ignoring(const struct summary *summary)
 {
 	struct text *names = text_create();
 	for (size_t i = 0; i < MOST_SUGGESTED && summary->common[i].name; i++)
-		text_add(names, keep_printf("%s\"%s\"", i ? ", " : "", summary->common[i].name));
+		text_printf(names, "%s\"%s\"", i ? ", " : "", summary->common[i].name);
 	if (names->length && summary->lines >= terminal_height(STDOUT_FILENO))
 		notice("many packs have the same file names; to leave those out, %s in "
 		       "packd.conf:\n"

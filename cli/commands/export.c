@@ -25,14 +25,14 @@ static void add_notice_of_kept(cJSON *result)
 	const cJSON *changes = member(result, "changes"), *row;
 	cJSON_ArrayForEach (row, changes)
 		if (strcmp(member_text(row, "change"), "kept") == 0 && named++ < NAMED_LIMIT)
-			text_add(names, keep_printf("\n  %s", member_text(row, "path")));
+			text_printf(names, "\n  %s", member_text(row, "path"));
 	if (count)
-		put_text(member_array(result, "notices"), NULL,
-		         keep_printf("left %s alone, where someone else has made or changed "
-		                     "something:%s%s\n"
-		                     "  try: moving that away, and exporting again",
-		                     counted(count, "path"), names->data,
-		                     count > NAMED_LIMIT ? "\n  and more" : ""));
+		put_notice(result,
+		           "left %s alone, where someone else has made or changed "
+		           "something:%s%s\n"
+		           "  try: moving that away, and exporting again",
+		           counted(count, "path"), names->data,
+		           count > NAMED_LIMIT ? "\n  and more" : "");
 }
 
 /* A first export may have thousands of rows, which nobody reads. */
@@ -42,11 +42,11 @@ static void print_export(const struct invocation *call, const cJSON *result)
 		print_rows(&call->command->layout, result);
 		return;
 	}
-	text_add(out, keep_printf("%s in %s: %zu new, %zu changed, %zu removed\n",
-	                          counted(member_count(result, "files"), "file"),
-	                          escaped(shorten_paths(member_text(result, "folder"))),
-	                          count_changes(result, "+"), count_changes(result, "~"),
-	                          count_changes(result, "-")));
+	text_printf(out, "%s in %s: %zu new, %zu changed, %zu removed\n",
+	            counted(member_count(result, "files"), "file"),
+	            escaped(shorten_paths(member_text(result, "folder"))),
+	            count_changes(result, "+"), count_changes(result, "~"),
+	            count_changes(result, "-"));
 }
 
 static int run_export(const struct invocation *call)

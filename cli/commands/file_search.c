@@ -36,15 +36,8 @@ bool file_search_add_file(void *context, const pack_entry *entry)
 {
 	const struct file_search *search = context;
 	cJSON *row = check_alloc(cJSON_CreateObject());
-	describe_file(row, search->view, entry);
+	put_entry(row, search->view, entry);
 	return file_search_add_row(search, row);
-}
-
-void describe_file(cJSON *object, const pack_view *view, const pack_entry *entry)
-{
-	put_text(object, "id", pack_entry_id(view, entry));
-	put_text(object, "path", pack_entry_path(view, entry));
-	put_count(object, "size", pack_entry_size(view, entry));
 }
 
 void print_info_file(const char *id, const cJSON *file, cJSON *described)
@@ -80,11 +73,11 @@ bool offer_name(void *nearest, const char *name, const pack_entry *entry)
 }
 
 /* Loaded or not. */
-static bool has_provider(pack_client *client, const cJSON *params)
+static bool has_provider(pack_client *client, const char *name)
 {
-	cJSON *all = keep_json(cJSON_Duplicate(params, true));
-	put(all, "all", cJSON_CreateTrue());
-	return cJSON_GetArraySize(member(session_call(client, "provides", all), "providers")) > 0;
+	cJSON *params = object_with_text("name", name);
+	put_true(params, "all");
+	return cJSON_GetArraySize(member(session_call(client, "provides", params), "providers"));
 }
 
 void fail_for_absence(pack_client *client, const pack_view *view, const char *path)
@@ -107,10 +100,8 @@ void fail_for_absence(pack_client *client, const pack_view *view, const char *pa
 	}
 	if (strcasecmp(folder, "/packs") == 0) {
 		/* Only packd knows the packs that are not loaded, and its refusal names them. */
-		cJSON *params = keep_json(cJSON_CreateObject());
-		put_text(params, "name", nearest.word);
-		if (!nearest.count || has_provider(client, params))
-			session_call(client, "provides", params);
+		if (!nearest.count || has_provider(client, nearest.word))
+			session_call(client, "provides", object_with_text("name", nearest.word));
 		fail(PACK_ERROR_NOT_FOUND, "no loaded pack provides %s%s\n  try: packctl links",
 		     nearest.word, nearest_question(&nearest));
 	}
@@ -119,18 +110,11 @@ void fail_for_absence(pack_client *client, const pack_view *view, const char *pa
 	     *folder ? keep_shell_word(folder) : "");
 }
 
-static bool stop_at_once(void *context, const char *name, const pack_entry *entry)
-{
-	(void)context;
-	(void)name;
-	(void)entry;
-	return false;
-}
-
 const pack_entry *lookup_or_fail(pack_client *client, const pack_view *view, const char *path)
 {
 	const pack_entry *entry = pack_lookup(view, path);
-	if (!entry && pack_list(view, path, stop_at_once, NULL, NULL))
+	pack_status status;
+	if (!entry && pack_stat(view, path, &status, NULL) && status.is_folder)
 		fail(PACK_ERROR_NOT_FOUND, "'%s' is a folder\n  try: packctl ls %s", path,
 		     keep_shell_word(path));
 	if (!entry)

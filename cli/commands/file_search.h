@@ -24,7 +24,6 @@ int file_search_close(const struct file_search *search, bool ok, const pack_erro
  * cat does, if that is not NULL. */
 void print_info_file(const char *id, const cJSON *file, cJSON *described);
 
-void describe_file(cJSON *object, const pack_view *view, const pack_entry *entry);
 void warn_if_incomplete(const pack_view *view);
 /* The file at `path`. If there is none, the program ends with an error that says what is there. */
 const pack_entry *lookup_or_fail(pack_client *client, const pack_view *view, const char *path);

@@ -46,7 +46,7 @@ static void print_history(const struct invocation *call, const cJSON *result)
 	}
 	struct table *table = table_open(&narrow);
 	cJSON_ArrayForEach (step, steps) {
-		cJSON *row = keep_json(cJSON_CreateObject());
+		cJSON *row = keep_object();
 		put_count(row, "#", member_count(step, "number"));
 		put_text(row, "time", short_time(member_text(step, "time")));
 		put_text(row, "packs", changes_text(step));

@@ -57,7 +57,7 @@ static int run_info(const struct invocation *call)
 	if (!cJSON_GetArraySize(files))
 		fail(PACK_ERROR_NOT_FOUND, "%s has no Info\n  try: packctl info %s",
 		     member_text(pack, "id"), keep_shell_word(first_operand(call)));
-	cJSON *result = keep_json(cJSON_CreateObject());
+	cJSON *result = keep_object();
 	cJSON_ArrayForEach (file, files) {
 		if (output_form() == FORM_JSON)
 			print_info_file(member_text(pack, "id"), file,

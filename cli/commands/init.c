@@ -87,7 +87,7 @@ static int run_init(const struct invocation *call)
 		fail(PACK_ERROR_REFUSED,
 		     "%s is there already\n  try: editing it; man packd.conf has the keys", path);
 	cJSON *params = params_of(call);
-	cJSON_DeleteItemFromObjectCaseSensitive(params, "dry_run");
+	member_delete(params, "dry_run");
 	put_roots(params, call, here);
 	if (links)
 		put_text(params, "links", relative_if_inside(here, links));

@@ -71,7 +71,7 @@ static cJSON *install_files(pack_client *client, const cJSON *params, bool is_tr
 	cJSON *install = params_only(
 		params, (const char *[]){ "files", "id", is_trial ? NULL : "dry_run", NULL });
 	if (is_trial)
-		put(install, "dry_run", cJSON_CreateTrue());
+		put_true(install, "dry_run");
 	return session_call(client, "install", install);
 }
 

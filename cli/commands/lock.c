@@ -62,7 +62,7 @@ static int run_lock(const struct invocation *call)
 	if (!output)
 		output = "packs.lock";
 	cJSON *params = params_of(call);
-	cJSON_DeleteItemFromObjectCaseSensitive(params, "dry_run");
+	member_delete(params, "dry_run");
 	cJSON *result = session_call(session_open(call), "lock", params);
 	const char *text = member_text(result, "text");
 	const bool dry_run = flag_value(call, &flag_dry_run), to_file = strcmp(output, "-") != 0;

@@ -11,7 +11,7 @@ static bool add_folder_entry(void *context, const char *name, const pack_entry *
 	put_text(row, "name", marked ? keep_printf("%s/", name) : name);
 	put_text(row, "type", entry ? "file" : "folder");
 	if (entry)
-		describe_file(row, search->view, entry);
+		put_entry(row, search->view, entry);
 	return file_search_add_row(search, row);
 }
 

@@ -31,7 +31,7 @@ static int print_module(const pack_view *view, const char *name)
 		     "no loaded pack has a module %s in its importPath%s\n  try: packctl module",
 		     name, nearest_question(&nearest));
 	}
-	cJSON *row = keep_json(cJSON_CreateObject());
+	cJSON *row = keep_object();
 	describe_module(row, view, name, entry);
 	if (output_form() == FORM_JSON)
 		print_json(row);

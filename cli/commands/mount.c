@@ -51,21 +51,19 @@ static int run_mount(const struct invocation *call)
 		fail(PACK_ERROR_REFUSED,
 		     "cannot mount on %s: it has the temporary folder\n  try: another folder",
 		     folder);
-	cJSON *result = keep_json(cJSON_CreateObject());
-	put_text(result, "path", folder);
+	cJSON *result = object_with_text("path", folder);
 	if (!base && has_files(folder))
-		put_text(member_array(result, "notices"), NULL,
-		         "the mount hides the folder's own files\n"
-		         "  try: naming the folder as --base too, to keep them under the packs");
+		put_notice(result,
+		           "the mount hides the folder's own files\n"
+		           "  try: naming the folder as --base too, to keep them under the packs");
 	if (!flag_value(call, &flag_dry_run)) {
 		pass_on_workspace(call, session_call(client, "environment", NULL));
 		const pid_t helper = start_helper(folder, base);
 		put_count(result, "pid", (uint64_t)helper);
-		put_text(
-			member_array(result, "notices"), NULL,
-			keep_printf("it stays mounted until packctl unmount, the end of its helper "
-		                    "(process %ld) or a reboot",
-		                    (long)helper));
+		put_notice(result,
+		           "it stays mounted until packctl unmount, the end of its helper "
+		           "(process %ld) or a reboot",
+		           (long)helper);
 	}
 	return print_result(call, result);
 }

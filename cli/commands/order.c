@@ -43,13 +43,9 @@ static int run_on_terminal(const struct invocation *call)
 	cJSON *params = params_of(call);
 	const bool is_present = !member(params, "specs") && !member(params, "list");
 	pack_client *client = session_open(call);
-	put(params, "members", cJSON_CreateTrue());
-	const cJSON *result = session_call_optional(
-		client, "order", keep(cJSON_PrintUnformatted(params), cJSON_free));
-	/* A packd 0.1 that is still running refuses the param. */
-	cJSON_DeleteItemFromObjectCaseSensitive(params, "members");
+	const cJSON *result = session_call_preferring(client, "order", params, "members");
 	if (!cJSON_GetArraySize(member(result, "members")))
-		return print_result(call, result ? result : session_call(client, "order", params));
+		return print_result(call, result);
 	/* Counting needs the view, which would wait for those archives. */
 	const bool is_reading = cJSON_IsTrue(member(result, "reading"));
 	print_mod_list(client, member(result, "members"), is_present && !is_reading);
@@ -59,14 +55,12 @@ static int run_on_terminal(const struct invocation *call)
 	return STATUS_DONE;
 }
 
-static int print_list(const struct invocation *call)
+static void print_order(const struct invocation *call, const cJSON *result)
 {
-	const cJSON *result = session_call(session_open(call), "order", params_of(call));
-	if (output_form() == FORM_JSON)
-		return print_result(call, result);
-	text_add_escaped(out, member_text(result, "text"), ESCAPE_IN_LINES);
-	print_notices(member(result, "notices"));
-	return STATUS_DONE;
+	if (flag_value(call, &flag_list))
+		text_add_escaped(out, member_text(result, "text"), ESCAPE_IN_LINES);
+	else
+		print_rows(&call->command->layout, result);
 }
 
 static int run_order(const struct invocation *call)
@@ -76,12 +70,12 @@ static int run_order(const struct invocation *call)
 	if (flag_value(call, &flag_list) && (format || nul))
 		fail_for_usage(call->command, "--list does not go with --format or -0");
 	if (flag_value(call, &flag_list))
-		return print_list(call);
+		return run_plain(call);
 	if (!format && !nul)
 		return output_form() == FORM_TERMINAL ? run_on_terminal(call) : run_plain(call);
 	format = format ? format : "{id}";
 	format_pack(format, NULL, true); /* a mistake shows even if nothing is loaded */
-	cJSON *params = params_of(call), *result = keep_json(cJSON_CreateObject());
+	cJSON *params = params_of(call), *result = keep_object();
 	cJSON *lines = member_array(result, "order");
 	const cJSON *packs = real_packs(session_open(call), params, strstr(format, "{path}"), NULL);
 	const cJSON *each;
@@ -120,5 +114,6 @@ const struct command order_command = {
 	.layout = { .rows = "order",
 	            .columns = { { "id", 0 } },
 	            .empty = "nothing is loaded\n  try: packctl list, then packctl load ID" },
+	.print = print_order,
 	.run = run_order,
 };

@@ -110,12 +110,10 @@ static bool brings_code(const pack_view *view, const char *id)
 
 static bool can_move_last(pack_client *client, const char *id)
 {
-	cJSON *params = keep_json(cJSON_CreateObject());
-	put_text(params, "id", id);
-	put(params, "last", cJSON_CreateTrue());
-	put(params, "dry_run", cJSON_CreateTrue());
-	return session_call_optional(client, "move",
-	                             keep(check_alloc(cJSON_PrintUnformatted(params)), free));
+	cJSON *params = object_with_text("id", id);
+	put_true(params, "last");
+	put_true(params, "dry_run");
+	return session_call_optional(client, "move", params);
 }
 
 /* NULL if no pack is wholly hidden. */

@@ -33,13 +33,13 @@ static cJSON *init(const struct invocation *call, cJSON *params)
 		fail_for_usage(call->command, "repo init needs --sign KEYFILE");
 	publisher_params(call, params, place);
 	cJSON *result = session_call(session_open_anywhere(call), "repo_init", params);
-	put_text(member_array(result, "notices"), NULL,
-	         keep_printf("give players this fingerprint, for --trust. Add a spare key and keep "
-	                     "it elsewhere: only a key "
-	                     "of the repository can replace one that is lost or stolen\n"
-	                     "  try: ssh-keygen -t ed25519 -f spare && packctl repo keys %s --add "
-	                     "spare.pub --sign %s",
-	                     keep_shell_word(place), keep_shell_word(key)));
+	put_notice(result,
+	           "give players this fingerprint, for --trust. Add a spare key and keep "
+	           "it elsewhere: only a key "
+	           "of the repository can replace one that is lost or stolen\n"
+	           "  try: ssh-keygen -t ed25519 -f spare && packctl repo keys %s --add "
+	           "spare.pub --sign %s",
+	           keep_shell_word(place), keep_shell_word(key));
 	return result;
 }
 

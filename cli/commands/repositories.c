@@ -109,7 +109,7 @@ void append_member(cJSON *to, const cJSON *from, const char *key)
 void change_after_fetch(pack_client *client, cJSON *result, const char *method, const cJSON *params)
 {
 	const cJSON *changed = session_call(client, method, params);
-	cJSON_DeleteItemFromObjectCaseSensitive(result, "changes");
+	member_delete(result, "changes");
 	member_array(result, "changes");
 	append_member(result, changed, "changes");
 	append_member(result, changed, "notices");
@@ -117,7 +117,7 @@ void change_after_fetch(pack_client *client, cJSON *result, const char *method, 
 
 cJSON *params_only(const cJSON *params, const char *const *keys)
 {
-	cJSON *copy = keep_json(cJSON_CreateObject());
+	cJSON *copy = keep_object();
 	for (; *keys; keys++)
 		if (member(params, *keys))
 			put(copy, *keys, cJSON_Duplicate(member(params, *keys), true));

@@ -7,7 +7,7 @@
 /* Returns the holds, as packd describes them. */
 static const cJSON *hold(pack_client *client, cJSON *params)
 {
-	put(params, "last", cJSON_CreateTrue());
+	put_true(params, "last");
 	const cJSON *result = session_call(client, "hold", params);
 	print_notices(member(result, "notices"));
 	return member(result, "holds");
@@ -19,11 +19,11 @@ static void release(pack_client *client, const cJSON *holds)
 {
 	if (!holds || !*member_text(session_call_optional(client, "status", NULL), "links"))
 		return;
-	cJSON *params = keep_json(cJSON_CreateObject());
+	cJSON *params = keep_object();
 	const cJSON *each;
 	cJSON_ArrayForEach (each, holds)
 		put_text(member_array(params, "specs"), NULL, member_text(each, "specs"));
-	session_call_optional(client, "release", keep(cJSON_PrintUnformatted(params), cJSON_free));
+	session_call_optional(client, "release", params);
 }
 
 static int run_program(const struct invocation *call)

@@ -18,11 +18,11 @@ static const char *pack_counts(const cJSON *result)
 {
 	static const char *const kinds[] = { "loaded", "held", "disabled", "missing", "invalid" };
 	struct text *text = text_create();
-	text_add(text, keep_printf("%s found", field_text(member(result, "packs"))));
+	text_printf(text, "%s found", field_text(member(result, "packs")));
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
 		if (!i || member_count(result, kinds[i]))
-			text_add(text, keep_printf(", %s %s", field_text(member(result, kinds[i])),
-			                           kinds[i]));
+			text_printf(text, ", %s %s", field_text(member(result, kinds[i])),
+			            kinds[i]);
 	}
 	return text->data;
 }

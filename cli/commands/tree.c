@@ -28,7 +28,7 @@ static void print_tree(const struct invocation *call, const cJSON *result)
 		if (depth < count)
 			latest[depth] = id;
 		cJSON *row = check_alloc(cJSON_Duplicate(pack, true));
-		cJSON_DeleteItemFromObjectCaseSensitive(row, "id");
+		member_delete(row, "id");
 		put_text(row, "id", outer ? own_part(id, outer) : id);
 		table_add(table, row);
 		cJSON_Delete(row);

@@ -26,9 +26,7 @@ static int run_unmount(const struct invocation *call)
 		     folder, keep_shell_word(folder));
 	if (helper && !flag_value(call, &flag_dry_run))
 		mount_stop(folder, helper);
-	cJSON *result = keep_json(cJSON_CreateObject());
-	put_text(result, "path", folder);
-	return print_result(call, result);
+	return print_result(call, object_with_text("path", folder));
 }
 
 const struct command unmount_command = {

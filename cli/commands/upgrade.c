@@ -4,7 +4,7 @@ static int run_upgrade(const struct invocation *call)
 {
 	cJSON *params = params_of(call);
 	cJSON *change = params_only(params, (const char *[]){ "specs", NULL });
-	put(params, "upgrade", cJSON_CreateTrue());
+	put_true(params, "upgrade");
 	agent_start(NULL);
 	pack_client *client = session_open(call);
 	cJSON *result = call_fetch(client, call, params);

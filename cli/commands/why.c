@@ -39,7 +39,7 @@ static const char *chain_text(const cJSON *chain, size_t tail)
 			continue;
 		}
 		if (omitted)
-			text_add(text, keep_printf("\n    ... %llu more ...", omitted));
+			text_printf(text, "\n    ... %llu more ...", omitted);
 		omitted = 0;
 		text_add(text, is_first ? "\n  " : "\n    ");
 		text_add(text, shorten_paths(member_text(step, "reason")));

@@ -232,7 +232,7 @@ cJSON *agent_params(const struct invocation *call, cJSON *params)
 	          under("XDG_STATE_HOME", "packd/repositories"),
 	          under("HOME", ".local/state/packd/repositories"));
 	if (flag_value(call, &flag_offline) && !member(params, "offline"))
-		put(params, "offline", cJSON_CreateTrue());
+		put_true(params, "offline");
 	return params;
 }
 

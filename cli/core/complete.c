@@ -98,13 +98,14 @@ static void offer_short_ids(struct completion *completion, const cJSON *packs)
 /* The disabled packs, after the loaded ones if those are wanted too. */
 static const cJSON *list_members(pack_client *client, bool only_disabled)
 {
-	cJSON *packs = only_disabled
-	                       ? NULL
-	                       : member(session_call_optional(client, "list", "{\"loaded\":true}"),
-	                                "packs");
+	cJSON *packs =
+		only_disabled
+			? NULL
+			: member(session_call_optional(client, "list", object_with_true("loaded")),
+	                         "packs");
 	packs = packs ? packs : keep_json(cJSON_CreateArray());
-	const cJSON *members =
-		member(session_call_optional(client, "order", "{\"members\":true}"), "members");
+	const cJSON *members = member(
+		session_call_optional(client, "order", object_with_true("members")), "members");
 	const cJSON *each;
 	cJSON_ArrayForEach (each, members) {
 		if (strcmp(member_text(each, "state"), "disabled") != 0)
@@ -140,7 +141,7 @@ static void offer_names(struct completion *completion, pack_client *client, enum
 {
 	const cJSON *links =
 		member(session_call_optional(client, "links",
-	                                     type == VALUE_LINK ? NULL : "{\"all\":true}"),
+	                                     type == VALUE_LINK ? NULL : object_with_true("all")),
 	               "links");
 	const cJSON *link;
 	cJSON_ArrayForEach (link, links) {

@@ -24,12 +24,12 @@ static const char *const first_steps[][2] = {
 const char *usage_line(const struct command *command)
 {
 	struct text *line = text_create();
-	text_add(line, keep_printf("packctl %s%s", command->name,
-	                           command->flags[0].flag ? " [FLAG...]" : ""));
+	text_printf(line, "packctl %s%s", command->name,
+	            command->flags[0].flag ? " [FLAG...]" : "");
 	for (size_t i = 0; i < OPERAND_LIMIT && command->operands[i].label; i++) {
 		const struct value *operand = &command->operands[i];
-		text_add(line, keep_printf(operand->optional ? " [%s%s]" : " %s%s", operand->label,
-		                           operand->many ? "..." : ""));
+		text_printf(line, operand->optional ? " [%s%s]" : " %s%s", operand->label,
+		            operand->many ? "..." : "");
 	}
 	if (command->takes_program)
 		text_add(line, command->program_is_optional ? " [-- PROGRAM...]"
@@ -40,7 +40,7 @@ const char *usage_line(const struct command *command)
 static void print_usage(const char *line)
 {
 	text_add_styled(out, BOLD, "usage:");
-	text_add(out, keep_printf(" %s\n", line));
+	text_printf(out, " %s\n", line);
 }
 
 static void print_heading(const char *title)
@@ -109,7 +109,7 @@ static void describe_command(cJSON *object, const struct command *command)
 
 static void print_description(const struct command *const *commands, const struct command *only)
 {
-	cJSON *object = keep_json(cJSON_CreateObject());
+	cJSON *object = keep_object();
 	if (only) {
 		describe_command(object, only);
 	} else {
@@ -140,8 +140,8 @@ void print_overview(const struct command *const *commands)
 		const size_t width = strlen("  ") + strlen(commands[i]->name);
 		const bool is_first = starts_group(commands, i);
 		if (is_first || column + width > PAGE_WIDTH) {
-			text_add(out, keep_printf("%s  %-*s", i ? "\n" : "", GROUP_WIDTH,
-			                          is_first ? commands[i]->group : ""));
+			text_printf(out, "%s  %-*s", i ? "\n" : "", GROUP_WIDTH,
+			            is_first ? commands[i]->group : "");
 			column = strlen("  ") + GROUP_WIDTH;
 		}
 		text_add(out, "  ");
@@ -185,7 +185,7 @@ static void print_command_help(const struct command *command)
 		print_flag(command, use->flag);
 	print_heading("Examples");
 	for (const char *const *example = command->examples; *example; example++)
-		text_add(out, keep_printf("  packctl %s\n", *example));
+		text_printf(out, "  packctl %s\n", *example);
 	print_paragraph("`packctl help` lists the flags that every command takes, such as --json.");
 }
 

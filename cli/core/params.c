@@ -121,7 +121,7 @@ static void put_value(cJSON *params, const struct value *value, const char *word
 	    ((value->type == VALUE_PACK || value->type == VALUE_TRASHED) && strchr(word, '/')))
 		word = absolute_path(word);
 	if (value->type == VALUE_NONE)
-		put(params, value->param, cJSON_CreateTrue());
+		put_true(params, value->param);
 	else if (value->type == VALUE_COUNT)
 		put_count(params, value->param, strtoull(word, NULL, 10));
 	else if (value->type == VALUE_FILE)
@@ -134,7 +134,7 @@ static void put_value(cJSON *params, const struct value *value, const char *word
 
 cJSON *params_of(const struct invocation *call)
 {
-	cJSON *params = keep_json(cJSON_CreateObject());
+	cJSON *params = keep_object();
 	for (size_t i = 0; i < call->operand_count; i++)
 		put_value(params, command_operand(call->command, i), call->operands[i]);
 	if (!call->operand_count && first_operand(call))

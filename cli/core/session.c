@@ -123,45 +123,63 @@ pack_view *session_view(pack_client *client)
 	return keep(view, release_view);
 }
 
-cJSON *session_call(pack_client *client, const char *method, const cJSON *params)
-{
+/* A method's result if `ok`; else packd's error object, or NULL if there was no answer. */
+struct answer {
+	bool ok;
+	cJSON *json;
 	pack_error error;
+};
+
+static struct answer ask(pack_client *client, const char *method, const cJSON *params)
+{
+	struct answer answer = { 0 };
 	char *reply = NULL;
 	const char *request = params ? keep(cJSON_PrintUnformatted(params), cJSON_free) : NULL;
-	const bool ok = pack_call(client, method, request, &reply, &error);
-	if (!ok && !reply)
-		fail_with(&error);
+	answer.ok = pack_call(client, method, request, &reply, &answer.error);
 	/* libpack has checked the syntax, so only memory can fail here. */
-	cJSON *answer = keep_json(cJSON_Parse(keep(reply, pack_free)));
-	if (ok)
-		return answer;
-	const cJSON *data = member(answer, "data"), *code = member(answer, "code");
-	const int cause = cJSON_IsNumber(code) ? code->valueint : error.code;
+	if (reply)
+		answer.json = keep_json(cJSON_Parse(keep(reply, pack_free)));
+	if (!answer.ok && cJSON_IsNumber(member(answer.json, "code")))
+		answer.error.code = member(answer.json, "code")->valueint;
+	return answer;
+}
+
+static cJSON *result_or_fail(struct answer answer)
+{
+	if (answer.ok)
+		return answer.json;
+	if (!answer.json)
+		fail_with(&answer.error);
+	const cJSON *data = member(answer.json, "data");
 	print_notices(member(data, "notices"));
-	if (cause == RPC_NO_SUCH_METHOD)
+	if (answer.error.code == RPC_NO_SUCH_METHOD)
 		fail(PACK_ERROR_VERSION,
 		     "the packd that is running is older than packctl, and cannot do this\n"
 		     "  try: packctl stop, and then this command again");
-	print_failure(cause, member_text(answer, "message"), data);
-	finish(status_of(cause));
+	print_failure(answer.error.code, member_text(answer.json, "message"), data);
+	finish(status_of(answer.error.code));
 }
 
-const cJSON *session_call_optional(pack_client *client, const char *method, const char *params)
+cJSON *session_call(pack_client *client, const char *method, const cJSON *params)
 {
-	char *reply = NULL;
-	const bool ok = pack_call(client, method, params, &reply, NULL);
-	if (reply)
-		keep(reply, pack_free);
-	return ok ? keep_json(cJSON_Parse(reply)) : NULL;
+	return result_or_fail(ask(client, method, params));
 }
 
-const cJSON *session_ask(pack_client *client, const char *method, const char *param,
-                         const char *text)
+const cJSON *session_call_optional(pack_client *client, const char *method, const cJSON *params)
 {
-	cJSON *params = keep_json(cJSON_CreateObject());
-	put_text(params, param, text);
-	return session_call_optional(client, method,
-	                             keep(cJSON_PrintUnformatted(params), cJSON_free));
+	const struct answer answer = ask(client, method, params);
+	return answer.ok ? answer.json : NULL;
+}
+
+cJSON *session_call_preferring(pack_client *client, const char *method, cJSON *params,
+                               const char *flag)
+{
+	put_true(params, flag);
+	const struct answer answer = ask(client, method, params);
+	member_delete(params, flag);
+	if (!answer.ok && answer.error.code == RPC_INVALID_PARAMS)
+		return session_call(client, method, params);
+	return result_or_fail(answer);
 }
 
 int print_result(const struct invocation *call, const cJSON *result)

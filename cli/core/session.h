@@ -18,10 +18,10 @@ pack_view *session_view(pack_client *client);
 /* The result of a method. `params` may be NULL. */
 cJSON *session_call(pack_client *client, const char *method, const cJSON *params);
 /* The same for a call whose failure does not matter: it returns NULL and prints nothing. */
-const cJSON *session_call_optional(pack_client *client, const char *method, const char *params);
-/* The same with one param, which is a text. */
-const cJSON *session_ask(pack_client *client, const char *method, const char *param,
-                         const char *text);
+const cJSON *session_call_optional(pack_client *client, const char *method, const cJSON *params);
+/* Like session_call(), with the param `flag` set, unless packd is too old to know it. */
+cJSON *session_call_preferring(pack_client *client, const char *method, cJSON *params,
+                               const char *flag);
 /* Prints a result in the form that was asked for, then its notices. Returns the exit status. */
 int print_result(const struct invocation *call, const cJSON *result);
 /* Runs a command that has no `run` of its own. */

@@ -94,9 +94,9 @@ _Noreturn static void fail_for_ambiguity(const struct command *command, const ch
 	const int count = cJSON_GetArraySize(ids);
 	const cJSON *id = ids->child;
 	for (int i = 0; id && i < MOST_CANDIDATES; i++, id = id->next)
-		text_add(list, keep_printf("\n  %s", id->valuestring));
+		text_printf(list, "\n  %s", id->valuestring);
 	if (id)
-		text_add(list, keep_printf("\n  and %d more", count - MOST_CANDIDATES));
+		text_printf(list, "\n  and %d more", count - MOST_CANDIDATES);
 	const bool changes = command->takes_program || command_find_flag(command, flag_dry_run.name,
 	                                                                 strlen(flag_dry_run.name));
 	fail(changes ? PACK_ERROR_REFUSED : PACK_ERROR_NOT_FOUND,
@@ -122,9 +122,9 @@ static void tell_of(const struct command *command, const cJSON *words)
 
 static cJSON *params_for(pack_client *client, enum scope scope)
 {
-	cJSON *params = keep_json(cJSON_CreateObject());
+	cJSON *params = keep_object();
 	if (scope == LOADED || scope == DISABLED)
-		put(params, scope == LOADED ? "loaded" : "disabled", cJSON_CreateTrue());
+		put_true(params, scope == LOADED ? "loaded" : "disabled");
 	if (scope == TRASHED) {
 		const cJSON *trash = session_call_optional(client, "restore", NULL), *pack;
 		cJSON *among = member_array(params, "among");
@@ -145,8 +145,7 @@ static void expand(const struct invocation *call, enum scope scope)
 	for (const struct id_place *place = places.at; place < places.at + places.count; place++)
 		put_text(member_array(params, "specs"), NULL,
 		         keep_printf("%.*s", (int)place->length, *place->argument + place->start));
-	const cJSON *result = session_call_optional(
-		client, "expand", keep(cJSON_PrintUnformatted(params), cJSON_free));
+	const cJSON *result = session_call_optional(client, "expand", params);
 	tell_of(call->command, member(result, "words"));
 	const struct id_place *place = places.at;
 	const cJSON *spec;

@@ -15,7 +15,7 @@ struct table *fields_open(void)
 /* A person sees the label only on a field's first line; a script needs it on each. */
 static void add_line(struct table *table, const char *field, const char *value, bool is_first)
 {
-	cJSON *row = keep_json(cJSON_CreateObject());
+	cJSON *row = keep_object();
 	put_text(row, "field", is_first || output_form() == FORM_PIPED ? field : "");
 	put_text(row, "value", value);
 	table_add(table, row);

@@ -233,7 +233,7 @@ void print_failure(int code, const char *message, const cJSON *data)
 		print_message(RED, "packctl: ", message);
 	if (form != FORM_JSON)
 		return;
-	cJSON *value = keep_json(cJSON_CreateObject());
+	cJSON *value = keep_object();
 	cJSON *error = put(value, "error", cJSON_CreateObject());
 	put(error, "code", cJSON_CreateNumber(code));
 	put_text(error, "message", message);

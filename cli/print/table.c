@@ -96,7 +96,7 @@ struct table *table_open(const struct table_layout *layout)
 	while (table->column_count < COLUMN_LIMIT && layout->columns[table->column_count].key)
 		table->column_count++;
 	if (output_form() == FORM_JSON)
-		text_add(out, keep_printf("{\"%s\":[", layout->rows));
+		text_printf(out, "{\"%s\":[", layout->rows);
 	if (output_form() == FORM_TERMINAL) {
 		table->cells = text_create();
 		table->known_ids = text_create();

@@ -397,7 +397,7 @@ static void forget_plans(cJSON *changes)
 
 cJSON *export_tree(pack_client *client, const char *base, const char *folder, bool dry_run)
 {
-	cJSON *result = keep_json(cJSON_CreateObject());
+	cJSON *result = keep_object();
 	const char *own = keep_printf("%s/" OWN_FOLDER, folder);
 	const char *stage = keep_printf("%s/new", own);
 	struct exporter *exporter = keep_array(1, sizeof *exporter);

@@ -34,8 +34,8 @@ static void clear_if_dead(void *context, const char *record, const char *folder,
 	}
 	mount_record_remove(record);
 	if (!cleared)
-		cleared = keep_json(cJSON_CreateObject());
-	put(cleared, keep_printf("%s", folder), cJSON_CreateTrue());
+		cleared = keep_object();
+	put_true(cleared, keep_printf("%s", folder));
 	if (!context || strcmp(context, folder) != 0)
 		notice("%s is no longer mounted, since its helper has ended", folder);
 }

@@ -31,7 +31,7 @@ const char *expansion_folder(struct expansion *expansion)
 
 static const cJSON *loaded_packs(const struct expansion *expansion, const char *into)
 {
-	return real_packs(expansion->client, keep_json(cJSON_CreateObject()), into != NULL, into);
+	return real_packs(expansion->client, keep_object(), into != NULL, into);
 }
 
 static void add_ids(struct expansion *expansion, const char *argument)
@@ -70,8 +70,7 @@ static void add_files(struct expansion *expansion, const char *glob)
 static const char *link_folder(struct expansion *expansion)
 {
 	if (!expansion->links) {
-		cJSON *params = keep_json(cJSON_CreateObject());
-		put_text(params, "into", expansion_folder(expansion));
+		const cJSON *params = object_with_text("into", expansion_folder(expansion));
 		expansion->links =
 			member_text(session_call(expansion->client, "real_links", params), "path");
 	}

@@ -56,7 +56,7 @@ static const cJSON *environment_of(pack_client *client)
 	cJSON_ArrayForEach (root, roots)
 		path = keep_printf("%s%s%s", path, *path ? ":" : "",
 		                   cJSON_IsString(root) ? root->valuestring : "");
-	cJSON *environment = keep_json(cJSON_CreateObject());
+	cJSON *environment = keep_object();
 	put_variable(environment, "PACK_CONFIG", config);
 	put_variable(environment, "PACK_PATH", path);
 	put_variable(environment, "PACK_HOME", member_text(status, "home"));

@@ -25,10 +25,7 @@ struct matches {
 static bool add_match(void *context, const pack_entry *entry)
 {
 	const struct matches *matches = context;
-	cJSON *row = put(matches->rows, NULL, cJSON_CreateObject());
-	put_text(row, "id", pack_entry_id(matches->view, entry));
-	put_text(row, "path", pack_entry_path(matches->view, entry));
-	put_count(row, "size", pack_entry_size(matches->view, entry));
+	put_entry(put(matches->rows, NULL, cJSON_CreateObject()), matches->view, entry);
 	return true;
 }
 
@@ -36,8 +33,7 @@ static bool add_match(void *context, const pack_entry *entry)
 static cJSON *add_real_paths(pack_client *client, cJSON *row, const char *into)
 {
 	const char *id = member_text(row, "id");
-	cJSON *params = keep_json(cJSON_CreateObject()), *paths = member_array(params, "paths");
-	put_text(params, "id", id);
+	cJSON *params = object_with_text("id", id), *paths = member_array(params, "paths");
 	if (into)
 		put_text(params, "into", into);
 	cJSON *next = row;

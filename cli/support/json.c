@@ -6,6 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+cJSON *keep_object(void)
+{
+	return keep_json(cJSON_CreateObject());
+}
+
+cJSON *object_with_text(const char *key, const char *text)
+{
+	cJSON *object = keep_object();
+	put_text(object, key, text);
+	return object;
+}
+
+cJSON *object_with_true(const char *key)
+{
+	cJSON *object = keep_object();
+	put_true(object, key);
+	return object;
+}
+
 cJSON *member(const cJSON *object, const char *key)
 {
 	return cJSON_GetObjectItemCaseSensitive(object, key);
@@ -34,6 +53,11 @@ uint64_t member_count(const cJSON *object, const char *key)
 	return json_get_count(object, key, 0);
 }
 
+void member_delete(cJSON *object, const char *key)
+{
+	cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+}
+
 cJSON *put(cJSON *parent, const char *key, cJSON *value)
 {
 	if (key)
@@ -51,6 +75,18 @@ void put_text(cJSON *parent, const char *key, const char *text)
 void put_count(cJSON *parent, const char *key, uint64_t count)
 {
 	put(parent, key, cJSON_CreateNumber((double)count));
+}
+
+void put_true(cJSON *parent, const char *key)
+{
+	put(parent, key, cJSON_CreateTrue());
+}
+
+void put_entry(cJSON *object, const pack_view *view, const pack_entry *entry)
+{
+	put_text(object, "id", pack_entry_id(view, entry));
+	put_text(object, "path", pack_entry_path(view, entry));
+	put_count(object, "size", pack_entry_size(view, entry));
 }
 
 static const char *base64(const unsigned char *bytes, size_t size)
@@ -75,6 +111,14 @@ void put_bytes(cJSON *object, const char *bytes, size_t size)
 	else
 		put(object, "base64",
 		    cJSON_CreateStringReference(base64((const unsigned char *)bytes, size)));
+}
+
+void put_notice(cJSON *result, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	put_text(member_array(result, "notices"), NULL, keep_vprintf(format, arguments));
+	va_end(arguments);
 }
 
 cJSON *member_array(cJSON *object, const char *key)

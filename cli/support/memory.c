@@ -1,6 +1,6 @@
 #include "cli/support/memory.h"
 
-#include "libpack/common/buffer.h"
+#include "libpack/common/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,14 +51,9 @@ void *keep_array(size_t count, size_t size)
 	return keep(calloc(count ? count : 1, size), free);
 }
 
-static void release_json(void *value)
-{
-	cJSON_Delete(value);
-}
-
 cJSON *keep_json(cJSON *value)
 {
-	return keep(value, release_json);
+	return keep(value, json_delete);
 }
 
 char *keep_vprintf(const char *format, va_list arguments)

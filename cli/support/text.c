@@ -48,6 +48,14 @@ void text_add(struct text *text, const char *string)
 	text_add_bytes(text, string, strlen(string));
 }
 
+void text_printf(struct text *text, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	text_add(text, keep_vprintf(format, arguments));
+	va_end(arguments);
+}
+
 void text_add_spaces(struct text *text, size_t count)
 {
 	while (count--)

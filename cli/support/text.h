@@ -26,6 +26,7 @@ struct text *text_create(void); /* kept until the exit */
 void text_clear(struct text *text);
 void text_add_bytes(struct text *text, const void *bytes, size_t size);
 void text_add(struct text *text, const char *string);
+PRINTF_LIKE(2) void text_printf(struct text *text, const char *format, ...);
 void text_add_spaces(struct text *text, size_t count);
 void text_add_styled(struct text *text, enum style style, const char *string);
 void text_add_escaped(struct text *text, const char *string, enum escaping escaping);
