@@ -122,7 +122,10 @@ static bool plan_packs(pack_plugins *host, const pack_view *view, struct manifes
 		const char *id = pack_loaded(view, next->pack_count);
 		struct manifest **old =
 			bsearch(id, by_id, old_count, sizeof *by_id, compare_id_with_pack);
-		struct manifest *pack = plan_pack(host, view, id, old ? *old : NULL);
+		/* A damaged frozen file can have an id twice. A manifest stays in one place only.
+		 */
+		struct manifest *pack =
+			plan_pack(host, view, id, old && !(*old)->stays ? *old : NULL);
 		if (!pack)
 			return false;
 		next->packs[next->pack_count++] = pack;

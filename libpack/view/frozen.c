@@ -91,7 +91,7 @@ static bool map_tables(struct frozen_file *file, const struct frozen_header *hea
 {
 	const uint64_t at = header->tables_at, size = header->tables_size;
 	const uint64_t skipped = at % (uint64_t)sysconf(_SC_PAGESIZE);
-	if (at % VIEW_UNIT || at > header->size || size > header->size - at || !size ||
+	if (at % VIEW_UNIT || at > header->size || size > header->size - at || size < VIEW_UNIT ||
 	    size > VIEW_SIZE_LIMIT)
 		return fail_outside(file, error);
 	if (skipped + size != (size_t)(skipped + size))
@@ -109,7 +109,7 @@ static bool map_tables(struct frozen_file *file, const struct frozen_header *hea
 /* The last unit is left out, so that converting an array cannot replace the final NUL. */
 static const void *array_before_end(struct image image, struct view_array array, size_t size)
 {
-	image.size -= image.size < VIEW_UNIT ? image.size : VIEW_UNIT;
+	image.size -= VIEW_UNIT;
 	return image_at(&image, (uint64_t)array.at * VIEW_UNIT, (uint64_t)array.count * size);
 }
 

@@ -1,11 +1,13 @@
 /* Frozen files as stored data: the fixtures of each format, and every small accident to one. */
 #include "daemon/store/frozen/freeze.h"
+#include "libpack/plugin.h"
 #include "libpack/view/frozen.h"
 #include "tests/plugins/starve.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/view_sample.h"
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -148,6 +150,42 @@ START_TEST(every_other_length_is_refused)
 }
 END_TEST
 
+/* The header's CRC is right, so only the checks of its fields can refuse it. */
+START_TEST(tables_of_a_few_bytes_are_refused)
+{
+	enum { CRC_AT = 14, TABLES_SIZE_AT = 24 };
+	const struct copy copy = copy_of(fixtures[0]);
+	unsigned char *bytes = (unsigned char *)copy.bytes->data,
+		      *header = bytes + FROZEN_HEADER_AT;
+	memset(header + TABLES_SIZE_AT, 0, FROZEN_HEADER_SIZE - TABLES_SIZE_AT);
+	for (unsigned char size = 0; size < VIEW_UNIT; size++) {
+		header[TABLES_SIZE_AT] = size;
+		const uint32_t crc = libdeflate_crc32(0, header, FROZEN_HEADER_SIZE);
+		for (int i = 0; i < 4; i++)
+			bytes[CRC_AT + i] = (unsigned char)(crc >> 8 * i);
+		ck_assert(pwrite(copy.fd, bytes, copy.bytes->length, 0) > 0);
+		ck_assert(!frozen_open(copy.path, true, &error) &&
+		          error.code == PACK_ERROR_DAMAGED);
+	}
+}
+END_TEST
+
+START_TEST(plugins_follow_an_order_that_has_one_id_twice)
+{
+	enum { TABLES_AT = 16, PACKS_AT = 32 };
+	const struct copy copy = copy_of(fixtures[0]);
+	const unsigned char *header = (unsigned char *)copy.bytes->data + FROZEN_HEADER_AT;
+	const off_t packs = zip_u64(header + TABLES_AT) + zip_u32(header + PACKS_AT) * VIEW_UNIT;
+	ck_assert_int_eq(pwrite(copy.fd, copy.bytes->data + packs, 4, packs + 4), 4);
+	const pack_view *view = opened(copy.path, false);
+	ck_assert_pstr_eq(pack_loaded(view, 0), pack_loaded(view, 1));
+	pack_plugins *plugins = pack_plugins_create(NULL, NULL, &error);
+	for (int update = 0; update < 3; update++)
+		ck_assert(pack_plugins_update_to(plugins, view, &error));
+	pack_plugins_destroy(plugins);
+}
+END_TEST
+
 struct reading {
 	const pack_view *view;
 	struct buffer all;
@@ -210,5 +248,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, it_answers_as_the_live_view_on_this_machine_too);
 	tcase_add_test(tests, running_out_of_memory_is_an_error);
 	tcase_add_test(tests, every_other_length_is_refused);
+	tcase_add_test(tests, tables_of_a_few_bytes_are_refused);
+	tcase_add_test(tests, plugins_follow_an_order_that_has_one_id_twice);
 	tcase_add_loop_test(tests, every_flipped_bit_is_reported, 0, 9);
 }
