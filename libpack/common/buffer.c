@@ -62,7 +62,8 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 
 void buffer_add_shell_word(struct buffer *buffer, const char *text)
 {
-	const char *quote = text[strcspn(text, " \t!\"#$&'()*;<>?[\\]`{|}~")] ? "'" : "";
+	const bool is_plain = *text && !strpbrk(text, " \t\n!\"#$&'()*;<>?[\\]`{|}~");
+	const char *quote = is_plain ? "" : "'";
 	buffer_add_text(buffer, quote);
 	for (; *text; text++)
 		buffer_add(buffer, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);

@@ -64,9 +64,25 @@ START_TEST(taking_gives_text_even_if_empty_but_none_after_a_failure)
 }
 END_TEST
 
+START_TEST(a_shell_word_stays_one_word)
+{
+	static const char *const words[][2] = { { "a/b-1.2", "a/b-1.2" },
+		                                { "a b", "'a b'" },
+		                                { "it's", "'it'\\''s'" },
+		                                { "a\nb", "'a\nb'" },
+		                                { "", "''" } };
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		struct buffer *buffer = arena_buffer(&test_arena);
+		buffer_add_shell_word(buffer, words[i][0]);
+		ck_assert_str_eq(buffer->data, words[i][1]);
+	}
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, text_of_any_length_is_whole_and_ended);
+	tcase_add_test(tests, a_shell_word_stays_one_word);
 	tcase_add_test(tests, either_end_can_be_dropped);
 	tcase_add_test(tests, a_failure_lasts_until_it_is_cut_off);
 	tcase_add_test(tests, taking_gives_text_even_if_empty_but_none_after_a_failure);
