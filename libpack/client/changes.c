@@ -62,9 +62,13 @@ uint64_t pack_change_count(pack_client *client)
 	if (!client)
 		return 0;
 	const int64_t deadline = deadline_after(client->timeout_ms);
-	if (lock_before(&client->changes.lock, deadline, NULL)) {
+	pthread_mutex_t *lock = &client->changes.lock;
+	/* A forked child must not wait for a thread that only its parent has. Asking which process
+	 * this is costs a system call, so a free lock is just taken. */
+	if (pthread_mutex_trylock(lock) == 0 ||
+	    (client_is_ours(client, NULL) && lock_before(lock, deadline, NULL))) {
 		count_changes(client, deadline);
-		pthread_mutex_unlock(&client->changes.lock);
+		pthread_mutex_unlock(lock);
 	}
 	return client->changes.count;
 }

@@ -8,7 +8,8 @@
 
 #include <sys/types.h>
 
-enum { CHANNEL_FD_LIMIT = 3 };
+/* A view comes with three at most, but CMSG_SPACE() of three has room for four. */
+enum { CHANNEL_FD_LIMIT = 4 };
 
 /* The result or the error object of a reply. Valid until the channel's next use. */
 struct rpc_reply {
