@@ -54,8 +54,7 @@ enum pack_connect_flag {
 	PACK_NO_START = 1 << 3   /* fail with PACK_ERROR_NOT_FOUND if no packd runs */
 };
 
-/* Zero it, set `size`, then the fields you need. Whatever is left NULL is found as packctl would.
- */
+/* Zero it, set `size`, then the fields you need. What is left NULL is found as packctl would. */
 typedef struct {
 	size_t size;              /* sizeof(pack_options) */
 	unsigned flags;           /* of enum pack_connect_flag */
@@ -177,8 +176,7 @@ bool pack_stat(const pack_view *view, const char *path, pack_status *status, pac
 /* The whole file, followed by a NUL that *size does not count. Free it with pack_free(). */
 void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pack_error *error);
 
-/* Up to `size` bytes from `offset` on, as pread() gives them: fewer only at the end; -1 on failure.
- */
+/* Up to `size` bytes from `offset` on, like pread(): fewer only at the end; -1 on failure. */
 int64_t pack_read_at(const pack_view *view, const pack_entry *entry, uint64_t offset, void *buffer,
                      size_t size, pack_error *error);
 

@@ -48,8 +48,8 @@ typedef struct {
 	pack_physfs_view *origin;
 	const pack_entry *entry; /* of that view */
 	pack_stream *stream;     /* NULL until it is used */
-	uint64_t size,
-		revision; /* of what the stream has, or of the original of a duplicate; else 0 */
+	/* Of what the stream has, or of the original of a duplicate; else 0. */
+	uint64_t size, revision;
 } pack_physfs_file;
 
 /* While it is set, the packs seem empty to this thread, so that it can ask what else is there. */

@@ -144,8 +144,7 @@ pack_function *pack_plugins_class(pack_plugins *plugins, const char *name, const
 typedef bool pack_plugin_fn(void *context, pack_plugin *plugin);
 void pack_plugins_each(pack_plugins *plugins, pack_plugin_fn *visit, void *context);
 
-/* NULL with PACK_ERROR_NOT_FOUND if it is absent, or PACK_ERROR_VERSION if its signature differs.
- */
+/* NULL with PACK_ERROR_NOT_FOUND if it is absent, or PACK_ERROR_VERSION for another signature. */
 pack_function *pack_plugin_export(const pack_plugin *plugin, const char *name,
                                   const char *signature, pack_error *error);
 /* The id of its pack. */

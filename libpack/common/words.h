@@ -22,8 +22,7 @@ static inline uint64_t word_capitals(uint64_t word)
 	       EVERY_BYTE(0x80);
 }
 
-/* Whether `marks` sets the top bit of a byte for any word of `text`. Short text is padded with '_'.
- */
+/* Whether `marks` sets a byte's top bit for any word of `text`. Short text is padded with '_'. */
 static inline bool any_word(const char *text, size_t length, uint64_t (*marks)(uint64_t word))
 {
 	char padded[] = "________";

@@ -7,12 +7,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define CONFIG_NAME "packd.conf"
@@ -104,22 +102,27 @@ static bool add_root(struct workspace *workspace, const char *path, size_t lengt
 	return true;
 }
 
-/* Adds each folder of a colon-separated list or, with a `subfolder`, those that exist in them. */
-static bool add_roots(struct workspace *workspace, const char *list, const char *subfolder,
-                      pack_error *error)
+/* `list` is separated by colons. */
+static bool add_roots(struct workspace *workspace, const char *list, pack_error *error)
 {
 	for (size_t length; *list; list += length + (list[length] == ':')) {
 		length = strcspn(list, ":");
-		if (!length)
-			continue;
-		char path[PATH_MAX];
-		if (!subfolder && !add_root(workspace, list, length, error))
+		if (length && !add_root(workspace, list, length, error))
 			return false;
-		if (!subfolder || *list != '/')
-			continue;
+	}
+	return true;
+}
+
+/* Adds the `subfolder` of each absolute path in such a list, where that exists. */
+static bool add_subfolders(struct workspace *workspace, const char *list, const char *subfolder,
+                           pack_error *error)
+{
+	for (size_t length; *list; list += length + (list[length] == ':')) {
+		char path[PATH_MAX];
+		length = strcspn(list, ":");
 		const size_t size =
 			(size_t)snprintf(path, sizeof path, "%.*s%s", (int)length, list, subfolder);
-		if (size < sizeof path && is_folder(path) &&
+		if (*list == '/' && size < sizeof path && is_folder(path) &&
 		    !add_root(workspace, path, size, error))
 			return false;
 	}
@@ -176,12 +179,13 @@ static bool search_data_folders(struct workspace *workspace, pack_error *error)
 {
 	const char *own = xdg_variable("XDG_DATA_HOME"), *shared = variable("XDG_DATA_DIRS");
 	const char *home = variable("HOME");
-	if (shared && *shared != '/' && !strstr(shared, ":/"))
-		shared = NULL;
-	if (own ? !add_roots(workspace, own, "/packs", error)
-	        : home && !add_roots(workspace, home, "/.local/share/packs", error))
+	if (!shared || (*shared != '/' && !strstr(shared, ":/")))
+		shared = "/usr/local/share:/usr/share";
+	if (own && !add_subfolders(workspace, own, "/packs", error))
 		return false;
-	if (!add_roots(workspace, shared ? shared : "/usr/local/share:/usr/share", "/packs", error))
+	if (!own && home && !add_subfolders(workspace, home, "/.local/share/packs", error))
+		return false;
+	if (!add_subfolders(workspace, shared, "/packs", error))
 		return false;
 	return workspace->root_count ||
 	       error_set(error, PACK_ERROR_NO_WORKSPACE,
@@ -207,7 +211,7 @@ static bool find_roots(struct workspace *workspace, const pack_options *options,
 	if (config)
 		return use_config(workspace, config, error);
 	const char *list = variable("PACK_PATH");
-	if (list && !add_roots(workspace, list, NULL, error))
+	if (list && !add_roots(workspace, list, error))
 		return false;
 	if (!workspace->root_count && !search_config(workspace, error))
 		return false;
@@ -249,7 +253,7 @@ static bool set_profile(struct workspace *workspace, const char *name, pack_erro
 }
 
 /* FNV-1a. It names the folders that hold saved state, so it must never change. */
-static uint64_t key_of(const char *identity)
+static uint64_t hash_of(const char *identity)
 {
 	uint64_t key = 0xcbf29ce484222325U;
 	for (; *identity; identity++)
@@ -267,12 +271,12 @@ static char *with_profile(const struct workspace *workspace, struct buffer *fold
 static char *xdg_folder(const struct workspace *workspace, const char *base, const char *below)
 {
 	struct buffer folder = { 0 };
-	buffer_printf(&folder, "%s%s/packd/%016" PRIx64, base, below, key_of(workspace->identity));
+	buffer_printf(&folder, "%s%s/packd/%016" PRIx64, base, below, hash_of(workspace->identity));
 	return with_profile(workspace, &folder);
 }
 
 /* Whether creating `path` would put it into a folder of another user's. */
-static bool would_intrude(const char *path)
+static bool is_in_foreign_folder(const char *path)
 {
 	char above[PATH_MAX];
 	struct stat status;
@@ -288,8 +292,7 @@ static bool would_intrude(const char *path)
 }
 
 /* The folder in $`name`, else in `below` the home. NULL if neither is set, or if memory ran out.
- * sudo can leave a user's home in the environment, where root's folders would lock that user out.
- */
+ * sudo can leave a user's HOME set, where root's folders would lock that user out. */
 static char *user_folder(const struct workspace *workspace, const char *name, const char *below)
 {
 	const char *base = xdg_variable(name), *home = xdg_variable("HOME");
@@ -297,7 +300,7 @@ static char *user_folder(const struct workspace *workspace, const char *name, co
 		base || home ? xdg_folder(workspace, base ? base : home, base ? "" : below) : NULL;
 	char strings[4096];
 	struct passwd entry, *root = NULL;
-	if (!folder || geteuid() != 0 || !would_intrude(folder) ||
+	if (!folder || geteuid() != 0 || !is_in_foreign_folder(folder) ||
 	    getpwuid_r(0, &entry, strings, sizeof strings, &root) != 0 || !root)
 		return folder;
 	free(folder);

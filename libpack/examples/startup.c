@@ -45,8 +45,7 @@ static bool load_resources(struct engine *engine)
 	         pack_lookup(view, "/packs/net.dengine.base/helpstrings.txt")))
 		return false;
 	/* Every pack's, in load order, so that later definitions replace earlier ones. A visitor
-	 * that stops the search is no failure of pack_find(), so ours sets the error itself.
-	 */
+	 * that stops the search is no failure of pack_find(), so ours sets the error itself. */
 	engine->error.code = PACK_OK;
 	if (!pack_find(view, "shaders.dei", 0, use_shaders, engine, &engine->error) ||
 	    engine->error.code != PACK_OK)
@@ -59,8 +58,7 @@ static bool load_resources(struct engine *engine)
 
 int main(void)
 {
-	/* Init packs are held until pack_close(). They go first, so the user's packs override them.
-	 */
+	/* These are held until pack_close(). They go first, so the user's packs override them. */
 	static const char *const init[] = { "net.dengine.stdlib.gui", "net.dengine.base",
 		                            "org.example.player", NULL };
 	pack_options options;

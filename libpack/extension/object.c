@@ -25,7 +25,7 @@ static char *construct(pack_type *type, uint64_t epoch, pack_error *error)
 {
 	char *slot = pool_take(&type->pool);
 	if (!slot) {
-		(void)error_memory(error);
+		error_memory(error);
 		return NULL;
 	}
 	char *object = slot + type->object_offset;

@@ -103,12 +103,9 @@ static void *write_record(const void *object, struct output_section *outputs, si
 	if (!add_section_sizes(outputs, count, &total, error))
 		return NULL;
 	/* Zeroed, so that a callback that writes less than it measured saves no stray memory. */
-	unsigned char *record = calloc(1, total);
-	if (!record) {
-		(void)error_memory(error);
-		return NULL;
-	}
-	if (!write_sections(object, outputs, count, record_begin(record, type, total), error)) {
+	unsigned char *record = checked_calloc(1, total, error);
+	if (!record ||
+	    !write_sections(object, outputs, count, record_begin(record, type, total), error)) {
 		free(record);
 		return NULL;
 	}
@@ -119,12 +116,9 @@ static void *write_record(const void *object, struct output_section *outputs, si
 
 void *pack_object_write(const void *object, size_t *size, pack_error *error)
 {
-	struct output_section *outputs = calloc(count_sections(object) + 1, sizeof *outputs);
-	if (!outputs) {
-		(void)error_memory(error);
-		return NULL;
-	}
-	void *record = write_record(object, outputs, size, error);
+	struct output_section *outputs =
+		checked_calloc(count_sections(object) + 1, sizeof *outputs, error);
+	void *record = outputs ? write_record(object, outputs, size, error) : NULL;
 	free(outputs);
 	return record;
 }

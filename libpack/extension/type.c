@@ -34,11 +34,9 @@ static struct type_part *part_create(const pack_extension *given, pack_error *er
 	if (!check_extension(&extension, error))
 		return NULL;
 	const size_t id_size = strlen(extension.id) + 1;
-	struct type_part *part = calloc(1, sizeof *part + id_size);
-	if (!part) {
-		(void)error_memory(error);
+	struct type_part *part = checked_calloc(1, sizeof *part + id_size, error);
+	if (!part)
 		return NULL;
-	}
 	extension.id = memcpy(part->id, extension.id, id_size);
 	if (!extension.alignment)
 		extension.alignment = alignof(max_align_t);
@@ -76,12 +74,9 @@ static void size_slots(pack_type *type)
 pack_type *pack_type_create(const pack_extension *base, pack_error *error)
 {
 	struct type_part *part = part_create(base, error);
-	if (!part)
-		return NULL;
-	pack_type *type = calloc(1, sizeof *type);
+	pack_type *type = part ? checked_calloc(1, sizeof *type, error) : NULL;
 	if (!type) {
 		free(part);
-		(void)error_memory(error);
 		return NULL;
 	}
 	type->base = type->last = part;

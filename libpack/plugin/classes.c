@@ -1,5 +1,4 @@
-/* Classes: exports that a pack declares in its Info, so that its plugin can wait until one is used.
- */
+/* Classes: exports that a pack declares in its Info, so that its plugin is opened on first use. */
 #include "libpack/plugin/host.h"
 
 #include <search.h>

@@ -71,18 +71,16 @@ static bool check_options(const pack_plugins_options *options, pack_error *error
 pack_plugins *pack_plugins_create(pack_client *client, const pack_plugins_options *options,
                                   pack_error *error)
 {
-	pack_plugins_options copy;
-	if (!copy_sized(&copy, sizeof copy, options, sizeof options->size) && options) {
+	pack_plugins_options copy = { 0 };
+	if (options && !copy_sized(&copy, sizeof copy, options, sizeof options->size)) {
 		error_format(error, PACK_ERROR_USAGE, "set `size` to sizeof(pack_plugins_options)");
 		return NULL;
 	}
 	if (!check_options(&copy, error))
 		return NULL;
-	pack_plugins *host = malloc(sizeof *host);
+	pack_plugins *host = checked_calloc(1, sizeof *host, error);
 	if (host)
 		*host = (pack_plugins){ .client = client, .options = copy };
-	else
-		(void)error_memory(error);
 	return host;
 }
 

@@ -23,18 +23,14 @@ void warn_of_import_error(pack_plugin *plugin)
 	host_warn(plugin->host, "%s: %s", plugin->title, plugin->import_error.message);
 }
 
-static void note_error(pack_plugin *plugin, const pack_error *error)
+/* What is merely missing may be optional, so it is reported only if the plugin declines to run. */
+static void note_error(pack_plugin *plugin, const pack_error *error, bool is_serious)
 {
+	if (!is_serious && plugin->import_error_is_serious)
+		return;
 	plugin->import_error = *error;
-	plugin->import_error_is_serious = true;
+	plugin->import_error_is_serious = is_serious;
 	warn_of_import_error(plugin);
-}
-
-/* Something missing may be optional, so it is reported only if the plugin then declines to run. */
-static void note_absence(pack_plugin *plugin, const pack_error *error)
-{
-	if (!plugin->import_error_is_serious)
-		plugin->import_error = *error;
 }
 
 static const pack_import *find_import(const pack_imports *imports, const char *name,
@@ -69,7 +65,7 @@ static const pack_import *bind_import(const pack_imports *imports, uint32_t abi,
 	else
 		error_format(&error, PACK_ERROR_VERSION, ABI_MISMATCH, abi, PACK_PLUGIN_ABI);
 	if (!found)
-		(error.code == PACK_ERROR_NOT_FOUND ? note_absence : note_error)(plugin, &error);
+		note_error(plugin, &error, error.code != PACK_ERROR_NOT_FOUND);
 	return found;
 }
 
@@ -98,10 +94,10 @@ static size_t extend(pack_plugin *plugin, pack_type *type, const pack_extension 
 		return 0;
 	}
 	const size_t id_size = strlen(extension->id) + 1;
-	struct registration *registration = malloc(sizeof *registration + id_size);
+	struct registration *registration =
+		checked_calloc(1, sizeof *registration + id_size, error);
 	if (!registration) {
 		pack_type_retract(type, extension->id, NULL, NULL, NULL);
-		(void)error_memory(error);
 		return 0;
 	}
 	registration->next = plugin->registrations;
@@ -117,7 +113,7 @@ static size_t import_extend(void *context, const char *type_id, const pack_exten
 	pack_type *type = find_type(context, type_id, &error);
 	const size_t offset = type ? extend(context, type, extension, &error) : 0;
 	if (!offset)
-		(error.code == PACK_ERROR_NOT_FOUND ? note_absence : note_error)(context, &error);
+		note_error(context, &error, error.code != PACK_ERROR_NOT_FOUND);
 	return offset;
 }
 
@@ -143,7 +139,7 @@ static bool import_stream(void *context, const char *type_id, const char *id,
 		return true;
 	/* Keep an earlier error from registering the extension: it is the real cause. */
 	if (!plugin->import_error_is_serious)
-		(type ? note_error : note_absence)(plugin, &error);
+		note_error(plugin, &error, type != NULL);
 	return false;
 }
 
@@ -151,14 +147,12 @@ static void *import_read(void *context, const char *path, size_t *size)
 {
 	pack_plugin *plugin = context;
 	pack_error error;
-	size_t ignored;
 	if (!plugin->host)
 		return NULL;
-	void *bytes = host_read(plugin->host, locate_in_pack, plugin->id, path,
-	                        size ? size : &ignored, &error);
+	void *bytes = host_read(plugin->host, locate_in_pack, plugin->id, path, size, &error);
 	if (!bytes) {
 		error_format(&error, error.code, "it cannot read %s: %s", path, error.message);
-		note_absence(plugin, &error);
+		note_error(plugin, &error, false);
 	}
 	return bytes;
 }

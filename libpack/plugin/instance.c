@@ -76,7 +76,7 @@ pack_plugin *plugin_open(pack_plugins *host, const char *id, struct plugin_block
 {
 	pack_plugin *plugin = plugin_create(host, id, block->name);
 	if (!plugin) {
-		(void)error_memory(error);
+		error_memory(error);
 		return NULL;
 	}
 	if (!binary_open(&plugin->binary, id, bytes, size, error) ||

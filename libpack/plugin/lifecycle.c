@@ -36,8 +36,8 @@ pack_plugin *block_open(pack_plugins *host, const struct manifest *pack, struct 
 	if (block->state == BLOCK_OPENING)
 		error_format(error, PACK_ERROR_REFUSED,
 		             "plugin %s of %s is still in its entry point", block->name, pack->id);
-	else if (block->state == BLOCK_BROKEN && error)
-		*error = block->failure;
+	else if (block->state == BLOCK_BROKEN)
+		error_copy(error, &block->failure);
 	return block->plugin;
 }
 

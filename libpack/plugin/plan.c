@@ -1,5 +1,4 @@
-/* Which packs stay, leave, arrive or are reloaded. It runs no pack's code, so failing is harmless.
- */
+/* Which packs stay, leave, arrive or are reloaded. No pack's code runs, so failing is harmless. */
 #include "libpack/plugin/instance.h"
 
 #include <stdlib.h>
@@ -122,8 +121,7 @@ static bool plan_packs(pack_plugins *host, const pack_view *view, struct manifes
 		const char *id = pack_loaded(view, next->pack_count);
 		struct manifest **old =
 			bsearch(id, by_id, old_count, sizeof *by_id, compare_id_with_pack);
-		/* A damaged frozen file can have an id twice. A manifest stays in one place only.
-		 */
+		/* A damaged frozen file can have an id twice, but a manifest has one owner. */
 		struct manifest *pack =
 			plan_pack(host, view, id, old && !(*old)->stays ? *old : NULL);
 		if (!pack)
