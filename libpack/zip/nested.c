@@ -25,7 +25,7 @@ enum {
 	FINISHED_AT = 1000000000
 };
 
-static void name_file(const struct identity *file, char name[NAME_SIZE])
+static void name_identity(const struct identity *file, char name[NAME_SIZE])
 {
 	snprintf(name, NAME_SIZE, "%" PRIx64 "-%" PRIx64 "-%" PRIx64 "-%" PRIx32, file->inode,
 	         file->size, (uint64_t)file->changed_ns, file->rest);
@@ -34,20 +34,16 @@ static void name_file(const struct identity *file, char name[NAME_SIZE])
 static bool path_of(const struct nested_zip *zip, const char *suffix, char path[PATH_MAX])
 {
 	char file[NAME_SIZE];
-	name_file(&zip->key.file, file);
-	uint64_t way = 0;
+	name_identity(&zip->key.file, file);
+	uint64_t steps_hash = 0;
 	for (size_t i = 0; i < zip->key.step_count; i++) {
 		const struct zip_entry *step = &zip->key.steps[i];
-		way = hash_mix(hash_mix(hash_mix(way, step->offset), step->size), step->crc);
+		steps_hash = hash_mix(hash_mix(hash_mix(steps_hash, step->offset), step->size),
+		                      step->crc);
 	}
 	return zip->cache_folder &&
 	       snprintf(path, PATH_MAX, "%s/" INFLATED_FOLDER "/%s/%016" PRIx64 "%s",
-	                zip->cache_folder, file, way, suffix) < PATH_MAX;
-}
-
-static const struct zip_entry *entry_of(const struct nested_zip *zip)
-{
-	return &zip->key.steps[zip->key.step_count - 1];
+	                zip->cache_folder, file, steps_hash, suffix) < PATH_MAX;
 }
 
 int nested_copy_open(const struct nested_zip *zip)
@@ -56,7 +52,8 @@ int nested_copy_open(const struct nested_zip *zip)
 	struct stat status;
 	const int fd = path_of(zip, "", path) ? pack_file_open(path, O_NOFOLLOW, NULL) : -1;
 	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	    (uint64_t)status.st_size == entry_of(zip)->size && status.st_mtime == FINISHED_AT)
+	    (uint64_t)status.st_size == entry_key_last(&zip->key)->size &&
+	    status.st_mtime == FINISHED_AT)
 		return fd;
 	close_quietly(fd);
 	return -1;
@@ -70,7 +67,7 @@ static bool is_current(int copies, const char *name)
 	if (fstatat(copies, link, &status, 0) != 0)
 		return false;
 	const struct identity identity = identity_of(&status);
-	name_file(&identity, now);
+	name_identity(&identity, now);
 	return strcmp(name, now) == 0;
 }
 
@@ -89,7 +86,7 @@ void nested_copies_prune(const char *cache_folder)
 }
 
 /* Root must not leave folders that their user cannot remove. */
-static bool is_ours(const char *folder)
+static bool may_write_in(const char *folder)
 {
 	char path[PATH_MAX];
 	struct stat status;
@@ -115,12 +112,12 @@ static bool prepare_folder(const struct nested_zip *zip, const char *copy)
 {
 	char folder[PATH_MAX], link[PATH_MAX];
 	snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(copy, '/') - copy), copy);
-	if (!is_ours(folder))
+	if (!may_write_in(folder))
 		return false;
 	nested_copies_prune(zip->cache_folder);
 	snprintf(link, sizeof link, "%s/" SOURCE_LINK, folder);
 	return make_folders(folder, 0700) && (symlink(zip->path, link) == 0 || errno == EEXIST) &&
-	       has_room(folder, entry_of(zip)->size);
+	       has_room(folder, entry_key_last(&zip->key)->size);
 }
 
 /* What a crash left is taken over. A process that is writing is not waited for: it may be
@@ -160,14 +157,13 @@ bool nested_copy_make(const struct nested_zip *zip, int fd, const struct zip_sou
 	static const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
 		                                 { .tv_sec = FINISHED_AT } };
 	char path[PATH_MAX], unfinished[PATH_MAX];
-	*copy = path_of(zip, "", path) && path_of(zip, UNFINISHED, unfinished) &&
-	                        prepare_folder(zip, path)
-	                ? claim_unfinished(unfinished)
-	                : -1;
+	const bool is_prepared = path_of(zip, "", path) && path_of(zip, UNFINISHED, unfinished) &&
+	                         prepare_folder(zip, path);
+	*copy = is_prepared ? claim_unfinished(unfinished) : -1;
 	if (*copy < 0)
 		return true;
 	bool written;
-	const bool inflated = inflate_to(*copy, outer, entry_of(zip), &written, error);
+	const bool inflated = inflate_to(*copy, outer, entry_key_last(&zip->key), &written, error);
 	const bool ok = identity_check(fd, &zip->key.file, error) && inflated;
 	if (ok && written && futimens(*copy, times) == 0 && fsync(*copy) == 0 &&
 	    rename(unfinished, path) == 0)

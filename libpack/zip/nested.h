@@ -17,6 +17,11 @@ struct entry_key {
 	size_t step_count;
 };
 
+static inline const struct zip_entry *entry_key_last(const struct entry_key *key)
+{
+	return &key->steps[key->step_count - 1];
+}
+
 /* What it takes to find or make a copy. */
 struct nested_zip {
 	const char *cache_folder; /* NULL if there is none */

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <inttypes.h>
 
 static bool fail_stale(pack_error *error)
 {
@@ -68,6 +68,16 @@ int pack_file_open(const char *path, int flags, pack_error *error)
 		error_format_errno(error, "cannot open it");
 	errno = cause;
 	return -1;
+}
+
+void *alloc_contents(uint64_t size, pack_error *error)
+{
+	char *bytes = size < SIZE_MAX / 2 ? malloc((size_t)size + 1) : NULL;
+	if (bytes)
+		bytes[size] = '\0';
+	else
+		error_format(error, PACK_ERROR_MEMORY, "out of memory for %" PRIu64 " bytes", size);
+	return bytes;
 }
 
 bool file_reader_open(struct file_reader *reader, const char *path, const struct identity *identity,

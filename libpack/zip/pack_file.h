@@ -23,8 +23,10 @@ bool identity_check(int fd, const struct identity *identity, pack_error *error);
  * PACK_ERROR_STALE. Returns -1 on failure, with the cause in errno too. */
 int pack_file_open(const char *path, int flags, pack_error *error);
 
-/* Reads parts of a file or of a ZIP's entry. Start with { 0 }, and close it even if opening failed.
- */
+/* Memory for a whole file, with a NUL after it; or NULL. */
+void *alloc_contents(uint64_t size, pack_error *error);
+
+/* Reads parts of a file or a ZIP's entry. Start with { 0 }, and close it even if opening failed. */
 struct file_reader {
 	int fd; /* what `identity` is checked on; -1 for a ZIP that has been inflated */
 	bool owns_fd;

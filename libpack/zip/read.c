@@ -1,6 +1,5 @@
 /* Reading a whole entry, with libdeflate. */
-#include "libpack/common/io.h"
-#include "libpack/zip/zip.h"
+#include "libpack/zip/pack_file.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>
@@ -59,7 +58,7 @@ static bool fail_method(uint32_t method, pack_error *error)
 	                 name, method);
 }
 
-static bool holds(const struct zip_source *source, uint64_t offset, uint64_t size)
+static bool has_range(const struct zip_source *source, uint64_t offset, uint64_t size)
 {
 	return offset <= source->size && size <= source->size - offset;
 }
@@ -67,7 +66,7 @@ static bool holds(const struct zip_source *source, uint64_t offset, uint64_t siz
 bool zip_source_read(const struct zip_source *source, void *bytes, size_t size, uint64_t offset,
                      pack_error *error)
 {
-	if (!holds(source, offset, size))
+	if (!has_range(source, offset, size))
 		return fail_outside(error);
 	if (source->memory) {
 		memcpy(bytes, source->memory + source->start + offset, size);
@@ -96,8 +95,8 @@ bool zip_check_entry(const struct zip_source *source, const struct zip_entry *en
 {
 	if (entry->method != ZIP_STORED && entry->method != ZIP_DEFLATED)
 		return fail_method(entry->method, error);
-	if (!holds(source, entry->offset, HEADER_SIZE) ||
-	    !holds(source, entry->offset + HEADER_SIZE, entry->packed_size))
+	if (!has_range(source, entry->offset, HEADER_SIZE) ||
+	    !has_range(source, entry->offset + HEADER_SIZE, entry->packed_size))
 		return fail_outside(error);
 	if (!sizes_agree(entry))
 		return zip_fail_size(entry, error);
@@ -112,7 +111,7 @@ static bool data_after(const unsigned char *header, const struct zip_source *sou
 		                 "it is damaged: it is not where the ZIP's directory says");
 	const uint64_t offset =
 		entry->offset + HEADER_SIZE + zip_u16(header + 26) + zip_u16(header + 28);
-	if (!holds(source, offset, entry->packed_size))
+	if (!has_range(source, offset, entry->packed_size))
 		return fail_outside(error);
 	*data = *source;
 	data->start += offset;
@@ -134,6 +133,8 @@ bool zip_entry_data(const struct zip_source *source, const struct zip_entry *ent
 static bool fetch_small(const struct zip_source *source, const struct zip_entry *entry,
                         unsigned char *window, struct zip_source *data, pack_error *error)
 {
+	if (!zip_check_entry(source, entry, error))
+		return false;
 	const uint64_t left = source->size - entry->offset;
 	const uint64_t wanted = entry->packed_size + USUAL_HEADER;
 	const size_t size = (size_t)(wanted < left ? wanted : left);
@@ -176,30 +177,23 @@ static bool unpack(const struct zip_source *data, const struct zip_entry *entry,
 	return ok;
 }
 
+static bool check_crc(const struct zip_entry *entry, const void *bytes, pack_error *error)
+{
+	return libdeflate_crc32(0, bytes, (size_t)entry->size) == entry->crc || zip_fail_crc(error);
+}
+
 void *zip_read(const struct zip_source *source, const struct zip_entry *entry, pack_error *error)
 {
 	unsigned char window[SMALL_ENTRY + USUAL_HEADER];
 	struct zip_source data;
 	const bool found = !source->memory && entry->packed_size <= SMALL_ENTRY
-	                           ? zip_check_entry(source, entry, error) &&
-	                                     fetch_small(source, entry, window, &data, error)
+	                           ? fetch_small(source, entry, window, &data, error)
 	                           : zip_entry_data(source, entry, &data, error);
-	if (!found)
-		return NULL;
-	char *bytes = entry->size < SIZE_MAX / 2 ? malloc((size_t)entry->size + 1) : NULL;
-	if (!bytes) {
-		error_format(error, PACK_ERROR_MEMORY, "out of memory for %" PRIu64 " bytes",
-		             entry->size);
-		return NULL;
-	}
-	if (!unpack(&data, entry, bytes, error) ||
-	    (libdeflate_crc32(0, bytes, (size_t)entry->size) != entry->crc &&
-	     !zip_fail_crc(error))) {
-		free(bytes);
-		return NULL;
-	}
-	bytes[entry->size] = '\0';
-	return bytes;
+	void *bytes = found ? alloc_contents(entry->size, error) : NULL;
+	if (bytes && unpack(&data, entry, bytes, error) && check_crc(entry, bytes, error))
+		return bytes;
+	free(bytes);
+	return NULL;
 }
 
 bool zip_check_name(const struct zip_source *source, const struct zip_entry *entry,
@@ -208,7 +202,7 @@ bool zip_check_name(const struct zip_source *source, const struct zip_entry *ent
 	unsigned char header[USUAL_HEADER];
 	const size_t compared =
 		length < sizeof header - HEADER_SIZE ? length : sizeof header - HEADER_SIZE;
-	if (!holds(source, entry->offset, HEADER_SIZE + compared))
+	if (!has_range(source, entry->offset, HEADER_SIZE + compared))
 		return true;
 	if (!zip_source_read(source, header, HEADER_SIZE + compared, entry->offset, error))
 		return false;

@@ -29,10 +29,9 @@ struct zip_restarts *zip_restarts_create(uint64_t size, size_t most_points)
 	const size_t room = size ? (size_t)((size - 1) / gap) : 0;
 	struct zip_restarts *restarts =
 		calloc(1, sizeof *restarts + room * sizeof *restarts->points);
-	if (!restarts || pthread_mutex_init(&restarts->lock, NULL) != 0) {
-		free(restarts);
+	if (!restarts)
 		return NULL;
-	}
+	restarts->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	restarts->gap = gap;
 	restarts->room = room;
 	return zip_restarts_retain(restarts);

@@ -39,8 +39,8 @@ static bool read_stored(struct zip_stream *stream, unsigned char *bytes, size_t 
 }
 
 /* Inflates until `size` bytes are out or the data ends; zlib.avail_out tells which. */
-static bool pump(const struct zip_stream *stream, struct inflater *inflater, unsigned char *out,
-                 size_t size, pack_error *error)
+static bool inflate_into(const struct zip_stream *stream, struct inflater *inflater,
+                         unsigned char *out, size_t size, pack_error *error)
 {
 	z_stream *zlib = &inflater->zlib;
 	zlib->next_out = out;
@@ -68,7 +68,7 @@ static bool pump(const struct zip_stream *stream, struct inflater *inflater, uns
 static bool check_end(const struct zip_stream *stream, struct inflater *inflater, pack_error *error)
 {
 	unsigned char surplus;
-	return pump(stream, inflater, &surplus, 1, error) &&
+	return inflate_into(stream, inflater, &surplus, 1, error) &&
 	       (inflater->zlib.avail_out || zip_fail_size(&stream->entry, error)) &&
 	       (inflater->crc == stream->entry.crc || zip_fail_crc(error));
 }
@@ -82,7 +82,7 @@ static bool advance(const struct zip_stream *stream, struct inflater *inflater, 
 		const size_t size = at_most(end - inflater->produced,
 		                            at_most(to_point, out ? LARGEST_STEP : DEFLATE_WINDOW));
 		unsigned char *bytes = out ? out : stream->skipped;
-		if (!pump(stream, inflater, bytes, size, error))
+		if (!inflate_into(stream, inflater, bytes, size, error))
 			return false;
 		if (inflater->zlib.avail_out)
 			return zip_fail_size(&stream->entry, error);
@@ -111,8 +111,8 @@ static bool copy_from_window(const struct zip_stream *stream, struct inflater *i
 	return true;
 }
 
-static bool approach(struct zip_stream *stream, struct inflater *inflater, unsigned char *bytes,
-                     size_t size, uint64_t offset, pack_error *error)
+static bool reach_offset(struct zip_stream *stream, struct inflater *inflater, unsigned char *bytes,
+                         size_t size, uint64_t offset, pack_error *error)
 {
 	if (inflater->produced == offset)
 		return true;
@@ -134,7 +134,7 @@ static bool read_deflated(struct zip_stream *stream, unsigned char *bytes, size_
 	struct inflater *inflater = restarts_take(stream->restarts, offset);
 	if (!inflater)
 		return error_memory(error);
-	if (approach(stream, inflater, bytes, size, offset, error) &&
+	if (reach_offset(stream, inflater, bytes, size, offset, error) &&
 	    advance(stream, inflater, bytes + at_most(inflater->produced - offset, size),
 	            offset + size, error) &&
 	    (stream->entry.size || check_end(stream, inflater, error))) {
@@ -159,14 +159,16 @@ struct zip_stream *zip_stream_open_with(const struct zip_source *source,
 	struct zip_source data;
 	if (!zip_entry_data(source, entry, &data, error))
 		return NULL;
-	const bool is_deflated = entry->method == ZIP_DEFLATED;
-	struct zip_stream *stream = malloc(sizeof *stream);
-	if (stream)
-		*stream = (struct zip_stream){ data, *entry, .skip_allowance = UINT64_MAX };
-	if (stream && is_deflated)
+	struct zip_stream *stream = checked_calloc(1, sizeof *stream, error);
+	if (!stream)
+		return NULL;
+	*stream = (struct zip_stream){ data, *entry, .skip_allowance = UINT64_MAX };
+	bool ok = true;
+	if (entry->method == ZIP_DEFLATED) {
 		stream->restarts = restarts ? zip_restarts_retain(restarts)
 		                            : zip_restarts_create(entry->size, OWN_POINTS);
-	bool ok = (stream && (!is_deflated || stream->restarts)) || error_memory(error);
+		ok = stream->restarts || error_memory(error);
+	}
 	/* No read will ever reach the end of an entry that claims to be empty. */
 	unsigned char none;
 	if (ok && !entry->size && data.size)
