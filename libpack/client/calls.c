@@ -154,10 +154,8 @@ static bool take_images(pack_client *client, const struct rpc_reply *reply, pack
 		close_quietly(changes_fd);
 		return false;
 	}
-	if (new_order) {
-		view_set_inflated_cache(ordered, client->inflated);
-		view_set_stale_log(ordered, client->stale_log);
-	}
+	if (new_order)
+		view_attach(ordered, client->inflated, client->stale_log);
 	pack_view *view = view_with_changes(ordered, changes_fd, error);
 	pack_view_release(ordered);
 	if (!view)

@@ -65,22 +65,26 @@ static void release_table(struct mapped_table *table)
 	free(table);
 }
 
-static bool add_table(pack_view *view)
+static pack_view *view_alloc(pack_error *error)
 {
-	struct mapped_table *table = calloc(1, sizeof *table);
-	if (!table || !(table->inflated = inflated_cache_create(NULL))) {
-		free(table);
+	pack_view *view = checked_calloc(1, sizeof *view, error);
+	return view ? view_retain(view) : NULL;
+}
+
+static bool add_table(pack_view *view, pack_error *error)
+{
+	view->table = checked_calloc(1, sizeof *view->table, error);
+	if (!view->table)
 		return false;
-	}
-	atomic_init(&table->references, 1);
-	view->table = table;
-	return true;
+	atomic_init(&view->table->references, 1);
+	view->table->inflated = inflated_cache_create(NULL);
+	return view->table->inflated || error_memory(error);
 }
 
 static bool open_table(pack_view *view, int fd, const char *magic, pack_error *error)
 {
-	if (!add_table(view))
-		return error_memory(error);
+	if (!add_table(view, error))
+		return false;
 	struct mapped_table *table = view->table;
 	if (!map_image(fd, magic, sizeof *table->header, &table->image, error))
 		return false;
@@ -140,10 +144,8 @@ static bool share_table(pack_view *view, const pack_view *previous, pack_error *
 
 pack_view *view_create(const pack_view *previous, int table_fd, int order_fd, pack_error *error)
 {
-	pack_view *view = calloc(1, sizeof *view);
-	if (view)
-		atomic_init(&view->references, 1);
-	const bool ok = (view || error_memory(error)) &&
+	pack_view *view = view_alloc(error);
+	const bool ok = view &&
 	                (table_fd >= 0 ? open_table(view, table_fd, VIEW_TABLE_MAGIC, error)
 	                               : share_table(view, previous, error)) &&
 	                open_order(view, order_fd, error);
@@ -155,13 +157,20 @@ pack_view *view_create(const pack_view *previous, int table_fd, int order_fd, pa
 	return NULL;
 }
 
+void view_attach(pack_view *view, struct inflated_cache *cache, struct stale_log *log)
+{
+	view->stale_log = stale_log_retain(log);
+	/* A table that is shared with an earlier view has it already, and may be in use. */
+	if (view->table->inflated == cache)
+		return;
+	inflated_cache_release(view->table->inflated);
+	view->table->inflated = inflated_cache_retain(cache);
+}
+
 static bool open_changes(pack_view *view, int fd, pack_error *error)
 {
-	pack_view *changes = view->changes = calloc(1, sizeof *changes);
-	if (!changes)
-		return error_memory(error);
-	atomic_init(&changes->references, 1);
-	if (!open_table(changes, fd, VIEW_CHANGES_MAGIC, error))
+	pack_view *changes = view->changes = view_alloc(error);
+	if (!changes || !open_table(changes, fd, VIEW_CHANGES_MAGIC, error))
 		return false;
 	copy_from_table(changes);
 	changes->pack_count = view->pack_count;
@@ -179,9 +188,9 @@ pack_view *view_with_changes(pack_view *previous, int fd, pack_error *error)
 	pack_view *plain = previous->plain ? previous->plain : previous;
 	if (fd < 0)
 		return view_retain(plain);
-	pack_view *view = malloc(sizeof *view);
-	/* Not by assignment: other threads may be using the atomic members. */
-	if (view)
+	pack_view *view = view_alloc(error);
+	if (view) {
+		/* Not *view = *plain: other threads may be using its atomic members. */
 		*view = (pack_view){ .references = 1,
 			             .table = plain->table,
 			             .ranks = plain->ranks,
@@ -193,9 +202,9 @@ pack_view *view_with_changes(pack_view *previous, int fd, pack_error *error)
 			             .link_count = plain->link_count,
 			             .stale_log = plain->stale_log,
 			             .plain = view_retain(plain) };
-	if (view)
 		copy_from_table(view);
-	const bool ok = view ? open_changes(view, fd, error) : error_memory(error);
+	}
+	const bool ok = view && open_changes(view, fd, error);
 	close_quietly(fd);
 	if (ok)
 		return view;
@@ -203,12 +212,12 @@ pack_view *view_with_changes(pack_view *previous, int fd, pack_error *error)
 	return NULL;
 }
 
-pack_view *view_create_empty(void)
+pack_view *view_create_empty(pack_error *error)
 {
-	pack_view *view = calloc(1, sizeof *view);
-	if (view && add_table(view))
-		return view_retain(view);
-	free(view);
+	pack_view *view = view_alloc(error);
+	if (view && add_table(view, error))
+		return view;
+	pack_view_release(view);
 	return NULL;
 }
 

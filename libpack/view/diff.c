@@ -70,14 +70,13 @@ static bool is_same_file(const struct side *before, const pack_entry *old, const
 	              pack_entry_path(after->walk.view, new)) == 0;
 }
 
-static const pack_entry *namesake(const struct side *side, const pack_entry *file)
+static const pack_entry *file_with_same_key(const struct side *side, const pack_entry *file)
 {
 	const pack_view *table = side->walk.view;
 	return owner_numbered(table, owners_of(table, file->key, file->key_length), side->number);
 }
 
-/* Files keep their order from one table to the next, so most are met in pairs and need no lookup.
- */
+/* Files keep their order from one table to the next, so most come in pairs and need no lookup. */
 static void compare_sides(struct diff *diff, struct side before, struct side after)
 {
 	const pack_entry *old = walk_next(&before.walk), *new = walk_next(&after.walk);
@@ -85,8 +84,8 @@ static void compare_sides(struct diff *diff, struct side before, struct side aft
 		if (old && is_same_file(&before, old, &after, new)) {
 			old = walk_next(&before.walk);
 			new = walk_next(&after.walk);
-		} else if (old &&
-		           (!new || !is_same_file(&before, old, &after, namesake(&after, old)))) {
+		} else if (old && (!new || !is_same_file(&before, old, &after,
+		                                         file_with_same_key(&after, old)))) {
 			diff->compare(diff, old);
 			old = walk_next(&before.walk);
 		} else {

@@ -136,15 +136,15 @@ static bool open_tables(pack_view *view, bool convert, pack_error *error)
 
 pack_view *frozen_open(const char *path, bool convert, pack_error *error)
 {
-	pack_view *view = view_create_empty();
+	pack_view *view = view_create_empty(error);
 	const size_t path_size = strlen(path) + 1;
-	struct frozen_file *file = view ? calloc(1, sizeof *file + path_size) : NULL;
+	struct frozen_file *file = view ? checked_calloc(1, sizeof *file + path_size, error) : NULL;
 	if (file) {
 		file->source.fd = -1;
 		memcpy(file->path, path, path_size);
 		view->frozen = file;
 	}
-	if (file ? open_tables(view, convert, error) : error_memory(error))
+	if (file && open_tables(view, convert, error))
 		return view;
 	pack_view_release(view);
 	return NULL;
@@ -170,7 +170,7 @@ void frozen_close(struct frozen_file *file)
 
 /* ---- Checking ---- */
 
-struct check {
+struct crc_check {
 	const struct zip_source *source;
 	uint64_t position;
 	uint32_t crc;
@@ -178,7 +178,7 @@ struct check {
 	unsigned char block[CHECK_BLOCK];
 };
 
-static bool sum_up_to(struct check *check, uint64_t end)
+static bool sum_up_to(struct crc_check *check, uint64_t end)
 {
 	if (end < check->position)
 		return zip_fail_crc(&check->error);
@@ -194,7 +194,7 @@ static bool sum_up_to(struct check *check, uint64_t end)
 }
 
 /* The files are stored in the order of their records. */
-static bool sum_headers(struct check *check, const pack_view *view, uint32_t number)
+static bool sum_headers(struct crc_check *check, const pack_view *view, uint32_t number)
 {
 	struct file_walk files = walk_part(view, number);
 	for (const pack_entry *file; (file = walk_next(&files));) {
@@ -208,7 +208,7 @@ static bool sum_headers(struct check *check, const pack_view *view, uint32_t num
 	return true;
 }
 
-static bool sums_match(struct check *check, const pack_view *view)
+static bool sums_match(struct crc_check *check, const pack_view *view)
 {
 	const uint64_t end = check->source->size - FROZEN_COMMENT_SIZE;
 	for (uint32_t number = 0; number < view->pack_count; number++)
@@ -226,9 +226,9 @@ static bool sums_match(struct check *check, const pack_view *view)
 bool frozen_check(const pack_view *view, pack_error *error)
 {
 	const struct frozen_file *file = view->frozen;
-	struct check *check = calloc(1, sizeof *check);
+	struct crc_check *check = checked_calloc(1, sizeof *check, error);
 	if (!check)
-		return error_memory(error);
+		return false;
 	check->source = &file->source;
 	const bool ok = sums_match(check, view);
 	if (!ok && check->error.code == PACK_ERROR_DAMAGED)

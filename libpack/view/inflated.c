@@ -1,7 +1,5 @@
 #include "libpack/view/inflated.h"
 
-#include "libpack/view/view.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,16 +23,15 @@ struct inflated_cache {
 
 struct inflated_cache *inflated_cache_create(const char *cache_folder)
 {
-	struct inflated_cache *cache = calloc(1, sizeof *cache);
+	struct inflated_cache *cache = malloc(sizeof *cache);
 	if (!cache)
 		return NULL;
-	if ((!cache_folder || (cache->folder = strdup(cache_folder))) &&
-	    pthread_mutex_init(&cache->lock, NULL) == 0) {
-		if (pthread_mutex_init(&cache->work_lock, NULL) == 0)
-			return inflated_cache_retain(cache);
-		pthread_mutex_destroy(&cache->lock);
-	}
-	free(cache->folder);
+	*cache = (struct inflated_cache){ .references = 1,
+		                          .folder = cache_folder ? strdup(cache_folder) : NULL,
+		                          .work_lock = PTHREAD_MUTEX_INITIALIZER,
+		                          .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (cache->folder || !cache_folder)
+		return cache;
 	free(cache);
 	return NULL;
 }
@@ -62,14 +59,6 @@ const char *inflated_cache_folder(const struct inflated_cache *cache)
 	return cache->folder;
 }
 
-void view_set_inflated_cache(pack_view *view, struct inflated_cache *cache)
-{
-	if (view->table->inflated == cache)
-		return;
-	inflated_cache_release(view->table->inflated);
-	view->table->inflated = inflated_cache_retain(cache);
-}
-
 void inflated_begin_work(struct inflated_cache *cache)
 {
 	pthread_mutex_lock(&cache->work_lock);
@@ -89,15 +78,10 @@ void inflated_release(struct inflated *inflated)
 	free(inflated);
 }
 
-static uint64_t size_of(const struct entry_key *key)
-{
-	return key->steps[key->step_count - 1].size;
-}
-
 static uint64_t memory_of(const struct inflated *inflated)
 {
 	return inflated->restarts ? zip_restarts_memory(inflated->restarts)
-	                          : size_of(&inflated->key);
+	                          : entry_key_last(&inflated->key)->size;
 }
 
 /* Restarts grow while they are read, so this follows every use. It spares the latest. */
@@ -151,7 +135,8 @@ static struct inflated *find_locked(struct inflated_cache *cache, const struct e
 struct inflated *inflated_find(struct inflated_cache *cache, const struct entry_key *key)
 {
 	pthread_mutex_lock(&cache->lock);
-	struct inflated *found = find_locked(cache, key, size_of(key) <= NESTED_IN_MEMORY);
+	struct inflated *found =
+		find_locked(cache, key, entry_key_last(key)->size <= NESTED_IN_MEMORY);
 	pthread_mutex_unlock(&cache->lock);
 	return found;
 }
@@ -189,7 +174,7 @@ struct zip_restarts *inflated_restarts(struct inflated_cache *cache, const struc
 	struct inflated *found = find_locked(cache, key, false);
 	if (!found)
 		found = add_locked(cache, key, NULL,
-		                   zip_restarts_create(size_of(key), most_points));
+		                   zip_restarts_create(entry_key_last(key)->size, most_points));
 	pthread_mutex_unlock(&cache->lock);
 	struct zip_restarts *restarts = found ? zip_restarts_retain(found->restarts) : NULL;
 	inflated_release(found);

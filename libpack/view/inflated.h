@@ -23,10 +23,8 @@ struct inflated_cache *inflated_cache_create(const char *cache_folder);
 struct inflated_cache *inflated_cache_retain(struct inflated_cache *cache);
 void inflated_cache_release(struct inflated_cache *cache); /* accepts NULL */
 const char *inflated_cache_folder(const struct inflated_cache *cache);
-/* For a view that no other thread has yet, or that has this cache already. */
-void view_set_inflated_cache(pack_view *view, struct inflated_cache *cache);
 
-/* Around inflating a whole ZIP, or each of many threads would inflate it for itself. */
+/* A lock around inflating a whole ZIP, so that threads which need the same one do it only once. */
 void inflated_begin_work(struct inflated_cache *cache);
 void inflated_end_work(struct inflated_cache *cache);
 

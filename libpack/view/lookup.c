@@ -164,6 +164,7 @@ static __attribute__((noinline)) const pack_entry *changed_winner(struct owner_w
 
 bool is_info_key(const char *key, size_t length)
 {
+	/* "info" is the start of "info.dei". */
 	return (length == strlen("info") || length == strlen("info.dei")) &&
 	       memcmp(key, "info.dei", length) == 0;
 }
@@ -215,11 +216,11 @@ static __attribute__((noinline)) const pack_entry *lookup_slow(const pack_view *
 {
 	const struct split_path split = path_split(path);
 	struct provider provider;
+	if (split.scope == SCOPE_NAMED &&
+	    provider_find(view, split.name, split.name_length, &provider))
+		return lookup_within(view, provider.number, "", 0, split.rest);
 	if (split.scope != SCOPE_MERGED)
-		return split.scope == SCOPE_NAMED &&
-		                       provider_find(view, split.name, split.name_length, &provider)
-		               ? lookup_within(view, provider.number, "", 0, split.rest)
-		               : NULL;
+		return NULL;
 	const pack_entry *file = NULL;
 	struct path_key key;
 	key_start(&key);

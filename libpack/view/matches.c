@@ -45,19 +45,3 @@ void matches_free(struct match_list *matches)
 	buffer_free(&matches->memory);
 	*matches = (struct match_list){ 0 };
 }
-
-const char *path_segment(const char *path, size_t depth, size_t *length)
-{
-	for (const char *slash; depth && (slash = strchr(path, '/')); depth--)
-		path = slash + 1;
-	*length = strcspn(path, "/");
-	return path;
-}
-
-size_t count_slashes(const char *text)
-{
-	size_t count = 0;
-	for (; *text; text++)
-		count += *text == '/';
-	return count;
-}

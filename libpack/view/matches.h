@@ -27,8 +27,4 @@ bool matches_sort(struct match_list *matches, pack_error *error);
 size_t matches_group_end(const struct match_list *matches, size_t first);
 void matches_free(struct match_list *matches);
 
-/* The segment of a path that comes after `depth` others, and its length. */
-const char *path_segment(const char *path, size_t depth, size_t *length);
-size_t count_slashes(const char *text);
-
 #endif

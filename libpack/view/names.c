@@ -90,8 +90,8 @@ static const struct view_value *value_at(const pack_view *view, const struct pro
 }
 
 /* An asset's keys go without its name. */
-static const char *key_of(const pack_view *view, const struct provider *provider,
-                          const struct view_value *value)
+static const char *value_key(const pack_view *view, const struct provider *provider,
+                             const struct view_value *value)
 {
 	const char *key = part_text(view, provider->part, value->key);
 	return key + strnlen(key, provider->name->prefix_length);
@@ -106,7 +106,7 @@ static const struct view_value *find_value(const pack_view *view, const char *na
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 		const struct view_value *value = value_at(view, provider, middle);
-		const int order = value ? strcmp(key_of(view, provider, value), key) : 0;
+		const int order = value ? strcmp(value_key(view, provider, value), key) : 0;
 		if (order == 0)
 			return value;
 		if (order < 0)
@@ -139,7 +139,7 @@ const char *pack_meta_key(const pack_view *view, const char *name, size_t index)
 	struct provider provider;
 	const struct view_value *value =
 		find_named(view, name, &provider) ? value_at(view, &provider, index) : NULL;
-	return value ? key_of(view, &provider, value) : NULL;
+	return value ? value_key(view, &provider, value) : NULL;
 }
 
 bool pack_meta_is_script(const pack_view *view, const char *name, const char *key)

@@ -22,7 +22,7 @@ static void use_inflated(struct open_zip *zip, const struct entry_key *key, stru
 	*zip = (struct open_zip){ .fd = -1, .copy = copy, .memory = memory };
 	zip->source = (struct zip_source){ .fd = copy,
 		                           .memory = memory ? memory->bytes : NULL,
-		                           .size = key->steps[key->step_count - 1].size };
+		                           .size = entry_key_last(key)->size };
 }
 
 static bool open_outermost(const pack_view *view, const struct view_pack *part,
@@ -37,7 +37,7 @@ static bool open_outermost(const pack_view *view, const struct view_pack *part,
 static bool find_inflated(struct inflated_cache *cache, const struct nested_zip *nested,
                           struct open_zip *zip)
 {
-	const struct zip_entry *step = &nested->key.steps[nested->key.step_count - 1];
+	const struct zip_entry *step = entry_key_last(&nested->key);
 	if (step->method != ZIP_DEFLATED)
 		return false;
 	const bool is_small = step->size <= NESTED_IN_MEMORY;
@@ -51,7 +51,7 @@ static bool find_inflated(struct inflated_cache *cache, const struct nested_zip 
 static bool inflate_to_memory(struct inflated_cache *cache, const struct entry_key *key,
                               struct open_zip *zip, pack_error *error)
 {
-	unsigned char *bytes = zip_read(&zip->source, &key->steps[key->step_count - 1], error);
+	unsigned char *bytes = zip_read(&zip->source, entry_key_last(key), error);
 	if (!identity_check(zip->fd, &key->file, error) || !bytes) {
 		free(bytes);
 		return false;
@@ -68,8 +68,8 @@ static bool open_streamed(struct inflated_cache *cache, const struct entry_key *
 	struct zip_restarts *restarts = inflated_restarts(cache, key, NESTED_POINTS);
 	if (!restarts)
 		return error_memory(error);
-	struct zip_stream *stream = zip_stream_open_with(
-		&zip->source, &key->steps[key->step_count - 1], restarts, error);
+	struct zip_stream *stream =
+		zip_stream_open_with(&zip->source, entry_key_last(key), restarts, error);
 	zip_restarts_release(restarts);
 	if (!stream)
 		return false;
@@ -94,7 +94,7 @@ static bool inflate_large(struct inflated_cache *cache, const struct nested_zip 
 static bool step_inside(struct inflated_cache *cache, const struct nested_zip *nested,
                         struct open_zip *zip, pack_error *error)
 {
-	const struct zip_entry *step = &nested->key.steps[nested->key.step_count - 1];
+	const struct zip_entry *step = entry_key_last(&nested->key);
 	const struct zip_source outer = zip->source;
 	if (step->method != ZIP_DEFLATED)
 		return zip_entry_data(&outer, step, &zip->source, error);
@@ -109,8 +109,8 @@ static bool step_inside(struct inflated_cache *cache, const struct nested_zip *n
 	return ok;
 }
 
-bool key_of_part(const pack_view *view, const struct view_pack *part, struct entry_key *key,
-                 pack_error *error)
+bool part_entry_key(const pack_view *view, const struct view_pack *part, struct entry_key *key,
+                    pack_error *error)
 {
 	key->file = part->archive;
 	for (key->step_count = 0; key->step_count < part->steps.count; key->step_count++) {
@@ -139,12 +139,13 @@ static bool open_nested(const pack_view *view, const struct view_pack *part, str
 	struct inflated_cache *cache = view->table->inflated;
 	struct nested_zip nested = { .cache_folder = inflated_cache_folder(cache),
 		                     .path = part_text(view, part, part->disk_path) };
-	if (!key_of_part(view, part, &nested.key, error))
+	if (!part_entry_key(view, part, &nested.key, error))
 		return false;
 	while (nested.key.step_count && !find_inflated(cache, &nested, zip))
 		nested.key.step_count--;
-	if (!nested.key.step_count ? !open_outermost(view, part, zip, error)
-	                           : zip->copy >= 0 && !check_outermost(&nested, error))
+	if (!nested.key.step_count && !open_outermost(view, part, zip, error))
+		return false;
+	if (zip->copy >= 0 && !check_outermost(&nested, error))
 		return false;
 	while (nested.key.step_count++ < part->steps.count) {
 		if (!step_inside(cache, &nested, zip, error)) {
@@ -158,6 +159,7 @@ static bool open_nested(const pack_view *view, const struct view_pack *part, str
 bool open_zip(const pack_view *view, const struct view_pack *part, struct open_zip *zip,
               pack_error *error)
 {
+	*zip = CLOSED_ZIP;
 	/* Only the CRC vouches for its bytes: replacing the file changes the old one's identity. */
 	if (view->frozen) {
 		zip->source = view->frozen->source;

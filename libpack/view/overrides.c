@@ -70,6 +70,7 @@ static bool visit_groups(const pack_view *view, struct match_list *matches, cons
 	for (size_t first = 0, end; ok && !visitor->stopped && first < matches->count;
 	     first = end) {
 		end = matches_group_end(matches, first);
+		/* One pack hides nothing, even if its alias is its own id. */
 		if (matches->at[first].pack == matches->at[end - 1].pack && end - first <= 2)
 			continue;
 		buffer_truncate(&name, 0);

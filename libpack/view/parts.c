@@ -1,4 +1,5 @@
 /* What the table says about one pack and its files. */
+#include "libpack/common/hash.h"
 #include "libpack/view/view.h"
 
 #include <string.h>
@@ -146,4 +147,16 @@ uint64_t pack_entry_size(const pack_view *view, const pack_entry *entry)
 {
 	(void)view;
 	return entry ? entry->size : 0;
+}
+
+uint64_t pack_entry_revision(const pack_view *view, const pack_entry *entry)
+{
+	if (!entry)
+		return 0;
+	/* In a ZIP, not the place: that moves when another file changes. */
+	const uint64_t contents = hash_mix(
+		hash_mix(hash_mix(0, entry->flags & VIEW_EXECUTABLE), entry->size), entry->check);
+	if (part_of(view, entry->pack)->archived)
+		return contents | 1;
+	return hash_mix(hash_mix(contents, entry->place), entry->detail) | 1;
 }

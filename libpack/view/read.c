@@ -4,14 +4,15 @@
 
 #include "libpack/view/stale.h"
 
-#include <inttypes.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-	/* Any part of a ZIP's entry up to this size is cut from the whole, so its CRC is checked.
-	 */
+	/* A range of a ZIP's entry up to this size is cut from the whole, to check its CRC. */
 	SMALL_FILE = 1 << 16,
+	/* From this size on, inflating a file twice takes long enough to be worth memory. */
+	LARGE_FILE = 16 << 20,
 	FILE_POINTS = 1024
 };
 
@@ -37,9 +38,7 @@ char *path_in_folder(const pack_view *view, const struct view_pack *part, const 
 	buffer_add_text(&path, part_text(view, part, part->disk_path));
 	buffer_add_text(&path, "/");
 	buffer_add_text(&path, entry_disk_path(view, entry));
-	if (path.failed)
-		buffer_free(&path);
-	return path.data;
+	return buffer_take(&path);
 }
 
 bool open_in_folder(const pack_view *view, const struct view_pack *part, const pack_entry *entry,
@@ -54,35 +53,66 @@ bool open_in_folder(const pack_view *view, const struct view_pack *part, const p
 	return ok;
 }
 
-bool open_in_zip(const pack_view *view, const pack_entry *entry, const struct open_zip *zip,
-                 bool shares, enum access_pattern pattern, struct file_reader *reader,
-                 pack_error *error)
+/* A frozen file's descriptor ends with its view. */
+static bool own_descriptor(struct open_zip *zip, pack_error *error)
+{
+	zip->copy = zip->source.fd = fcntl(zip->source.fd, F_DUPFD_CLOEXEC, 0);
+	return zip->copy >= 0 || error_errno(error, "cannot open it");
+}
+
+/* The restarts that all readers of a deflated entry share; or NULL. */
+static struct zip_restarts *shared_restarts(const pack_view *view, const struct view_pack *part,
+                                            const struct zip_entry *entry, pack_error *error)
+{
+	struct entry_key key;
+	if (!part_entry_key(view, part, &key, error))
+		return NULL;
+	key.steps[key.step_count++] = *entry;
+	struct zip_restarts *restarts = inflated_restarts(view->table->inflated, &key, FILE_POINTS);
+	if (!restarts)
+		error_memory(error);
+	return restarts;
+}
+
+bool entry_reader_open(struct entry_reader *reader, const pack_view *view, const pack_entry *entry,
+                       enum access_pattern pattern, pack_error *error)
 {
 	const struct view_pack *part = part_of(view, entry->pack);
+	*reader = (struct entry_reader){ .zip = CLOSED_ZIP };
+	if (!part_is_archived(view, part))
+		return open_in_folder(view, part, entry, &reader->file, error);
+	struct open_zip *zip = &reader->zip;
+	if (!open_zip(view, part, zip, error) ||
+	    (view->frozen && pattern != ACCESS_ONCE && !own_descriptor(zip, error)))
+		return false;
 	const struct zip_entry wanted = zip_entry_of(entry);
+	const bool is_large = wanted.size >= LARGE_FILE;
 	struct zip_restarts *restarts = NULL;
-	if (shares && wanted.method == ZIP_DEFLATED) {
-		struct entry_key key;
-		if (!key_of_part(view, part, &key, error))
-			return false;
-		key.steps[key.step_count++] = wanted;
-		restarts = inflated_restarts(view->table->inflated, &key, FILE_POINTS);
+	/* A stream of a smaller file makes its own. */
+	if (wanted.method == ZIP_DEFLATED && (is_large || pattern == ACCESS_ONCE)) {
+		restarts = shared_restarts(view, part, &wanted, error);
 		if (!restarts)
-			return error_memory(error);
-		if (pattern == ACCESS_RANDOM && wanted.size >= LARGE_FILE)
+			return false;
+		if (is_large && pattern != ACCESS_SEQUENTIAL)
 			zip_restarts_expect_seeks(restarts);
 	}
-	const bool ok = file_reader_open_entry(reader, zip->fd, &part->archive, &zip->source,
+	const bool ok = file_reader_open_entry(&reader->file, zip->fd, &part->archive, &zip->source,
 	                                       &wanted, restarts, error);
 	zip_restarts_release(restarts);
 	return ok;
+}
+
+void entry_reader_close(struct entry_reader *reader)
+{
+	file_reader_close(&reader->file);
+	close_zip(&reader->zip);
 }
 
 static void *read_archived(const pack_view *view, const struct view_pack *part,
                            const pack_entry *entry, pack_error *error)
 {
 	const struct zip_entry wanted = zip_entry_of(entry);
-	struct open_zip zip = CLOSED_ZIP;
+	struct open_zip zip;
 	void *bytes = NULL;
 	if (open_zip(view, part, &zip, error)) {
 		bytes = zip_read(&zip.source, &wanted, error);
@@ -99,18 +129,12 @@ static void *read_from_folder(const pack_view *view, const struct view_pack *par
                               const pack_entry *entry, pack_error *error)
 {
 	struct file_reader reader = { 0 };
-	char *bytes = NULL;
-	if (open_in_folder(view, part, entry, &reader, error)) {
-		bytes = entry->size < SIZE_MAX / 2 ? malloc((size_t)entry->size + 1) : NULL;
-		if (!bytes) {
-			error_format(error, PACK_ERROR_MEMORY,
-			             "out of memory for %" PRIu64 " bytes", entry->size);
-		} else if (file_reader_read(&reader, bytes, (size_t)entry->size, 0, error)) {
-			bytes[entry->size] = '\0';
-		} else {
-			free(bytes);
-			bytes = NULL;
-		}
+	void *bytes = NULL;
+	if (open_in_folder(view, part, entry, &reader, error))
+		bytes = alloc_contents(entry->size, error);
+	if (bytes && !file_reader_read(&reader, bytes, (size_t)entry->size, 0, error)) {
+		free(bytes);
+		bytes = NULL;
 	}
 	file_reader_close(&reader);
 	return bytes;
@@ -150,8 +174,8 @@ void *pack_read(const pack_view *view, const pack_entry *entry, size_t *size, pa
 	return bytes;
 }
 
-static bool read_part(const pack_view *view, const pack_entry *entry, void *bytes, size_t size,
-                      uint64_t offset, pack_error *error)
+static bool read_range(const pack_view *view, const pack_entry *entry, void *bytes, size_t size,
+                       uint64_t offset, pack_error *error)
 {
 	const struct view_pack *part = part_of(view, entry->pack);
 	if (part_is_archived(view, part) && entry->size <= SMALL_FILE) {
@@ -162,16 +186,10 @@ static bool read_part(const pack_view *view, const pack_entry *entry, void *byte
 		free(whole);
 		return true;
 	}
-	struct open_zip zip = CLOSED_ZIP;
-	struct file_reader reader = { 0 };
-	const bool opened = part_is_archived(view, part)
-	                            ? open_zip(view, part, &zip, error) &&
-	                                      open_in_zip(view, entry, &zip, true, ACCESS_RANDOM,
-	                                                  &reader, error)
-	                            : open_in_folder(view, part, entry, &reader, error);
-	const bool ok = opened && file_reader_read(&reader, bytes, size, offset, error);
-	file_reader_close(&reader);
-	close_zip(&zip);
+	struct entry_reader reader;
+	const bool ok = entry_reader_open(&reader, view, entry, ACCESS_ONCE, error) &&
+	                file_reader_read(&reader.file, bytes, size, offset, error);
+	entry_reader_close(&reader);
 	return ok;
 }
 
@@ -189,7 +207,7 @@ int64_t pack_read_at(const pack_view *view, const pack_entry *entry, uint64_t of
 	if (size > entry->size - offset)
 		size = (size_t)(entry->size - offset);
 	pack_error cause;
-	if (read_part(view, entry, buffer, size, offset, &cause))
+	if (read_range(view, entry, buffer, size, offset, &cause))
 		return (int64_t)size;
 	fail_read(view, entry, &cause, error);
 	return -1;

@@ -7,9 +7,6 @@
 /* The start of a failure's message: the file, its pack's id and its pack's path. */
 #define SUBJECT_FORMAT "cannot read %s in %s (%s)"
 
-/* From this size on, inflating a file twice takes long enough to be worth memory. */
-enum { LARGE_FILE = 16 << 20 };
-
 /* Whatever a frozen file says, no read through it opens another file. */
 static inline bool part_is_archived(const pack_view *view, const struct view_pack *part)
 {
@@ -29,13 +26,13 @@ struct open_zip {
 
 #define CLOSED_ZIP ((struct open_zip){ .fd = -1, .copy = -1 })
 
-/* Start with CLOSED_ZIP, and close it even if opening fails. */
+/* Close it even if opening fails. */
 bool open_zip(const pack_view *view, const struct view_pack *part, struct open_zip *zip,
               pack_error *error);
 void close_zip(struct open_zip *zip);
-/* That of the ZIP which has the pack's files. */
-bool key_of_part(const pack_view *view, const struct view_pack *part, struct entry_key *key,
-                 pack_error *error);
+/* The key of the ZIP that has the pack's files. */
+bool part_entry_key(const pack_view *view, const struct view_pack *part, struct entry_key *key,
+                    pack_error *error);
 
 struct zip_entry zip_entry_of(const pack_entry *entry);
 /* Whether it, or a ZIP around it, has to be inflated. */
@@ -45,16 +42,22 @@ char *path_in_folder(const pack_view *view, const struct view_pack *part, const 
 bool open_in_folder(const pack_view *view, const struct view_pack *part, const pack_entry *entry,
                     struct file_reader *reader, pack_error *error);
 
+/* Reads parts of a file, wherever it is. */
+struct entry_reader {
+	struct open_zip zip;
+	struct file_reader file;
+};
+
 enum access_pattern {
+	ACCESS_ONCE,       /* for one read, while the view lasts */
 	ACCESS_SEQUENTIAL, /* a seek back is rare, and may cost a second pass */
 	ACCESS_RANDOM
 };
 
-/* Opens an entry of `zip`, which is open, for reading parts. `shares` is for a reader that should
- * leave its restarts to later ones, and start from those of earlier ones. */
-bool open_in_zip(const pack_view *view, const pack_entry *entry, const struct open_zip *zip,
-                 bool shares, enum access_pattern pattern, struct file_reader *reader,
-                 pack_error *error);
+/* Close it even if opening fails. */
+bool entry_reader_open(struct entry_reader *reader, const pack_view *view, const pack_entry *entry,
+                       enum access_pattern pattern, pack_error *error);
+void entry_reader_close(struct entry_reader *reader);
 
 /* Fails for NULL, and for the placeholder of a pack that could not be listed. */
 bool is_readable(const pack_view *view, const pack_entry *entry, pack_error *error);

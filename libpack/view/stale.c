@@ -36,11 +36,6 @@ void stale_log_add(struct stale_log *log, uint64_t revision)
 		log->revisions[log->position++ % REMEMBERED] = (unsigned)revision;
 }
 
-void view_set_stale_log(pack_view *view, struct stale_log *log)
-{
-	view->stale_log = stale_log_retain(log);
-}
-
 unsigned stale_log_position(const struct stale_log *log)
 {
 	return log->position;

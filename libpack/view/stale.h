@@ -14,8 +14,6 @@ struct stale_log *stale_log_retain(struct stale_log *log);
 void stale_log_release(struct stale_log *log);
 void stale_log_add(struct stale_log *log, uint64_t revision);
 
-/* Has reads through a view that no other thread has yet report to `log`. */
-void view_set_stale_log(pack_view *view, struct stale_log *log);
 /* How many revisions have been added. It wraps around. */
 unsigned stale_log_position(const struct stale_log *log);
 /* Whether `view` still has a revision that was added to its log between two positions. */

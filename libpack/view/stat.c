@@ -83,14 +83,14 @@ static struct folder_set *merged_folders(const pack_view *view)
 	return known;
 }
 
-/* What the packs that were asked have under a folder. */
+/* What the packs that were searched have under a folder. */
 struct folder_search {
 	const pack_view *view;
 	const struct path_key *folder; /* ends in '/' */
 	bool found, is_changed, failed;
 };
 
-static void ask_packs(struct folder_search *search, const uint32_t *numbers, uint32_t count)
+static void search_packs(struct folder_search *search, const uint32_t *numbers, uint32_t count)
 {
 	const pack_view *view = search->view;
 	for (uint32_t i = 0; i < count && !search->found && !search->failed; i++) {
@@ -104,6 +104,22 @@ static void ask_packs(struct folder_search *search, const uint32_t *numbers, uin
 	}
 }
 
+/* The set is of the full table. It cannot tell whether a change has emptied a folder. */
+static void search_merged(struct folder_search *search)
+{
+	const pack_view *view = search->view;
+	const struct path_key *folder = search->folder;
+	search_packs(search, view->amended, view->amended_count);
+	if (search->is_changed) {
+		search_packs(search, view->loaded, view->loaded_count);
+	} else if (!search->found && !search->failed) {
+		struct folder_set *set = merged_folders(without_changes(view));
+		search->failed = !set;
+		search->found =
+			set && find_slot(set, folder_named(folder->text, folder->length - 1))->key;
+	}
+}
+
 /* `provider` is NULL for the merged tree. False if out of memory. */
 static bool find_folder(const pack_view *view, const struct provider *provider,
                         struct path_key *key, bool *found)
@@ -111,18 +127,9 @@ static bool find_folder(const pack_view *view, const struct provider *provider,
 	key_end_folder(key);
 	struct folder_search search = { view, key, .failed = key->failed };
 	if (provider)
-		ask_packs(&search, &provider->number, 1);
+		search_packs(&search, &provider->number, 1);
 	else
-		ask_packs(&search, view->amended, view->amended_count);
-	/* The set is that of the full table, and cannot tell whether a folder lost its last file.
-	 */
-	if (!provider && search.is_changed) {
-		ask_packs(&search, view->loaded, view->loaded_count);
-	} else if (!provider && !search.found && !search.failed) {
-		struct folder_set *set = merged_folders(without_changes(view));
-		search.failed = !set;
-		search.found = set && find_slot(set, folder_named(key->text, key->length - 1))->key;
-	}
+		search_merged(&search);
 	*found = search.found;
 	return !search.failed;
 }
@@ -163,16 +170,4 @@ bool pack_stat(const pack_view *view, const char *path, pack_status *status, pac
 		status->changed_ns = view->frozen->changed_ns;
 	status->is_compressed = entry_is_compressed(view, entry);
 	return true;
-}
-
-uint64_t pack_entry_revision(const pack_view *view, const pack_entry *entry)
-{
-	if (!entry)
-		return 0;
-	/* In a ZIP, not the place: that moves when another file changes. */
-	const uint64_t contents = hash_mix(
-		hash_mix(hash_mix(0, entry->flags & VIEW_EXECUTABLE), entry->size), entry->check);
-	if (part_of(view, entry->pack)->archived)
-		return contents | 1;
-	return hash_mix(hash_mix(contents, entry->place), entry->detail) | 1;
 }

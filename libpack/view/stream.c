@@ -4,7 +4,6 @@
 #include "libpack/view/sequential.h"
 #include "libpack/view/stale.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -19,8 +18,7 @@ enum {
 };
 
 struct pack_stream {
-	struct open_zip zip;
-	struct file_reader reader;
+	struct entry_reader reader;
 	struct buffer subject; /* of its error messages */
 	uint64_t size, position, revision;
 	struct stale_log *stale_log;
@@ -39,7 +37,7 @@ static bool read_block(pack_stream *stream, uint64_t offset, pack_error *error)
 	const uint64_t left = stream->size - offset;
 	const size_t size = left < STREAM_BLOCK ? (size_t)left : STREAM_BLOCK;
 	stream->block_size = 0;
-	if (!file_reader_read(&stream->reader, stream->block, size, offset, error))
+	if (!file_reader_read(&stream->reader.file, stream->block, size, offset, error))
 		return false;
 	stream->block_start = offset;
 	stream->block_size = size;
@@ -58,18 +56,12 @@ static bool read_through(pack_stream *stream, uint32_t *crc, pack_error *error)
 	return true;
 }
 
-/* A frozen file's descriptor ends with its view. */
-static bool own_descriptor(struct open_zip *zip, pack_error *error)
-{
-	zip->copy = zip->source.fd = fcntl(zip->source.fd, F_DUPFD_CLOEXEC, 0);
-	return zip->copy >= 0 || error_errno(error, "cannot open it");
-}
-
-static bool open_stream(const pack_view *view, const pack_entry *entry, enum access_pattern pattern,
-                        pack_stream *stream, pack_error *error)
+static bool set_up(const pack_view *view, const pack_entry *entry, enum access_pattern pattern,
+                   pack_stream *stream, pack_error *error)
 {
 	const struct view_pack *part = part_of(view, entry->pack);
-	stream->zip = CLOSED_ZIP;
+	if (!entry_reader_open(&stream->reader, view, entry, pattern, error))
+		return false;
 	stream->size = entry->size;
 	stream->revision = part->revision;
 	stream->stale_log = stale_log_retain(view->stale_log);
@@ -79,15 +71,10 @@ static bool open_stream(const pack_view *view, const pack_entry *entry, enum acc
 	if (stream->subject.failed)
 		return error_memory(error);
 	if (part_is_archived(view, part))
-		return open_zip(view, part, &stream->zip, error) &&
-		       (!view->frozen || own_descriptor(&stream->zip, error)) &&
-		       open_in_zip(view, entry, &stream->zip, entry->size >= LARGE_FILE, pattern,
-		                   &stream->reader, error);
-	if (!open_in_folder(view, part, entry, &stream->reader, error))
-		return false;
+		return true;
 	if (stream->size <= SUMMED_LIMIT)
 		return read_through(stream, &stream->entry.crc, error);
-	return fstat(stream->reader.fd, &stream->status) == 0 ||
+	return fstat(stream->reader.file.fd, &stream->status) == 0 ||
 	       error_errno(error, "cannot examine it");
 }
 
@@ -97,8 +84,8 @@ static pack_stream *stream_open(const pack_view *view, const pack_entry *entry,
 	if (!is_readable(view, entry, error))
 		return NULL;
 	pack_error cause;
-	pack_stream *stream = calloc(1, sizeof *stream);
-	if (stream ? open_stream(view, entry, pattern, stream, &cause) : error_memory(&cause))
+	pack_stream *stream = checked_calloc(1, sizeof *stream, &cause);
+	if (stream && set_up(view, entry, pattern, stream, &cause))
 		return stream;
 	fail_read(view, entry, &cause, error);
 	pack_stream_close(stream);
@@ -126,12 +113,12 @@ static bool only_status_differs(const struct stat *before, const struct stat *no
 
 static bool has_same_bytes(pack_stream *stream, const struct stat *now)
 {
-	struct file_reader *reader = &stream->reader;
+	struct file_reader *reader = &stream->reader.file;
 	uint32_t crc;
 	if (reader->zip) {
 		/* The present one may have taken in bytes from the middle of a write. */
 		struct zip_stream *again =
-			zip_stream_open(&stream->zip.source, &stream->entry, NULL);
+			zip_stream_open(&stream->reader.zip.source, &stream->entry, NULL);
 		if (!again)
 			return false;
 		zip_stream_close(reader->zip);
@@ -147,16 +134,16 @@ static bool has_same_bytes(pack_stream *stream, const struct stat *now)
 /* Goes on with the file's new identity if its bytes are still those that were opened. */
 static bool accept_new_identity(pack_stream *stream)
 {
-	const struct identity before = stream->reader.identity;
+	const struct identity before = stream->reader.file.identity;
 	struct stat now;
-	if (fstat(stream->reader.fd, &now) != 0)
+	if (fstat(stream->reader.file.fd, &now) != 0)
 		return false;
-	stream->reader.identity = identity_of(&now);
+	stream->reader.file.identity = identity_of(&now);
 	if (has_same_bytes(stream, &now)) {
 		stream->status = now;
 		return true;
 	}
-	stream->reader.identity = before;
+	stream->reader.file.identity = before;
 	stream->block_size = 0;
 	return false;
 }
@@ -166,9 +153,9 @@ static size_t read_some(pack_stream *stream, char *out, size_t size, uint64_t of
                         pack_error *error)
 {
 	if (offset < stream->block_start || offset - stream->block_start >= stream->block_size) {
+		struct file_reader *file = &stream->reader.file;
 		if (size >= (stream->has_jumped ? LONE_READ : STREAM_BLOCK))
-			return file_reader_read(&stream->reader, out, size, offset, error) ? size
-			                                                                   : 0;
+			return file_reader_read(file, out, size, offset, error) ? size : 0;
 		if (!read_block(stream, offset, error))
 			return 0;
 	}
@@ -222,8 +209,7 @@ void pack_stream_close(pack_stream *stream)
 {
 	if (!stream)
 		return;
-	file_reader_close(&stream->reader);
-	close_zip(&stream->zip);
+	entry_reader_close(&stream->reader);
 	buffer_free(&stream->subject);
 	stale_log_release(stream->stale_log);
 	free(stream);

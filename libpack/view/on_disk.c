@@ -8,7 +8,7 @@ static bool open_stored(const pack_view *view, const struct view_pack *part,
                         const pack_entry *entry, int *fd, uint64_t *offset, pack_error *error)
 {
 	const struct zip_entry wanted = zip_entry_of(entry);
-	struct open_zip zip = CLOSED_ZIP;
+	struct open_zip zip;
 	struct zip_source data;
 	bool ok = open_zip(view, part, &zip, error);
 	if (ok) {
@@ -24,7 +24,7 @@ static bool open_stored(const pack_view *view, const struct view_pack *part,
 	return ok;
 }
 
-static bool open_loose(const pack_view *view, const struct view_pack *part, const pack_entry *entry,
+static bool open_plain(const pack_view *view, const struct view_pack *part, const pack_entry *entry,
                        int *fd, pack_error *error)
 {
 	struct file_reader reader = { 0 };
@@ -55,7 +55,7 @@ int pack_entry_fd(const pack_view *view, const pack_entry *entry, uint64_t *offs
 		             "it is compressed, so no file on disk has its bytes\n"
 		             "  try: pack_read_at(), or storing it without compression");
 	else if (part_is_archived(view, part) ? open_stored(view, part, entry, &fd, offset, &cause)
-	                                      : open_loose(view, part, entry, &fd, &cause))
+	                                      : open_plain(view, part, entry, &fd, &cause))
 		return fd;
 	fail_read(view, entry, &cause, error);
 	return -1;
@@ -77,6 +77,6 @@ char *pack_entry_real_path(const pack_view *view, const pack_entry *entry, pack_
 	}
 	char *path = path_in_folder(view, part, entry);
 	if (!path)
-		(void)error_memory(error);
+		error_memory(error);
 	return path;
 }
