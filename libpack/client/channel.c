@@ -1,8 +1,8 @@
 #include "libpack/client/channel.h"
 
 #include "libpack/client/start.h"
-#include "libpack/common/io.h"
 #include "libpack/common/protocol.h"
+#include "libpack/os/file.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -203,6 +203,18 @@ enum receive_status channel_receive(struct channel *channel, bool wait, const ch
 	return status;
 }
 
+bool channel_drain(struct channel *channel, bool wait)
+{
+	const char *line;
+	size_t length;
+	enum receive_status status = RECEIVED_LINE;
+	while (channel->fd >= 0 && status == RECEIVED_LINE)
+		status = channel_receive(channel, wait, &line, &length);
+	if (status != RECEIVED_NOTHING)
+		channel_close(channel);
+	return status == RECEIVED_NOTHING;
+}
+
 /* CALL_DONE once all of channel->out is sent. */
 static enum call_outcome send_request(struct channel *channel)
 {
@@ -313,4 +325,18 @@ enum call_outcome channel_call(struct channel *channel, const char *method, cons
 	if ((outcome = take_reply(channel, line, length, reply, error)) == CALL_FAILED)
 		channel_close(channel);
 	return outcome;
+}
+
+enum call_outcome channel_call_json(struct channel *channel, const char *method,
+                                    struct buffer *params, cJSON **result, pack_error *error)
+{
+	struct rpc_reply reply;
+	enum call_outcome outcome = CALL_FAILED;
+	if (params->failed)
+		error_memory(error);
+	else
+		outcome = channel_call(channel, method, params->data, &reply, error);
+	buffer_free(params);
+	*result = outcome == CALL_DONE ? json_parse(reply.json, reply.length, error) : NULL;
+	return outcome == CALL_DONE && !*result ? CALL_FAILED : outcome;
 }

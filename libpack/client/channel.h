@@ -68,11 +68,18 @@ bool channel_is_quiet(const struct channel *channel);
 enum call_outcome channel_call(struct channel *channel, const char *method, const char *params,
                                struct rpc_reply *reply, pack_error *error);
 
+/* The same with `params` in a buffer, which may be empty and is freed. *result is for
+ * cJSON_Delete(), and NULL unless the call is done. CALL_FAILED may leave the channel open. */
+enum call_outcome channel_call_json(struct channel *channel, const char *method,
+                                    struct buffer *params, cJSON **result, pack_error *error);
+
 enum receive_status { RECEIVED_LINE, RECEIVED_NOTHING, RECEIVED_END, RECEIVED_FAILURE };
 
 /* The next line, without its end. Unless told to `wait` until the deadline, it takes only what has
  * arrived. */
 enum receive_status channel_receive(struct channel *channel, bool wait, const char **line,
                                     size_t *length);
+/* Discards lines in the same way. False if the connection has ended, which closes the channel. */
+bool channel_drain(struct channel *channel, bool wait);
 
 #endif

@@ -64,7 +64,6 @@ bool client_connect(pack_client *client, bool may_start, pack_error *error)
 		client->packd = (struct packd_info){ 0 };
 		client->holds_restored = 0;
 	}
-	may_start = may_start && !(client->flags & PACK_NO_START);
 	const bool greeted =
 		client_open_channel(client, &client->calls, may_start, &client->packd, &cause);
 	if (greeted && events_watch_calls(client, &cause) && holds_restore(client, &cause)) {
@@ -84,7 +83,7 @@ bool client_connect(pack_client *client, bool may_start, pack_error *error)
 		return true;
 	}
 	channel_close(&client->calls);
-	return error_set(error, cause.code, "%s", cause.message);
+	return error_copy(error, &cause);
 }
 
 /* Waits until a packd that is stopping has closed the connection and exited. False if the deadline
@@ -92,14 +91,8 @@ bool client_connect(pack_client *client, bool may_start, pack_error *error)
 static bool wait_for_packd_exit(pack_client *client)
 {
 	struct channel *calls = &client->calls;
-	const char *line;
-	size_t length;
-	enum receive_status status = RECEIVED_LINE;
-	while (calls->fd >= 0 && status == RECEIVED_LINE)
-		status = channel_receive(calls, true, &line, &length);
-	if (status == RECEIVED_NOTHING)
+	if (channel_drain(calls, true))
 		return false;
-	channel_close(calls);
 	const int left = deadline_left_ms(calls->deadline);
 	if (client->packd.pid > 0 && client->packd.pid == client->child)
 		reap(atomic_exchange(&client->child, 0), calls->deadline);
@@ -119,7 +112,7 @@ enum call_outcome client_call(pack_client *client, const char *method, const cha
 		if (!client_connect(client, true, error))
 			return CALL_FAILED;
 		if (client->mismatch.code && !is_stop) {
-			error_format(error, client->mismatch.code, "%s", client->mismatch.message);
+			error_copy(error, &client->mismatch);
 			return CALL_FAILED;
 		}
 		if (!is_stop && !events_are_observed(client) &&
@@ -188,16 +181,8 @@ static bool find_workspace(pack_client *client, pack_options options, pack_error
 static bool set_up(pack_client *client, const pack_options *options, pack_error *error)
 {
 	const char *no_daemon = getenv("PACK_NO_DAEMON");
-	client->flags = options->flags;
 	if (no_daemon && *no_daemon && strcmp(no_daemon, "0") != 0)
 		client->flags |= PACK_NO_DAEMON;
-	client->timeout_ms = options->timeout_ms;
-	client->calls.deadline = deadline_after(client->timeout_ms);
-	client->calls.late = take_late_result;
-	client->progress = options->progress;
-	client->context = options->context;
-	client->calls.notify = forward_progress;
-	client->calls.context = client;
 	client->stale_log = stale_log_create();
 	if (!client->stale_log || (options->daemon && !(client->program = strdup(options->daemon))))
 		return error_memory(error);
@@ -205,19 +190,18 @@ static bool set_up(pack_client *client, const pack_options *options, pack_error 
 		return false;
 	client->inflated = inflated_cache_create(client->workspace.cache_folder);
 	return (client->inflated || error_memory(error)) && client_connect(client, true, error) &&
-	       holds_take_init(client, options->init, error);
+	       client_hold_init(client, options->init, error);
 }
 
 /* Closing the socket would also release the holds and stop a transient packd, but perhaps only
  * after pack_close() has returned. */
 static void say_bye(pack_client *client)
 {
-	struct rpc_reply reply;
 	if (!channel_is_ready(&client->calls) ||
-	    (!client->packd.transient && !cJSON_GetArraySize(client->holds)) ||
-	    channel_call(&client->calls, "bye", NULL, &reply, NULL) != CALL_DONE)
+	    (!client->packd.transient && !cJSON_GetArraySize(client->holds)))
 		return;
-	cJSON *result = json_parse(reply.json, reply.length, NULL);
+	cJSON *result;
+	channel_call_json(&client->calls, "bye", &(struct buffer){ 0 }, &result, NULL);
 	if (cJSON_IsTrue(json_member(result, "ending")))
 		wait_for_packd_exit(client);
 	cJSON_Delete(result);
@@ -227,7 +211,7 @@ static void close_client(pack_client *client)
 {
 	const bool is_ours = client_is_ours(client, NULL);
 	events_free(client);
-	change_counter_destroy(&client->changes);
+	channel_close(&client->changes.channel);
 	if (is_ours)
 		say_bye(client);
 	reap(client->child, 0);
@@ -242,6 +226,7 @@ static void close_client(pack_client *client)
 	cJSON_Delete(client->holds);
 	cJSON_Delete(client->lost_holds);
 	workspace_free(&client->workspace);
+	pthread_mutex_destroy(&client->changes.lock);
 	pthread_mutex_destroy(&client->lock);
 	free(client->program);
 	free(client);
@@ -255,17 +240,23 @@ pack_client *pack_connect(const pack_options *options, pack_error *error)
 		             "set pack_options.size to sizeof(pack_options)");
 		return NULL;
 	}
-	pack_client *client = calloc(1, sizeof *client);
-	const bool has_lock = client && pthread_mutex_init(&client->lock, NULL) == 0;
-	if (!has_lock || !change_counter_init(&client->changes)) {
-		if (has_lock)
-			pthread_mutex_destroy(&client->lock);
-		free(client);
-		error_memory(error);
+	pack_client *client = checked_calloc(1, sizeof *client, error);
+	if (!client)
 		return NULL;
-	}
-	client->process = getpid();
-	client->calls.fd = -1;
+	*client = (pack_client){
+		.process = getpid(),
+		.flags = own.flags,
+		.timeout_ms = own.timeout_ms,
+		.progress = own.progress,
+		.context = own.context,
+		.changes = { .lock = PTHREAD_MUTEX_INITIALIZER, .channel.fd = -1 },
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.calls = { .fd = -1,
+		           .deadline = deadline_after(own.timeout_ms),
+		           .notify = forward_progress,
+		           .late = take_late_result,
+		           .context = client },
+	};
 	if (set_up(client, &own, error))
 		return client;
 	close_client(client);

@@ -2,7 +2,7 @@
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H
 
-#include "libpack/client/changes.h"
+#include "libpack/client/channel.h"
 #include "libpack/common/workspace.h"
 
 #include <pthread.h>
@@ -14,6 +14,14 @@ struct packd_info {
 	pid_t pid;
 	bool transient;     /* it ends with its last client */
 	bool lacks_changes; /* it has refused that param of "view", as release 0.1 does */
+};
+
+/* For pack_change_count(). It has a connection of its own, so that asking runs no observer and
+ * waits for no other thread's call. */
+struct change_counter {
+	atomic_size_t count;
+	pthread_mutex_t lock; /* guards what follows */
+	struct channel channel;
 };
 
 struct pack_client {
@@ -55,6 +63,9 @@ bool client_lock(pack_client *client, int64_t deadline, pack_error *error);
 bool client_open_channel(pack_client *client, struct channel *channel, bool may_start,
                          struct packd_info *info, pack_error *error);
 
+/* Holds pack_options.init, within the deadline of the connecting. Takes the lock itself. */
+bool client_hold_init(pack_client *client, const char *const *specs, pack_error *error);
+
 /* These need the lock. */
 
 /* Connects if need be, and then restores the holds. */
@@ -62,8 +73,5 @@ bool client_connect(pack_client *client, bool may_start, pack_error *error);
 /* Calls a method, on a new connection if packd has restarted. */
 enum call_outcome client_call(pack_client *client, const char *method, const char *params,
                               struct rpc_reply *reply, pack_error *error);
-/* Calls a method with `params`, and frees them. Takes the lock itself. */
-bool client_call_with(pack_client *client, const char *method, struct buffer *params,
-                      int64_t deadline, pack_error *error);
 
 #endif

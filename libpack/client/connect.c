@@ -18,18 +18,11 @@ static enum call_outcome say_hello(const pack_client *client, struct channel *ch
 	if (client->progress)
 		json_bool(&params, "progress", true);
 	json_end_object(&params);
-	struct rpc_reply reply;
-	enum call_outcome outcome = CALL_FAILED;
-	if (params.failed)
-		error_memory(error);
-	else
-		outcome = channel_call(channel, "hello", params.data, &reply, error);
-	buffer_free(&params);
+	cJSON *result;
+	const enum call_outcome outcome =
+		channel_call_json(channel, "hello", &params, &result, error);
 	if (outcome != CALL_DONE)
 		return outcome;
-	cJSON *result = json_parse(reply.json, reply.length, error);
-	if (!result)
-		return CALL_FAILED;
 	const uint64_t protocol = json_get_count(result, "protocol", 0);
 	info->pid = (pid_t)json_get_count(result, "pid", 0);
 	info->transient = cJSON_IsTrue(json_member(result, "transient"));
@@ -43,30 +36,36 @@ static enum call_outcome say_hello(const pack_client *client, struct channel *ch
 	return CALL_REFUSED;
 }
 
-/* Opens the channel, unless packd has too many connections waiting. With `must_start`, packd is
- * started although one runs. */
-static bool connect_or_start(const pack_client *client, struct channel *channel, bool may_start,
-                             bool must_start, pack_error *error)
+static bool start(const pack_client *client, struct channel *channel, pack_error *error)
 {
-	struct packd_launch launch = { 0 };
-	const struct workspace *workspace = &client->workspace;
-	launch.fd = must_start ? -1 : workspace_connect(workspace);
-	if (launch.fd < 0 && errno == ENOENT && (client->flags & PACK_NO_START))
-		launch.fd = workspace_connect_former(workspace);
-	if (launch.fd < 0 && !must_start && errno == EAGAIN)
-		return true;
-	if (launch.fd < 0) {
-		if (!must_start && errno != ENOENT && errno != ECONNREFUSED)
-			return error_errno(error, "cannot connect to %s", workspace->socket);
-		if (!may_start)
-			return error_set(error, PACK_ERROR_NOT_FOUND, "no packd runs for %s",
-			                 workspace->identity);
-		if (!launch_packd(client->program, workspace, client->flags, &launch, error))
-			return false;
-	}
-	channel_open(channel, launch.fd);
-	channel->starting = launch.child;
+	pid_t child;
+	const int fd =
+		launch_packd(client->program, &client->workspace, client->flags, &child, error);
+	if (fd < 0)
+		return false;
+	channel_open(channel, fd);
+	channel->starting = child;
 	return true;
+}
+
+/* If packd has too many connections waiting, the channel stays closed, and that is no failure. */
+static bool connect_or_start(const pack_client *client, struct channel *channel, bool may_start,
+                             pack_error *error)
+{
+	const struct workspace *workspace = &client->workspace;
+	int fd = workspace_connect(workspace);
+	if (fd < 0 && errno == ENOENT && (client->flags & PACK_NO_START))
+		fd = workspace_connect_former(workspace);
+	if (fd >= 0)
+		channel_open(channel, fd);
+	if (fd >= 0 || errno == EAGAIN)
+		return true;
+	if (errno != ENOENT && errno != ECONNREFUSED)
+		return error_errno(error, "cannot connect to %s", workspace->socket);
+	if (!may_start)
+		return error_set(error, PACK_ERROR_NOT_FOUND, "no packd runs for %s",
+		                 workspace->identity);
+	return start(client, channel, error);
 }
 
 bool client_open_channel(pack_client *client, struct channel *channel, bool may_start,
@@ -78,9 +77,11 @@ bool client_open_channel(pack_client *client, struct channel *channel, bool may_
 	bool must_start = false;
 	if (channel->stage != CHANNEL_NEW)
 		return true;
+	may_start = may_start && !(client->flags & PACK_NO_START);
 	for (int crashes = 0; crashes < CRASHES_TOLERATED && clock_ms() < deadline;) {
 		if (channel->fd < 0 &&
-		    !connect_or_start(client, channel, may_start, must_start, error))
+		    !(must_start ? start(client, channel, error)
+		                 : connect_or_start(client, channel, may_start, error)))
 			return false;
 		const pid_t child = channel->starting;
 		channel->starting = 0;
@@ -102,15 +103,15 @@ bool client_open_channel(pack_client *client, struct channel *channel, bool may_
 		const bool is_foreign =
 			outcome == CALL_REFUSED && !child &&
 			(last.code == PACK_ERROR_VERSION || last.code == PACK_ERROR_USAGE);
-		/* This workspace may be the successor of the one that is served. A new packd knows.
-		 */
+		/* The packd that runs serves another workspace. Only a new one can tell whether
+		 * ours is the successor of that, so one is started, once. */
 		must_start =
 			is_foreign && last.code == PACK_ERROR_USAGE && may_start && !mismatches++;
 		if (!is_foreign || must_start)
 			channel_close(channel);
 		reap(child, channel->deadline);
 		if (!went_away && !must_start && last.code != RPC_ALREADY_RUNNING)
-			return error_set(error, last.code, "%s", last.message);
+			return error_copy(error, &last);
 		if (!deadline_left_ms(channel->deadline))
 			return fail_timeout(error);
 		crashes += went_away && child;

@@ -4,7 +4,9 @@
 
 #include "libpack/os/clock.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -169,12 +171,8 @@ static bool subscribe(struct observer_state *events, pack_observer *observer, co
 	if (replay)
 		json_bool(&params, replay, true);
 	json_end_object(&params);
-	struct rpc_reply reply;
-	const bool done = params.failed ? error_memory(error)
-	                                : channel_call(&events->channel, "watch", params.data,
-	                                               &reply, error) == CALL_DONE;
-	buffer_free(&params);
-	cJSON *result = done ? json_parse(reply.json, reply.length, error) : NULL;
+	cJSON *result;
+	channel_call_json(&events->channel, "watch", &params, &result, error);
 	observer->watch = json_get_count(result, "watch", 0);
 	cJSON_Delete(result);
 	/* The call may have read events, which then no longer make the socket readable. */
@@ -197,10 +195,8 @@ static bool connect_observers(pack_client *client, bool may_start, pack_error *e
 			observer->watch = 0;
 	}
 	pack_error cause = { 0 };
-	bool ok =
-		client_open_channel(client, channel, may_start && !(client->flags & PACK_NO_START),
-	                            &info, &cause) &&
-		(channel->wakeup || channel_watch(channel, events->wakeup, true, &cause));
+	bool ok = client_open_channel(client, channel, may_start, &info, &cause) &&
+	          (channel->wakeup || channel_watch(channel, events->wakeup, true, &cause));
 	for (pack_observer *observer = events->observers; ok && observer; observer = observer->next)
 		ok = !observer->callback || observer->watch ||
 		     subscribe(events, observer, "resync", &cause);
@@ -208,7 +204,7 @@ static bool connect_observers(pack_client *client, bool may_start, pack_error *e
 		channel->stage = CHANNEL_READY;
 	else if (cause.code != PACK_ERROR_TIMEOUT)
 		channel_close(channel);
-	return ok || error_set(error, cause.code, "%s", cause.message);
+	return ok || error_copy(error, &cause);
 }
 
 static bool add_observer(pack_observer *observer, unsigned flags, pack_error *error)
@@ -264,15 +260,14 @@ void pack_unobserve(pack_observer *observer)
 	if (!lock_events(observer->client, NO_DEADLINE, NULL))
 		return;
 	events->channel.deadline = deadline_after(observer->client->timeout_ms);
-	struct buffer params = { 0 };
+	char params[24];
 	struct rpc_reply reply;
-	buffer_printf(&params, "[%llu]", (unsigned long long)observer->watch);
+	snprintf(params, sizeof params, "[%" PRIu64 "]", observer->watch);
 	/* If this fails, packd goes on sending events that are ignored. */
-	if (!channel_is_ready(&events->channel))
+	if (channel_is_ready(&events->channel))
+		channel_call(&events->channel, "unwatch", params, &reply, NULL);
+	else
 		channel_close(&events->channel);
-	else if (!params.failed)
-		channel_call(&events->channel, "unwatch", params.data, &reply, NULL);
-	buffer_free(&params);
 	os_wakeup_after(events->wakeup, 0);
 	observer->callback = NULL;
 	events->observer_count--;
@@ -312,8 +307,8 @@ static bool deliver(const struct observer_state *events, const char *line, size_
 	return notification != NULL;
 }
 
-static enum receive_status next_line(struct observer_state *events, const char **line,
-                                     size_t *length)
+static enum receive_status next_notification(struct observer_state *events, const char **line,
+                                             size_t *length)
 {
 	if (events->waiting.failed)
 		return RECEIVED_FAILURE;
@@ -335,7 +330,7 @@ static bool deliver_waiting(struct observer_state *events, pack_error *error)
 	for (int left = EVENTS_AT_ONCE; left > 0; left--) {
 		const char *line;
 		size_t length;
-		const enum receive_status status = next_line(events, &line, &length);
+		const enum receive_status status = next_notification(events, &line, &length);
 		if (status == RECEIVED_NOTHING)
 			return true;
 		if (status == RECEIVED_LINE && deliver(events, line, length, error))
@@ -360,15 +355,8 @@ static bool may_start_again(struct observer_state *events, bool stop_announced)
 static bool restore_calls(pack_client *client, pack_error *error)
 {
 	struct channel *calls = &client->calls;
-	const char *line;
-	size_t length;
-	enum receive_status status = RECEIVED_LINE;
-	while (channel_is_ready(calls) && status == RECEIVED_LINE)
-		status = channel_receive(calls, false, &line, &length);
-	if (status == RECEIVED_NOTHING)
+	if (channel_is_ready(calls) && channel_drain(calls, false))
 		return true;
-	if (channel_is_ready(calls))
-		channel_close(calls);
 	return client_connect(client, may_start_again(client->events, calls->stop_announced),
 	                      error);
 }
@@ -376,7 +364,7 @@ static bool restore_calls(pack_client *client, pack_error *error)
 static bool restore_connections(pack_client *client, int64_t deadline, pack_error *error)
 {
 	struct observer_state *events = client->events;
-	/* Another thread is in a call, which may take long. */
+	/* Another thread's call may take long. dispatch() retries soon after a NOT_FOUND. */
 	if (pthread_mutex_trylock(&client->lock) != 0)
 		return error_set(error, PACK_ERROR_NOT_FOUND, "busy");
 	client->calls.deadline = deadline;
@@ -410,7 +398,7 @@ static bool dispatch(pack_client *client, pack_error *error)
 	os_wakeup_after(events->wakeup, is_temporary || cause.code == PACK_ERROR_TIMEOUT
 	                                        ? RETRY_MS
 	                                        : FAILED_RETRY_MS);
-	return is_temporary ? delivered : error_set(error, cause.code, "%s", cause.message);
+	return is_temporary ? delivered : error_copy(error, &cause);
 }
 
 bool pack_dispatch(pack_client *client, pack_error *error)

@@ -4,20 +4,6 @@
 
 #include <string.h>
 
-bool holds_take_init(pack_client *client, const char *const *specs, pack_error *error)
-{
-	size_t count = 0;
-	while (specs && specs[count])
-		count++;
-	if (!count)
-		return true;
-	struct buffer params = { 0 };
-	json_object(&params, NULL);
-	json_texts(&params, "specs", specs, count);
-	json_end_object(&params);
-	return client_call_with(client, "hold", &params, client->calls.deadline, error);
-}
-
 bool holds_follow(pack_client *client, const char *method, const struct rpc_reply *reply,
                   pack_error *error)
 {
@@ -62,11 +48,12 @@ bool holds_restore(pack_client *client, pack_error *error)
 		const enum call_outcome outcome =
 			channel_call(&client->calls, "hold", params, &reply, &refusal);
 		cJSON_free(params);
-		client->holds_restored += outcome == CALL_DONE;
-		if (outcome == CALL_DONE)
+		if (outcome == CALL_DONE) {
+			client->holds_restored++;
 			continue;
+		}
 		if (outcome != CALL_REFUSED || refusal.code == PACK_ERROR_MEMORY)
-			return error_set(error, refusal.code, "%s", refusal.message);
+			return error_copy(error, &refusal);
 		if (!record_lost_hold(client, hold, refusal.message, error))
 			return false;
 		cJSON_Delete(cJSON_DetachItemViaPointer(client->holds, hold));

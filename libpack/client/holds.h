@@ -1,11 +1,9 @@
-/* A client's holds, which it restores when packd restarts. */
+/* A client's holds, which it restores when packd restarts. All of this needs the client's lock. */
 #ifndef CLIENT_HOLDS_H
 #define CLIENT_HOLDS_H
 
 #include "libpack/client/client.h"
 
-/* `specs` ends with NULL, and may be NULL. Takes the client's lock itself; the others need it. */
-bool holds_take_init(pack_client *client, const char *const *specs, pack_error *error);
 /* For the result of any method. That of "hold" or "release" lists all that is now held. */
 bool holds_follow(pack_client *client, const char *method, const struct rpc_reply *reply,
                   pack_error *error);

@@ -125,27 +125,29 @@ static int spawn(const char **arguments, int fd, pid_t *pid)
 	return cause;
 }
 
-bool launch_packd(const char *program, const struct workspace *workspace, unsigned flags,
-                  struct packd_launch *launch, pack_error *error)
+int launch_packd(const char *program, const struct workspace *workspace, unsigned flags,
+                 pid_t *child, pack_error *error)
 {
 	char found[PATH_MAX];
 	int ends[2];
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-		return error_errno(error, "cannot start packd");
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+		error_format_errno(error, "cannot start packd");
+		return -1;
+	}
 	if (!program)
 		program = find_packd(found);
 	const char **arguments = make_arguments(program, workspace, flags);
-	const int cause = arguments ? spawn(arguments, ends[1], &launch->child) : ENOMEM;
+	const int cause = arguments ? spawn(arguments, ends[1], child) : ENOMEM;
 	free(arguments);
 	close_quietly(ends[1]);
-	launch->fd = ends[0];
 	if (!cause)
-		return true;
+		return ends[0];
 	close_quietly(ends[0]);
-	return error_set(error, PACK_ERROR_IO,
-	                 "cannot start %s: %s\n  try: installing packd, or putting it beside this "
-	                 "program or on PATH",
-	                 program, strerror(cause));
+	error_format(error, PACK_ERROR_IO,
+	             "cannot start %s: %s\n  try: installing packd, or putting it beside this "
+	             "program or on PATH",
+	             program, strerror(cause));
+	return -1;
 }
 
 void reap(pid_t child, int64_t deadline)

@@ -6,14 +6,10 @@
 
 #include <sys/types.h>
 
-struct packd_launch {
-	int fd;      /* the new packd's first connection */
-	pid_t child; /* packd if it is transient, else its short-lived parent */
-};
-
-/* `program` is NULL to search for it. `flags` are of enum pack_connect_flag. */
-bool launch_packd(const char *program, const struct workspace *workspace, unsigned flags,
-                  struct packd_launch *launch, pack_error *error);
+/* Returns the new packd's first connection, or -1. `program` is NULL to search for it. `flags` are
+ * of enum pack_connect_flag. *child is packd if it is transient, else its short-lived parent. */
+int launch_packd(const char *program, const struct workspace *workspace, unsigned flags,
+                 pid_t *child, pack_error *error);
 /* Collects a child, if it has ended by the deadline, which may be 0. A `child` of 0 is none. */
 void reap(pid_t child, int64_t deadline);
 

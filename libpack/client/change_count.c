@@ -1,18 +1,5 @@
-#include "libpack/client/changes.h"
-
+/* Counting the changes that packd announces. */
 #include "libpack/client/client.h"
-
-bool change_counter_init(struct change_counter *counter)
-{
-	*counter = (struct change_counter){ .channel.fd = -1 };
-	return pthread_mutex_init(&counter->lock, NULL) == 0;
-}
-
-void change_counter_destroy(struct change_counter *counter)
-{
-	channel_close(&counter->channel);
-	pthread_mutex_destroy(&counter->lock);
-}
 
 /* Whether an event has come. packd sends them before the reply to the change that caused them. */
 static bool drain(struct channel *channel)
