@@ -1,8 +1,11 @@
 """Seeded catalogs and requests give the orders and refusals that release 0.1.0 gives.
 
 PACK_SEEDS=0:5000 runs more of them, and with pytest -s it prints every difference, also those in wording.
-A quarter of those catalogs have cycles. Orders then differ where 0.1.0 passed over a whole pack for a cycle, and so
-missed a choice that has none; resolve_property_test.c holds those against brute force.
+A quarter of those catalogs then have cycles. Such a run fails, as these differences are known:
+- 0.1.0 passed over a whole pack for a cycle, also one that --before made, and so missed a choice that has none
+  (552, 1170). resolve_property_test.c holds those against brute force.
+- A held pack that has to change takes the best versions of what it needs, where 0.1.0 kept loaded ones (304, 717).
+- In a catalog that is edited between requests, a need or recommendation may be chosen anew (750, 894, 1406).
 """
 import collections
 import os
@@ -53,8 +56,8 @@ def answer(connection, method, params):
     """The order with its versions, whether it was refused, and what was said."""
     reply = connection.ask(method, **params)
     said = reply["error"]["message"] if "error" in reply else "\n".join(reply["result"].get("notices", []))
-    loaded = connection.call("list", loaded=True)["packs"]
-    return [f"{pack['id']}_{pack['version']}" for pack in loaded], "error" in reply, said
+    versions = {pack["id"]: pack["version"] for pack in connection.call("list", loaded=True)["packs"]}
+    return [f"{name}_{versions[name]}" for name in connection.call("order")["order"]], "error" in reply, said
 
 
 def compare(ws, connections, seed, edits):
