@@ -1,13 +1,14 @@
 /* The difference between two orders. */
 #include "daemon/order/state/index.h"
 
-struct rise {
+struct subsequence {
 	bool *has; /* by index */
 	size_t length;
 };
 
-/* The longest rising run of `places`, skipping MAP_NONE. */
-static struct rise longest_rise(struct arena *arena, const uint32_t *places, size_t count)
+/* The longest has run of `places`, skipping MAP_NONE. */
+static struct subsequence longest_increasing(struct arena *arena, const uint32_t *places,
+                                             size_t count)
 {
 	uint32_t *ends = NEW_ARRAY(arena, uint32_t, count);
 	uint32_t *previous = NEW_ARRAY(arena, uint32_t, count);
@@ -27,10 +28,10 @@ static struct rise longest_rise(struct arena *arena, const uint32_t *places, siz
 		ends[low] = i;
 		length += low == length;
 	}
-	bool *rising = NEW_ARRAY(arena, bool, count);
+	bool *has = NEW_ARRAY(arena, bool, count);
 	for (uint32_t i = length ? ends[length - 1] : MAP_NONE; i != MAP_NONE; i = previous[i])
-		rising[i] = true;
-	return (struct rise){ rising, length };
+		has[i] = true;
+	return (struct subsequence){ has, length };
 }
 
 /* As many as can be count as unmoved; in a tie, not those that a command has moved. */
@@ -38,7 +39,7 @@ static const bool *find_unmoved(struct arena *arena, const struct state *before,
                                 const struct state *after, const uint32_t *places)
 {
 	const size_t count = after->members.count;
-	const struct rise any = longest_rise(arena, places, count);
+	const struct subsequence any = longest_increasing(arena, places, count);
 	uint32_t *others = NULL;
 	for (size_t i = 0; i < count; i++) {
 		if (places[i] == MAP_NONE ||
@@ -47,7 +48,8 @@ static const bool *find_unmoved(struct arena *arena, const struct state *before,
 		others = others ? others : arena_copy(arena, places, count, sizeof *places);
 		others[i] = MAP_NONE;
 	}
-	const struct rise preferred = others ? longest_rise(arena, others, count) : any;
+	const struct subsequence preferred =
+		others ? longest_increasing(arena, others, count) : any;
 	return preferred.length == any.length ? preferred.has : any.has;
 }
 
