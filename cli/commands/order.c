@@ -1,5 +1,5 @@
+#include "cli/clashes/mod_list.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/mod_list.h"
 #include "cli/core/params.h"
 #include "cli/run/real_paths.h"
 

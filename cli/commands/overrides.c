@@ -1,4 +1,5 @@
-#include "cli/commands/clash_summary.h"
+#include "cli/clashes/compare.h"
+#include "cli/clashes/summary.h"
 #include "cli/commands/commands.h"
 
 #include <stdlib.h>

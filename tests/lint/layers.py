@@ -27,7 +27,8 @@ LAYERS = {
         "daemon/index/info",
         "daemon/support",
     ],
-    "cli": ["cli cli/mount cli/fetch", "cli/commands", "cli/run", "cli/merged", "cli/core", "cli/print", "cli/support"],
+    "cli": ["cli cli/mount cli/fetch", "cli/commands", "cli/run cli/clashes", "cli/merged", "cli/core", "cli/print",
+            "cli/support"],
     "examples": ["libpack/examples libpack/examples/plugins libpack/examples/sdl"],
     "libpack": [
         "libpack/physfs libpack/client libpack/view libpack/plugin libpack/extension",

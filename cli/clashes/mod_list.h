@@ -1,6 +1,6 @@
 /* What order shows on a terminal. */
-#ifndef COMMANDS_MOD_LIST_H
-#define COMMANDS_MOD_LIST_H
+#ifndef CLASHES_MOD_LIST_H
+#define CLASHES_MOD_LIST_H
 
 #include "cli/core/session.h"
 

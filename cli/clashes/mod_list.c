@@ -1,6 +1,6 @@
-#include "cli/commands/mod_list.h"
+#include "cli/clashes/mod_list.h"
 
-#include "cli/commands/clashes.h"
+#include "cli/clashes/clashes.h"
 #include "cli/support/json.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
-#include "cli/commands/clash_summary.h"
+#include "cli/clashes/summary.h"
 
+#include "cli/clashes/compare.h"
 #include "cli/print/progress.h"
 #include "cli/print/shorten.h"
 #include "libpack/os/clock.h"

@@ -1,6 +1,6 @@
-/* Shared by order and overrides: the files and names that several loaded packs have. */
-#ifndef COMMANDS_CLASHES_H
-#define COMMANDS_CLASHES_H
+/* The files and names that several loaded packs have, and the rules for which of those matter. */
+#ifndef CLASHES_CLASHES_H
+#define CLASHES_CLASHES_H
 
 #include "cli/core/session.h"
 
@@ -36,15 +36,5 @@ const char *clash_name(const char *name);
 bool clash_is_ignored(const struct clashes *clashes, const char *name);
 /* Whether the game reads the file from this pack, whatever hides it in the merged tree. */
 bool clash_is_harmless(const struct loaded_pack *pack, const char *name);
-
-struct clash_file {
-	const pack_entry *entry; /* NULL for an alias or an asset */
-	bool is_executable;
-};
-
-/* The copy that the pack `id` has. */
-struct clash_file clash_file(const struct clashes *clashes, const char *name, const char *id);
-/* Whether they have the same bytes. False too if either has no entry, or cannot be read. */
-bool files_are_identical(const pack_view *view, struct clash_file a, struct clash_file b);
 
 #endif
