@@ -81,16 +81,25 @@ void change_publish(struct change *change, const struct snapshot *after)
 		         "the change was made, but the links are behind: out of memory");
 }
 
-const struct snapshot *change_prepare(struct change *change, const struct state *saved)
+/* Without the notices about the holds, which were given when they were taken. */
+static const struct snapshot *with_holds(const struct change *change, const struct state *saved)
 {
 	const struct snapshot *before = change->before;
 	struct report *report = change->report;
 	const text_list notices = report->notices;
 	const struct snapshot *after = holds_overlay(before, saved, &before->holdings, report);
+	if (after)
+		report->notices = notices;
+	return after;
+}
+
+const struct snapshot *change_prepare(struct change *change, const struct state *saved)
+{
+	const struct snapshot *after = with_holds(change, saved);
 	if (!after)
 		return NULL;
-	report->notices = notices;
-	change->steps = state_steps(report->arena, &before->saved, &after->saved, NULL);
+	change->steps =
+		state_steps(change->report->arena, &change->before->saved, &after->saved, NULL);
 	return change->dry_run || prepare_links(change, after) ? after : NULL;
 }
 
@@ -137,11 +146,8 @@ static bool commit(struct change *change, const struct state *next,
 	const struct snapshot *before = change->before;
 	struct report *report = change->report;
 	const text_list notices = report->notices;
-	const struct snapshot *after = holds_overlay(before, next, &before->holdings, report);
-	if (!after)
-		return false;
-	report->notices = notices; /* those about the holds were given when they were taken */
-	if (!steps_by_contents(&before->saved, &after->saved, &change->steps, report))
+	const struct snapshot *after = with_holds(change, next);
+	if (!after || !steps_by_contents(&before->saved, &after->saved, &change->steps, report))
 		return false;
 	notice_handovers(change, after);
 	if (undone)

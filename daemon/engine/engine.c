@@ -34,8 +34,7 @@ static bool depends_on_deferred(const struct snapshot *snapshot, bool has_holds_
 	if (!snapshot->catalog->deferred.count)
 		return false;
 	LIST_EACH (member, &snapshot->order.members)
-		if (!member->pack || strcmp(member->pack->site.path, member->source) != 0 ||
-		    is_deferred(snapshot->catalog, &member->pack->site))
+		if (!is_at_source(member) || is_deferred(snapshot->catalog, &member->pack->site))
 			return true;
 	return has_holds_to_solve || snapshot->holdings.problems.count;
 }

@@ -31,8 +31,8 @@ struct engine {
 	bool is_changing;
 	bool relinked_last; /* no change has run since the links were last updated */
 	bool holds_are_stale, links_are_stale, cache_is_due;
-	bool has_repaired_links; /* after the last packd, or another program; refreshes wait for it
-	                          */
+	/* What an earlier packd or another program left in the link folder has been put right. */
+	bool has_repaired_links;
 	atomic_bool is_stopping; /* cancels the tasks */
 
 	char links_path[PATH_MAX];                           /* "" if no link folder is kept */

@@ -25,31 +25,29 @@ static void add_unmatched(struct event_builder *builder, const char *kind, const
                           const pack_array *others)
 {
 	struct map by_path = { 0 };
-	for (uint32_t i = 0; i < others->count; i++) {
-		const char *path = others->at[i]->site.path;
-		*map_slot(builder->arena, &by_path, path, hash_text(path)) = i;
-	}
+	for (uint32_t i = 0; i < others->count; i++)
+		*map_at(builder->arena, &by_path, others->at[i]->site.path) = i;
 	LIST_EACH (pack, packs) {
-		const uint32_t other =
-			map_get(&by_path, (*pack)->site.path, hash_text((*pack)->site.path));
+		const uint32_t other = map_find(&by_path, (*pack)->site.path);
 		if (other >= others->count || !is_same_copy(*pack, others->at[other]))
 			add_event(builder, kind, &(*pack)->id, *pack);
 	}
 }
 
-static void compare_catalogs(struct event_builder *builder, struct pack_run old,
-                             struct pack_run new)
+static void compare_catalogs(struct event_builder *builder, struct pack_run before,
+                             struct pack_run after)
 {
 	pack_array only_old = { 0 }, only_new = { 0 };
-	for (size_t i = 0, k = 0; i < old.count || k < new.count;) {
-		if (i < old.count && k < new.count &&old.at[i] == new.at[k]) {
+	for (size_t i = 0, k = 0; i < before.count || k < after.count;) {
+		if (i < before.count && k < after.count && before.at[i] == after.at[k]) {
 			i++;
 			k++;
 			continue;
 		}
-		const bool is_old = k == new.count ||
-		                    (i < old.count && compare_packs(&old.at[i], &new.at[k]) < 0);
-		const struct pack *pack = is_old ? old.at[i++] : new.at[k++];
+		const bool is_old =
+			k == after.count ||
+			(i < before.count && compare_packs(&before.at[i], &after.at[k]) < 0);
+		const struct pack *pack = is_old ? before.at[i++] : after.at[k++];
 		pack_array *only = is_old ? &only_old : &only_new;
 		if (!pack->invalid)
 			LIST_ADD(builder->arena, only, pack);
@@ -74,9 +72,9 @@ static void compare_orders(struct event_builder *builder, const struct snapshot 
 	static const char *const kinds[] = {
 		[STEP_ADDED] = "loaded", [STEP_DROPPED] = "unloaded", [STEP_MOVED] = "moved"
 	};
-	const struct state old = without_missing(builder->arena, &before->order);
-	const struct state new = without_missing(builder->arena, &after->order);
-	const step_list steps = state_steps(builder->arena, &old, &new, NULL);
+	const struct state was = without_missing(builder->arena, &before->order);
+	const struct state now = without_missing(builder->arena, &after->order);
+	const step_list steps = state_steps(builder->arena, &was, &now, NULL);
 	LIST_EACH (step, &steps) {
 		const struct pack *pack = step->member->pack;
 		const struct member *other =

@@ -8,7 +8,7 @@ struct trial {
 	unsigned polls;
 };
 
-static bool has_time(void *context, const char *task, uint64_t done, uint64_t total)
+static bool is_within_budget(void *context, const char *task, uint64_t done, uint64_t total)
 {
 	(void)task;
 	(void)done;
@@ -18,9 +18,9 @@ static bool has_time(void *context, const char *task, uint64_t done, uint64_t to
 
 static void trial_start(struct trial *trial, struct arena *arena)
 {
-	*trial = (struct trial){
-		.report = { .arena = arena_child(arena), .progress = has_time, .context = trial }
-	};
+	*trial = (struct trial){ .report = { .arena = arena_child(arena),
+		                             .progress = is_within_budget,
+		                             .context = trial } };
 }
 
 /* `saved` is the outcome, or NULL. Gives the refusal, or NULL. */

@@ -10,7 +10,7 @@ struct load {
 	goal_list goals;
 	bool mends_only_broken; /* a named pack whose own rules hold is left as it is */
 	struct plan plan;
-	uint32_t landmark; /* the place of --before or --after, or MAP_NONE */
+	uint32_t anchor; /* the place of --before or --after, or MAP_NONE */
 };
 
 static void add_goal(struct load *load, struct spec spec, struct arena *arena)
@@ -236,27 +236,27 @@ static void add_want(struct arena *arena, struct member *member, const struct go
 	LIST_ADD(arena, &member->wants, want_merge(arena, &want, &goal->want));
 }
 
-static void place_by_landmark(struct load *load)
+static void place_by_anchor(struct load *load)
 {
 	struct draft *draft = &load->plan.draft;
-	const uint32_t landmark = load->landmark;
+	const uint32_t anchor = load->anchor;
 	const bool is_before = load->request->before;
-	const uint32_t slot = is_before ? landmark : landmark + 1;
+	const uint32_t slot = is_before ? anchor : anchor + 1;
 	for (size_t i = 0; i < draft->state.members.count; i++)
 		if (!draft->placings[i].stays)
 			draft->placings[i].slot = slot;
 	LIST_EACH (root, &draft->roots) {
 		struct placing *placing = &draft->placings[*root];
-		if (*root == landmark)
+		if (*root == anchor)
 			continue;
-		if (placing->stays && (placing->slot < landmark) != is_before) {
+		if (placing->stays && (placing->slot < anchor) != is_before) {
 			placing->stays = false;
 			draft->state.members.at[*root].moves++;
 			placing->slot = slot;
 		}
 		LIST_ADD(load->plan.solver.arena, &draft->edges,
-		         (struct edge){ .earlier = is_before ? *root : landmark,
-		                        .later = is_before ? landmark : *root,
+		         (struct edge){ .earlier = is_before ? *root : anchor,
+		                        .later = is_before ? anchor : *root,
 		                        .kind = EDGE_ASKED });
 	}
 }
@@ -284,8 +284,8 @@ static void annotate(struct plan *plan)
 		         &formula->goals.at[i]);
 	if (load->request->only_enables)
 		plan_want_unreached(plan);
-	if (load->landmark != MAP_NONE)
-		place_by_landmark(load);
+	if (load->anchor != MAP_NONE)
+		place_by_anchor(load);
 }
 
 static bool pose_and_solve(struct load *load, bool may_unload, struct state *result,
@@ -374,15 +374,15 @@ static bool refuse(struct load *load, struct report *report)
 static bool solve(struct load *load, struct state *result, struct report *report)
 {
 	const struct load_request *request = load->request;
-	const char *landmark = request->before ? request->before : request->after;
+	const char *anchor = request->before ? request->before : request->after;
 	struct plan *plan = &load->plan;
-	if (landmark && !find_saved(load->now, landmark, &load->landmark, report))
+	if (anchor && !find_saved(load->now, anchor, &load->anchor, report))
 		return false;
 	bool solved = pose_and_solve(load, false, result, report);
 	if (!solved && plan->refutation && request->replace)
 		solved = pose_and_solve(load, true, result, report);
 	/* An edit or a stand-in may have given another pack a rule of order that cannot be kept. */
-	if (!solved && plan->refutation && plan->cycles.count && !landmark &&
+	if (!solved && plan->refutation && plan->cycles.count && !anchor &&
 	    load->now->saved->members.count && !load->mends_only_broken) {
 		load->mends_only_broken = true;
 		return solve(load, result, report);
@@ -406,9 +406,7 @@ static void follow_up(const struct load *load, struct state *result, struct repo
 		may_differ |= !is_at_source(member) && !member->disabled;
 	if (!may_differ)
 		return;
-	struct report quiet = { .arena = report->arena,
-		                .progress = report->progress,
-		                .context = report->context };
+	struct report quiet = report_for_thread(report, report->arena);
 	const struct state saved = state_bind(report->arena, result, now->catalog);
 	struct state order, more;
 	if (!resolve_holds(now->catalog, &saved, &now->holds, now->order, &order, &quiet))
@@ -420,7 +418,7 @@ static void follow_up(const struct load *load, struct state *result, struct repo
 	for (size_t i = 0; i < saved.members.count; i++)
 		differs |= saved.members.at[i].pack != result->members.at[i].pack;
 	const struct situation then = { now->catalog, &saved, &order, now->holds };
-	struct load again = { &then, &then, load->request, load->goals, .landmark = MAP_NONE };
+	struct load again = { &then, &then, load->request, load->goals, .anchor = MAP_NONE };
 	if (differs && solve(&again, &more, &quiet) &&
 	    resolve_holds(now->catalog, &more, &now->holds, now->order, &order, &quiet))
 		*result = more;
@@ -429,7 +427,7 @@ static void follow_up(const struct load *load, struct state *result, struct repo
 bool resolve_load(const struct situation *now, const struct load_request *request,
                   struct state *result, struct report *report)
 {
-	struct load load = { now, now, request, .landmark = MAP_NONE };
+	struct load load = { now, now, request, .anchor = MAP_NONE };
 	if (!check_usage(request, report) || !read_goals(&load, report))
 		return false;
 	const struct state enabled =

@@ -15,9 +15,9 @@ struct unload {
 
 	struct draft draft;
 	user_list *users;
-	bool *gone;          /* named, or left without something that it requires */
-	struct trail *fates; /* for the latter: what it lost */
-	index_list falling;
+	bool *gone;           /* named, or left without something that it requires */
+	struct trail *losses; /* for the latter: what it lost */
+	index_list leaving;   /* those that are gone, in the order of their going */
 };
 
 /* What is not loaded is no error, unless it is held. */
@@ -93,8 +93,8 @@ static void cut_users(struct unload *unload, uint32_t lost, bool may_reorder)
 		} else if (is_hard &&
 		           is_binding(&unload->draft.state.members.at[user->member], user->need)) {
 			unload->gone[user->member] = true;
-			unload->fates[user->member] = (struct trail){ lost, user->need };
-			LIST_ADD(unload->arena, &unload->falling, user->member);
+			unload->losses[user->member] = (struct trail){ lost, user->need };
+			LIST_ADD(unload->arena, &unload->leaving, user->member);
 		}
 	}
 }
@@ -116,13 +116,13 @@ static void cascade(struct unload *unload, bool may_reorder)
 	unload->draft = draft_of(unload->arena, &linked, 0);
 	unload->users = state_users(unload->arena, &linked);
 	unload->gone = arena_copy(unload->arena, unload->named, count, sizeof(bool));
-	unload->fates = NEW_ARRAY(unload->arena, struct trail, count);
-	unload->falling = (index_list){ 0 };
+	unload->losses = NEW_ARRAY(unload->arena, struct trail, count);
+	unload->leaving = (index_list){ 0 };
 	for (uint32_t i = 0; i < count; i++)
 		if (unload->named[i])
-			LIST_ADD(unload->arena, &unload->falling, i);
-	for (size_t i = 0; i < unload->falling.count; i++)
-		cut_users(unload, unload->falling.at[i], may_reorder);
+			LIST_ADD(unload->arena, &unload->leaving, i);
+	for (size_t i = 0; i < unload->leaving.count; i++)
+		cut_users(unload, unload->leaving.at[i], may_reorder);
 }
 
 static bool refuse_required(const struct unload *unload, const index_list *blockers)
@@ -133,7 +133,7 @@ static bool refuse_required(const struct unload *unload, const index_list *block
 	const uint32_t blocker = blockers->at[0];
 	index_list fall = { 0 };
 	uint32_t named = blocker;
-	for (; !unload->named[named]; named = unload->fates[named].from)
+	for (; !unload->named[named]; named = unload->losses[named].from)
 		LIST_ADD(arena, &fall, named);
 	text_list ids = { 0 };
 	LIST_EACH (index, blockers)
@@ -147,7 +147,7 @@ static bool refuse_required(const struct unload *unload, const index_list *block
 	for (size_t i = 0; i < fall.count; i = next_shown(out, "\n  ", i, fall.count))
 		buffer_printf(out, "\n  %s",
 		              need_text(arena, &state->members.at[fall.at[i]],
-		                        unload->fates[fall.at[i]].need));
+		                        unload->losses[fall.at[i]].need));
 	buffer_printf(out, "\n  try: packctl %s --cascade %s, which also %ss %s", verb,
 	              shell_word(arena, id), verb, texts_join(arena, &ids, ", ", MOST_NAMED));
 	return report_fail(unload->report, PACK_ERROR_REFUSED, "%s", buffer_text(out));
@@ -159,7 +159,7 @@ static bool check_required(const struct unload *unload, const bool *leaving)
 {
 	const bool *reached = state_reach(unload->arena, &unload->draft.state, leaving);
 	index_list blockers = { 0 };
-	LIST_EACH (index, &unload->falling)
+	LIST_EACH (index, &unload->leaving)
 		if (reached[*index] && !unload->named[*index])
 			LIST_ADD(unload->arena, &blockers, *index);
 	return !blockers.count || refuse_required(unload, &blockers);
@@ -187,8 +187,8 @@ static void decline_lost(const struct unload *unload, struct member *member)
 static void keep_remaining(struct unload *unload)
 {
 	const struct state *state = &unload->draft.state;
-	for (size_t i = 0; unload->request->keep_deps && i < unload->falling.count; i++) {
-		LIST_EACH (need, &state->members.at[unload->falling.at[i]].needs) {
+	for (size_t i = 0; unload->request->keep_deps && i < unload->leaving.count; i++) {
+		LIST_EACH (need, &state->members.at[unload->leaving.at[i]].needs) {
 			struct member *needed = &state->members.at[need->member];
 			if (!needed->wants.count)
 				needed->wants = wants_of_id(unload->arena, &needed->id);
@@ -209,7 +209,7 @@ static void tell_still_held(const struct unload *unload)
 {
 	struct tally tally = { unload->report, "packs stay loaded while they are held", 0 };
 	const struct state *order = unload->now->order;
-	LIST_EACH (index, &unload->falling) {
+	LIST_EACH (index, &unload->leaving) {
 		const struct name *id = &unload->now->saved->members.at[*index].id;
 		const uint32_t place = index_find(&unload->order, id);
 		if (place != MAP_NONE && order->members.at[place].holds.count)
@@ -319,12 +319,12 @@ bool resolve_disable(const struct situation *now, const struct toggle_request *r
 		unload.named[*place] = !now->saved->members.at[*place].disabled;
 	*result = *now->saved;
 	cascade(&unload, false);
-	if (!unload.falling.count)
+	if (!unload.leaving.count)
 		return true;
 	if (!request->cascade && !check_required(&unload, NULL))
 		return false;
 	*result = unload.draft.state;
-	LIST_EACH (place, &unload.falling) {
+	LIST_EACH (place, &unload.leaving) {
 		result->members.at[*place].disabled = true;
 		result->members.at[*place].pack = NULL;
 	}

@@ -15,7 +15,7 @@ struct report {
 	void *context;
 };
 
-/* One for another thread, that shows its progress in the same place. */
+/* One for a trial or another thread, that shows its progress in the same place. */
 static inline struct report report_for_thread(const struct report *outer, struct arena *arena)
 {
 	return (struct report){ arena, .progress = outer->progress, .context = outer->context };

@@ -339,12 +339,12 @@ static void check_repeat(const struct world *world, const char *command)
 	const bool done = world_run(&again, command);
 	buffer_printf(story, "again: %s\n", done ? order_text(&again.order) : test_report.message);
 	/* It is refused, which changes nothing either, if it names a pack that it has unloaded. */
-	const char *landmark = strstr(command, " --before ") ? strstr(command, " --before ")
-	                                                     : strstr(command, " --after ");
+	const char *anchor = strstr(command, " --before ") ? strstr(command, " --before ")
+	                                                   : strstr(command, " --after ");
 	const int named =
 		command[strncmp(command, "unload", 6) == 0 ? 7 : strlen(command) - 1] - 'a';
 	EXPECT(done ||
-	       ((landmark || *command == 'u') && !selection_of(&world->saved, NULL).of[named]));
+	       ((anchor || *command == 'u') && !selection_of(&world->saved, NULL).of[named]));
 	expect_same(&again, world);
 }
 

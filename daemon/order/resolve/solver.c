@@ -1,7 +1,7 @@
 #include "daemon/order/resolve/solver.h"
 
 /* The steps that backjumping may waste: so many, and more for each candidate that is IN. */
-enum { PATIENCE = 50000, PATIENCE_A_PACK = 1000 };
+enum { BACKJUMP_STEPS = 50000, BACKJUMP_STEPS_PER_PACK = 1000 };
 
 static void set(struct solver *solver, struct candidate *candidate, enum truth truth,
                 struct fact reason)
@@ -282,8 +282,9 @@ bool solver_backjump(struct solver *solver, const fact_list **refutation)
 	while (solver->stuck) {
 		if (!formula_spend(formula, 0))
 			return false;
-		if (solver->decisions.count && formula->steps - solver->first_step >
-		                                       PATIENCE + PATIENCE_A_PACK * solver->taken)
+		if (solver->decisions.count &&
+		    formula->steps - solver->first_step >
+		            BACKJUMP_STEPS + BACKJUMP_STEPS_PER_PACK * solver->taken)
 			return start_sat(solver, refutation);
 		const fact_list *proof = prove_contradiction(solver);
 		/* A decision that the proof does not cite had no part in the dead end. */

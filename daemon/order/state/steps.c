@@ -6,7 +6,7 @@ struct subsequence {
 	size_t length;
 };
 
-/* The longest has run of `places`, skipping MAP_NONE. */
+/* The longest increasing subsequence of `places`, skipping MAP_NONE. */
 static struct subsequence longest_increasing(struct arena *arena, const uint32_t *places,
                                              size_t count)
 {
