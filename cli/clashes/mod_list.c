@@ -63,8 +63,7 @@ void print_mod_list(pack_client *client, const cJSON *members, bool counts_files
 			put_count(row, "wins", loaded->wins);
 			put_count(row, "loses", loaded->loses);
 		}
-		table_add(table, row);
-		cJSON_Delete(row);
+		table_take(table, row);
 	}
 	table_close(table, NULL);
 	if (!is_whole)

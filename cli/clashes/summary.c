@@ -160,7 +160,7 @@ static void print_pairs(struct summary *summary)
 	}
 }
 
-static void tell_of_left_out(const struct summary *summary)
+static void report_left_out(const struct summary *summary)
 {
 	const char *left_out = counts_text(summary->left_out, reason_nouns, REASONS);
 	if (!summary->lines)
@@ -193,6 +193,6 @@ void print_clash_summary(const struct clashes *clashes, const char *only)
 	print_pairs(&summary);
 	if (!ok)
 		fail_with(&error);
-	tell_of_left_out(&summary);
+	report_left_out(&summary);
 	suggest_ignoring(&summary);
 }

@@ -17,7 +17,7 @@ static const struct flag flag_timeout = {
 	.help = "run: a program that lasts this long is ended, and counts as good",
 };
 
-/* ---- Telling ---- */
+/* ---- Printing ---- */
 
 static bool has_outcome(const cJSON *result, const char *outcome)
 {
@@ -136,7 +136,8 @@ static cJSON *call_bisect(pack_client *client, const char *action, uint64_t numb
 	return result;
 }
 
-/* For whatever ends packctl in the middle of a run. */
+/* Runs at the exit. `context` is the `owner`: the client if this command began the bisect and so
+ * has to reset it, else NULL. */
 static void restore_order(void *context)
 {
 	pack_client *const *client = context;

@@ -25,19 +25,12 @@ int file_search_close(const struct file_search *search, bool ok, const pack_erro
 	return STATUS_DONE;
 }
 
-bool file_search_add_row(const struct file_search *search, cJSON *row)
-{
-	const bool more = table_add(search->table, row);
-	cJSON_Delete(row);
-	return more;
-}
-
 bool file_search_add_file(void *context, const pack_entry *entry)
 {
 	const struct file_search *search = context;
 	cJSON *row = check_alloc(cJSON_CreateObject());
 	put_entry(row, search->view, entry);
-	return file_search_add_row(search, row);
+	return table_take(search->table, row);
 }
 
 void print_info_file(const char *id, const cJSON *file, cJSON *described)

@@ -12,9 +12,6 @@ struct file_search {
 };
 
 struct file_search file_search_open(const struct invocation *call);
-/* Prints `row` and deletes it, as a search may match millions of files. False if the output is
- * closed. */
-bool file_search_add_row(const struct file_search *search, cJSON *row);
 /* A callback for pack_find(), whose context is the search. */
 bool file_search_add_file(void *context, const pack_entry *entry);
 /* Returns the exit status. Unless `ok`, it ends the program with `error`. */

@@ -12,7 +12,7 @@ static const struct flag flag_compress = {
 static int run_freeze(const struct invocation *call)
 {
 	const char *output = flag_value(call, &flag_output);
-	if (!output || !*output || output[strlen(output) - 1] == '/')
+	if (!output || output[strlen(output) - 1] == '/')
 		fail_for_usage(call->command,
 		               "freeze needs the name of a file, as in -o game.frozen");
 	if (strcmp(output, "-") == 0)

@@ -34,7 +34,7 @@ static const char *relative_if_inside(const char *here, const char *path)
 	return require_utf8(path);
 }
 
-/* Those that a command would use now, so that their saved order stays. */
+/* The roots that a command would use now, so that their saved order stays. */
 static void put_roots(cJSON *params, const struct invocation *call, const char *here)
 {
 	cJSON *roots = member_array(params, "roots");
@@ -97,7 +97,7 @@ static int run_init(const struct invocation *call)
 	put_text(result, "path", path);
 	if (!flag_value(call, &flag_dry_run)) {
 		write_new(path, member_text(result, "text"));
-		/* One that cannot be made is told of by the next command. */
+		/* If the root cannot be made, the next command reports that. */
 		const char *first =
 			cJSON_GetStringValue(cJSON_GetArrayItem(member(result, "roots"), 0));
 		if (first && *first != '/')

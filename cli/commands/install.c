@@ -21,7 +21,7 @@ static const struct flag flag_sha256 = {
 	.help = "refuse the URL's file unless it has this hash",
 };
 
-/* So that a mistyped file is missed as a file, and not looked for in the repositories. */
+/* By its suffix too, so that a mistyped file is not looked for in the repositories. */
 static bool is_file(const char *word)
 {
 	static const char *const suffixes[] = { ".pack", ".zip", ".pk3", ".7z", ".tar",
@@ -38,11 +38,13 @@ static cJSON *sort_operands(const struct invocation *call)
 {
 	cJSON *params = params_of(call);
 	for (size_t i = 0; i < call->operand_count; i++) {
-		const char *word = call->operands[i], *kind = is_url(word)    ? "urls"
-		                                              : is_file(word) ? "files"
-		                                                              : "specs";
-		put_text(member_array(params, kind), NULL,
-		         *kind == 's' ? require_utf8(word) : place_of(word));
+		const char *word = call->operands[i];
+		if (is_url(word))
+			put_text(member_array(params, "urls"), NULL, require_utf8(word));
+		else if (is_file(word))
+			put_text(member_array(params, "files"), NULL, place_of(word));
+		else
+			put_text(member_array(params, "specs"), NULL, require_utf8(word));
 	}
 	if (member(params, "sha256") && cJSON_GetArraySize(member(params, "urls")) != 1)
 		fail_for_usage(call->command, "--sha256 goes with exactly one URL");
@@ -68,9 +70,8 @@ static void download_urls(pack_client *client, const struct invocation *call, cJ
 
 static cJSON *install_files(pack_client *client, const cJSON *params, bool is_trial)
 {
-	cJSON *install = params_only(
-		params, (const char *[]){ "files", "id", is_trial ? NULL : "dry_run", NULL });
-	if (is_trial)
+	cJSON *install = params_only(params, (const char *[]){ "files", "id", NULL });
+	if (is_trial || member(params, "dry_run"))
 		put_true(install, "dry_run");
 	return session_call(client, "install", install);
 }

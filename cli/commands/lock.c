@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/core/params.h"
+#include "libpack/os/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,9 +14,7 @@ static bool write_and_close(int fd, const char *text, bool durable)
 {
 	if (write_whole(fd, text, strlen(text)) && (!durable || fsync(fd) == 0))
 		return close(fd) == 0;
-	const int cause = errno;
-	close(fd);
-	errno = cause;
+	close_quietly(fd);
 	return false;
 }
 
@@ -90,7 +89,7 @@ const struct command lock_command = {
 	.group = GROUP_PIN,
 	.summary = "write the exact versions and contents to packs.lock",
 	.examples = { "lock", "lock -f order.txt -o release.lock" },
-	.mistaken_for = "pin export",
+	.mistaken_for = "pin",
 	.flags = { { &flag_file, "lock what a list gives, instead of the saved order" },
 	           { &flag_output, "write FILE instead; - is standard output" },
 	           { &flag_dry_run, NULL } },

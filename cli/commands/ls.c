@@ -12,7 +12,7 @@ static bool add_folder_entry(void *context, const char *name, const pack_entry *
 	put_text(row, "type", entry ? "file" : "folder");
 	if (entry)
 		put_entry(row, search->view, entry);
-	return file_search_add_row(search, row);
+	return table_take(search->table, row);
 }
 
 static int run_ls(const struct invocation *call)

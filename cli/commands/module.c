@@ -16,7 +16,7 @@ static bool add_module(void *context, const char *name, const pack_entry *entry)
 	const struct file_search *search = context;
 	cJSON *row = check_alloc(cJSON_CreateObject());
 	describe_module(row, search->view, name, entry);
-	return file_search_add_row(search, row);
+	return table_take(search->table, row);
 }
 
 static int print_module(const pack_view *view, const char *name)

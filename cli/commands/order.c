@@ -81,11 +81,12 @@ static int run_order(const struct invocation *call)
 	const cJSON *each;
 	cJSON_ArrayForEach (each, packs) {
 		const char *line = format_pack(format, each, nul || is_json);
-		if (is_json)
+		if (is_json) {
 			put_text(lines, NULL, line);
-		else
-			text_add_bytes(out, keep_printf(nul ? "%s" : "%s\n", line),
-			               strlen(line) + 1);
+		} else {
+			text_add(out, line);
+			text_add_bytes(out, nul ? "\0" : "\n", 1);
+		}
 	}
 	return is_json ? print_result(call, result) : STATUS_DONE;
 }

@@ -33,9 +33,7 @@ static bool add_row(const struct override_listing *listing, const char *name, co
 	}
 	if (note)
 		put_text(row, "note", note);
-	const bool more = table_add(listing->table, row);
-	cJSON_Delete(row);
-	return more;
+	return table_take(listing->table, row);
 }
 
 static bool is_wanted(const struct override_listing *listing, const char *id)
@@ -117,31 +115,33 @@ static bool can_move_last(pack_client *client, const char *id)
 	return session_call_optional(client, "move", params);
 }
 
+static bool is_wholly_hidden(const pack_view *view, const struct loaded_pack *pack)
+{
+	return pack->loses && !pack->is_visible && !pack->shared.count &&
+	       !brings_code(view, pack->id);
+}
+
 /* NULL if no pack is wholly hidden. */
 static const cJSON *hidden_pack_notices(const struct override_listing *listing)
 {
 	const struct clashes *clashes = &listing->clashes;
-	cJSON *notices = keep_json(cJSON_CreateArray());
+	const size_t most = output_form() == FORM_TERMINAL ? MOST_NOTICES : SIZE_MAX;
+	cJSON *result = keep_object();
 	size_t count = 0;
-	for (const struct loaded_pack *pack = clashes->packs;
-	     pack < clashes->packs + clashes->pack_count; pack++) {
-		if (!pack->loses || pack->is_visible || brings_code(clashes->view, pack->id) ||
-		    pack->shared.count ||
-		    (++count > MOST_NOTICES && output_form() == FORM_TERMINAL))
+	for (size_t i = 0; i < clashes->pack_count; i++) {
+		const char *id = clashes->packs[i].id;
+		if (!is_wholly_hidden(clashes->view, &clashes->packs[i]) || ++count > most)
 			continue;
-		put_text(notices, NULL,
-		         keep_printf("%s is wholly hidden: later packs override all of its files%s",
-		                     pack->id,
-		                     can_move_last(listing->client, pack->id)
-		                             ? keep_printf("\n  try: packctl move %s --last",
-		                                           keep_shell_word(pack->id))
-		                             : ""));
+		put_notice(result, "%s is wholly hidden: later packs override all of its files%s",
+		           id,
+		           can_move_last(listing->client, id)
+		                   ? keep_printf("\n  try: packctl move %s --last",
+		                                 keep_shell_word(id))
+		                   : "");
 	}
-	if (count > MOST_NOTICES && output_form() == FORM_TERMINAL)
-		put_text(notices, NULL,
-		         keep_printf("%zu packs in all are wholly hidden; --json names each",
-		                     count));
-	return notices->child ? notices : NULL;
+	if (count > most)
+		put_notice(result, "%zu packs in all are wholly hidden; --json names each", count);
+	return member(result, "notices");
 }
 
 static bool find_visible(struct clashes *clashes, pack_error *error)

@@ -13,7 +13,6 @@ const struct command path_command = {
 	.details = "It has one symbolic link for each name, and archived packs are unpacked for "
 		   "it. packd keeps it current from the first use until --off.",
 	.examples = { "path", "path feature.lensflares/shaders.dei", "path --off" },
-	.mistaken_for = "mount",
 	.short_ids = SHORT_IDS_ON_TERMINAL,
 	.operands = { { .label = "NAME[/PATH]",
 	                .type = VALUE_LINK,

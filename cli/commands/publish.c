@@ -17,8 +17,8 @@ static int run_publish(const struct invocation *call)
 		if (realpath(given, key) && realpath(call->operands[i], folder) &&
 		    path_is_within(key, folder))
 			fail(PACK_ERROR_REFUSED,
-			     "cannot publish %s: the key %s is in it, and would be published too\n "
-			     " try: moving the key out of it",
+			     "cannot publish %s: the key %s is in it, and would be published too\n"
+			     "  try: moving the key out of it",
 			     call->operands[i], given);
 	return run_as_publisher(call);
 }

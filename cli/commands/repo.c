@@ -72,7 +72,7 @@ static cJSON *list(const struct invocation *call, cJSON *params)
 	return session_call(session_open(call), "repo_list", params);
 }
 
-static cJSON *take_out(const struct invocation *call, cJSON *params)
+static cJSON *remove_repository(const struct invocation *call, cJSON *params)
 {
 	put_text(params, "name", require_utf8(call->operands[1]));
 	return session_call(session_open(call), "repo_remove", params);
@@ -111,7 +111,7 @@ static const struct action {
 	  add,
 	  NULL },
 	{ "list", "nothing more", 0, 0, { NULL }, list, NULL },
-	{ "remove", "NAME", 1, 1, { &flag_dry_run }, take_out, NULL },
+	{ "remove", "NAME", 1, 1, { &flag_dry_run }, remove_repository, NULL },
 };
 
 /* The parser has checked that it is one of them. */

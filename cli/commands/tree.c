@@ -30,8 +30,7 @@ static void print_tree(const struct invocation *call, const cJSON *result)
 		cJSON *row = check_alloc(cJSON_Duplicate(pack, true));
 		member_delete(row, "id");
 		put_text(row, "id", outer ? own_part(id, outer) : id);
-		table_add(table, row);
-		cJSON_Delete(row);
+		table_take(table, row);
 	}
 	table_close(table, NULL);
 }

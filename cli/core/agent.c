@@ -1,6 +1,8 @@
 #include "cli/core/agent.h"
 
 #include "cli/core/params.h"
+#include "cli/core/signals.h"
+#include "cli/print/progress.h"
 #include "cli/support/helper.h"
 #include "cli/support/json.h"
 #include "libpack/common/io.h"
@@ -27,8 +29,6 @@ static struct agent {
 	int lifeline; /* the agent ends when packctl's end of this pipe closes */
 } agent;
 
-static const int stopping_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-
 /* `input` and `output` may be -1. Returns the process, or -1 with errno set. */
 static pid_t spawn(const char *const *words, int input, int output)
 {
@@ -49,6 +49,7 @@ static pid_t spawn(const char *const *words, int input, int output)
 	return failure ? -1 : pid;
 }
 
+/* Waits for a child. */
 static bool succeeds(pid_t pid)
 {
 	int status = -1;
@@ -71,12 +72,6 @@ static void reply(int connection, const char *text)
 	send(connection, text, strlen(text), MSG_NOSIGNAL);
 }
 
-static void erase_progress(void)
-{
-	if (terminal_is_capable(STDERR_FILENO))
-		write_whole(STDERR_FILENO, "\r\033[K", strlen("\r\033[K"));
-}
-
 static void start_fetcher(int connection)
 {
 	const char *path = helper_path("packctl-fetch");
@@ -96,7 +91,7 @@ static void sign(int connection, const char *name_space, const char *text)
 		                      agent.key_file, "-n", name_space, path,   NULL };
 	const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	struct buffer signature = { 0 };
-	erase_progress();
+	progress_erase();
 	const pid_t pid = agent.key_file && fd >= 0 && write_all(fd, text, strlen(text))
 	                          ? spawn(words, -1, STDERR_FILENO)
 	                          : 0;
@@ -118,7 +113,7 @@ static void ask(int connection, const char *question)
 	struct text *prompt = text_create();
 	add_message(prompt, keep_printf("%s [y/N]", question), 0, terminal_width(STDERR_FILENO));
 	prompt->data[prompt->length - 1] = ' ';
-	erase_progress();
+	progress_erase();
 	struct pollfd waited[] = { { STDIN_FILENO, POLLIN, 0 }, { agent.lifeline, POLLIN, 0 } };
 	if (!write_whole(STDERR_FILENO, prompt->data, prompt->length) ||
 	    poll(waited, COUNT_OF(waited), -1) <= 0 || waited[1].revents)
@@ -152,9 +147,8 @@ static void do_nothing(int number)
 /* It outlives a signal to the whole job, so as to remove its folder. What it starts does not. */
 _Noreturn static void serve(int listener)
 {
-	for (size_t i = 0; i < COUNT_OF(stopping_signals); i++)
-		sigaction(stopping_signals[i], &(struct sigaction){ .sa_handler = do_nothing },
-		          NULL);
+	for (const int *number = interrupting_signals; *number; number++)
+		sigaction(*number, &(struct sigaction){ .sa_handler = do_nothing }, NULL);
 	struct pollfd waited[] = { { listener, POLLIN, 0 }, { agent.lifeline, POLLIN, 0 } };
 	while ((poll(waited, COUNT_OF(waited), -1) > 0 || errno == EINTR) && !waited[1].revents) {
 		const int connection = accept(listener, NULL, NULL);

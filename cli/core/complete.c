@@ -95,17 +95,20 @@ static void offer_short_ids(struct completion *completion, const cJSON *packs)
 	}
 }
 
+/* The array `key` of a method's result, or NULL. `flag` is a param to set, or NULL. */
+static cJSON *list_of(pack_client *client, const char *method, const char *flag, const char *key)
+{
+	return member(session_call_optional(client, method, flag ? object_with_true(flag) : NULL),
+	              key);
+}
+
 /* The disabled packs, after the loaded ones if those are wanted too. */
 static const cJSON *list_members(pack_client *client, bool only_disabled)
 {
-	cJSON *packs =
-		only_disabled
-			? NULL
-			: member(session_call_optional(client, "list", object_with_true("loaded")),
-	                         "packs");
-	packs = packs ? packs : keep_json(cJSON_CreateArray());
-	const cJSON *members = member(
-		session_call_optional(client, "order", object_with_true("members")), "members");
+	cJSON *packs = only_disabled ? NULL : list_of(client, "list", "loaded", "packs");
+	if (!packs)
+		packs = keep_json(cJSON_CreateArray());
+	const cJSON *members = list_of(client, "order", "members", "members");
 	const cJSON *each;
 	cJSON_ArrayForEach (each, members) {
 		if (strcmp(member_text(each, "state"), "disabled") != 0)
@@ -120,10 +123,10 @@ static const cJSON *list_members(pack_client *client, bool only_disabled)
 /* One copy of each. */
 static const cJSON *list_packs(pack_client *client)
 {
-	cJSON *packs = member(session_call_optional(client, "list", NULL), "packs");
+	cJSON *packs = list_of(client, "list", NULL, "packs");
 	for (cJSON *pack = packs ? packs->child : NULL; pack; pack = pack->next)
-		while (strcmp(member_text(pack->next, "id"), member_text(pack, "id")) == 0 &&
-		       pack->next)
+		while (pack->next &&
+		       strcmp(member_text(pack->next, "id"), member_text(pack, "id")) == 0)
 			cJSON_Delete(cJSON_DetachItemViaPointer(packs, pack->next));
 	return packs;
 }
@@ -133,16 +136,13 @@ static const cJSON *packs_for(pack_client *client, enum value_type type)
 	if (type == VALUE_LOADED || type == VALUE_DISABLED)
 		return list_members(client, type == VALUE_DISABLED);
 	if (type == VALUE_TRASHED)
-		return member(session_call_optional(client, "restore", NULL), "packs");
+		return list_of(client, "restore", NULL, "packs");
 	return type == VALUE_LINK ? NULL : list_packs(client);
 }
 
 static void offer_names(struct completion *completion, pack_client *client, enum value_type type)
 {
-	const cJSON *links =
-		member(session_call_optional(client, "links",
-	                                     type == VALUE_LINK ? NULL : object_with_true("all")),
-	               "links");
+	const cJSON *links = list_of(client, "links", type == VALUE_LINK ? NULL : "all", "links");
 	const cJSON *link;
 	cJSON_ArrayForEach (link, links) {
 		const char *kind = member_text(link, "kind");
@@ -189,9 +189,7 @@ static void offer_live(struct completion *completion, enum value_type type)
 	if (!client)
 		return;
 	if (type == VALUE_PROFILE) {
-		offer_rows(completion,
-		           member(session_call_optional(client, "profile_list", NULL), "profiles"),
-		           "name");
+		offer_rows(completion, list_of(client, "profile_list", NULL, "profiles"), "name");
 		return;
 	}
 	if (type == VALUE_ENTRY || type == VALUE_MODULE) {

@@ -2,6 +2,7 @@
 
 #include "cli/support/json.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum {
@@ -176,7 +177,7 @@ static void print_general_help(const struct command *const *commands)
 static void print_command_help(const struct command *command)
 {
 	print_usage(usage_line(command));
-	print_paragraph(keep_printf("%c%s.%s%s", command->summary[0] - 'a' + 'A',
+	print_paragraph(keep_printf("%c%s.%s%s", toupper((unsigned char)command->summary[0]),
 	                            command->summary + 1, command->details ? " " : "",
 	                            command->details ? command->details : ""));
 	if (command->flags[0].flag)

@@ -53,7 +53,8 @@ pack_client *session_open_early(const struct invocation *call)
 	return early_client = session_try(call, 0, NULL);
 }
 
-/* A run that names its own packs does, where there is no profile that could have been meant. */
+/* `run SPEC` may name a new profile just to start from nothing. That is no typing mistake if there
+ * are no profiles at all. */
 static bool wants_empty_order(const struct invocation *call, pack_client *client)
 {
 	return call->program && call->operand_count &&

@@ -86,7 +86,7 @@ static const char *example_among(const cJSON *ids)
 	return end;
 }
 
-/* A change is refused; to a question, the answer is no. */
+/* The status is 3 (refused) for a command that changes something, else 1. */
 _Noreturn static void fail_for_ambiguity(const struct command *command, const char *word,
                                          const cJSON *ids)
 {
@@ -104,7 +104,7 @@ _Noreturn static void fail_for_ambiguity(const struct command *command, const ch
 	     list->data, example_among(ids));
 }
 
-static void tell_of(const struct command *command, const cJSON *words)
+static void report_expansions(const struct command *command, const cJSON *words)
 {
 	const cJSON *each;
 	cJSON_ArrayForEach (each, words)
@@ -134,7 +134,7 @@ static cJSON *params_for(pack_client *client, enum scope scope)
 	return params;
 }
 
-/* If packd cannot be reached, or is too old, the words stay, and the command tells the rest. */
+/* If packd cannot be reached, or is too old, the words stay for the command to deal with. */
 static void expand(const struct invocation *call, enum scope scope)
 {
 	const struct id_places places = places_of(call, scope);
@@ -146,7 +146,7 @@ static void expand(const struct invocation *call, enum scope scope)
 		put_text(member_array(params, "specs"), NULL,
 		         keep_printf("%.*s", (int)place->length, *place->argument + place->start));
 	const cJSON *result = session_call_optional(client, "expand", params);
-	tell_of(call->command, member(result, "words"));
+	report_expansions(call->command, member(result, "words"));
 	const struct id_place *place = places.at;
 	const cJSON *spec;
 	cJSON_ArrayForEach (spec, member(result, "specs")) {

@@ -13,6 +13,8 @@ struct arrival {
 	bool from_terminal;
 };
 
+const int interrupting_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 };
+
 static int ends[2] = { -1, -1 };
 
 static void note_signal(int number, siginfo_t *info, void *context)

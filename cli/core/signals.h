@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Those by which a person ends a command. Ends with 0. */
+extern const int interrupting_signals[];
+
 /* Catches the signals of a list that ends with 0, but for those that were being ignored, as under
  * nohup. Returns a descriptor that is readable when one has come. */
 int signals_catch(const int *numbers);

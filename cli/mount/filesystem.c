@@ -13,7 +13,7 @@
 
 enum { READER_COUNT = 64, NS_PER_SECOND = 1000000000, UPDATE_WAIT_NS = 500000000 };
 
-static const double for_good = 1e9; /* seconds */
+static const double forever = 1e9; /* seconds */
 
 /* The kernel tells of no open or close. A file that is read in parts keeps a reader here, so that
  * it is not inflated from its start for each part. */
@@ -32,7 +32,7 @@ struct filesystem {
 	bool is_stale;
 	pthread_cond_t went_stale;
 	/* For the serving thread alone. */
-	bool opens_alone; /* the kernel can open files without asking */
+	bool can_skip_open; /* the kernel can open files without asking */
 	struct kept_reader readers[READER_COUNT];
 	uint64_t read_count;
 	struct buffer reply;
@@ -92,7 +92,7 @@ static struct stat attributes_of(const struct filesystem *filesystem, const stru
 /* A folder's time changes with the tree. */
 static double attribute_timeout(const struct inode *inode)
 {
-	return inode->node->is_folder ? 0 : for_good;
+	return inode->node->is_folder ? 0 : forever;
 }
 
 static void drop_reader(struct kept_reader *kept)
@@ -119,7 +119,7 @@ static void forget_locked(struct filesystem *filesystem, fuse_ino_t id, uint64_t
 static void look_up(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
 	struct filesystem *filesystem = lock(request);
-	struct fuse_entry_param entry = { .entry_timeout = for_good };
+	struct fuse_entry_param entry = { .entry_timeout = forever };
 	const struct inode *inode = inodes_look_up(&filesystem->inodes, parent, name);
 	if (inode && inode->node) {
 		entry.ino = inode_id(inode);
@@ -159,7 +159,7 @@ static void open_file(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *
 	const struct filesystem *filesystem = fuse_req_userdata(request);
 	(void)id;
 	file->keep_cache = true;
-	if (filesystem->opens_alone)
+	if (filesystem->can_skip_open)
 		fuse_reply_err(request, ENOSYS); /* so it never asks again */
 	else
 		fuse_reply_open(request, file);
@@ -328,7 +328,7 @@ static void read_folder(fuse_req_t request, fuse_ino_t id, size_t size, off_t of
 static void negotiate(void *context, struct fuse_conn_info *connection)
 {
 	struct filesystem *filesystem = context;
-	filesystem->opens_alone = (connection->capable & FUSE_CAP_NO_OPEN_SUPPORT) != 0;
+	filesystem->can_skip_open = (connection->capable & FUSE_CAP_NO_OPEN_SUPPORT) != 0;
 	/* Parts out of order would each inflate from the start, and no inode's data ever changes.
 	 */
 	connection->want &= ~(unsigned)(FUSE_CAP_ASYNC_READ | FUSE_CAP_AUTO_INVAL_DATA);

@@ -6,6 +6,7 @@
 #include "libpack/os/watch.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 enum {

@@ -63,9 +63,9 @@ static void report_success(void)
 	close_quietly(nowhere);
 }
 
-/* Then unmounts the folder, and returns the exit status. */
-static int serve_until_told(const char *folder, bool is_tied, const sigset_t *endings,
-                            bool *stays_mounted)
+/* Serves until one of `endings` comes, then unmounts the folder. Returns the exit status. */
+static int serve_until_signal(const char *folder, bool is_tied, const sigset_t *endings,
+                              bool *stays_mounted)
 {
 	const bool serves = start_thread(serve, follower.filesystem);
 	const bool ok = serves && start_thread(follow_packd, &follower) &&
@@ -102,7 +102,7 @@ static int run(const char *folder, bool is_tied, const sigset_t *endings)
 	                       : follower_open(&follower, &error)) {
 		follower.filesystem = filesystem_mount(folder, merged_retain(follower.tree));
 		if (follower.filesystem)
-			status = serve_until_told(folder, is_tied, endings, &stays_mounted);
+			status = serve_until_signal(folder, is_tied, endings, &stays_mounted);
 	} else {
 		status = report(&error);
 	}

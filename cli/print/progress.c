@@ -42,10 +42,16 @@ void progress_show(void *context, const char *task, uint64_t done, uint64_t tota
 		shown = write_whole(STDERR_FILENO, line, (size_t)length);
 }
 
+void progress_erase(void)
+{
+	if (terminal_is_capable(STDERR_FILENO))
+		write_whole(STDERR_FILENO, erase_line, sizeof erase_line - 1);
+}
+
 void progress_clear(void)
 {
 	if (shown)
-		write_whole(STDERR_FILENO, erase_line, sizeof erase_line - 1);
+		progress_erase();
 	shown = false;
 }
 

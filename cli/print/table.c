@@ -141,6 +141,13 @@ bool table_add(struct table *table, const cJSON *row)
 	return output_flush_if_full();
 }
 
+bool table_take(struct table *table, cJSON *row)
+{
+	const bool more = table_add(table, row);
+	cJSON_Delete(row);
+	return more;
+}
+
 static size_t total_width(const struct table *table)
 {
 	size_t total = 0;

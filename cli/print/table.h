@@ -44,6 +44,8 @@ struct table *table_open(const struct table_layout *layout);
 void table_know_id(struct table *table, const char *id);
 /* False once standard output takes no more. */
 bool table_add(struct table *table, const cJSON *row);
+/* The same, and deletes `row`: for tables of too many rows to keep them all. */
+bool table_take(struct table *table, cJSON *row);
 /* `notices` may be NULL. */
 void table_close(struct table *table, const cJSON *notices);
 /* Ends the program after the rows so far; in the JSON form, instead of them. */

@@ -188,9 +188,9 @@ static void read_record(struct exporter *exporter)
 	if (!export_record_parse(&exporter->old, exporter->old_text.data, exporter->old_text.length,
 	                         &error))
 		fail(error.code,
-		     "cannot use %s: %s\n  try: another folder, since without it nothing tells "
-		     "which "
-		     "files were exported",
+		     "cannot use %s: %s\n"
+		     "  try: another folder, since without it nothing tells which files were "
+		     "exported",
 		     path, error.message);
 }
 

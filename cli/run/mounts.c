@@ -15,13 +15,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The second is what the dynamic loader exits with if libfuse3 is missing. */
+/* CANNOT_LOAD is what the dynamic loader exits with if libfuse3 is missing. */
 enum { EXIT_WAIT_MS = 3000, CANNOT_LOAD = 127 };
 
 /* ---- Dead mounts ---- */
 
-static cJSON *cleared;
+static cJSON *cleared; /* has a member for each folder */
 
+/* `context` is a folder whose end needs no notice, or NULL. */
 static void clear_if_dead(void *context, const char *record, const char *folder, pid_t helper)
 {
 	if (helper)

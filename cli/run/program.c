@@ -21,7 +21,6 @@ enum { RETRY_MS = 1000 };
 
 static const int caught[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, 0 };
 static const int caught_in_test[] = { SIGCHLD, 0 };
-const int interrupting_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0 };
 
 struct running {
 	bool is_test; /* then `child` is its supervisor */
@@ -48,9 +47,11 @@ static void put_variable(cJSON *environment, const char *name, const char *value
 static const cJSON *environment_of(pack_client *client)
 {
 	const cJSON *known = session_call_optional(client, "environment", NULL);
-	const cJSON *status = known ? NULL : session_call(client, "status", NULL);
-	if (known || !starts_with(member_text(status, "version"), "0.1."))
-		return known ? known : session_call(client, "environment", NULL);
+	if (known)
+		return known;
+	const cJSON *status = session_call(client, "status", NULL);
+	if (!starts_with(member_text(status, "version"), "0.1."))
+		return session_call(client, "environment", NULL); /* reports why it failed */
 	const char *config = member_text(status, "config"), *path = "";
 	const cJSON *roots = *config ? NULL : member(status, "roots"), *root;
 	cJSON_ArrayForEach (root, roots)
@@ -142,7 +143,7 @@ static void forward_signals(struct running *running)
 }
 
 /* Ends the program if its time is up. Returns how long to wait for it, as poll() takes that. */
-static int keep_time(struct running *running, int64_t began)
+static int enforce_limit(struct running *running, int64_t began)
 {
 	if (!running->limit_ms || running->end.timed_out)
 		return -1;
@@ -168,7 +169,7 @@ static void wait_for(struct running *running, pack_client *client, int events, i
 		}
 		struct pollfd waits[] = { { .fd = signals, .events = POLLIN },
 			                  { .fd = events, .events = POLLIN } };
-		const int left = keep_time(running, began);
+		const int left = enforce_limit(running, began);
 		const int ready = connected ? poll(waits, 2, left)
 		                            : poll(waits, 1, left < 0 ? RETRY_MS : left);
 		if (ended < 0 || (ready < 0 && errno != EINTR))

@@ -17,9 +17,6 @@ struct program_end {
 	int signal; /* one of `interrupting_signals` that packctl got, or 0 */
 };
 
-/* Ends with 0. */
-extern const int interrupting_signals[];
-
 /* The same as a test: its output goes to standard error, and none of its processes is left. It is
  * ended after `limit_ms` unless that is 0, and on one of those signals, which the caller catches.
  */

@@ -5,6 +5,7 @@
 #include "libpack/common/io.h"
 #include "libpack/common/run.h"
 #include "libpack/common/unicode.h"
+#include "libpack/os/clock.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,7 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
 
 #define PREFIX "packctl-run-"
@@ -257,7 +257,7 @@ void run_folder_seal(struct run_folder *folder)
 	/* Whatever the program writes has to get a later time than our files. */
 	const int64_t sealed = os_file_clock_ns();
 	for (int waited = 0; waited < CLOCK_WAIT_MS && os_file_clock_ns() <= sealed; waited++)
-		nanosleep(&(struct timespec){ .tv_nsec = 1000000 }, NULL);
+		sleep_ms(1);
 }
 
 void run_folder_lend(const struct run_folder *folder, pid_t program)

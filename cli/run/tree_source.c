@@ -19,7 +19,7 @@ const char *base_folder(const struct invocation *call)
 	char real[PATH_MAX];
 	if (!given)
 		return NULL;
-	if (!realpath(keep_printf("%s%s", given, *given ? "/" : ""), real))
+	if (!realpath(keep_printf("%s/", given), real))
 		fail(PACK_ERROR_USAGE,
 		     "cannot use %s as the base: %s\n  try: giving --base the folder of the game's "
 		     "data",
@@ -41,8 +41,6 @@ static const char *resolved(const char *path)
 
 const char *target_folder(const char *folder)
 {
-	if (!*folder)
-		fail(PACK_ERROR_USAGE, "the folder's name is empty\n  try: . for the current one");
 	return resolved(absolute_path(folder));
 }
 
