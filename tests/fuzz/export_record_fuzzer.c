@@ -1,14 +1,6 @@
 /* No record, however damaged, names a path outside its folder, and what is read is written back. */
 #include "cli/merged/export_record.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-static void require(bool condition)
-{
-	if (!condition)
-		abort();
-}
+#include "tests/fuzz/fuzz.h"
 
 static bool is_same(const struct exported *a, const struct exported *b)
 {
@@ -22,13 +14,13 @@ static void check_entry(const struct exported *entry, const struct export_record
 {
 	struct buffer path = { 0 };
 	buffer_printf(&path, "/%s/", entry->path);
-	require(!strstr(path.data, "//") && !strstr(path.data, "/../") &&
+	REQUIRE(!strstr(path.data, "//") && !strstr(path.data, "/../") &&
 	        !strstr(path.data, "/./"));
 	buffer_free(&path);
 	const struct exported *found = export_record_find(again, entry->path);
-	require(found != NULL);
+	REQUIRE(found != NULL);
 	while (!is_same(found, entry))
-		require(++found < again->at + again->count);
+		REQUIRE(++found < again->at + again->count);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -38,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	buffer_add(&text, data, size);
 	if (size && export_record_parse(&record, text.data, size, NULL)) {
 		export_record_format(&record, &written);
-		require(export_record_parse(&again, written.data, written.length, NULL) &&
+		REQUIRE(export_record_parse(&again, written.data, written.length, NULL) &&
 		        again.count == record.count);
 		for (size_t i = 0; i < record.count; i++)
 			check_entry(&record.at[i], &again);

@@ -1,9 +1,7 @@
 /* Streams of objects. Whatever is read must be written back as the same bytes, and leak nothing. */
 #include "libpack/extension.h"
 #include "libpack/extension/record.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "tests/fuzz/fuzz.h"
 
 enum { SMALLEST_RECORD = 16, SIZE_AT = 8 };
 
@@ -18,6 +16,7 @@ static void destruct(void *context, void *object, void *data)
 	free(((struct blob *)data)->bytes);
 }
 
+/* Refuses a blob that starts with "!". */
 static bool read_blob(void *context, void *data, const void *bytes, size_t size)
 {
 	(void)context;
@@ -53,9 +52,8 @@ static pack_type *create_type(void)
 	pack_type *type = pack_type_create(&blob, NULL);
 	for (size_t i = 0; i < COUNT_OF(ids); i++) {
 		blob.id = ids[i];
-		if (!type || (i && !pack_type_extend(type, &blob, NULL)) ||
-		    !pack_type_stream(type, blob.id, &stream, NULL))
-			abort();
+		REQUIRE(type && (i == 0 || pack_type_extend(type, &blob, NULL)));
+		REQUIRE(pack_type_stream(type, blob.id, &stream, NULL));
 	}
 	return type;
 }
@@ -66,21 +64,19 @@ static void read_records(pack_type *type, const uint8_t *bytes, size_t size)
 	for (void *object; (object = pack_object_read(type, bytes, size, &used, NULL));
 	     bytes += used, size -= used) {
 		void *record = pack_object_write(object, &written, NULL);
-		if (!record || used > size || written != used || memcmp(record, bytes, used) != 0)
-			abort();
+		REQUIRE(record && used <= size && written == used &&
+		        memcmp(record, bytes, used) == 0);
 		free(record);
 		pack_object_free(object);
 	}
-	if (pack_type_count(type))
-		abort();
+	REQUIRE(pack_type_count(type) == 0);
 }
 
 /* With the right size and checksum, mutations get as far as the sections. */
 static void read_mended(pack_type *type, const uint8_t *bytes, size_t size)
 {
 	uint8_t *record = malloc(size);
-	if (!record)
-		return;
+	REQUIRE(record);
 	memcpy(record, bytes, size);
 	for (int i = 0; i < 4; i++)
 		record[SIZE_AT + i] = (uint8_t)(size >> 8 * i);

@@ -1,11 +1,11 @@
 /* A game on any frozen file, used in place and converted. The header's size and CRC are put right
  * first, or hardly an input would get past them. */
 #include "libpack/view/view.h"
+#include "tests/fuzz/fuzz.h"
 #include "tests/unit/view_sample.h"
 
 #include <libdeflate.h>
 #include <sanitizer/asan_interface.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { CRC_AT = 14, SIZE_AT = FROZEN_HEADER_AT + 8 };
@@ -39,8 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	buffer_printf(&path, "%s/frozen-XXXXXX", folder ? folder : "/tmp");
 	buffer_add(&file, data, size);
 	unsigned char *bytes = (unsigned char *)file.data;
-	if (path.failed || file.failed)
-		abort();
+	REQUIRE(!path.failed && !file.failed);
 	if (size >= FROZEN_HEADER_AT + FROZEN_HEADER_SIZE) {
 		put_number(bytes + SIZE_AT, size, sizeof(uint64_t));
 		put_number(bytes + CRC_AT,
@@ -48,8 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		           sizeof(uint32_t));
 	}
 	const int fd = mkstemp(path.data);
-	if (fd < 0 || !write_all(fd, bytes, size) || close(fd) != 0)
-		abort();
+	REQUIRE(fd >= 0 && write_all(fd, bytes, size) && close(fd) == 0);
 	tour_file(path.data, false);
 	tour_file(path.data, true);
 	unlink(path.data);

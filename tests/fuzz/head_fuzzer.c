@@ -1,8 +1,6 @@
 /* A repository's head, signed or as bare text: whatever parses is written back as the same head. */
 #include "daemon/store/repository/format/chain.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -14,13 +12,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!signed_head_open(&arena, file, &opened) ||
 	    !head_parse(&arena, buffer_text(file), head)) {
 		head_write(head, text);
-		if (head_parse(&arena, buffer_text(text), &again) ||
-		    strcmp(again.name, head->name) != 0 || again.keys_number != head->keys_number ||
-		    again.serial != head->serial || again.date != head->date ||
-		    again.expires != head->expires || again.index.size != head->index.size ||
-		    strcmp(again.keys_hash, head->keys_hash) != 0 ||
-		    strcmp(again.index.hash, head->index.hash) != 0)
-			abort();
+		REQUIRE(!head_parse(&arena, buffer_text(text), &again));
+		REQUIRE(strcmp(again.name, head->name) == 0 && again.serial == head->serial);
+		REQUIRE(again.date == head->date && again.expires == head->expires);
+		REQUIRE(again.keys_number == head->keys_number &&
+		        strcmp(again.keys_hash, head->keys_hash) == 0);
+		REQUIRE(again.index.size == head->index.size &&
+		        strcmp(again.index.hash, head->index.hash) == 0);
 	}
 	arena_free(&arena);
 	return 0;

@@ -2,22 +2,18 @@
 #include "daemon/store/layout.h"
 #include "daemon/store/naming.h"
 #include "daemon/store/paths.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "tests/fuzz/fuzz.h"
 
 static void check_paths(const struct layout_pack *found, struct arena *arena)
 {
 	for (size_t i = 0; i < found->count; i++) {
 		const char *path = found->entries[i].path;
-		if (*path == '/' || strstr(arena_printf(arena, "/%s/", path), "/../") ||
-		    strncmp(path, found->path, strlen(found->path)) != 0)
-			abort();
+		REQUIRE(*path != '/' && !strstr(arena_printf(arena, "/%s/", path), "/../"));
+		REQUIRE(strncmp(path, found->path, strlen(found->path)) == 0);
 		bool was_cut;
 		const char *name = pack_name_for(path_name(path), i % 2, &was_cut, arena);
 		is_telling_name(name, arena);
-		if (!is_pack_name(name, strlen(name)))
-			abort();
+		REQUIRE(is_pack_name(name, strlen(name)));
 	}
 }
 
@@ -33,8 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		LIST_EACH (found, &layout.packs)
 			check_paths(found, &arena);
 	}
-	if (!input_verify_zip(source, "x.zip", &limit, &report) && !report.message)
-		abort();
+	/* A report of its own, or the message could be that of the failure above. */
+	struct report verdict = { .arena = &arena };
+	REQUIRE(input_verify_zip(source, "x.zip", &limit, &verdict) || verdict.message);
 	arena_free(&arena);
 	return 0;
 }

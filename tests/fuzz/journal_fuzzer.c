@@ -1,8 +1,6 @@
 /* The journal of an install: whatever parses is written back as the same steps. */
 #include "daemon/store/journal.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "tests/fuzz/fuzz.h"
 
 static bool same_step(const struct disk_step *a, const struct disk_step *b)
 {
@@ -19,12 +17,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (journal_parse((const char *)data, size, &first)) {
 		struct buffer *text = arena_buffer(&arena);
 		journal_write(first.steps.at, first.steps.count, text);
-		if (!journal_parse(text->data, text->length, &second) ||
-		    second.steps.count != first.steps.count)
-			abort();
+		REQUIRE(journal_parse(text->data, text->length, &second) &&
+		        second.steps.count == first.steps.count);
 		for (size_t i = 0; i < first.steps.count; i++)
-			if (!same_step(&first.steps.at[i], &second.steps.at[i]))
-				abort();
+			REQUIRE(same_step(&first.steps.at[i], &second.steps.at[i]));
 	}
 	arena_free(&arena);
 	return 0;

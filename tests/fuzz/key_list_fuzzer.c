@@ -1,8 +1,6 @@
 /* A key list, signed or as bare text: whatever parses is written back with the same keys. */
 #include "daemon/store/repository/format/chain.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -14,13 +12,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!signed_list_open(&arena, file, &opened) ||
 	    !key_list_parse(&arena, buffer_text(file), list)) {
 		key_list_write(list, text);
-		if (key_list_parse(&arena, buffer_text(text), &again) ||
-		    again.number != list->number || strcmp(again.previous, list->previous) != 0 ||
-		    again.keys.count != list->keys.count)
-			abort();
+		REQUIRE(!key_list_parse(&arena, buffer_text(text), &again));
+		REQUIRE(again.number == list->number &&
+		        strcmp(again.previous, list->previous) == 0 &&
+		        again.keys.count == list->keys.count);
 		for (size_t i = 0; i < again.keys.count; i++)
-			if (strcmp(again.keys.at[i].fingerprint, list->keys.at[i].fingerprint) != 0)
-				abort();
+			REQUIRE(strcmp(again.keys.at[i].fingerprint,
+			               list->keys.at[i].fingerprint) == 0);
 	}
 	arena_free(&arena);
 	return 0;

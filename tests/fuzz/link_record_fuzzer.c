@@ -1,8 +1,6 @@
 /* No record, however damaged, claims anything but a plain name in its folder. */
 #include "daemon/publish/links/record.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -11,9 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct link_record record;
 	if (link_record_parse((const char *)data, size, &record, &report)) {
 		LIST_EACH (claim, &record.claims) {
-			if (!record.folder || !claim->target || strchr(claim->name, '/') ||
-			    strchr(".", *claim->name))
-				abort();
+			REQUIRE(record.folder && claim->target);
+			REQUIRE(*claim->name && *claim->name != '.' && !strchr(claim->name, '/'));
 		}
 	}
 	arena_free(&arena);

@@ -2,19 +2,11 @@
  * one pack, and an error has a file and a line that exists. */
 #include "daemon/index/formats/formats.h"
 #include "daemon/index/pack/pack.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-struct input {
-	const char *bytes;
-	size_t size;
-	struct arena arena;
-};
+#include "tests/fuzz/fuzz.h"
 
 static const char *read_part(void *context, const char *path, size_t limit, struct buffer *out)
 {
-	const struct input *input = context;
+	const struct fuzz_input *input = context;
 	const char *cut = memchr(input->bytes, '\f', input->size);
 	const size_t first = cut ? (size_t)(cut - input->bytes) : input->size;
 	(void)limit;
@@ -27,9 +19,8 @@ static const char *read_part(void *context, const char *path, size_t limit, stru
 	return NULL;
 }
 
-static void try_mod(struct input *input, bool is_modpack)
+static void try_mod(struct arena *arena, struct fuzz_input *input, bool is_modpack)
 {
-	struct arena *arena = &input->arena;
 	const char *member = "mod";
 	const struct mod_source source = { "mod",
 		                           { read_part, input, NULL },
@@ -39,30 +30,22 @@ static void try_mod(struct input *input, bool is_modpack)
 	struct info info = { 0 };
 	mod_read(arena, &format_luanti, &source, &info);
 	const struct problem *error = problems_error(&info.problems);
-	if (error &&
-	    (!*error->origin.file || !error->origin.line || error->origin.line > input->size + 1))
-		abort();
+	if (error)
+		REQUIRE(*error->origin.file && error->origin.line &&
+		        error->origin.line <= input->size + 1);
 	const struct pack_site site = { .path = "/r/mod", .format = &format_luanti };
 	const struct pack *pack = arena_own_pack(arena, pack_create(arena, &site, &info));
-	if (id_fault(pack->id.text) && strlen(pack->id.text) < 256)
-		abort();
+	REQUIRE(!id_fault(pack->id.text) || strlen(pack->id.text) >= 256);
 	LIST_EACH (rule, &pack->rules)
-		if (rule->spec.count != 1)
-			abort();
+		REQUIRE(rule->spec.count == 1);
 }
 
-static void try_both(void *input)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	try_mod(input, false);
-	try_mod(input, true);
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
-{
-	struct input input = { .bytes = (const char *)bytes, .size = size };
-	attempt(try_both, &input);
-	arena_free(&input.arena);
+	struct fuzz_input input = { (const char *)data, size };
+	struct arena arena = { 0 };
+	try_mod(&arena, &input, false);
+	try_mod(&arena, &input, true);
+	arena_free(&arena);
 	return 0;
 }

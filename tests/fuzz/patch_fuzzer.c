@@ -1,20 +1,12 @@
 /* The patches of a packd.conf, applied to a pack. Applying them again has to change nothing. */
 #include "daemon/index/pack/patch.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-struct input {
-	const char *bytes;
-	size_t size;
-	struct arena arena;
-};
+#include "tests/fuzz/fuzz.h"
 
 static const char *read_input(void *context, const char *path, size_t limit, struct buffer *out)
 {
 	static const char info[] =
 		"version: 1.2\nrequires <b, \"c<2 | d\">\nconflicts <e>\nalias <x>";
-	const struct input *input = context;
+	const struct fuzz_input *input = context;
 	(void)limit;
 	if (strcmp(path, "Info") == 0)
 		buffer_add_text(out, info);
@@ -23,10 +15,8 @@ static const char *read_input(void *context, const char *path, size_t limit, str
 	return NULL;
 }
 
-static void try_patches(void *context)
+static void try_patches(struct arena *arena, struct fuzz_input *input)
 {
-	struct input *input = context;
-	struct arena *arena = &input->arena;
 	struct info config = { 0 }, info = { 0 };
 	info_read(arena, &(struct info_reader){ read_input, input, PATCH_TYPE }, "packd.conf",
 	          &config);
@@ -36,18 +26,16 @@ static void try_patches(void *context)
 	const struct pack *pack = arena_own_pack(
 		arena, pack_create(arena, &(struct pack_site){ .path = "/w/a.pack" }, &info));
 	const struct pack *patched = pack_patched(arena, &read, pack);
-	if (pack_patched(arena, &copy, patched) != patched ||
-	    pack_patched(arena, &(struct patches){ 0 }, patched) != pack)
-		abort();
+	REQUIRE(pack_patched(arena, &copy, patched) == patched);
+	REQUIRE(pack_patched(arena, &(struct patches){ 0 }, patched) == pack);
 	for (size_t i = 1; i < patched->rules.count; i++)
-		if (patched->rules.at[i - 1].kind > patched->rules.at[i].kind)
-			abort();
+		REQUIRE(patched->rules.at[i - 1].kind <= patched->rules.at[i].kind);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct input input = { (const char *)data, size, { 0 } };
-	attempt(try_patches, &input);
-	arena_free(&input.arena);
+	struct arena arena = { 0 };
+	try_patches(&arena, &(struct fuzz_input){ (const char *)data, size });
+	arena_free(&arena);
 	return 0;
 }

@@ -3,13 +3,13 @@
  */
 #include "daemon/server/connection.h"
 #include "daemon/server/methods/methods.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_METHODS = 128 };
+enum { MOST_METHODS = 128, MOST_BYTES = 65536 /* which a socket holds */ };
 
 static struct server packd = SERVER_INITIAL;
 static char top[] = "/tmp/packd-fuzz-XXXXXX";
@@ -22,9 +22,8 @@ static void clean_up(void)
 static void write_pack(struct arena *arena, const char *name, const char *info)
 {
 	const char *folder = arena_printf(arena, "%s/packs/%s.pack", top, name);
-	if (!make_folders(folder, 0700) ||
-	    replace_file(folder, "Info", info, strlen(info), false, NULL) != REPLACE_DONE)
-		abort();
+	REQUIRE(make_folders(folder, 0700) &&
+	        replace_file(folder, "Info", info, strlen(info), false, NULL) == REPLACE_DONE);
 }
 
 static bool refuse(struct request *request)
@@ -67,8 +66,7 @@ static void start_packd(void)
 {
 	struct arena arena = { 0 };
 	pack_error error;
-	if (!mkdtemp(top) || atexit(clean_up) != 0)
-		abort();
+	REQUIRE(mkdtemp(top) && atexit(clean_up) == 0);
 	write_pack(&arena, "a",
 	           "title: A\ntags: t\nrequires <b>\nextras <a.n>\nasset m { path = x }");
 	write_pack(&arena, "a.pack/n", "alias: x\nconflicts <b_1>");
@@ -80,10 +78,9 @@ static void start_packd(void)
 		                       .home = arena_path(&arena, top, "home"),
 		                       .profile = "" };
 	packd.methods = harmless_methods();
-	if (!loop_open(&packd.loop, &error) ||
-	    !workspace_find(&packd.workspace, &options, &error) ||
-	    !claim_take(&packd.claim, &packd.workspace, &error) || !server_open(&packd, &error))
-		abort();
+	REQUIRE(loop_open(&packd.loop, &error) &&
+	        workspace_find(&packd.workspace, &options, &error) &&
+	        claim_take(&packd.claim, &packd.workspace, &error) && server_open(&packd, &error));
 	packd.dispatcher.workers.limit = 0;
 	packd.listener.wanted = 0;
 	arena_free(&arena);
@@ -93,9 +90,9 @@ static void check_lines(const struct buffer *replies)
 {
 	for (size_t at = 0, length; at < replies->length; at += length + 1) {
 		length = strcspn(replies->data + at, "\n");
+		REQUIRE(replies->data[at + length] == '\n');
 		cJSON *reply = json_parse(replies->data + at, length, NULL);
-		if (!json_get_text(cJSON_IsArray(reply) ? reply->child : reply, "jsonrpc"))
-			abort();
+		REQUIRE(json_get_text(cJSON_IsArray(reply) ? reply->child : reply, "jsonrpc"));
 		cJSON_Delete(reply);
 	}
 }
@@ -105,10 +102,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!packd.methods)
 		start_packd();
 	int ends[2];
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0 ||
-	    !write_all(ends[0], data, size < 65536 ? size : 65536) ||
-	    shutdown(ends[0], SHUT_WR) != 0)
-		abort();
+	REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
+	REQUIRE(write_all(ends[0], data, size < MOST_BYTES ? size : MOST_BYTES) &&
+	        shutdown(ends[0], SHUT_WR) == 0);
 	struct buffer replies = { 0 };
 	packd.is_stopping = false;
 	connection_open(&packd, ends[1], 1);
@@ -119,8 +115,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			connection_schedule(connection);
 		packd.is_stopping = false;
 		dispatch_advance(&packd);
-		if (!loop_turn(&packd.loop, 0, NULL))
-			abort();
+		REQUIRE(loop_turn(&packd.loop, 0, NULL));
 		dispatch_collect(&packd);
 		char block[4096];
 		for (ssize_t got; (got = read(ends[0], block, sizeof block)) > 0;)

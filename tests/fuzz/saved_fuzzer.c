@@ -1,9 +1,9 @@
 /* The file around a saved state: its header and its checksum. state_fuzzer.c has what is inside. */
 #include "daemon/engine/state_file.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>
-#include <stdlib.h>
 
 static void parse_and_save(const char *text, size_t size, struct report *report)
 {
@@ -13,11 +13,9 @@ static void parse_and_save(const char *text, size_t size, struct report *report)
 		return;
 	struct buffer *saved = arena_buffer(report->arena);
 	state_file_write(&entry, &state, saved);
-	const size_t header_size = strcspn(saved->data, "\n");
-	if (header_size >= STATE_HEADER_LIMIT ||
-	    !state_file_parse(saved->data, saved->length, &entry_again, &state_again, report) ||
-	    entry.number != entry_again.number || !state_same(&state, &state_again))
-		abort();
+	REQUIRE(strcspn(saved->data, "\n") < STATE_HEADER_LIMIT);
+	REQUIRE(state_file_parse(saved->data, saved->length, &entry_again, &state_again, report));
+	REQUIRE(entry.number == entry_again.number && state_same(&state, &state_again));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,8 +3,7 @@
 #include "daemon/order/explain/why.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/state/list_file.h"
-
-#include <stdlib.h>
+#include "tests/fuzz/fuzz.h"
 
 static const struct {
 	const char *path, *info;
@@ -17,12 +16,6 @@ static const struct {
 	{ "/r/p.pack", "alias: x" },
 	{ "/r/q.pack", "alias: x\nconflicts <x>" },
 	{ "/r/r.pack", "requires <" },
-};
-
-struct input {
-	const char *bytes;
-	size_t size;
-	struct arena arena;
 };
 
 static const char *read_text(void *text, const char *path, size_t limit, struct buffer *out)
@@ -55,9 +48,8 @@ static void check_saves(struct arena *arena, const struct state *state)
 	struct report report = { .arena = arena };
 	struct state again;
 	state_write(state, text);
-	if (!state_parse(buffer_text(text), text->length, &again, &report) ||
-	    !state_same(state, &again))
-		abort();
+	REQUIRE(state_parse(buffer_text(text), text->length, &again, &report) &&
+	        state_same(state, &again));
 }
 
 static void try_changes(const struct situation *now, const char *id, struct report *report)
@@ -90,14 +82,12 @@ static void try_changes(const struct situation *now, const char *id, struct repo
 	resolve_holds(now->catalog, now->saved, &holds, now->order, &next, report);
 }
 
-static void try_state(void *context)
+static void try_state(struct arena *arena, const char *bytes, size_t size)
 {
 	static const char *const ids[] = { "a", "b", "c", "x", "q", "gone", "e" };
-	struct input *input = context;
-	struct arena *arena = &input->arena;
 	struct report report = { .arena = arena };
 	struct state state;
-	if (!state_parse(input->bytes, input->size, &state, &report))
+	if (!state_parse(bytes, size, &state, &report))
 		return;
 	check_saves(arena, &state);
 	const struct catalog *catalog = the_catalog(arena);
@@ -110,12 +100,10 @@ static void try_state(void *context)
 		try_changes(&now, ids[i], &report);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct input input = { .bytes = (const char *)bytes, .size = size };
-	attempt(try_state, &input);
-	arena_free(&input.arena);
+	struct arena arena = { 0 };
+	try_state(&arena, (const char *)data, size);
+	arena_free(&arena);
 	return 0;
 }

@@ -1,10 +1,10 @@
 /* A client on damaged images. The input is a list of changes to good ones, so that the corpus holds
  * nothing of the format: two bytes that pick a 32-bit word, then its new value. */
 #include "libpack/view/view.h"
+#include "tests/fuzz/fuzz.h"
 #include "tests/unit/view_sample.h"
 
 #include <sanitizer/asan_interface.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { CHANGE_SIZE = 6, WORD = 4 };
@@ -35,8 +35,7 @@ static void set_up(void)
 	buffer_add(&good, order->data, order->length);
 	buffer_add(&good, changes->data, changes->length);
 	intact = sample_view(table, order, NULL);
-	if (!intact || good.failed || atexit(tear_down) != 0)
-		abort();
+	REQUIRE(intact && !good.failed && atexit(tear_down) == 0);
 }
 
 /* The rest of an image's last page is mapped too, and would hide a read past the end. */
@@ -45,11 +44,12 @@ static void guard(const struct image *image, void (*mark)(const volatile void *s
 	mark(image->bytes + image->size, -image->size % (size_t)sysconf(_SC_PAGESIZE));
 }
 
-static bool skip_change(void *context, const char *path, const pack_entry *before,
-                        const pack_entry *after)
+static bool check_change(void *context, const char *path, const pack_entry *before,
+                         const pack_entry *after)
 {
 	(void)context;
-	return path && (before || after);
+	REQUIRE(path && (before || after));
+	return true;
 }
 
 static void tour_guarded(const pack_view *view)
@@ -60,9 +60,9 @@ static void tour_guarded(const pack_view *view)
 	for (size_t i = 0; i < COUNT_OF(images); i++)
 		guard(images[i], __asan_poison_memory_region);
 	sample_tour(&tour);
-	pack_view_diff(without_changes(view), view, skip_change, NULL, NULL);
-	pack_view_diff(intact, view, skip_change, NULL, NULL);
-	pack_view_diff(view, intact, skip_change, NULL, NULL);
+	pack_view_diff(without_changes(view), view, check_change, NULL, NULL);
+	pack_view_diff(intact, view, check_change, NULL, NULL);
+	pack_view_diff(view, intact, check_change, NULL, NULL);
 	for (size_t i = 0; i < COUNT_OF(images); i++)
 		guard(images[i], __asan_unpoison_memory_region);
 	buffer_free(&tour.answers);
@@ -73,8 +73,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!sample)
 		set_up();
 	char *bytes = malloc(good.length);
-	if (!bytes)
-		abort();
+	REQUIRE(bytes);
 	memcpy(bytes, good.data, good.length);
 	for (; size >= CHANGE_SIZE; data += CHANGE_SIZE, size -= CHANGE_SIZE)
 		memcpy(bytes + zip_u16(data) % (good.length / WORD) * WORD, data + 2, WORD);

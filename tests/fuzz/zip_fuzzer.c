@@ -3,17 +3,11 @@
 #include "daemon/index/archive/listing.h"
 #include "daemon/publish/view/build.h"
 #include "libpack/common/unicode.h"
+#include "tests/fuzz/fuzz.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { MOST_PACKS = 50, LARGEST_FILE = 1 << 20 };
-
-static void require(bool condition)
-{
-	if (!condition)
-		abort();
-}
 
 static bool collect(void *buffer, const void *bytes, size_t size)
 {
@@ -27,11 +21,11 @@ static void check_parts(const struct zip_source *source, const struct zip_entry 
 {
 	char part[100];
 	struct zip_stream *stream = zip_stream_open(source, entry, NULL);
-	require(stream != NULL);
+	REQUIRE(stream != NULL);
 	const struct zip_source inflated = zip_stream_as_source(stream);
 	for (uint64_t left = entry->size; left; left = left * 2 / 3) {
 		const size_t size = left < sizeof part ? (size_t)left : sizeof part;
-		require(zip_source_read(&inflated, part, size, left - size, NULL) &&
+		REQUIRE(zip_source_read(&inflated, part, size, left - size, NULL) &&
 		        !memcmp(part, whole + left - size, size));
 	}
 	zip_stream_close(stream);
@@ -41,8 +35,8 @@ static void check_file(const struct listing *listing, const struct listed_file *
                        struct report *report)
 {
 	const char *bounded = arena_printf(report->arena, "/%s/", file->path);
-	require(!strstr(bounded, "/.") && !strstr(bounded, "//") && !strchr(bounded, '\\'));
-	require(utf8_is_valid(bounded, strlen(bounded)) &&
+	REQUIRE(!strstr(bounded, "/.") && !strstr(bounded, "//") && !strchr(bounded, '\\'));
+	REQUIRE(utf8_is_valid(bounded, strlen(bounded)) &&
 	        listing_find(listing, file->key) == file);
 	if (file->size > LARGEST_FILE)
 		return;
@@ -51,7 +45,7 @@ static void check_file(const struct listing *listing, const struct listed_file *
 	void *whole = zip_read(&listing->archive.source, &file->zip, NULL);
 	/* libdeflate forgives a few flaws that zlib does not, so only the bytes have to agree. */
 	if (ok && whole && file->size)
-		require(streamed.length == file->size && !memcmp(whole, streamed.data, file->size));
+		REQUIRE(streamed.length == file->size && !memcmp(whole, streamed.data, file->size));
 	if (ok && file->size)
 		check_parts(&listing->archive.source, &file->zip, streamed.data);
 	free(whole);
@@ -64,18 +58,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct report report = { .arena = &arena };
 	const struct os_memory_file *file = image_create(&arena, "zip");
 	const int fd = file ? file->fd : -1;
-	require(fd >= 0 && write_all(fd, data, size));
+	REQUIRE(fd >= 0 && write_all(fd, data, size));
 	const char *path = arena_printf(&arena, "/proc/self/fd/%d", fd);
 	const struct pack_site site = {
 		.path = path, .disk_length = strlen(path), .name = "t.a.pack", .archived = true
 	};
 	pack_array packs = { 0 };
 	archive_read_packs(&arena, &site, fd, size, false, NULL, &packs);
-	require(packs.count > 0);
+	REQUIRE(packs.count > 0);
 	struct archive_cursor *cursor = archive_cursor_create(&arena);
 	for (size_t i = 0; i < packs.count && i < MOST_PACKS; i++) {
 		struct listing listing;
-		require(listing_open_with(cursor, packs.at[i], &listing, &report) ||
+		REQUIRE(listing_open_with(cursor, packs.at[i], &listing, &report) ||
 		        packs.at[i]->invalid);
 		LIST_EACH (file, &listing.files)
 			check_file(&listing, file, &report);
