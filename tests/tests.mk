@@ -37,7 +37,7 @@ $(BUILD)/tests/%_fuzzer: $(BUILD)/obj/tests/fuzz/%_fuzzer.o $(INTERNALS)
 -include $(wildcard tests/*/programs.mk)
 
 .PHONY: test test-slow test-programs test-unit test-scenarios test-release test-sanitized \
-	test-threads fuzz fuzz-programs fuzz-replay
+	test-threads fuzz fuzz-replay
 test-programs: all $(UNIT_TESTS) $(DRIVERS)
 
 test:
@@ -70,20 +70,19 @@ test-sanitized:
 test-threads:
 	$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g' MARKS=threads test-scenarios
 
-FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=address,undefined,fuzzer-no-link \
-	CFLAGS='-O1 -g'
-
-fuzz-programs: $(FUZZERS:%=$(BUILD)/tests/%_fuzzer)
-
-# `make fuzz FUZZERS=zip` explores with one. What it finds stays under $(BUILD)/fuzz.
+# `make fuzz FUZZERS=zip` explores with one. What it finds, and its log, stay under $(BUILD)/fuzz.
+# `make fuzz-replay` only runs the inputs that it has: those, and tests/fuzz/corpus.
 fuzz fuzz-replay:
-	+$(FUZZ_MAKE) fuzz-programs
-	@set -e; for name in $(FUZZERS); do \
-		mkdir -p $(BUILD)/fuzz/corpus/$$name; \
-		$(BUILD)/fuzz/tests/$${name}_fuzzer -artifact_prefix=$(BUILD)/fuzz/ -timeout=20 \
-			$(if $(filter fuzz,$@),-max_total_time=$(FUZZ_SECONDS) $(BUILD)/fuzz/corpus/$$name,-runs=0 -verbosity=0) \
-			tests/fuzz/corpus/$$name; \
-	done
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -g' \
+		FUZZ_FLAGS='$(if $(filter fuzz,$@),-max_total_time=$(FUZZ_SECONDS),-runs=0)' run-fuzzers
+
+.PHONY: run-fuzzers $(FUZZERS:%=%.fuzz)
+run-fuzzers: $(FUZZERS:%=%.fuzz)
+$(FUZZERS:%=%.fuzz): %.fuzz: $(BUILD)/tests/%_fuzzer
+	@mkdir -p $(BUILD)/corpus/$*
+	@$< $(FUZZ_FLAGS) -timeout=20 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* tests/fuzz/corpus/$* \
+		>$(BUILD)/$*.log 2>&1 || { tail -n 100 $(BUILD)/$*.log; exit 1; }
+	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"
 
 tree_files = $(shell find .ci cli daemon libpack packaging packs tests -type f $(1) 2>/dev/null | sort)
 LINT_C ?= $(call tree_files,-name '*.[ch]')
@@ -101,7 +100,7 @@ lint-format:
 	clang-format --dry-run --Werror $(LINT_C)
 
 lint-tidy:
-	printf '%s\n' $(filter %.c,$(LINT_C)) | xargs -P "$$(nproc)" -I {} \
+	printf '%s\n' $(filter %.c,$(LINT_C)) | xargs -P $(CORES) -I {} \
 		clang-tidy --quiet {} -- $(LANGUAGE) -DPACKD_FOLDER='""' -fno-caret-diagnostics
 
 lint-scripts:

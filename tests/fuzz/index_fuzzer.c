@@ -2,21 +2,17 @@
  * found by its id, makes a record, and is written back as a line that reads the same. */
 #include "daemon/store/repository/describe.h"
 #include "daemon/store/repository/format/lookup.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "tests/fuzz/fuzz.h"
 
 static void check_entry(struct arena *arena, const struct index_entry *entry)
 {
 	struct buffer *first = arena_buffer(arena), *second = arena_buffer(arena);
 	struct index_entry again;
 	entry_write(entry, first);
-	if (!entry_parse(arena, first->data, first->length - 1, &again))
-		abort();
+	REQUIRE(entry_parse(arena, first->data, first->length - 1, &again));
 	entry_write(&again, second);
-	if (strcmp(first->data, second->data) != 0 || strcmp(again.title, entry->title) != 0 ||
-	    strchr(entry->file.name, '/'))
-		abort();
+	REQUIRE(strcmp(first->data, second->data) == 0 && strcmp(again.title, entry->title) == 0);
+	REQUIRE(!strchr(entry->file.name, '/'));
 }
 
 static void use(struct arena *arena, const struct lookup *lookup, bool is_sound)
@@ -34,8 +30,7 @@ static void use(struct arena *arena, const struct lookup *lookup, bool is_sound)
 			check_entry(arena, entry);
 			entries_records(arena, arena, &entries, "main/a.pack", 1);
 		}
-		if (is_sound && !is_found)
-			abort();
+		REQUIRE(is_found || !is_sound);
 	}
 	lookup_search(arena, lookup, &(text_list){ (const char *[]){ "a" }, 1, 1 });
 }

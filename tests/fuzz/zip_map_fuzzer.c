@@ -1,9 +1,7 @@
 /* A map, and a ZIP to make one of. A map that was made reads back with the same groups, and each
  * group's slice of the directory gives the same hash again. */
 #include "daemon/store/repository/format/zip_map.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "tests/fuzz/fuzz.h"
 
 static void check_round_trip(struct arena *arena, const struct zip_source *zip,
                              const struct zip_map *map)
@@ -11,14 +9,12 @@ static void check_round_trip(struct arena *arena, const struct zip_source *zip,
 	struct buffer *bytes = arena_buffer(arena), *records = arena_buffer(arena);
 	struct zip_map again;
 	zip_map_write(map, bytes);
-	if (!zip_map_parse(arena, bytes, zip->size, &again) ||
-	    again.groups.count != map->groups.count)
-		abort();
+	REQUIRE(zip_map_parse(arena, bytes, zip->size, &again) &&
+	        again.groups.count == map->groups.count);
 	LIST_EACH (group, &again.groups) {
 		unsigned char hash[GROUP_HASH_SIZE];
-		if (!group_read_entries(arena, zip, group) || !group_hash(zip, group, hash) ||
-		    memcmp(hash, group->hash, sizeof hash) != 0)
-			abort();
+		REQUIRE(group_read_entries(arena, zip, group) && group_hash(zip, group, hash) &&
+		        memcmp(hash, group->hash, sizeof hash) == 0);
 		LIST_EACH (entry, &group->entries)
 			entry_add_record(entry, 1, records);
 	}
@@ -36,9 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		check_round_trip(&arena, &zip, &map);
 	else if (zip_map_parse(&arena, bytes, ZIP_SIZE, &map))
 		LIST_EACH (group, &map.groups)
-			if (group->data.start + group->data.size > ZIP_SIZE ||
-			    group->directory.start + group->directory.size > ZIP_SIZE)
-				abort();
+			REQUIRE(group->data.start + group->data.size <= ZIP_SIZE &&
+			        group->directory.start + group->directory.size <= ZIP_SIZE);
 	arena_free(&arena);
 	return 0;
 }
