@@ -109,8 +109,8 @@ static bool stage_pack(struct batch *batch, const struct install_source *source,
 {
 	if (found->format && found->format->shape == SHAPE_FOLDER) {
 		item->zip = staged_tree_create(batch->arena, batch->folder, batch->state_folder,
-		                               &source->input, found, report);
-		return item->zip;
+		                               report);
+		return item->zip && repack_tree(&source->input, found, item->zip, report);
 	}
 	const bool as_it_is = !*found->path && !source->input.unpacked;
 	if (as_it_is && source->from_folder) {

@@ -142,9 +142,7 @@ static bool write_zip(const pack_array *packs, const char *path, bool dry_run,
 		warn_of_other_bytes(packs->at[0], zip, path, dry_run, report);
 	if (dry_run)
 		return true;
-	if (!make_folders(folder, 0777))
-		return report_errno(report, "cannot make %s", folder);
-	return staged_replace(zip, path, report);
+	return folder_make(folder, report) && staged_replace(zip, path, report);
 }
 
 static bool scan_source(const char *folder, unsigned formats, pack_array *packs,

@@ -1,7 +1,5 @@
 #include "daemon/store/decompress.h"
 
-#include "daemon/store/entries.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -14,7 +12,7 @@ struct decompressor {
 	gzFile gzip;
 	struct archive *filters;
 	bool failed, ended;
-	char packed[ENTRY_BLOCK], block[ENTRY_BLOCK];
+	char packed[READ_BLOCK], block[READ_BLOCK];
 };
 
 static void close_decompressor(void *resource)

@@ -5,8 +5,6 @@
 #include "daemon/support/report.h"
 #include "libpack/zip/zip.h"
 
-enum { ENTRY_BLOCK = 1 << 17 };
-
 /* The bytes that one install may still unpack. */
 struct unpack_limit {
 	uint64_t left;

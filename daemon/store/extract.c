@@ -91,7 +91,7 @@ static bool open_tar(struct extraction *work, const struct plain_file *file)
 static bool open_archive(struct extraction *work, const struct plain_file *file)
 {
 	new_archive(work, work->library->archive_read_support_format_7zip);
-	if (work->library->archive_read_open_fd(work->archive, file->fd, ENTRY_BLOCK) == ARCHIVE_OK)
+	if (work->library->archive_read_open_fd(work->archive, file->fd, READ_BLOCK) == ARCHIVE_OK)
 		return true;
 	return is_other_format(work) ? open_tar(work, file) : refuse_unreadable(work, NULL);
 }
@@ -99,7 +99,6 @@ static bool open_archive(struct extraction *work, const struct plain_file *file)
 /* The holes of a sparse file stay holes in the spool. */
 static bool spool_data(struct extraction *work, const char *name, struct zip_entry *entry)
 {
-	const int fd = work->spool->fd;
 	entry->offset = work->input->source.size;
 	work->input->source.size += entry->size;
 	for (uint64_t end = 0;;) {
@@ -117,10 +116,9 @@ static bool spool_data(struct extraction *work, const char *name, struct zip_ent
 		    size > entry->size - start)
 			return refuse(work, name, "it does not have the size that it declares");
 		end = start + size;
-		if (lseek(fd, (off_t)(entry->offset + start), SEEK_SET) < 0 ||
-		    !write_all(fd, bytes, size))
-			return staged_fail(work->spool, work->report);
-		if (!report_progress(work->report, "unpacking", entry->offset + end, 0))
+		if (!staged_write_at(work->spool, bytes, size, entry->offset + start,
+		                     work->report) ||
+		    !report_progress(work->report, "unpacking", entry->offset + end, 0))
 			return false;
 	}
 }

@@ -158,7 +158,7 @@ bool input_read(const struct input *input, const struct input_entry *entry, byte
                 void *context, struct report *report)
 {
 	const struct zip_entry *stored = &entry->record.entry;
-	const size_t room = stored->size < ENTRY_BLOCK ? (size_t)stored->size : ENTRY_BLOCK;
+	const size_t room = stored->size < READ_BLOCK ? (size_t)stored->size : READ_BLOCK;
 	pack_error error;
 	struct zip_stream *stream = NULL;
 	if (!input->unpacked) {

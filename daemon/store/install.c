@@ -5,7 +5,6 @@
 #include "daemon/store/moves.h"
 #include "daemon/store/paths.h"
 #include "daemon/store/root_contents.h"
-#include "daemon/store/staged_tree.h"
 #include "daemon/store/subreport.h"
 #include "daemon/store/validate.h"
 
@@ -144,9 +143,7 @@ static bool plan_placement(struct install *install, const struct staged_pack *it
 	const char *path = choose_target(install, item), *trashed = NULL;
 	LIST_ADD(install->arena, &install->targets, path);
 	map_add(install->arena, &install->target_keys, name_of(install->arena, path).key);
-	if (is_same_file(path, item->source) ||
-	    (is_mod_folder(item->packs.at[0]) ? staged_tree_equals : staged_equals)(item->zip, path,
-	                                                                            scratch))
+	if (is_same_file(path, item->source) || staged_equals(item->zip, path, scratch))
 		messages_printf(notes, "already", "%s is installed already", path);
 	else if (!moves_place(&install->moves, install->root, item->zip, path, &trashed))
 		return false;
@@ -212,9 +209,10 @@ bool store_install(const struct store *store, const struct install_request *requ
 	if (!install.root || !stage_files(&install, request, report))
 		return false;
 	report_warnings(&install.batch.warnings, FOLD_ALL, report);
-	if (!request->dry_run && !make_folders(install.root, 0777))
-		return report_errno(report, "cannot make %s", install.root);
-	if ((!request->dry_run && !moves_lock(&install.moves, install.root)) || !plan(&install))
+	if (!request->dry_run &&
+	    !(folder_make(install.root, report) && moves_lock(&install.moves, install.root)))
+		return false;
+	if (!plan(&install))
 		return false;
 	effects_describe(store->snapshot, &install.change, &install.batch.notes);
 	*paths = install.targets;

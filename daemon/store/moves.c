@@ -34,11 +34,14 @@ bool moves_lock_all(struct moves *moves, text_list *roots)
 	return true;
 }
 
+bool moves_will_make(const struct moves *moves, const char *path)
+{
+	return map_has(&moves->planned, name_of(moves->report->arena, path).key);
+}
+
 static bool is_taken(const struct moves *moves, const char *path)
 {
-	struct stat status;
-	return map_has(&moves->planned, name_of(moves->report->arena, path).key) ||
-	       lstat(path, &status) == 0;
+	return moves_will_make(moves, path) || path_exists(path);
 }
 
 static bool is_first_touch(struct moves *moves, const char *path)

@@ -44,6 +44,8 @@ struct moves {
 bool moves_lock(struct moves *moves, const char *root);
 /* The same for several, which it sorts so that no two callers wait for each other. */
 bool moves_lock_all(struct moves *moves, text_list *roots);
+/* Whether a step that is planned puts something at `path`. */
+bool moves_will_make(const struct moves *moves, const char *path);
 /* Plans to make the folder `path`, unless it is there. */
 void moves_folder(struct moves *moves, const char *path);
 /* Plans to move `path` into the trash of `root`. *trashed gets its place there. */

@@ -25,8 +25,7 @@ static bool is_free(const struct store *store, const char *id, const char *path,
 {
 	const struct name name = name_of(report->arena, id);
 	const struct pack_run copies = catalog_copies(store->snapshot->catalog, &name);
-	struct stat status;
-	return (!copies.count && lstat(path, &status) != 0) ||
+	return (!copies.count && !path_exists(path)) ||
 	       report_fail(report, PACK_ERROR_REFUSED,
 	                   "%s exists already, at %s\n  try: edit that pack, or choose another id",
 	                   id, copies.count ? copies.at[0]->site.path : path);
@@ -36,14 +35,14 @@ static bool create(const struct store *store, const char *id, const char *root, 
                    struct report *report)
 {
 	struct moves moves = { .report = report };
-	if (!make_folders(root, 0777))
-		return report_errno(report, "cannot make %s", root);
+	if (!folder_make(root, report))
+		return false;
 	const struct staged *info = staged_create(report->arena, root, report);
 	if (!info || !moves_lock(&moves, root) || !is_free(store, id, path, report))
 		return false;
 	const char *text = starter_info(report->arena, id), *trashed;
-	if (!write_all(info->fd, text, strlen(text)))
-		return staged_fail(info, report);
+	if (!staged_write(info, text, strlen(text), report))
+		return false;
 	moves_folder(&moves, path);
 	return moves_place(&moves, root, info, arena_path(report->arena, path, "Info"), &trashed) &&
 	       moves_commit(&moves, store->state_folder);

@@ -47,6 +47,17 @@ bool path_within(struct arena *scratch, const char *path, const char *folder)
 	return false;
 }
 
+bool path_exists(const char *path)
+{
+	struct stat status;
+	return lstat(path, &status) == 0;
+}
+
+bool folder_make(const char *path, struct report *report)
+{
+	return make_folders(path, 0777) || report_errno(report, "cannot make %s", path);
+}
+
 bool path_is_folder(const char *path)
 {
 	struct stat status;

@@ -11,7 +11,10 @@ const char *path_parent(struct arena *arena, const char *path);
 bool is_same_file(const char *a, const char *b);
 /* Whether the existing `path` is `folder` or lies in it, however either is spelled. */
 bool path_within(struct arena *scratch, const char *path, const char *folder);
+bool path_exists(const char *path);    /* if only as a link that leads nowhere */
 bool path_is_folder(const char *path); /* or a link to one */
+/* With its missing parents. */
+bool folder_make(const char *path, struct report *report);
 /* `path` if it is a folder, else the nearest folder above it. */
 const char *path_nearest_folder(struct arena *arena, const char *path);
 /* Whether a file at `path` would be one of the folder pack `source`: in it, and not hidden. */

@@ -1,7 +1,5 @@
 #include "daemon/store/plain_file.h"
 
-#include "daemon/store/entries.h"
-
 #include <fcntl.h>
 
 bool plain_file_open(struct plain_file *file, const char *path, struct report *report)
@@ -20,11 +18,11 @@ bool plain_file_open(struct plain_file *file, const char *path, struct report *r
 bool plain_file_read(const struct plain_file *file, byte_sink *sink, void *context,
                      struct report *report)
 {
-	char *block = NEW_ARRAY(report->arena, char, ENTRY_BLOCK);
+	char *block = NEW_ARRAY(report->arena, char, READ_BLOCK);
 	int64_t got = 1;
 	for (uint64_t at = 0, size = file->stamp.size; at < size && got > 0; at += (uint64_t)got) {
 		got = read_at(file->fd, block,
-		              size - at < ENTRY_BLOCK ? (size_t)(size - at) : ENTRY_BLOCK, at);
+		              size - at < READ_BLOCK ? (size_t)(size - at) : READ_BLOCK, at);
 		if (got > 0 && !sink(context, block, (size_t)got))
 			return false;
 	}

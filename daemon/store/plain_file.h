@@ -5,6 +5,8 @@
 #include "daemon/support/report.h"
 #include "libpack/common/io.h"
 
+enum { READ_BLOCK = 1 << 17 }; /* bytes that are read at a time */
+
 struct plain_file {
 	const char *path;
 	int fd;

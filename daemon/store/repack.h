@@ -1,4 +1,4 @@
-/* Writing the ZIP of one pack that is being installed. */
+/* Writing one pack that is being installed, in the form that it will have in the root. */
 #ifndef STORE_REPACK_H
 #define STORE_REPACK_H
 
@@ -10,5 +10,8 @@ bool repack_file(const struct plain_file *zip, const struct staged *to, struct r
 /* Copies out the one entry that is a ZIP, or else makes a ZIP of the folder's entries. */
 bool repack_entries(const struct input *input, const struct layout_pack *pack,
                     const struct staged *to, struct report *report);
+/* Unpacks the entries durably into a staged tree. */
+bool repack_tree(const struct input *input, const struct layout_pack *pack,
+                 const struct staged *tree, struct report *report);
 
 #endif

@@ -126,12 +126,11 @@ static bool check_room(const struct restore *restore, const struct trash_item *i
 {
 	struct report *report = restore->moves.report;
 	const struct root_contents contents = { report->arena, .catalog = restore->catalog };
-	struct stat status;
-	if (map_has(&restore->moves.planned, name_of(report->arena, item->origin).key))
+	if (moves_will_make(&restore->moves, item->origin))
 		return report_fail(report, PACK_ERROR_REFUSED,
 		                   "two of them would go to %s\n  try: restoring only one",
 		                   item->origin);
-	if (lstat(item->origin, &status) != 0)
+	if (!path_exists(item->origin))
 		return true;
 	const struct pack *there = root_pack_at(&contents, item->origin);
 	return (there && name_same(&there->id, &item->id)) ||

@@ -1,5 +1,7 @@
 #include "daemon/store/staged.h"
 
+#include "daemon/index/catalog/folder.h"
+#include "daemon/store/paths.h"
 #include "libpack/common/io.h"
 #include "libpack/os/thread.h"
 
@@ -90,6 +92,20 @@ struct staged *staged_create(struct arena *owner, const char *folder, struct rep
 	return staged->fd >= 0 || staged_fail(staged, report) ? staged : NULL;
 }
 
+bool staged_write(const struct staged *staged, const void *bytes, size_t size,
+                  struct report *report)
+{
+	return write_all(staged->fd, bytes, size) || staged_fail(staged, report);
+}
+
+bool staged_write_at(const struct staged *staged, const void *bytes, size_t size, uint64_t offset,
+                     struct report *report)
+{
+	return lseek(staged->fd, (off_t)offset, SEEK_SET) < 0
+	               ? staged_fail(staged, report)
+	               : staged_write(staged, bytes, size, report);
+}
+
 bool staged_fail(const struct staged *staged, struct report *report)
 {
 	const bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
@@ -99,19 +115,45 @@ bool staged_fail(const struct staged *staged, struct report *report)
 	                        : "see that the folder is there and can be written");
 }
 
-bool staged_equals(const struct staged *staged, const char *path, struct arena *scratch)
+static bool has_same_bytes(int own, const char *path, struct arena *scratch)
 {
 	char *ours = arena_alloc(scratch, 2, COMPARE_BLOCK), *theirs = ours + COMPARE_BLOCK;
 	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	bool same = fd >= 0;
 	int64_t got = COMPARE_BLOCK;
 	for (uint64_t offset = 0; same && got == COMPARE_BLOCK; offset += COMPARE_BLOCK) {
-		got = read_at(staged->fd, ours, COMPARE_BLOCK, offset);
+		got = read_at(own, ours, COMPARE_BLOCK, offset);
 		same = got >= 0 && read_at(fd, theirs, COMPARE_BLOCK, offset) == got &&
 		       memcmp(ours, theirs, (size_t)got) == 0;
 	}
 	close_quietly(fd);
 	return same;
+}
+
+static bool has_same_files(const char *ours, const char *theirs, struct arena *outer)
+{
+	struct arena *arena = arena_child(outer), *scratch = arena_child(arena);
+	entry_list own = { 0 }, other = { 0 };
+	bool same = folder_list_at(arena, ours, &own) && folder_list_at(arena, theirs, &other) &&
+	            own.count == other.count;
+	for (size_t i = 0; same && i < own.count; i++) {
+		const char *a = arena_path(scratch, ours, own.at[i].name);
+		const char *b = arena_path(scratch, theirs, own.at[i].name);
+		same = own.at[i].type == ENTRY_FOLDER
+		               ? has_same_files(a, b, scratch)
+		               : has_same_bytes(
+					 *arena_own_fd(scratch, open(a, O_RDONLY | O_CLOEXEC)), b,
+					 scratch);
+		arena_reset(scratch);
+	}
+	arena_free(arena);
+	return same;
+}
+
+bool staged_equals(const struct staged *staged, const char *path, struct arena *scratch)
+{
+	return path_is_folder(staged->path) ? has_same_files(staged->path, path, scratch)
+	                                    : has_same_bytes(staged->fd, path, scratch);
 }
 
 const char *staged_reword(const struct staged *staged, const char *text, const char *shown,

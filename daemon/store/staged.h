@@ -15,9 +15,13 @@ struct staged {
 
 /* Makes an empty one that lasts as long as `owner`. NULL with the report failed. */
 struct staged *staged_create(struct arena *owner, const char *folder, struct report *report);
+bool staged_write(const struct staged *staged, const void *bytes, size_t size,
+                  struct report *report);
+bool staged_write_at(const struct staged *staged, const void *bytes, size_t size, uint64_t offset,
+                     struct report *report);
 /* Fails the report with errno, as a failure to write the file. */
 bool staged_fail(const struct staged *staged, struct report *report);
-/* Whether the file at `path` has the same bytes. */
+/* Whether `path` has the same bytes; for a staged tree, the same files, litter aside. */
 bool staged_equals(const struct staged *staged, const char *path, struct arena *scratch);
 /* `text`, with `shown` wherever it names the staged file. */
 const char *staged_reword(const struct staged *staged, const char *text, const char *shown,

@@ -4,7 +4,7 @@ struct report *subreport_open(struct report *outer)
 {
 	struct arena *arena = arena_child(outer->arena);
 	struct report *sub = NEW(outer->arena, struct report);
-	*sub = (struct report){ arena, .progress = outer->progress, .context = outer->context };
+	*sub = report_for_thread(outer, arena);
 	return sub;
 }
 

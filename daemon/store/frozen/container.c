@@ -5,7 +5,6 @@
 
 #include <libdeflate.h>
 #include <string.h>
-#include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -59,9 +58,7 @@ static uint64_t position(const struct container *zip)
 
 static bool write_at(const struct container *zip, const void *bytes, size_t size, uint64_t offset)
 {
-	return (lseek(zip->file->fd, (off_t)offset, SEEK_SET) >= 0 &&
-	        write_all(zip->file->fd, bytes, size)) ||
-	       staged_fail(zip->file, zip->report);
+	return staged_write_at(zip->file, bytes, size, offset, zip->report);
 }
 
 static bool flush(struct container *zip)
@@ -316,11 +313,9 @@ static void add_header(struct buffer *out, const struct frozen_header *header)
 	add_u64(out, header->size);
 	add_u64(out, header->tables_at);
 	add_u64(out, header->tables_size);
-	const struct view_array arrays[] = { header->packs, header->slots, header->links };
-	for (size_t i = 0; i < COUNT_OF(arrays); i++) {
-		add_u32(out, arrays[i].at);
-		add_u32(out, arrays[i].count);
-	}
+	add_array(out, header->packs);
+	add_array(out, header->slots);
+	add_array(out, header->links);
 	buffer_check(out);
 }
 

@@ -167,9 +167,7 @@ static bool write_file(struct freezing *work, const struct snapshot *frozen, con
 			: NULL;
 	if (!tables || !container_finish(work->zip, tables, &header))
 		return false;
-	if (!make_folders(folder, 0777))
-		return report_errno(report, "cannot make %s", folder);
-	return staged_replace(file, path, report);
+	return folder_make(folder, report) && staged_replace(file, path, report);
 }
 
 bool freeze(const struct snapshot *snapshot, const struct freeze_request *request,

@@ -3,6 +3,7 @@
 #define FROZEN_NUMBERS_H
 
 #include "libpack/common/buffer.h"
+#include "libpack/view/format.h"
 
 static inline void add_number(struct buffer *out, uint64_t value, size_t size)
 {
@@ -25,6 +26,12 @@ static inline void add_u32(struct buffer *out, uint64_t value)
 static inline void add_u64(struct buffer *out, uint64_t value)
 {
 	add_number(out, value, sizeof(uint64_t));
+}
+
+static inline void add_array(struct buffer *out, struct view_array array)
+{
+	add_u32(out, array.at);
+	add_u32(out, array.count);
 }
 
 /* Adds up to seven zeros. */

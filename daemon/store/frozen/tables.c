@@ -55,12 +55,6 @@ static struct view_array begin_array(struct frozen_tables *tables, size_t count)
 		                    (uint32_t)count };
 }
 
-static void add_array(struct buffer *out, struct view_array array)
-{
-	add_u32(out, array.at);
-	add_u32(out, array.count);
-}
-
 static struct view_array add_texts(struct frozen_tables *tables, const char *const *texts,
                                    size_t count)
 {

@@ -49,10 +49,10 @@ static bool write_trial(const struct conf_file *file, const struct buffer *text,
 	struct stat status;
 	if (!staged)
 		return false;
-	if ((stat(file->path, &status) == 0 && fchmod(staged->fd, status.st_mode & 0777) != 0) ||
-	    !write_all(staged->fd, text->data, text->length))
+	if (stat(file->path, &status) == 0 && fchmod(staged->fd, status.st_mode & 0777) != 0)
 		return staged_fail(staged, report);
-	return staged_replace(staged, trial, report);
+	return staged_write(staged, text->data, text->length, report) &&
+	       staged_replace(staged, trial, report);
 }
 
 /* The text is read back first, so that no layout of the user's can make the edit spoil the file. */

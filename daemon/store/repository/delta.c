@@ -1,5 +1,6 @@
 #include "daemon/store/repository/delta.h"
 
+#include "daemon/store/paths.h"
 #include "daemon/store/repository/download.h"
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/format/zip_map.h"
@@ -215,8 +216,8 @@ bool delta_prepare(struct repo_job *job, const text_list *mirrors, const struct 
 {
 	const char *cached = cache_path(job, file->bytes.hash, "");
 	if (!file->map.size || file->map.size > MAP_BYTE_LIMIT || job->offline ||
-	    url_is_local(mirrors->at[0]) || file_exists(cached) ||
-	    file_exists(cache_path(job, file->bytes.hash, ".part")))
+	    url_is_local(mirrors->at[0]) || path_exists(cached) ||
+	    path_exists(cache_path(job, file->bytes.hash, ".part")))
 		return true;
 	struct arena *arena = arena_child(job->report->arena);
 	struct delta delta = {

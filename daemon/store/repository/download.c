@@ -73,8 +73,8 @@ static bool take_bytes(struct report *report, struct download *download, int fd,
 		sha256_update(&hash, (size_t)size, block);
 		if (download->bytes)
 			buffer_add(download->bytes, block, (size_t)size);
-		if (copy && !write_all(copy->fd, block, (size_t)size))
-			return staged_fail(copy, report);
+		if (copy && !staged_write(copy, block, (size_t)size, report))
+			return false;
 		if (done && !report_progress(report, "checking", done,
 		                             download->size_is_limit ? 0 : download->blob.size))
 			return false;

@@ -212,8 +212,7 @@ static bool write_files(struct commit *commit, bool index_differs)
 			                   fault);
 		draft->head.index = blob_of(arena, gzip);
 		const struct upload index = { index_name(arena, draft->head.index.hash),
-			                      stage_bytes(commit->staging, gzip, NULL,
-			                                  commit->report) };
+			                      stage_bytes(commit->staging, gzip, commit->report) };
 		if (!index.file)
 			return false;
 		LIST_ADD(arena, &draft->uploads, index);
@@ -286,7 +285,7 @@ bool draft_commit(struct repo_job *job, const struct publisher *publisher, enum 
 		return false;
 	if (publisher->signer && url_is_local(commit.place) && !job->dry_run &&
 	    ((mode == DRAFT_CREATE && !folder_make(commit.place, report)) ||
-	     (file_exists(commit.place) && !folder_lock(report->arena, commit.place, report))))
+	     (path_exists(commit.place) && !folder_lock(report->arena, commit.place, report))))
 		return false;
 	const size_t notices = report->notices.count;
 	for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {

@@ -172,8 +172,7 @@ static bool check_all(const struct install *install)
 
 static bool plan_bytes(struct install *install, const char *path, const struct buffer *bytes)
 {
-	const struct staged *staged =
-		stage_bytes(install->staging, bytes, NULL, install->job->report);
+	const struct staged *staged = stage_bytes(install->staging, bytes, install->job->report);
 	const char *trashed;
 	return staged && moves_place(&install->moves, install->root, staged, path, &trashed);
 }
@@ -188,7 +187,7 @@ static bool plan_records(struct install *install, const char **outdated)
 	const char *ignore_path = arena_path(arena, install->folder, ".gitignore");
 	buffer_add_text(ignore, "# packctl sync fetches these again.\n*\n");
 	moves_folder(&install->moves, install->folder);
-	if (!(file_exists(ignore_path) || plan_bytes(install, ignore_path, ignore)) ||
+	if (!(path_exists(ignore_path) || plan_bytes(install, ignore_path, ignore)) ||
 	    !sources_read(install->root, &sources, install->job->report))
 		return false;
 	bool differs = false;
@@ -231,9 +230,9 @@ static bool plan_file(struct install *install, const struct index_entry *entry,
 	for (unsigned number = 1;; folder = arena_printf(arena, "%s/%.12s-%u", install->folder,
 	                                                 entry->file.bytes.hash, number++)) {
 		*path = arena_path(arena, folder, entry->file.name);
-		const bool exists = file_exists(*path);
-		is_there = exists && payload_equals(staged, *path, scratch);
-		if (is_there || (!map_has(&install->moves.planned, name_of(arena, *path).key) &&
+		const bool exists = path_exists(*path);
+		is_there = exists && staged_equals(staged, *path, scratch);
+		if (is_there || (!moves_will_make(&install->moves, *path) &&
 		                 (!exists || was_fetched(install->owners, entry, *path))))
 			break;
 	}
@@ -253,7 +252,7 @@ static bool commit(struct install *install, text_list *paths)
 	const char *journal = arena_path(install->arena, install->root, JOURNAL_FOLDER), *outdated;
 	if (!folder_make(install->root, report) || !moves_lock(&install->moves, install->root))
 		return false;
-	if (file_exists(journal))
+	if (path_exists(journal))
 		return report_fail(report, PACK_ERROR_IO,
 		                   "another install into %s was cut short meanwhile\n  try: the "
 		                   "same command again",
@@ -311,7 +310,7 @@ bool fetched_recover(const text_list *roots, struct arena *arena)
 	LIST_EACH (root, roots) {
 		const char *journal = arena_path(arena, *root, JOURNAL_FOLDER);
 		struct report report = { .arena = arena_child(arena) };
-		if (file_exists(journal) &&
+		if (path_exists(journal) &&
 		    moves_lock(&(struct moves){ .report = &report }, *root)) {
 			moves_recover(journal);
 			was_found |= rmdir(journal) == 0 || errno == ENOENT;

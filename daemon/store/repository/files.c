@@ -10,27 +10,12 @@
 
 enum { LOCK_POLL_MS = 10 };
 
-bool file_exists(const char *path)
+const struct staged *stage_bytes(const char *folder, const struct buffer *bytes,
+                                 struct report *report)
 {
-	struct stat status;
-	return lstat(path, &status) == 0;
-}
-
-bool folder_make(const char *path, struct report *report)
-{
-	return make_folders(path, 0777) || report_errno(report, "cannot make %s", path);
-}
-
-const struct staged *stage_bytes(const char *folder, const struct buffer *first,
-                                 const struct buffer *second, struct report *report)
-{
-	buffer_check(first);
+	buffer_check(bytes);
 	const struct staged *staged = staged_create(report->arena, folder, report);
-	return staged && ((write_all(staged->fd, first->data, first->length) &&
-	                   (!second || write_all(staged->fd, second->data, second->length))) ||
-	                  staged_fail(staged, report))
-	               ? staged
-	               : NULL;
+	return staged && staged_write(staged, bytes->data, bytes->length, report) ? staged : NULL;
 }
 
 bool file_put(const char *path, const struct buffer *first, const struct buffer *second,
@@ -38,8 +23,9 @@ bool file_put(const char *path, const struct buffer *first, const struct buffer 
 {
 	const char *folder = path_parent(report->arena, path);
 	const struct staged *staged =
-		folder_make(folder, report) ? stage_bytes(folder, first, second, report) : NULL;
-	return staged && staged_replace(staged, path, report);
+		folder_make(folder, report) ? stage_bytes(folder, first, report) : NULL;
+	return staged && (!second || staged_write(staged, second->data, second->length, report)) &&
+	       staged_replace(staged, path, report);
 }
 
 /* False with errno set, which is ECANCELED if the report has failed. */

@@ -4,12 +4,10 @@
 
 #include "daemon/store/staged.h"
 
-bool file_exists(const char *path);
-bool folder_make(const char *path, struct report *report);
-/* A staged file with the bytes of `first`, and then those of `second` unless that is NULL. */
-const struct staged *stage_bytes(const char *folder, const struct buffer *first,
-                                 const struct buffer *second, struct report *report);
-/* Writes such a file at `path`, whole and durably, making its folder. */
+const struct staged *stage_bytes(const char *folder, const struct buffer *bytes,
+                                 struct report *report);
+/* Writes `first`, then `second` unless that is NULL, to `path`, whole and durably, making its
+ * folder. */
 bool file_put(const char *path, const struct buffer *first, const struct buffer *second,
               struct report *report);
 /* Waits until the folder is ours, for as long as `owner` lasts. */

@@ -59,14 +59,9 @@ const struct staged *payload_open(const struct repo_job *job, const struct index
 		return NULL;
 	const struct layout_pack whole = { "", zip.entries.at, zip.entries.count,
 		                           .format = format };
-	return staged_tree_create(job->report->arena, bytes->folder, job->state_folder, &zip,
-	                          &whole, report);
-}
-
-bool payload_equals(const struct staged *opened, const char *path, struct arena *scratch)
-{
-	return (path_is_folder(opened->path) ? staged_tree_equals : staged_equals)(opened, path,
-	                                                                           scratch);
+	const struct staged *tree =
+		staged_tree_create(job->report->arena, bytes->folder, job->state_folder, report);
+	return tree && repack_tree(&zip, &whole, tree, report) ? tree : NULL;
 }
 
 bool payload_scan(const struct index_file *file, const struct staged *opened, pack_array *packs,

@@ -15,8 +15,6 @@ bool payload_write(const pack_array *packs, enum clutter_policy clutter, const s
 /* What is installed: `bytes` itself, or a folder that lasts as long as the job. NULL on failure. */
 const struct staged *payload_open(const struct repo_job *job, const struct index_file *file,
                                   const struct staged *bytes, struct report *report);
-/* Whether what is at `path` is the same as that. */
-bool payload_equals(const struct staged *opened, const char *path, struct arena *scratch);
 /* Reads that as it will be read under its name. */
 bool payload_scan(const struct index_file *file, const struct staged *opened, pack_array *packs,
                   struct report *report);

@@ -98,7 +98,7 @@ bool place_put(struct repo_job *job, const char *place, const char *name,
 {
 	if (url_is_local(place)) {
 		const char *path = url_join(job->report->arena, place, name);
-		*conflicts = *condition == '*' && file_exists(path);
+		*conflicts = *condition == '*' && path_exists(path);
 		return *conflicts || file_put(path, bytes, NULL, job->report);
 	}
 	if (!*condition)
@@ -106,8 +106,8 @@ bool place_put(struct repo_job *job, const char *place, const char *name,
 		                   "%s gives no ETag, so another publisher's work could be lost",
 		                   url_shown(job->report->arena, place));
 	const char *folder = place_staging(job, place);
-	const struct upload upload = { name, folder ? stage_bytes(folder, bytes, NULL, job->report)
-		                                    : NULL };
+	const struct upload upload = { name,
+		                       folder ? stage_bytes(folder, bytes, job->report) : NULL };
 	transfer_list transfers = { 0 };
 	if (!upload.file || !prepare_put(job, place, &upload, &transfers))
 		return false;

@@ -112,8 +112,7 @@ static bool describe_bytes(struct publishing *publishing, struct new_file *file,
 	zip_map_write(&map, text);
 	described->map = blob_of(report->arena, text);
 	file->map = staged_create(publishing->arena, publishing->staging, report);
-	return file->map && (write_all(file->map->fd, text->data, text->length) ||
-	                     staged_fail(file->map, report));
+	return file->map && staged_write(file->map, text->data, text->length, report);
 }
 
 /* Through their text, which also shows that a client will be able to read them. */

@@ -1,6 +1,7 @@
 #include "daemon/store/repository/repository.h"
 
 #include "daemon/order/explain/wording.h"
+#include "daemon/store/paths.h"
 #include "daemon/store/repository/download.h"
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/seen.h"
@@ -325,7 +326,7 @@ static bool judge(struct opening *opening, const struct head *head, enum head_po
 bool repository_is_plain(struct arena *arena, const struct repository_config *config)
 {
 	return config->urls.count == 1 && url_is_local(config->urls.at[0]) &&
-	       !file_exists(url_join(arena, config->urls.at[0], "head"));
+	       !path_exists(url_join(arena, config->urls.at[0], "head"));
 }
 
 bool repository_open(struct repo_job *job, const struct repository_config *config,

@@ -1,6 +1,7 @@
 #include "daemon/store/repository/seen.h"
 
 #include "daemon/order/explain/wording.h"
+#include "daemon/store/paths.h"
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/url.h"
 
@@ -108,7 +109,7 @@ static bool keep_head(struct repo_job *job, struct arena *lock, bool replaces,
 		return true;
 	LIST_EACH (list, &head->chain) {
 		const char *path = seen_path(job, list->hash, "");
-		if (!file_exists(path) && !file_put(path, list->file, NULL, job->report))
+		if (!path_exists(path) && !file_put(path, list->file, NULL, job->report))
 			return false;
 	}
 	return file_put(seen_path(job, identity, ".head"), head->signed_head.file, NULL,
@@ -124,7 +125,7 @@ bool seen_save(struct repo_job *job, const struct repository_config *config,
 	bool ok = keep_head(job, lock, seen->is_untrusted, head);
 	LIST_EACH (url, &config->urls) {
 		const char *path = seen_path(job, pin_name(arena, config, *url), ".pin");
-		ok = ok && (file_exists(path) || file_put(path, pin, NULL, job->report));
+		ok = ok && (path_exists(path) || file_put(path, pin, NULL, job->report));
 	}
 	arena_free(lock);
 	return ok;
