@@ -137,7 +137,7 @@ static const char *first_name(struct batch *batch, const struct install_source *
 	if (batch->id)
 		return pack_file_name(arena, batch->id, file_name_version(arena, name));
 	if (was_cut)
-		messages_printf(&batch->notes, "suffix",
+		messages_printf(batch->notes, "suffix",
 		                "%s is taken for %s: the rest of its name comes from downloading "
 		                "or copying it",
 		                given, name);
@@ -269,7 +269,7 @@ static bool find_layout(struct batch *batch, const struct install_source *source
 			"--id names one pack, but %s holds %zu\n  try: install it without --id",
 			path, layout->packs.count);
 	if (layout->left_out.count)
-		messages_printf(&batch->notes, "left out",
+		messages_printf(batch->notes, "left out",
 		                "%s: left out what is in none of its packs: %s", path,
 		                texts_join(report->arena, &layout->left_out, ", ", FILES_NAMED));
 	/* Of a ZIP that stays as it is, the check tells. */

@@ -24,7 +24,7 @@ struct batch {
 	const struct catalog *catalog;
 	struct unpack_limit limit;
 	struct messages warnings; /* about the packs */
-	struct messages notes;    /* about what the install did, for when it has */
+	struct messages *notes;   /* about what the install did, for when it has */
 	LIST(struct staged_pack) items;
 };
 

@@ -4,6 +4,7 @@
 #include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/state/index.h"
+#include "daemon/store/naming.h"
 #include "daemon/store/paths.h"
 
 #include <string.h>
@@ -26,11 +27,6 @@ static bool is_removed(const struct root_change *change, const char *path, struc
 	while (path[1] && !map_has(&change->removed, path))
 		path = path_parent(arena, path);
 	return path[1];
-}
-
-static bool is_mod_file(const struct pack *pack)
-{
-	return pack->site.format && pack->site.format->shape != SHAPE_FOLDER;
 }
 
 static void add_mod_file(struct arena *arena, entry_list *files, const struct pack *pack)

@@ -3,6 +3,7 @@
 #include "daemon/store/batch.h"
 #include "daemon/store/effects.h"
 #include "daemon/store/moves.h"
+#include "daemon/store/naming.h"
 #include "daemon/store/paths.h"
 #include "daemon/store/root_contents.h"
 #include "daemon/store/subreport.h"
@@ -22,18 +23,6 @@ struct install {
 	struct root_change change;
 };
 
-static bool is_mod_folder(const struct pack *pack)
-{
-	return pack->site.format && pack->site.format->shape == SHAPE_FOLDER;
-}
-
-/* av.wad and av.deh, each read alone, have one id, but are no copies of one pack. */
-static const char *own_suffix(const struct pack *pack, const char *name, struct arena *arena)
-{
-	return pack->site.format && !is_mod_folder(pack) ? name_of(arena, strrchr(name, '.')).key
-	                                                 : "";
-}
-
 /* Two of one id clash if they have the same version or the same file name. */
 static bool refuse_duplicates(const struct batch *batch, struct report *report)
 {
@@ -44,7 +33,7 @@ static bool refuse_duplicates(const struct batch *batch, struct report *report)
 		const char *keys[] = {
 			arena_printf(arena, "%s/%s", pack->id.key, name_of(arena, item->name).key),
 			arena_printf(arena, "%s %s %s", pack->id.key, pack->version_text,
-			             own_suffix(pack, item->name, arena))
+			             mod_suffix(pack, item->name, arena))
 		};
 		for (size_t i = 0; i < COUNT_OF(keys); i++) {
 			uint32_t *first = map_at(arena, &seen, keys[i]);
@@ -60,8 +49,8 @@ static bool refuse_duplicates(const struct batch *batch, struct report *report)
 	return true;
 }
 
-static bool stage_files(struct install *install, const struct install_request *request,
-                        struct report *report)
+static bool stage_files(struct install *install, const struct store *store,
+                        const struct install_request *request, struct report *report)
 {
 	struct batch *batch = &install->batch;
 	if (!request->files.count || (request->id && request->files.count > 1))
@@ -72,7 +61,9 @@ static bool stage_files(struct install *install, const struct install_request *r
 	batch->id = request->id ? id_given(request->id, report) : NULL;
 	if (request->id && !batch->id)
 		return false;
-	batch->arena = batch->warnings.arena = batch->notes.arena = report->arena;
+	batch->arena = batch->warnings.arena = report->arena;
+	batch->notes = &install->moves.notes;
+	batch->state_folder = store->state_folder;
 	batch->catalog = install->catalog;
 	batch->folder = path_nearest_folder(report->arena, install->root);
 	batch->limit = unpack_limit_for(batch->folder, report->arena);
@@ -123,32 +114,23 @@ static const char *choose_target(struct install *install, const struct staged_pa
 		    !may_take(install, path, item->packs.at[0]))
 			continue;
 		moves_folder(&install->moves, folder);
-		messages_printf(&install->batch.notes, "taken",
+		messages_printf(&install->moves.notes, "taken",
 		                "%s is another pack, so %s goes into %s", first, id->text, folder);
 		return path;
 	}
 }
 
-static void note_replaced(struct install *install, const char *path, const char *trashed)
-{
-	map_add(install->arena, &install->change.removed, path);
-	messages_printf(&install->batch.notes, "replaced", "the copy that was at %s goes to %s",
-	                path, trashed);
-}
-
 static bool plan_placement(struct install *install, const struct staged_pack *item,
                            struct arena *scratch)
 {
-	struct messages *notes = &install->batch.notes;
-	const char *path = choose_target(install, item), *trashed = NULL;
+	struct messages *notes = &install->moves.notes;
+	const char *path = choose_target(install, item);
 	LIST_ADD(install->arena, &install->targets, path);
 	map_add(install->arena, &install->target_keys, name_of(install->arena, path).key);
 	if (is_same_file(path, item->source) || staged_equals(item->zip, path, scratch))
 		messages_printf(notes, "already", "%s is installed already", path);
-	else if (!moves_place(&install->moves, install->root, item->zip, path, &trashed))
+	else if (!moves_place(&install->moves, install->root, item->zip, path))
 		return false;
-	if (trashed)
-		note_replaced(install, path, trashed);
 	if (config_excludes(&install->catalog->config, scratch, item->name))
 		messages_printf(notes, "excluded", "%s will not be listed: packd.conf excludes it",
 		                path);
@@ -156,28 +138,6 @@ static bool plan_placement(struct install *install, const struct staged_pack *it
 	while (install->catalog->config.roots.at[root] != install->root)
 		root++;
 	root_change_add(install->arena, &install->change, &item->packs, path, root);
-	return true;
-}
-
-/* Another file with the same id and version could be preferred to the new one, and hide it. */
-static bool plan_other_copies(struct install *install, const struct pack *pack, const char *target)
-{
-	const pack_array copies = root_copies(&install->contents, &pack->id);
-	struct stat status;
-	const bool is_link = lstat(target, &status) == 0 && S_ISLNK(status.st_mode);
-	LIST_EACH (copy, &copies) {
-		const char *path = (*copy)->site.path, *trashed;
-		const char *ours = own_suffix(pack, target, install->arena);
-		const char *theirs = own_suffix(*copy, path, install->arena);
-		if ((*ours && *theirs && strcmp(ours, theirs) != 0) || (*copy)->invalid ||
-		    version_compare(&(*copy)->version, &pack->version) != 0 ||
-		    map_has(&install->change.removed, path) ||
-		    (is_link && is_same_file(path, target)))
-			continue;
-		if (!moves_trash(&install->moves, install->root, path, &trashed))
-			return false;
-		note_replaced(install, path, trashed);
-	}
 	return true;
 }
 
@@ -192,8 +152,9 @@ static bool plan(struct install *install)
 		arena_reset(scratch);
 	}
 	for (size_t i = 0; i < batch->items.count; i++)
-		if (!plan_other_copies(install, batch->items.at[i].packs.at[0],
-		                       install->targets.at[i]))
+		if (!root_displace_copies(&install->contents, batch->items.at[i].packs.at[0],
+		                          install->targets.at[i], &install->moves,
+		                          &install->change))
 			return false;
 	return true;
 }
@@ -202,11 +163,9 @@ bool store_install(const struct store *store, const struct install_request *requ
                    text_list *paths, struct report *report)
 {
 	struct install install = { report->arena, store->snapshot->catalog,
-		                   .moves = { .report = report,
-		                              .receipts_folder = store->receipts } };
-	install.batch.state_folder = store->state_folder;
+		                   .moves = moves_start(report, store->receipts) };
 	install.root = first_writable_root(&install.catalog->config, report);
-	if (!install.root || !stage_files(&install, request, report))
+	if (!install.root || !stage_files(&install, store, request, report))
 		return false;
 	report_warnings(&install.batch.warnings, FOLD_ALL, report);
 	if (!request->dry_run &&
@@ -214,8 +173,7 @@ bool store_install(const struct store *store, const struct install_request *requ
 		return false;
 	if (!plan(&install))
 		return false;
-	effects_describe(store->snapshot, &install.change, &install.batch.notes);
+	effects_describe(store->snapshot, &install.change, &install.moves.notes);
 	*paths = install.targets;
-	return moves_finish(&install.moves, store->state_folder, request->dry_run,
-	                    &install.batch.notes);
+	return moves_finish(&install.moves, store->state_folder, request->dry_run);
 }

@@ -9,6 +9,11 @@
 #include <inttypes.h>
 #include <sys/file.h>
 
+struct moves moves_start(struct report *report, const char *receipts_folder)
+{
+	return (struct moves){ report, receipts_folder, .notes.arena = report->arena };
+}
+
 bool moves_lock(struct moves *moves, const char *root)
 {
 	const int fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -99,13 +104,26 @@ bool moves_trash(struct moves *moves, const char *root, const char *path, const 
 	return true;
 }
 
-static void plan_arrival(struct moves *moves, const char *root, struct disk_step arrival,
-                         const char **trashed)
+static void note_displaced(struct moves *moves, const char *path, const char *trashed)
+{
+	messages_printf(&moves->notes, "replaced", "the copy that was at %s goes to %s", path,
+	                trashed);
+}
+
+bool moves_displace(struct moves *moves, const char *root, const char *path)
+{
+	const char *trashed;
+	if (!moves_trash(moves, root, path, &trashed))
+		return false;
+	note_displaced(moves, path, trashed);
+	return true;
+}
+
+static void plan_arrival(struct moves *moves, const char *root, struct disk_step arrival)
 {
 	const char *path = arrival.to;
 	const struct stamp stamp = arrival.moved;
 	struct stat status;
-	*trashed = NULL;
 	if (lstat(path, &status) != 0) {
 		add_step(moves, arrival);
 		return;
@@ -114,16 +132,17 @@ static void plan_arrival(struct moves *moves, const char *root, struct disk_step
 	struct arena *arena = moves->report->arena;
 	const char *hidden = arena_printf(arena, "%s/.packd-swap-%" PRIx64,
 	                                  path_parent(arena, path), stamp.inode);
-	*trashed = plan_trash_place(moves, root, path, &status);
+	const char *trashed = plan_trash_place(moves, root, path, &status);
+	note_displaced(moves, path, trashed);
 	arrival.to = hidden;
 	add_step(moves, arrival);
 	add_step(moves, (struct disk_step){ DISK_EXCHANGE, hidden, path, .moved = stamp });
 	add_step(moves,
-	         (struct disk_step){ DISK_MOVE, hidden, *trashed, .moved = stamp_of(&status) });
+	         (struct disk_step){ DISK_MOVE, hidden, trashed, .moved = stamp_of(&status) });
 }
 
 bool moves_place(struct moves *moves, const char *root, const struct staged *staged,
-                 const char *path, const char **trashed)
+                 const char *path)
 {
 	struct stat status;
 	if (fstat(staged->fd, &status) != 0)
@@ -134,31 +153,28 @@ bool moves_place(struct moves *moves, const char *root, const struct staged *sta
 		S_ISDIR(status.st_mode)
 			? (struct disk_step){ DISK_MOVE, staged->path, path, .moved = stamp }
 			: (struct disk_step){ DISK_LINK, "", path, stamp, .staged = staged };
-	/* A short link fits in its inode, and so needs no block to be written. */
+	/* Only the name: a short symbolic link fits in its inode, and so is quick to make. */
 	add_receipt(moves, RECEIPT_INSTALLED, &status, path_name(path));
-	plan_arrival(moves, root, arrival, trashed);
+	plan_arrival(moves, root, arrival);
 	return true;
 }
 
-bool moves_bring(struct moves *moves, const char *root, const char *from, const char *path,
-                 const char **trashed)
+bool moves_bring(struct moves *moves, const char *root, const char *from, const char *path)
 {
 	struct stat status;
 	if (lstat(from, &status) != 0)
 		return report_errno(moves->report, "cannot move %s", from);
 	plan_arrival(moves, root,
-	             (struct disk_step){ DISK_MOVE, from, path, .moved = stamp_of(&status) },
-	             trashed);
+	             (struct disk_step){ DISK_MOVE, from, path, .moved = stamp_of(&status) });
 	return true;
 }
 
-bool moves_finish(struct moves *moves, const char *state_folder, bool dry_run,
-                  const struct messages *notes)
+bool moves_finish(struct moves *moves, const char *state_folder, bool dry_run)
 {
 	struct report *report = moves->report;
 	/* Nothing may run out of memory after the commit. */
 	text_list notices = texts_copy(report->arena, &report->notices);
-	const text_list folded = messages_fold(notes, FOLD_MANY);
+	const text_list folded = messages_fold(&moves->notes, FOLD_MANY);
 	LIST_EACH (note, &folded)
 		LIST_ADD(report->arena, &notices, *note);
 	if (!dry_run)

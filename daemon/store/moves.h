@@ -28,16 +28,19 @@ struct disk_step {
 	bool syncs;                  /* it is the first step to change one of its folders */
 };
 
-/* Start with { .report = ... }. Planning changes nothing on disk. */
+/* Planning changes nothing on disk. */
 struct moves {
 	struct report *report;
 	const char *receipts_folder; /* NULL to write none */
 	receipt_list receipts;
+	struct messages notes; /* about what the steps do, for when they have been taken */
 	LIST(struct disk_step) steps;
 	struct map planned; /* the paths that steps will make, folded in case the disk does so */
 	struct map touched; /* the folders that they change */
 	LIST(struct stamp) locked;
 };
+
+struct moves moves_start(struct report *report, const char *receipts_folder);
 
 /* Waits until no other thread or packd changes `root`, and keeps them out while the report's arena
  * lasts. */
@@ -50,17 +53,18 @@ bool moves_will_make(const struct moves *moves, const char *path);
 void moves_folder(struct moves *moves, const char *path);
 /* Plans to move `path` into the trash of `root`. *trashed gets its place there. */
 bool moves_trash(struct moves *moves, const char *root, const char *path, const char **trashed);
-/* Plans to put `staged` at `path`. *trashed gets the place of what is there now, or NULL. */
+/* The same for a copy that another replaces, with a note of that. */
+bool moves_displace(struct moves *moves, const char *root, const char *path);
+/* Plans to put `staged` at `path`. What is there now is displaced. */
 bool moves_place(struct moves *moves, const char *root, const struct staged *staged,
-                 const char *path, const char **trashed);
+                 const char *path);
 /* The same for the file or folder at `from`. */
-bool moves_bring(struct moves *moves, const char *root, const char *from, const char *path,
-                 const char **trashed);
+bool moves_bring(struct moves *moves, const char *root, const char *from, const char *path);
+
 /* Takes the steps, durably. */
 bool moves_commit(struct moves *moves, const char *state_folder);
-/* The same unless it is a dry run. If all went well, adds `notes` to the report's notices. */
-bool moves_finish(struct moves *moves, const char *state_folder, bool dry_run,
-                  const struct messages *notes);
+/* The same unless it is a dry run. If all went well, adds the notes to the report's notices. */
+bool moves_finish(struct moves *moves, const char *state_folder, bool dry_run);
 
 /* Undoes what a crash left half done, and logs it. For start-up, before the first scan. */
 void moves_recover(const char *state_folder);

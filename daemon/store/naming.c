@@ -146,3 +146,13 @@ const char *file_stem(const pack_array *packs)
 	}
 	return packs->at[0]->id.text;
 }
+
+bool is_mod_file(const struct pack *pack)
+{
+	return pack->site.format && pack->site.format->shape != SHAPE_FOLDER;
+}
+
+const char *mod_suffix(const struct pack *pack, const char *name, struct arena *arena)
+{
+	return is_mod_file(pack) ? name_of(arena, strrchr(name, '.')).key : "";
+}

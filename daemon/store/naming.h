@@ -24,4 +24,10 @@ const char *name_from_id(const pack_array *packs, const char *name, bool deliber
 const char *doubt_about_name(const struct pack *pack, bool deliberate,
                              const struct catalog *catalog, struct arena *arena);
 
+/* Whether it is a mod that is one file, such as av.wad. */
+bool is_mod_file(const struct pack *pack);
+/* The folded suffix of such a mod's `name`; else "". av.wad and av.deh, each read alone, have one
+ * id, but are no copies of one pack. */
+const char *mod_suffix(const struct pack *pack, const char *name, struct arena *arena);
+
 #endif

@@ -34,17 +34,17 @@ static bool is_free(const struct store *store, const char *id, const char *path,
 static bool create(const struct store *store, const char *id, const char *root, const char *path,
                    struct report *report)
 {
-	struct moves moves = { .report = report };
+	struct moves moves = moves_start(report, NULL);
 	if (!folder_make(root, report))
 		return false;
 	const struct staged *info = staged_create(report->arena, root, report);
 	if (!info || !moves_lock(&moves, root) || !is_free(store, id, path, report))
 		return false;
-	const char *text = starter_info(report->arena, id), *trashed;
+	const char *text = starter_info(report->arena, id);
 	if (!staged_write(info, text, strlen(text), report))
 		return false;
 	moves_folder(&moves, path);
-	return moves_place(&moves, root, info, arena_path(report->arena, path, "Info"), &trashed) &&
+	return moves_place(&moves, root, info, arena_path(report->arena, path, "Info")) &&
 	       moves_commit(&moves, store->state_folder);
 }
 

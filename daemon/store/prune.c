@@ -87,7 +87,7 @@ bool store_prune(const struct store *store, const struct prune_request *request,
 	if (!add_locks(&catalog->config, request->folder, &used, report))
 		return false;
 	const struct map in_use = paths_in_use(arena, catalog, &used);
-	struct moves moves = { .report = report, .receipts_folder = store->receipts };
+	struct moves moves = moves_start(report, store->receipts);
 	text_list roots = { 0 };
 	*pruned = (trash_list){ 0 };
 	/* Oldest first, so that `restore ID` gives the newest of them. */
@@ -110,8 +110,7 @@ bool store_prune(const struct store *store, const struct prune_request *request,
 		if (!moves_trash(&moves, catalog->config.roots.at[item->root], item->origin,
 		                 &item->path))
 			return false;
-	return moves_finish(&moves, store->state_folder, request->dry_run,
-	                    &(struct messages){ .arena = arena });
+	return moves_finish(&moves, store->state_folder, request->dry_run);
 }
 
 /* ---- Emptying the trash ---- */

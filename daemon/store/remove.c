@@ -145,7 +145,7 @@ bool store_remove(const struct store *store, const struct remove_request *reques
 	LIST_EACH (spec, &request->specs)
 		if (!choose(store->snapshot, *spec, &chosen, report))
 			return false;
-	struct moves moves = { .report = report, .receipts_folder = store->receipts };
+	struct moves moves = moves_start(report, store->receipts);
 	if (!lock_roots(catalog, &chosen, &moves))
 		return false;
 	struct root_change change = { 0 };
@@ -157,7 +157,6 @@ bool store_remove(const struct store *store, const struct remove_request *reques
 		LIST_ADD(report->arena, paths, trashed);
 		map_add(report->arena, &change.removed, (*pack)->site.path);
 	}
-	struct messages notes = { .arena = report->arena };
-	effects_describe(store->snapshot, &change, &notes);
-	return moves_finish(&moves, store->state_folder, request->dry_run, &notes);
+	effects_describe(store->snapshot, &change, &moves.notes);
+	return moves_finish(&moves, store->state_folder, request->dry_run);
 }

@@ -119,68 +119,52 @@ struct restore {
 	const struct catalog *catalog;
 	struct moves moves;
 	struct root_change change;
-	struct messages notes;
+	struct root_contents *roots; /* each is read when it is first needed */
 };
 
-static bool check_room(const struct restore *restore, const struct trash_item *item)
+static bool check_room(const struct restore *restore, const struct root_contents *contents,
+                       const struct trash_item *item)
 {
 	struct report *report = restore->moves.report;
-	const struct root_contents contents = { report->arena, .catalog = restore->catalog };
 	if (moves_will_make(&restore->moves, item->origin))
 		return report_fail(report, PACK_ERROR_REFUSED,
 		                   "two of them would go to %s\n  try: restoring only one",
 		                   item->origin);
 	if (!path_exists(item->origin))
 		return true;
-	const struct pack *there = root_pack_at(&contents, item->origin);
+	const struct pack *there = root_pack_at(contents, item->origin);
 	return (there && name_same(&there->id, &item->id)) ||
 	       report_fail(report, PACK_ERROR_REFUSED,
 	                   "cannot restore %s: something else is at %s\n  try: packctl install %s",
 	                   item->id.text, item->origin, shell_word(report->arena, item->path));
 }
 
-static void note_replaced(struct restore *restore, const char *path, const char *trashed)
-{
-	map_add(restore->notes.arena, &restore->change.removed, path);
-	messages_printf(&restore->notes, "replaced", "the copy that was at %s goes to %s", path,
-	                trashed);
-}
-
-/* As in an install, no other copy of the version stays to hide it. */
 static bool plan_item(struct restore *restore, const struct trash_item *item)
 {
-	struct arena *arena = restore->notes.arena;
-	const char *root = restore->catalog->config.roots.at[item->root], *trashed;
-	if (!check_room(restore, item))
+	struct arena *arena = restore->moves.report->arena;
+	const char *root = restore->catalog->config.roots.at[item->root];
+	struct root_contents *contents = &restore->roots[item->root];
+	if (!contents->root)
+		*contents = root_contents_read(arena, restore->catalog, root);
+	if (!check_room(restore, contents, item))
 		return false;
 	moves_folder(&restore->moves, path_parent(arena, item->origin));
-	if (!moves_bring(&restore->moves, root, item->path, item->origin, &trashed))
+	if (!moves_bring(&restore->moves, root, item->path, item->origin))
 		return false;
-	if (trashed)
-		note_replaced(restore, item->origin, trashed);
 	root_change_add(arena, &restore->change, &item->packs, item->origin, item->root);
-	const struct pack_run copies = catalog_copies(restore->catalog, &item->id);
-	for (size_t i = 0; i < copies.count; i++) {
-		const struct pack_site *site = &copies.at[i]->site;
-		if (site->root != item->root || site->depth || site->format ||
-		    strcmp(site->path, root) == 0 ||
-		    version_compare(&copies.at[i]->version, &item->version) != 0 ||
-		    map_has(&restore->change.removed, site->path))
-			continue;
-		if (!moves_trash(&restore->moves, root, site->path, &trashed))
-			return false;
-		note_replaced(restore, site->path, trashed);
-	}
-	return true;
+	return !item->packs.count || item->packs.at[0]->invalid ||
+	       root_displace_copies(contents, item->packs.at[0], item->path, &restore->moves,
+	                            &restore->change);
 }
 
 bool store_restore(const struct store *store, const struct remove_request *request,
                    trash_list *restored, struct report *report)
 {
 	struct arena *arena = report->arena;
-	struct restore restore = { store->snapshot->catalog,
-		                   { .report = report, .receipts_folder = store->receipts },
-		                   .notes.arena = arena };
+	const struct catalog *catalog = store->snapshot->catalog;
+	struct restore restore = { catalog, moves_start(report, store->receipts),
+		                   .roots = NEW_ARRAY(arena, struct root_contents,
+		                                      catalog->config.roots.count) };
 	trash_list items;
 	text_list roots = { 0 };
 	struct map chosen = { 0 };
@@ -189,18 +173,18 @@ bool store_restore(const struct store *store, const struct remove_request *reque
 		return false;
 	LIST_EACH (spec, &request->specs) {
 		const struct trash_item *item =
-			choose(restore.catalog, &items, *spec, &restore.notes, report);
+			choose(catalog, &items, *spec, &restore.moves.notes, report);
 		if (!item)
 			return false;
 		if (map_add(arena, &chosen, item->path))
 			LIST_ADD(arena, restored, *item);
-		LIST_ADD(arena, &roots, restore.catalog->config.roots.at[item->root]);
+		LIST_ADD(arena, &roots, catalog->config.roots.at[item->root]);
 	}
 	if (!moves_lock_all(&restore.moves, &roots))
 		return false;
 	LIST_EACH (item, restored)
 		if (!plan_item(&restore, item))
 			return false;
-	effects_describe(store->snapshot, &restore.change, &restore.notes);
-	return moves_finish(&restore.moves, store->state_folder, request->dry_run, &restore.notes);
+	effects_describe(store->snapshot, &restore.change, &restore.moves.notes);
+	return moves_finish(&restore.moves, store->state_folder, request->dry_run);
 }

@@ -3,6 +3,7 @@
 #include "daemon/index/catalog/folder.h"
 #include "daemon/index/catalog/scan.h"
 #include "daemon/index/formats/formats.h"
+#include "daemon/store/naming.h"
 #include "daemon/store/paths.h"
 
 #include <string.h>
@@ -63,7 +64,8 @@ struct root_contents root_contents_read(struct arena *arena, const struct catalo
 	return contents;
 }
 
-pack_array root_copies(const struct root_contents *contents, const struct name *id)
+/* The copies of `id` that are nested in no other pack. */
+static pack_array root_copies(const struct root_contents *contents, const struct name *id)
 {
 	struct arena *arena = contents->arena;
 	pack_array found = { 0 }, copies = { 0 };
@@ -82,6 +84,28 @@ pack_array root_copies(const struct root_contents *contents, const struct name *
 		if (*pack && name_same(&(*pack)->id, id))
 			LIST_ADD(arena, &copies, *pack);
 	return copies;
+}
+
+bool root_displace_copies(const struct root_contents *contents, const struct pack *pack,
+                          const char *path, struct moves *moves, struct root_change *change)
+{
+	struct arena *arena = contents->arena;
+	const pack_array copies = root_copies(contents, &pack->id);
+	const char *suffix = mod_suffix(pack, path, arena);
+	struct stat status;
+	const bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+	LIST_EACH (copy, &copies) {
+		const char *other = (*copy)->site.path,
+			   *its_suffix = mod_suffix(*copy, other, arena);
+		if ((*suffix && *its_suffix && strcmp(suffix, its_suffix) != 0) ||
+		    (*copy)->invalid || version_compare(&(*copy)->version, &pack->version) != 0 ||
+		    strcmp(other, contents->root) == 0 || (is_link && is_same_file(other, path)))
+			continue;
+		if (map_add(arena, &change->removed, other) &&
+		    !moves_displace(moves, contents->root, other))
+			return false;
+	}
+	return true;
 }
 
 const char *root_path_of(const struct root_contents *contents, const char *folder, const char *name)

@@ -27,7 +27,6 @@ struct install {
 	const char *staging; /* a folder that exists, on the same file system */
 	LIST(const struct staged *) staged;
 	struct moves moves;
-	struct messages notes;
 };
 
 /* ---- Staging ---- */
@@ -173,8 +172,7 @@ static bool check_all(const struct install *install)
 static bool plan_bytes(struct install *install, const char *path, const struct buffer *bytes)
 {
 	const struct staged *staged = stage_bytes(install->staging, bytes, install->job->report);
-	const char *trashed;
-	return staged && moves_place(&install->moves, install->root, staged, path, &trashed);
+	return staged && moves_place(&install->moves, install->root, staged, path);
 }
 
 /* Before the packs, so that none of them is ever taken for the user's own. *outdated gets the
@@ -225,7 +223,7 @@ static bool plan_file(struct install *install, const struct index_entry *entry,
                       const struct staged *staged, const char **path)
 {
 	struct arena *arena = install->arena, *scratch = arena_child(arena);
-	const char *folder = install->folder, *trashed = NULL;
+	const char *folder = install->folder;
 	bool is_there;
 	for (unsigned number = 1;; folder = arena_printf(arena, "%s/%.12s-%u", install->folder,
 	                                                 entry->file.bytes.hash, number++)) {
@@ -238,12 +236,7 @@ static bool plan_file(struct install *install, const struct index_entry *entry,
 	}
 	arena_free(scratch);
 	moves_folder(&install->moves, folder);
-	if (!is_there && !moves_place(&install->moves, install->root, staged, *path, &trashed))
-		return false;
-	if (trashed)
-		messages_printf(&install->notes, "replaced", "the copy that was at %s goes to %s",
-		                *path, trashed);
-	return true;
+	return is_there || moves_place(&install->moves, install->root, staged, *path);
 }
 
 static bool commit(struct install *install, text_list *paths)
@@ -263,8 +256,8 @@ static bool commit(struct install *install, text_list *paths)
 		if (!plan_file(install, install->files->at[i].entries.at, install->staged.at[i],
 		               &paths->at[i]))
 			return false;
-	const bool ok = folder_make(journal, report) &&
-	                moves_finish(&install->moves, journal, false, &install->notes);
+	const bool ok =
+		folder_make(journal, report) && moves_finish(&install->moves, journal, false);
 	rmdir(journal); /* it stays if a rollback has failed */
 	if (ok && outdated)
 		unlink(outdated);
@@ -275,13 +268,8 @@ bool fetched_install(struct repo_job *job, const struct owners *owners, const re
                      struct fetch_outcome *outcome)
 {
 	struct arena *arena = job->report->arena;
-	struct install install = { job,
-		                   arena,
-		                   owners,
-		                   files,
-		                   .moves = { .report = job->report,
-		                              .receipts_folder = job->receipts },
-		                   .notes.arena = arena };
+	struct install install = { job, arena, owners, files,
+		                   .moves = moves_start(job->report, job->receipts) };
 	if (!files->count)
 		return true;
 	if (!(install.root = first_writable_root(&owners->catalog->config, job->report)))
