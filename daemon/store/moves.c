@@ -88,7 +88,7 @@ static const char *plan_trash_place(struct moves *moves, const char *root, const
 		const char *folder = trash_folder(arena, root, number);
 		const char *place = arena_path(arena, folder, path_name(path));
 		moves_folder(moves, folder);
-		if (!is_taken(moves, place))
+		if (!is_taken(moves, place) && (number > 1 || !trash_is_number(path_name(path))))
 			return place;
 	}
 }

@@ -13,9 +13,9 @@ const char *trash_folder(struct arena *arena, const char *root, unsigned number)
 	return number == 1 ? trash : arena_printf(arena, "%s/%u", trash, number);
 }
 
-static bool is_level(const struct entry *entry)
+bool trash_is_number(const char *name)
 {
-	return entry->type == ENTRY_FOLDER && !entry->name[strspn(entry->name, "0123456789")];
+	return !name[strspn(name, "0123456789")];
 }
 
 text_list trash_paths(struct arena *arena, const char *root)
@@ -26,7 +26,9 @@ text_list trash_paths(struct arena *arena, const char *root)
 		const entry_list entries = folder_entries(arena, folders.at[i]);
 		LIST_EACH (entry, &entries) {
 			const char *path = arena_path(arena, folders.at[i], entry->name);
-			text_list *list = i == 0 && is_level(entry) ? &folders : &paths;
+			const bool is_numbered = i == 0 && entry->type == ENTRY_FOLDER &&
+			                         trash_is_number(entry->name);
+			text_list *list = is_numbered ? &folders : &paths;
 			LIST_ADD(arena, list, path);
 		}
 	}

@@ -7,6 +7,8 @@
 
 /* The folder for the packs that are the `number`th of their name, from 1. */
 const char *trash_folder(struct arena *arena, const char *root, unsigned number);
+/* Whether it is named like those folders, as the mod "2048" is. It then goes into one of them. */
+bool trash_is_number(const char *name);
 /* What is in a root's trash, in no order. */
 text_list trash_paths(struct arena *arena, const char *root);
 /* The pack at one of those paths, and those nested in it; none if it is no pack. */

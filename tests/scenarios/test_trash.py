@@ -59,6 +59,33 @@ def test_mods_and_a_trash_without_receipts(ws):
     assert ws.lines("restore", "mobs", "av") == [str(ws.root / "mobs"), str(ws.root / "av.wad")]
 
 
+@pytest.mark.parametrize("name", ["2", "2048"])
+def test_a_mod_named_by_a_number_is_not_taken_for_a_folder_of_the_trash(ws, name):
+    player(ws, "formats <luanti>")
+    write_files(ws.root, {f"{name}/init.lua": "game"})
+    ws.run("remove", name)
+    assert trash(ws) == [f"{name} 0"]
+    ws.run("restore", name)
+    assert (ws.root / name / "init.lua").read_text() == "game"
+
+
+def test_a_restored_mod_replaces_another_copy_of_its_version(ws):
+    player(ws, "formats <luanti>")
+    write_files(ws.root, {f"{folder}/{name}": "name = mobs" for folder in (".trash/mobs", "mobs_redo")
+                          for name in ("init.lua", "mod.conf")})
+    assert "mobs_redo goes to" in ws.run("restore", "mobs").stderr
+    assert len(ws.rows("list")) == 1
+
+
+def test_restoring_leaves_copies_that_could_hide_nothing(ws):
+    target = ws.pack("maps/t.a", zipped=True)
+    ws.pack(".trash/t.b")
+    (ws.root / ".trash/t.a.pack").symlink_to(target)
+    invalid = ws.pack("maps/t.b", "requires <")
+    ws.run("restore", "t.a", "t.b")
+    assert (ws.root / "t.a.pack").exists() and invalid.exists() and trash(ws) == []
+
+
 def test_receipts_of_format_1_are_read(ws):
     """They name inodes, so no fixture could be stored."""
     old, trashed = ws.pack("t.a_1", zipped=True), ws.pack(".trash/t.b", zipped=True)
