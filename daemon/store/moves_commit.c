@@ -186,6 +186,17 @@ static const char *roll_back(struct transaction *transaction)
 	return "nothing was changed\n  try: see that the folder has room and can be written";
 }
 
+/* A journal that a failed rollback has left is still needed at the next start. */
+static const char *journal_path(struct arena *arena, const char *state_folder)
+{
+	const char *first = arena_printf(arena, "%s/" JOURNAL_PREFIX "%llu", state_folder,
+	                                 (unsigned long long)os_thread_id());
+	const char *path = first;
+	for (unsigned number = 2; path_exists(path); number++)
+		path = arena_printf(arena, "%s-%u", first, number);
+	return path;
+}
+
 bool moves_commit(struct moves *moves, const char *state_folder)
 {
 	struct report *report = moves->report;
@@ -196,8 +207,7 @@ bool moves_commit(struct moves *moves, const char *state_folder)
 			LIST_ADD(report->arena, &files, (last = step->staged)->path);
 	if (last && !sync_files(&files))
 		return staged_fail(last, report);
-	const char *path = arena_printf(report->arena, "%s/" JOURNAL_PREFIX "%llu", state_folder,
-	                                (unsigned long long)os_thread_id());
+	const char *path = journal_path(report->arena, state_folder);
 	struct transaction transaction = { moves, state_folder, path,
 		                           .text = arena_buffer(report->arena) };
 	pack_error *error = &transaction.error;
