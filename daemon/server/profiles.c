@@ -54,11 +54,6 @@ bool profiles_list(const struct workspace *workspace, text_list *names, struct r
 	return list_names(workspace, false, names, report);
 }
 
-static void free_workspace(void *workspace)
-{
-	workspace_free(workspace);
-}
-
 const struct workspace *profile_find(const struct workspace *workspace, const char *name,
                                      struct report *report)
 {
@@ -75,7 +70,7 @@ const struct workspace *profile_find(const struct workspace *workspace, const ch
 		report_format(report, error.code, "%s", error.message);
 		return NULL;
 	}
-	arena_defer(report->arena, free_workspace, found);
+	arena_own_workspace(report->arena, found);
 	return found;
 }
 

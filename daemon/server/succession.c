@@ -83,6 +83,11 @@ static void free_workspace(void *workspace)
 	workspace_free(workspace);
 }
 
+void arena_own_workspace(struct arena *arena, struct workspace *workspace)
+{
+	arena_defer(arena, free_workspace, workspace);
+}
+
 bool workspace_inherit(const struct workspace *workspace, struct report *report)
 {
 	struct arena *arena = report->arena;
@@ -97,7 +102,7 @@ bool workspace_inherit(const struct workspace *workspace, struct report *report)
 		       (turn ? 1 : roots.count) * sizeof *tried);
 		if (!workspace_find_like(former, workspace, tried, NULL, &error))
 			return report_error(report, &error);
-		arena_defer(arena, free_workspace, former);
+		arena_own_workspace(arena, former);
 		if (access(former->state_folder, R_OK) != 0)
 			continue;
 		workspace_stop_packd(former);

@@ -15,5 +15,7 @@ void workspace_stop_packd(const struct workspace *workspace);
 /* For a packd.conf without PACK_HOME that is served for the first time: copies the saved state and
  * history that its roots had as a workspace, and stops their packd. */
 bool workspace_inherit(const struct workspace *workspace, struct report *report);
+/* Frees what the workspace holds with `arena`. */
+void arena_own_workspace(struct arena *arena, struct workspace *workspace);
 
 #endif

@@ -108,18 +108,19 @@ static bool stage_pack(struct batch *batch, const struct install_source *source,
                        struct report *report)
 {
 	if (found->format && found->format->shape == SHAPE_FOLDER) {
-		item->zip = staged_tree_create(batch->arena, batch->folder, batch->state_folder,
-		                               report);
-		return item->zip && repack_tree(&source->input, found, item->zip, report);
+		item->staged = staged_tree_create(batch->arena, batch->folder, batch->state_folder,
+		                                  report);
+		return item->staged && repack_tree(&source->input, found, item->staged, report);
 	}
 	const bool as_it_is = !*found->path && !source->input.unpacked;
 	if (as_it_is && source->from_folder) {
-		item->zip = source->from_folder;
+		item->staged = source->from_folder;
 		return true;
 	}
-	item->zip = staged_create(batch->arena, batch->folder, report);
-	return item->zip && (as_it_is ? repack_file(&source->file, item->zip, report)
-	                              : repack_entries(&source->input, found, item->zip, report));
+	item->staged = staged_create(batch->arena, batch->folder, report);
+	return item->staged &&
+	       (as_it_is ? repack_file(&source->file, item->staged, report)
+	                 : repack_entries(&source->input, found, item->staged, report));
 }
 
 /* The name that the source gives, before its Info is read. */
@@ -157,7 +158,7 @@ static const char *first_name(struct batch *batch, const struct install_source *
 static bool scan_and_name(struct batch *batch, struct staged_pack *item, bool deliberate,
                           pack_array *packs, struct report *report)
 {
-	if (!scan_pack(item->zip->path, item->name, packs, report))
+	if (!scan_pack(item->staged->path, item->name, packs, report))
 		return false;
 	if (batch->id)
 		return true;
@@ -172,14 +173,14 @@ static bool scan_and_name(struct batch *batch, struct staged_pack *item, bool de
 		return true;
 	item->name = arena_text(batch->arena, better);
 	packs->count = 0;
-	return scan_pack(item->zip->path, item->name, packs, report);
+	return scan_pack(item->staged->path, item->name, packs, report);
 }
 
 /* A folder is named after its id, so that a new version takes the place of the old. */
 static bool scan_and_name_mod(struct batch *batch, struct staged_pack *item,
                               const struct format *format, pack_array *packs, struct report *report)
 {
-	if (!scan_mod(item->zip->path, item->name, format_bit(format), packs, report->arena))
+	if (!scan_mod(item->staged->path, item->name, format_bit(format), packs, report->arena))
 		return report_fail(report, PACK_ERROR_REFUSED,
 		                   "%s cannot be installed as %s\n  try: name it with --id",
 		                   item->shown, item->name);
@@ -214,7 +215,7 @@ static bool verify_staged(struct batch *batch, const struct staged_pack *item,
                           struct report *report)
 {
 	struct plain_file file;
-	return plain_file_open(&file, item->zip->path, report) &&
+	return plain_file_open(&file, item->staged->path, report) &&
 	       input_verify_zip(bytes_of(&file), item->shown, &batch->limit, report);
 }
 
@@ -231,9 +232,9 @@ static bool check_staged(struct batch *batch, const struct install_source *sourc
 	LIST_EACH (pack, &packs)
 		LIST_ADD(batch->arena, &item->packs,
 		         arena_own_pack(batch->arena, pack_retain(*pack)));
-	return validate_for_install(&packs, &batch->catalog->config, item->zip, item->shown,
+	return validate_for_install(&packs, &batch->catalog->config, item->staged, item->shown,
 	                            &batch->warnings, report) &&
-	       (item->zip != source->from_folder ||
+	       (item->staged != source->from_folder ||
 	        folder_zip_compare(&source->folder_packs, KEEP_CLUTTER, &packs, report));
 }
 
@@ -272,7 +273,7 @@ static bool find_layout(struct batch *batch, const struct install_source *source
 		messages_printf(batch->notes, "left out",
 		                "%s: left out what is in none of its packs: %s", path,
 		                texts_join(report->arena, &layout->left_out, ", ", FILES_NAMED));
-	/* Of a ZIP that stays as it is, the check tells. */
+	/* For a ZIP that is copied as it is, validate_for_install() warns of these. */
 	if (source->input.left_out.count && (source->input.unpacked || *layout->packs.at->path))
 		messages_printf(
 			&batch->warnings, "entries", "%s: warning: left out %s", path,

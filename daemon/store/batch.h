@@ -8,11 +8,11 @@
 #include "daemon/support/repeats.h"
 
 struct staged_pack {
-	const char *source;       /* the file or folder that was given */
-	const char *shown;        /* the same, and the entry if it came wrapped */
-	const char *name;         /* for the root: "x.pack" */
-	const struct staged *zip; /* or the file or folder of a mod */
-	pack_array packs;         /* the pack, then those nested in it */
+	const char *source;          /* the file or folder that was given */
+	const char *shown;           /* the same, and the entry if it came wrapped */
+	const char *name;            /* for the root: "x.pack" */
+	const struct staged *staged; /* its ZIP, or the file or folder of a mod */
+	pack_array packs;            /* the pack, then those nested in it */
 };
 
 /* The packs of one install. */

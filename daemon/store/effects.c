@@ -130,7 +130,7 @@ static bool names_a_lost_pack(const struct effects *effects, const struct spec *
 	return false;
 }
 
-/* Past the first few specs, all are one kind of message. */
+/* After the first few specs, the messages share a kind, so that they are folded. */
 static void tell_absent_requirements(struct effects *effects, const pack_array *added)
 {
 	struct arena *arena = effects->arena;
@@ -213,7 +213,7 @@ static void tell_broken_order(struct effects *effects)
 		const struct pack *pack = effects->order.members.at[i].pack;
 		for (size_t k = 0; pack && k < pack->rules.count; k++) {
 			const struct rule *rule = &pack->rules.at[k];
-			/* A requirement that nothing installed meets has been told of. */
+			/* A requirement that nothing installed meets has its own message. */
 			if (rule_offender(&after, i, rule) == MAP_NONE ||
 			    was_broken(&before, i, rule) ||
 			    (rule->kind == RULE_REQUIRES &&

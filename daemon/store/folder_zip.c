@@ -21,8 +21,7 @@ static int compare_paths(const void *a, const void *b)
 	              (*(const struct pack *const *)b)->site.path);
 }
 
-/* The outermost stays first. */
-static pack_array by_path(struct arena *arena, const pack_array *packs)
+pack_array packs_by_path(struct arena *arena, const pack_array *packs)
 {
 	pack_array sorted = *packs;
 	sorted.at = arena_copy(arena, packs->at, packs->count, sizeof *packs->at);
@@ -37,7 +36,7 @@ static const char *relative_path(const pack_array *packs, const struct pack *pac
 	return rest + (*rest == '/');
 }
 
-static bool is_zip_on_disk(const struct pack *pack)
+bool is_zip_on_disk(const struct pack *pack)
 {
 	return pack->site.archived && !pack->site.path[pack->site.disk_length];
 }
@@ -115,7 +114,7 @@ static bool add_folder(const struct folder_zip *work, const struct pack *pack, c
 bool folder_zip_write(const pack_array *packs, enum clutter_policy clutter,
                       const struct staged *zip, struct report *report)
 {
-	const pack_array sorted = by_path(report->arena, packs);
+	const pack_array sorted = packs_by_path(report->arena, packs);
 	struct report *sub = subreport_open(report);
 	struct folder_zip work = { .clutter = clutter };
 	LIST_EACH (pack, &sorted)
@@ -165,8 +164,8 @@ static bool compare_files(const struct pack *pack, enum clutter_policy clutter,
 bool folder_zip_compare(const pack_array *packs, enum clutter_policy clutter,
                         const pack_array *zipped, struct report *report)
 {
-	const pack_array before = by_path(report->arena, packs);
-	const pack_array after = by_path(report->arena, zipped);
+	const pack_array before = packs_by_path(report->arena, packs);
+	const pack_array after = packs_by_path(report->arena, zipped);
 	struct report *sub = subreport_open(report);
 	struct archive_cursor *cursor = archive_cursor_create(report->arena);
 	for (size_t i = 0; i < before.count; i++) {

@@ -125,11 +125,6 @@ bool input_open_zip(struct input *zip, struct zip_source source, const char *sho
 	return true;
 }
 
-static void close_stream(void *stream)
-{
-	zip_stream_close(stream);
-}
-
 static const unsigned char *read_whole(const struct input *zip, const struct input_entry *entry,
                                        struct report *report)
 {
@@ -168,10 +163,9 @@ bool input_read(const struct input *input, const struct input_entry *entry, byte
 			const unsigned char *bytes = read_whole(input, entry, report);
 			return bytes && sink(context, bytes, room);
 		}
-		stream = zip_stream_open(&input->source, stored, &error);
+		stream = archive_stream_open(report->arena, &input->source, stored, &error);
 		if (!stream)
 			return zip_failed(input->shown, entry->path, &error, report);
-		arena_defer(report->arena, close_stream, stream);
 	}
 	char *block = NEW_ARRAY(report->arena, char, room);
 	for (uint64_t at = 0; at < stored->size; at += room) {

@@ -127,9 +127,9 @@ static bool plan_placement(struct install *install, const struct staged_pack *it
 	const char *path = choose_target(install, item);
 	LIST_ADD(install->arena, &install->targets, path);
 	map_add(install->arena, &install->target_keys, name_of(install->arena, path).key);
-	if (is_same_file(path, item->source) || staged_equals(item->zip, path, scratch))
+	if (is_same_file(path, item->source) || staged_equals(item->staged, path, scratch))
 		messages_printf(notes, "already", "%s is installed already", path);
-	else if (!moves_place(&install->moves, install->root, item->zip, path))
+	else if (!moves_place(&install->moves, install->root, item->staged, path))
 		return false;
 	if (config_excludes(&install->catalog->config, scratch, item->name))
 		messages_printf(notes, "excluded", "%s will not be listed: packd.conf excludes it",

@@ -17,7 +17,7 @@ struct layout_pack {
 struct layout {
 	LIST(struct layout_pack) packs;
 	text_list left_out; /* the files beside the packs */
-	text_list archives; /* the files of an archive that has little else than other archives */
+	text_list archives; /* the files of an archive that holds little but other archives */
 };
 
 /* Whether the file is a README, a licence or the like. */

@@ -299,16 +299,23 @@ static void close_stream(void *stream)
 	zip_stream_close(stream);
 }
 
+struct zip_stream *archive_stream_open(struct arena *arena, const struct zip_source *zip,
+                                       const struct zip_entry *entry, pack_error *error)
+{
+	struct zip_stream *stream = zip_stream_open(zip, entry, error);
+	if (stream)
+		arena_defer(arena, close_stream, stream);
+	return stream;
+}
+
 bool archive_stream_nested(struct arena *arena, const struct zip_source *outer,
                            const struct zip_entry *entry, struct zip_source *nested,
                            pack_error *error)
 {
-	struct zip_stream *stream = zip_stream_open(outer, entry, error);
-	if (!stream)
-		return false;
-	arena_defer(arena, close_stream, stream);
-	*nested = zip_stream_as_source(stream);
-	return true;
+	struct zip_stream *stream = archive_stream_open(arena, outer, entry, error);
+	if (stream)
+		*nested = zip_stream_as_source(stream);
+	return stream != NULL;
 }
 
 static bool open_large(struct arena *arena, const struct zip_source *outer,

@@ -80,7 +80,10 @@ bool archive_index_nested(struct arena *arena, const struct archive_index *outer
                           const struct archive_node *node, const struct archive_copy *copy,
                           struct archive_budget *budget, struct archive_index *index,
                           pack_error *error);
-/* Reads the deflated ZIP `entry` through a stream that `arena` owns. */
+/* A stream that `arena` owns; NULL on failure. */
+struct zip_stream *archive_stream_open(struct arena *arena, const struct zip_source *zip,
+                                       const struct zip_entry *entry, pack_error *error);
+/* Reads the deflated ZIP `entry` through one. */
 bool archive_stream_nested(struct arena *arena, const struct zip_source *outer,
                            const struct zip_entry *entry, struct zip_source *nested,
                            pack_error *error);

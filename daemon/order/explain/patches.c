@@ -1,5 +1,7 @@
 #include "daemon/order/explain/patches.h"
 
+#define PATCH_ADVICE "\n  try: adding to packd.conf: "
+
 const char *provided_text(struct arena *arena, const struct patch_item *item)
 {
 	return arena_printf(arena, "the game provides %s (%s)", item->spec.text,
@@ -89,4 +91,10 @@ const char *advise_patch(struct arena *arena, const struct catalog *catalog,
 {
 	const char *patch = patch_against(arena, catalog, pack, rule, loosens);
 	return patch ? arena_printf(arena, PATCH_ADVICE "%s", patch) : "";
+}
+
+const char *patch_advice_in(const char *message)
+{
+	const char *advice = strstr(message, PATCH_ADVICE);
+	return advice ? advice : "";
 }

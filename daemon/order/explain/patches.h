@@ -14,9 +14,10 @@ const char *provided_hints(struct arena *arena, const struct catalog *catalog,
  * take it. With `loosens`, a requirement that names versions stays, for any version. */
 const char *patch_against(struct arena *arena, const struct catalog *catalog,
                           const struct pack *pack, const struct rule *rule, bool loosens);
-/* That as the last line of a message, which starts with PATCH_ADVICE; or "". */
-#define PATCH_ADVICE "\n  try: adding to packd.conf: "
+/* That as the last line of a message; or "". */
 const char *advise_patch(struct arena *arena, const struct catalog *catalog,
                          const struct pack *pack, const struct rule *rule, bool loosens);
+/* That line of `message`, for whoever replaces its other advice; or "". */
+const char *patch_advice_in(const char *message);
 
 #endif

@@ -11,14 +11,13 @@
 
 #include <string.h>
 
-#define TRY_LINE "\n  try: "
 #define SEARCH_ADVICE "packctl search, to see what the repositories have"
 
 enum { REASONS_NAMED = 8 };
 
 enum purpose {
-	TO_LOAD,  /* into the present order */
-	TO_STAND, /* whatever is loaded */
+	TO_LOAD,    /* into the present order */
+	TO_INSTALL, /* whatever is loaded */
 	TO_UPGRADE
 };
 
@@ -83,7 +82,7 @@ static bool solve_once(struct choice *choice, enum purpose purpose, const text_l
 	static const struct state nothing;
 	const struct snapshot *snapshot = choice->snapshot;
 	struct situation now = situation_of(snapshot);
-	if (purpose == TO_STAND)
+	if (purpose == TO_INSTALL)
 		now = (struct situation){ .saved = &nothing, .order = &nothing };
 	if (purpose == TO_UPGRADE)
 		LIST_EACH (member, &snapshot->saved.members)
@@ -110,7 +109,7 @@ static bool solve(struct choice *choice, enum purpose purpose, const text_list *
 {
 	struct report *report = choice->job->report;
 	const size_t notices = report->notices.count;
-	struct candidates start = { &choice->owners, .hides_other_copies = purpose == TO_STAND,
+	struct candidates start = { &choice->owners, .hides_other_copies = purpose == TO_INSTALL,
 		                    .follows_extras = purpose == TO_UPGRADE ||
 		                                      choice->request->choices.with.count };
 	for (;;) {
@@ -151,7 +150,7 @@ static void take_files(struct choice *choice)
 
 static const char *without_advice(struct arena *arena, const char *message)
 {
-	const char *advice = strstr(message, TRY_LINE);
+	const char *advice = strstr(message, "\n  try: ");
 	return advice ? arena_slice(arena, message, (size_t)(advice - message)) : message;
 }
 
@@ -192,12 +191,11 @@ static bool refuse(const struct choice *choice, const char *advice)
 	if (near)
 		LIST_ADD(report->arena, &notes,
 		         arena_printf(report->arena, "the repositories have %s", near));
-	const char *patch = strstr(report->message, PATCH_ADVICE);
 	return report_fail(report, report->code, "%s%s%s\n  nothing was fetched\n  try: %s%s",
 	                   without_advice(report->arena, report->message),
 	                   notes.count ? "\n  " : "",
 	                   texts_join(report->arena, &notes, "\n  ", REASONS_NAMED), advice,
-	                   patch ? patch : "");
+	                   patch_advice_in(report->message));
 }
 
 static bool had_plugin(const struct owners *owners, const struct index_entry *entry)
@@ -214,21 +212,21 @@ static bool had_plugin(const struct owners *owners, const struct index_entry *en
 static bool allow_plugins(const struct choice *choice)
 {
 	struct report *report = choice->job->report;
-	text_list bringers = { 0 };
+	text_list with_plugins = { 0 };
 	LIST_EACH (file, &choice->files)
 		LIST_EACH (entry, &file->entries)
 			if (entry->has_plugin && !had_plugin(&choice->owners, entry))
-				LIST_ADD(report->arena, &bringers,
+				LIST_ADD(report->arena, &with_plugins,
 				         arena_printf(report->arena, "%s %s of %s", entry->id,
 				                      entry->version,
 				                      file->repository->config->name));
-	if (!bringers.count || choice->request->allows_plugins)
+	if (!with_plugins.count || choice->request->allows_plugins)
 		return true;
 	const char *warning =
 		arena_printf(report->arena,
 	                     "%s %s a plugin: native code, which a game runs with all your rights",
-	                     texts_join(report->arena, &bringers, ", ", SIZE_MAX),
-	                     bringers.count > 1 ? "each bring" : "brings");
+	                     texts_join(report->arena, &with_plugins, ", ", SIZE_MAX),
+	                     with_plugins.count > 1 ? "each bring" : "brings");
 	if (choice->job->dry_run)
 		report_notice(report, "%s", warning);
 	return choice->job->dry_run ||
@@ -251,11 +249,12 @@ static uint32_t find_yanked(const struct choice *choice, const struct pack *pack
 
 static void tell_of_yanked(const struct choice *choice)
 {
-	LIST_EACH (member, &choice->state.members)
-		if (find_yanked(choice, member->pack) != MAP_NONE)
+	LIST_EACH (member, &choice->state.members) {
+		const uint32_t place = find_yanked(choice, member->pack);
+		if (place != MAP_NONE)
 			report_notice(choice->job->report, "%s",
-			              choice->candidates.yank_texts
-			                      .at[find_yanked(choice, member->pack)]);
+			              choice->candidates.yank_texts.at[place]);
+	}
 }
 
 static bool finish(struct choice *choice, struct fetch_outcome *outcome)
@@ -269,7 +268,7 @@ static bool finish(struct choice *choice, struct fetch_outcome *outcome)
 static bool take_each_alone(struct choice *choice)
 {
 	LIST_EACH (spec, &choice->request->specs) {
-		if (!solve(choice, TO_STAND, &(text_list){ spec, 1, 1 }))
+		if (!solve(choice, TO_INSTALL, &(text_list){ spec, 1, 1 }))
 			return false;
 		take_files(choice);
 	}
@@ -293,16 +292,16 @@ static bool choose_for_specs(struct choice *choice, struct fetch_outcome *outcom
 			                             &choice->state, NULL);
 		return true;
 	}
-	const char *misfit = report->message;
+	const char *load_refusal = report->message;
 	if (report->code != PACK_ERROR_REFUSED)
 		return false;
-	if (request->specs.count > 1 && solve(choice, TO_STAND, &request->specs))
+	if (request->specs.count > 1 && solve(choice, TO_INSTALL, &request->specs))
 		take_files(choice);
 	else if (report->code != PACK_ERROR_REFUSED || !take_each_alone(choice))
 		return refuse(choice, SEARCH_ADVICE);
 	if (!request->will_load)
 		return true;
-	report_format(report, PACK_ERROR_REFUSED, "%s", misfit);
+	report_format(report, PACK_ERROR_REFUSED, "%s", load_refusal);
 	return refuse(choice, "the same without --load, and then packctl load --replace SPEC");
 }
 

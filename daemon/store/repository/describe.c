@@ -2,6 +2,7 @@
 
 #include "daemon/index/catalog/catalog.h"
 #include "daemon/inspect/lock/contents.h"
+#include "daemon/store/folder_zip.h"
 #include "daemon/store/repository/payload.h"
 
 #include <string.h>
@@ -14,16 +15,10 @@ bool pack_has_plugin(const struct pack *pack)
 	return false;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp((*(const struct pack *const *)a)->site.path,
-	              (*(const struct pack *const *)b)->site.path);
-}
-
 entry_array entries_describe(struct arena *arena, pack_array *packs, const struct index_file *file)
 {
 	entry_array entries = { 0 };
-	LIST_SORT(packs, compare_paths);
+	*packs = packs_by_path(arena, packs);
 	const size_t outer_length = strlen(packs->at[0]->site.path);
 	LIST_EACH (each, packs) {
 		const struct pack *pack = pack_unpatched(*each);

@@ -36,11 +36,9 @@ static const char *older_zip(const struct owners *owners, const struct index_ent
 {
 	const struct name id = name_of(owners->arena, entry->id);
 	const struct pack_run copies = catalog_copies(owners->catalog, &id);
-	for (size_t i = 0; i < copies.count; i++) {
-		const struct pack_site *site = &copies.at[i]->site;
-		if (site->archived && !site->path[site->disk_length])
-			return site->path;
-	}
+	for (size_t i = 0; i < copies.count; i++)
+		if (is_zip_on_disk(copies.at[i]))
+			return copies.at[i]->site.path;
 	return NULL;
 }
 

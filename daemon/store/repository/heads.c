@@ -71,11 +71,11 @@ bool head_verify(struct repo_job *job, const char *mirror, const struct buffer *
 
 void chain_cache(struct repo_job *job, const key_chain *chain)
 {
-	struct report unheard = { .arena = job->report->arena };
+	struct report quiet = { .arena = job->report->arena };
 	LIST_EACH (list, chain) {
 		const char *path = cache_path(job, list->hash, "");
 		if (stamp_at(path).size != list->file->length)
-			file_put(path, list->file, NULL, &unheard);
+			file_put(path, list->file, NULL, &quiet);
 	}
 }
 

@@ -37,7 +37,8 @@ bool repository_may_have(const struct owners *owners, const struct repository *r
 	return claimant ? claimant == repository : !repository->config->packs.count;
 }
 
-static bool lists(const struct owners *owners, const struct repository *repository, const char *key)
+bool repository_lists(const struct owners *owners, const struct repository *repository,
+                      const char *key)
 {
 	return repository_may_have(owners, repository, key) &&
 	       lookup_id(owners->arena, &repository->index, key).count;
@@ -45,7 +46,7 @@ static bool lists(const struct owners *owners, const struct repository *reposito
 
 bool is_named_from(const struct owners *owners, const char *key)
 {
-	if (!owners->from || !lists(owners, owners->from, key))
+	if (!owners->from || !repository_lists(owners, owners->from, key))
 		return false;
 	LIST_EACH (glob, &owners->named_globs)
 		if (glob_match(*glob, key))
@@ -106,7 +107,7 @@ struct owner owner_of(const struct owners *owners, const struct name *id)
 		return owner;
 	}
 	LIST_EACH (repository, &owners->repositories)
-		if (!owner.repository && lists(owners, repository, id->key))
+		if (!owner.repository && repository_lists(owners, repository, id->key))
 			owner.repository = repository;
 	if (owner.repository)
 		owner.reason = arena_printf(arena, "%s belongs to the repository %s", id->text,

@@ -32,6 +32,9 @@ struct owner owner_of(const struct owners *owners, const struct name *id);
  */
 bool repository_may_have(const struct owners *owners, const struct repository *repository,
                          const char *key);
+/* Whether it may have the id, and does. */
+bool repository_lists(const struct owners *owners, const struct repository *repository,
+                      const char *key);
 /* The repository from which a pack on disk was fetched; or NULL. */
 const struct repository *source_repository(const struct owners *owners, const struct pack *pack);
 /* Why a file of `repository` may not be taken, for one of the ids in it; or NULL. */

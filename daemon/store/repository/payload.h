@@ -1,4 +1,4 @@
-/* A pack or mod as the one file that travels, and back in the form that its game reads. */
+/* A pack or mod as the one file that is published, and back in the form that its game reads. */
 #ifndef REPOSITORY_PAYLOAD_H
 #define REPOSITORY_PAYLOAD_H
 

@@ -51,7 +51,7 @@ static bool scan_source(const struct publishing *publishing, const char *path, b
 	                 packs, report);
 }
 
-/* A slip of the hand must not make a project's whole folder public for good. */
+/* Nothing can be unpublished, so a mistyped path must not publish a project's whole folder. */
 static bool check_is_pack(const char *folder, const struct pack *pack, struct report *report)
 {
 	const char *name = path_name(folder);

@@ -21,8 +21,7 @@ static bool is_first_to_list(const struct owners *owners, const struct repositor
 {
 	for (const struct repository *earlier = owners->repositories.at; earlier < repository;
 	     earlier++)
-		if (repository_may_have(owners, earlier, key) &&
-		    lookup_id(owners->arena, &earlier->index, key).count)
+		if (repository_lists(owners, earlier, key))
 			return false;
 	return repository_may_have(owners, repository, key);
 }
