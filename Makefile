@@ -91,7 +91,7 @@ $(BUILD)/bindir $(BUILD)/built-in $(BUILD)/system: FORCE
 # packd loads libarchive only when it needs it, by the name that linking it would have recorded.
 LIBARCHIVE_SONAME ?= $(shell objdump -p "$$($(CC) $(LDFLAGS) -print-file-name=libarchive.so)" \
 	2>/dev/null | sed -n 's/^ *SONAME *//p')
-$(BUILD)/obj/daemon/store/libarchive.o: OBJECT_FLAGS = $(LIBARCHIVE_SONAME:%=-DLIBARCHIVE_SONAME='"%"')
+$(BUILD)/obj/daemon/store/archive/libarchive.o: OBJECT_FLAGS = $(LIBARCHIVE_SONAME:%=-DLIBARCHIVE_SONAME='"%"')
 
 # All of packd but main(), which tests and fuzzers link too.
 $(BUILD)/obj/packd.a: $(DAEMON_OBJECTS) $(COMMON_OBJECTS)

@@ -1,7 +1,7 @@
 #include "daemon/engine/bisect.h"
 
 #include "daemon/bisect/suspects.h"
-#include "daemon/store/staged.h"
+#include "daemon/store/disk/staged.h"
 #include "daemon/support/log.h"
 #include "libpack/common/io.h"
 

@@ -3,7 +3,7 @@
 #include "daemon/inspect/lock/list_state.h"
 #include "daemon/inspect/lock/lock.h"
 #include "daemon/publish/links/links.h"
-#include "daemon/store/trash.h"
+#include "daemon/store/disk/trash.h"
 #include "daemon/support/log.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "daemon/engine/bisect.h"
 #include "daemon/publish/links/links.h"
 #include "daemon/publish/view/publisher.h"
-#include "daemon/store/moves.h"
+#include "daemon/store/disk/moves.h"
 #include "daemon/store/repository/fetched.h"
 #include "daemon/support/log.h"
 

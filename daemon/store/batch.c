@@ -2,15 +2,15 @@
 
 #include "daemon/index/archive/stray_names.h"
 #include "daemon/index/catalog/scan.h"
-#include "daemon/store/extract.h"
-#include "daemon/store/folder_zip.h"
-#include "daemon/store/mod_layout.h"
-#include "daemon/store/naming.h"
-#include "daemon/store/paths.h"
-#include "daemon/store/repack.h"
-#include "daemon/store/staged_tree.h"
-#include "daemon/store/subreport.h"
+#include "daemon/store/archive/extract.h"
+#include "daemon/store/archive/folder_zip.h"
+#include "daemon/store/archive/mod_layout.h"
+#include "daemon/store/archive/naming.h"
+#include "daemon/store/archive/repack.h"
+#include "daemon/store/disk/paths.h"
+#include "daemon/store/disk/staged_tree.h"
 #include "daemon/store/validate.h"
+#include "daemon/support/subreport.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -3,8 +3,8 @@
 #define STORE_BATCH_H
 
 #include "daemon/index/catalog/catalog.h"
-#include "daemon/store/entries.h"
-#include "daemon/store/staged.h"
+#include "daemon/store/archive/entries.h"
+#include "daemon/store/disk/staged.h"
 #include "daemon/support/repeats.h"
 
 struct staged_pack {

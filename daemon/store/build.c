@@ -1,9 +1,9 @@
 #include "daemon/index/catalog/scan.h"
 #include "daemon/index/formats/formats.h"
 #include "daemon/order/explain/wording.h"
-#include "daemon/store/folder_zip.h"
-#include "daemon/store/naming.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/archive/folder_zip.h"
+#include "daemon/store/archive/naming.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/store.h"
 #include "daemon/store/validate.h"
 

@@ -4,8 +4,8 @@
 #include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/state/index.h"
-#include "daemon/store/naming.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/archive/naming.h"
+#include "daemon/store/disk/paths.h"
 
 #include <string.h>
 

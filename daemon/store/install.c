@@ -1,13 +1,13 @@
 #include "daemon/store/store.h"
 
+#include "daemon/store/archive/naming.h"
 #include "daemon/store/batch.h"
+#include "daemon/store/disk/moves.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/effects.h"
-#include "daemon/store/moves.h"
-#include "daemon/store/naming.h"
-#include "daemon/store/paths.h"
 #include "daemon/store/root_contents.h"
-#include "daemon/store/subreport.h"
 #include "daemon/store/validate.h"
+#include "daemon/support/subreport.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
-#include "daemon/store/moves.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/moves.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/store.h"
 
 #include <string.h>

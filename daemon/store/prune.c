@@ -1,10 +1,10 @@
 /* Moving old versions to the trash, and emptying that. */
 #include "daemon/index/catalog/former_id.h"
 #include "daemon/order/state/list_file.h"
-#include "daemon/store/moves.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/moves.h"
+#include "daemon/store/disk/paths.h"
+#include "daemon/store/disk/trash.h"
 #include "daemon/store/store.h"
-#include "daemon/store/trash.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/order.h"
 #include "daemon/order/state/match.h"
+#include "daemon/store/disk/moves.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/effects.h"
-#include "daemon/store/moves.h"
-#include "daemon/store/paths.h"
 #include "daemon/store/store.h"
 
 #include <string.h>

@@ -2,12 +2,12 @@
 #include "daemon/index/formats/formats.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/order.h"
+#include "daemon/store/disk/moves.h"
+#include "daemon/store/disk/paths.h"
+#include "daemon/store/disk/trash.h"
 #include "daemon/store/effects.h"
-#include "daemon/store/moves.h"
-#include "daemon/store/paths.h"
 #include "daemon/store/root_contents.h"
 #include "daemon/store/store.h"
-#include "daemon/store/trash.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "daemon/index/catalog/folder.h"
 #include "daemon/index/catalog/scan.h"
 #include "daemon/index/formats/formats.h"
-#include "daemon/store/naming.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/archive/naming.h"
+#include "daemon/store/disk/paths.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #define STORE_ROOT_CONTENTS_H
 
 #include "daemon/index/catalog/catalog.h"
+#include "daemon/store/disk/moves.h"
 #include "daemon/store/effects.h"
-#include "daemon/store/moves.h"
 
 struct root_contents {
 	struct arena *arena;

@@ -2,7 +2,7 @@
 
 #include "daemon/index/archive/listing.h"
 #include "daemon/inspect/check/check.h"
-#include "daemon/store/subreport.h"
+#include "daemon/support/subreport.h"
 
 enum { MOST_SHOWN = 10 };
 

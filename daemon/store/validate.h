@@ -4,7 +4,7 @@
 #define STORE_VALIDATE_H
 
 #include "daemon/index/catalog/catalog.h"
-#include "daemon/store/staged.h"
+#include "daemon/store/disk/staged.h"
 #include "daemon/support/repeats.h"
 
 /* All that `check` does, for a folder to build, and which files its ZIP will leave out. */

@@ -1,7 +1,7 @@
 /* A ZIP as `install` takes it apart: nothing that it admits may lead outside. */
-#include "daemon/store/layout.h"
-#include "daemon/store/naming.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/archive/layout.h"
+#include "daemon/store/archive/naming.h"
+#include "daemon/store/disk/paths.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_paths(const struct layout_pack *found, struct arena *arena)

@@ -1,5 +1,5 @@
 /* The journal of an install: whatever parses is written back as the same steps. */
-#include "daemon/store/journal.h"
+#include "daemon/store/disk/journal.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool same_step(const struct disk_step *a, const struct disk_step *b)

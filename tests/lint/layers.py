@@ -20,6 +20,8 @@ LAYERS = {
         "daemon/store/repository daemon/store/frozen",
         "daemon/store/repository/format",
         "daemon/store",
+        "daemon/store/archive",
+        "daemon/store/disk",
         "daemon/publish daemon/publish/view daemon/publish/links",
         "daemon/bisect daemon/inspect daemon/inspect/check daemon/inspect/lock",
         "daemon/order daemon/order/explain daemon/order/resolve daemon/order/state",

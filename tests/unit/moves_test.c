@@ -1,5 +1,5 @@
-#include "daemon/store/moves.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/moves.h"
+#include "daemon/store/disk/paths.h"
 #include "libpack/os/thread.h"
 #include "tests/unit/harness.h"
 

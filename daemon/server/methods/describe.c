@@ -3,7 +3,7 @@
 #include "daemon/inspect/lock/list_state.h"
 #include "daemon/order/order.h"
 #include "daemon/server/profiles.h"
-#include "daemon/store/receipts.h"
+#include "daemon/store/disk/receipts.h"
 
 #include <nettle/base16.h>
 #include <time.h>

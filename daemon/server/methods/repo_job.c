@@ -1,7 +1,7 @@
 #include "daemon/server/methods/repo_job.h"
 
 #include "daemon/server/methods/describe.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/paths.h"
 
 #include <unistd.h>
 

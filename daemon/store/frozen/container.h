@@ -4,7 +4,7 @@
 #ifndef FROZEN_CONTAINER_H
 #define FROZEN_CONTAINER_H
 
-#include "daemon/store/staged.h"
+#include "daemon/store/disk/staged.h"
 #include "libpack/view/frozen_format.h"
 
 enum { CONTAINER_NAME_LIMIT = 0xffff };

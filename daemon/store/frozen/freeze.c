@@ -2,11 +2,11 @@
 
 #include "daemon/index/archive/stray_names.h"
 #include "daemon/order/explain/wording.h"
+#include "daemon/store/archive/zip_writer.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/frozen/container.h"
 #include "daemon/store/frozen/tables.h"
-#include "daemon/store/paths.h"
-#include "daemon/store/subreport.h"
-#include "daemon/store/zip_writer.h"
+#include "daemon/support/subreport.h"
 
 #include <string.h>
 

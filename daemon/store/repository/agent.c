@@ -1,6 +1,6 @@
 #include "daemon/store/repository/agent.h"
 
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/paths.h"
 #include "libpack/os/file.h"
 #include "libpack/os/socket.h"
 

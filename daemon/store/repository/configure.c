@@ -1,6 +1,6 @@
 /* Adding and removing the repository blocks of packd.conf, as text. */
 #include "daemon/index/pack/name.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/repository/agent.h"
 #include "daemon/store/repository/client.h"
 #include "daemon/store/repository/files.h"

@@ -1,6 +1,6 @@
 #include "daemon/store/repository/delta.h"
 
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/repository/download.h"
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/format/zip_map.h"

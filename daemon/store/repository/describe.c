@@ -2,7 +2,7 @@
 
 #include "daemon/index/catalog/catalog.h"
 #include "daemon/inspect/lock/contents.h"
-#include "daemon/store/folder_zip.h"
+#include "daemon/store/archive/folder_zip.h"
 #include "daemon/store/repository/payload.h"
 
 #include <string.h>

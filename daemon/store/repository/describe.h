@@ -2,8 +2,8 @@
 #ifndef REPOSITORY_DESCRIBE_H
 #define REPOSITORY_DESCRIBE_H
 
+#include "daemon/store/disk/staged.h"
 #include "daemon/store/repository/format/index.h"
-#include "daemon/store/staged.h"
 
 #define NO_HASH "0000000000000000000000000000000000000000000000000000000000000000"
 

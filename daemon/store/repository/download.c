@@ -2,8 +2,8 @@
 
 #include "daemon/index/catalog/folder.h"
 #include "daemon/index/pack/name.h"
-#include "daemon/store/entries.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/archive/entries.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/repository/agent.h"
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/transfer.h"

@@ -2,9 +2,9 @@
 #ifndef REPOSITORY_DOWNLOAD_H
 #define REPOSITORY_DOWNLOAD_H
 
+#include "daemon/store/disk/staged.h"
 #include "daemon/store/repository/format/digest.h"
 #include "daemon/store/repository/job.h"
-#include "daemon/store/staged.h"
 
 struct download {
 	text_list mirrors;

@@ -1,14 +1,14 @@
 #include "daemon/store/repository/fetched.h"
 
-#include "daemon/store/moves.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/moves.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/repository/delta.h"
 #include "daemon/store/repository/describe.h"
 #include "daemon/store/repository/download.h"
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/payload.h"
-#include "daemon/store/subreport.h"
 #include "daemon/support/parallel.h"
+#include "daemon/support/subreport.h"
 
 #include <errno.h>
 #include <string.h>

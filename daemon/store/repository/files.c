@@ -1,6 +1,6 @@
 #include "daemon/store/repository/files.h"
 
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/paths.h"
 #include "libpack/common/io.h"
 #include "libpack/os/clock.h"
 

@@ -2,7 +2,7 @@
 #ifndef REPOSITORY_FILES_H
 #define REPOSITORY_FILES_H
 
-#include "daemon/store/staged.h"
+#include "daemon/store/disk/staged.h"
 
 const struct staged *stage_bytes(const char *folder, const struct buffer *bytes,
                                  struct report *report);

@@ -2,10 +2,10 @@
 
 #include "daemon/index/catalog/scan.h"
 #include "daemon/index/formats/formats.h"
-#include "daemon/store/naming.h"
-#include "daemon/store/paths.h"
-#include "daemon/store/repack.h"
-#include "daemon/store/staged_tree.h"
+#include "daemon/store/archive/naming.h"
+#include "daemon/store/archive/repack.h"
+#include "daemon/store/disk/paths.h"
+#include "daemon/store/disk/staged_tree.h"
 
 #include <string.h>
 

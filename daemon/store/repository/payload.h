@@ -2,7 +2,7 @@
 #ifndef REPOSITORY_PAYLOAD_H
 #define REPOSITORY_PAYLOAD_H
 
-#include "daemon/store/folder_zip.h"
+#include "daemon/store/archive/folder_zip.h"
 #include "daemon/store/repository/format/index.h"
 #include "daemon/store/repository/job.h"
 

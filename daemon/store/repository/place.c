@@ -1,6 +1,6 @@
 #include "daemon/store/repository/place.h"
 
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/repository/agent.h"
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/transfer.h"

@@ -2,8 +2,8 @@
 #ifndef REPOSITORY_PLACE_H
 #define REPOSITORY_PLACE_H
 
+#include "daemon/store/disk/staged.h"
 #include "daemon/store/repository/job.h"
-#include "daemon/store/staged.h"
 
 struct upload {
 	const char *name;

@@ -1,16 +1,16 @@
 /* Checking packs, and adding them to a repository. */
 #include "daemon/index/catalog/scan.h"
-#include "daemon/store/mod_layout.h"
-#include "daemon/store/naming.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/archive/mod_layout.h"
+#include "daemon/store/archive/naming.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/repository/delta.h"
 #include "daemon/store/repository/describe.h"
 #include "daemon/store/repository/draft.h"
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/format/zip_map.h"
 #include "daemon/store/repository/payload.h"
-#include "daemon/store/subreport.h"
 #include "daemon/store/validate.h"
+#include "daemon/support/subreport.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "daemon/store/repository/seen.h"
 
 #include "daemon/order/explain/wording.h"
-#include "daemon/store/paths.h"
+#include "daemon/store/disk/paths.h"
 #include "daemon/store/repository/files.h"
 #include "daemon/store/repository/url.h"
 
