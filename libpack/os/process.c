@@ -53,18 +53,18 @@ int os_process_open(pid_t pid)
 
 void os_await_exit(pid_t pid, int limit_ms)
 {
-#if OS_LINUX && defined(SYS_pidfd_open)
+	/* Without a descriptor we ask kill(), which also finds a zombie that nobody reaps. */
+	enum { LONGEST_POLLING_MS = 100 };
 	struct pollfd process = { os_process_open(pid), POLLIN, 0 };
-	while (process.fd >= 0 && poll(&process, 1, limit_ms) < 0 && errno == EINTR)
-		continue;
+	const bool is_polling = process.fd < 0;
+	if (is_polling && limit_ms > LONGEST_POLLING_MS)
+		limit_ms = LONGEST_POLLING_MS;
+	const int64_t end = clock_ms() + limit_ms;
+	for (int left = limit_ms; left > 0; left = (int)(end - clock_ms()))
+		if ((is_polling && kill(pid, 0) != 0) ||
+		    poll(&process, 1, is_polling ? 1 : left) > 0)
+			break;
 	close_quietly(process.fd);
-#else
-	/* kill() also finds a zombie that nobody reaps, so do not wait long. */
-	enum { LONGEST_MS = 100 };
-	for (int waited = 0; waited < limit_ms && waited < LONGEST_MS && kill(pid, 0) == 0;
-	     waited++)
-		sleep_ms(1);
-#endif
 }
 
 #if OS_LINUX

@@ -1,7 +1,7 @@
-/* The parts of libpack/os that no scenario can single out. `make test-portable` runs the fallbacks.
- */
+/* What of libpack/os no scenario can single out. `make test-portable` runs the fallbacks. */
 #include "tests/unit/harness.h"
 
+#include "libpack/os/clock.h"
 #include "libpack/os/memory_file.h"
 #include "libpack/os/process.h"
 #include "libpack/os/socket.h"
@@ -9,7 +9,9 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 enum { SOON_MS = 60000, A_WHILE_MS = 50 };
@@ -31,6 +33,7 @@ START_TEST(a_closed_peer_is_told_from_one_that_only_stopped_sending)
 	close(ends[0]);
 	ck_assert(os_socket_is_closed(ends[1]));
 }
+END_TEST
 
 START_TEST(a_wakeup_follows_data_hang_ups_and_its_timer)
 {
@@ -59,6 +62,7 @@ START_TEST(a_wakeup_follows_data_hang_ups_and_its_timer)
 	ck_assert(!wakes_within(wakeup, A_WHILE_MS));
 	os_wakeup_close(wakeup);
 }
+END_TEST
 
 START_TEST(a_sealed_file_can_be_read_and_not_changed)
 {
@@ -71,6 +75,7 @@ START_TEST(a_sealed_file_can_be_read_and_not_changed)
 	ck_assert(pread(file.fd, &byte, 1, 0) == 1 && byte == 'a');
 	os_memory_file_close(&file);
 }
+END_TEST
 
 START_TEST(descriptors_are_closed_from_the_first_on)
 {
@@ -79,9 +84,31 @@ START_TEST(descriptors_are_closed_from_the_first_on)
 	os_close_from(200);
 	ck_assert(fcntl(199, F_GETFD) >= 0 && fcntl(200, F_GETFD) < 0 && fcntl(777, F_GETFD) < 0);
 }
+END_TEST
+
+static void ignore_signal(int number)
+{
+	(void)number;
+}
+
+/* The process awaited is this one, so only the limit can end the wait. */
+START_TEST(signals_neither_end_nor_prolong_the_wait_for_an_exit)
+{
+	const struct itimerval ticking = { { 0, 1000 }, { 0, 1000 } };
+	struct sigaction before;
+	struct itimerval timer;
+	ck_assert(!sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore_signal }, &before));
+	ck_assert(!setitimer(ITIMER_REAL, &ticking, &timer));
+	const int64_t start = clock_ms();
+	os_await_exit(getpid(), A_WHILE_MS);
+	ck_assert_int_ge(clock_ms() - start, A_WHILE_MS);
+	ck_assert(!setitimer(ITIMER_REAL, &timer, NULL) && !sigaction(SIGALRM, &before, NULL));
+}
+END_TEST
 
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, signals_neither_end_nor_prolong_the_wait_for_an_exit);
 	tcase_add_test(tests, a_closed_peer_is_told_from_one_that_only_stopped_sending);
 	tcase_add_test(tests, a_wakeup_follows_data_hang_ups_and_its_timer);
 	tcase_add_test(tests, a_sealed_file_can_be_read_and_not_changed);
