@@ -150,6 +150,10 @@ static bool open_wakeup(pack_client *client, pack_error *error)
 
 int pack_event_fd(pack_client *client, pack_error *error)
 {
+	if (!client) {
+		error_format(error, PACK_ERROR_USAGE, "pack_event_fd() needs a client");
+		return -1;
+	}
 	struct observer_state *events = client->events;
 	if (!lock_events(client, deadline_after(client->timeout_ms), error))
 		return -1;
@@ -403,6 +407,8 @@ static bool dispatch(pack_client *client, pack_error *error)
 
 bool pack_dispatch(pack_client *client, pack_error *error)
 {
+	if (!client)
+		return error_set(error, PACK_ERROR_USAGE, "pack_dispatch() needs a client");
 	struct observer_state *events = client->events;
 	bool ok = true;
 	if (!lock_events(client, deadline_after(client->timeout_ms), error))

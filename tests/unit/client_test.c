@@ -1,4 +1,4 @@
-/* States of a client that no packd can be made to cause. */
+/* What a client does with no packd, in states that none can be made to cause. */
 #include "libpack/client/client.h"
 #include "tests/unit/harness.h"
 
@@ -52,8 +52,17 @@ START_TEST(a_channel_keeps_no_more_descriptors_than_it_has_room_for)
 }
 END_TEST
 
+START_TEST(events_without_a_client_are_a_usage_error)
+{
+	pack_error of_fd, of_dispatch;
+	ck_assert(pack_event_fd(NULL, &of_fd) == -1 && of_fd.code == PACK_ERROR_USAGE);
+	ck_assert(!pack_dispatch(NULL, &of_dispatch) && of_dispatch.code == PACK_ERROR_USAGE);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, events_without_a_client_are_a_usage_error);
 	tcase_add_test(tests, a_forked_child_does_not_wait_for_a_thread_of_its_parent);
 	tcase_add_test(tests, a_channel_keeps_no_more_descriptors_than_it_has_room_for);
 }
