@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -92,6 +93,19 @@ bool read_file(int folder, const char *path, int flags, size_t limit, struct buf
 	const bool ok = fd >= 0 && read_open_file(fd, limit, out, stamp);
 	close_quietly(fd);
 	return ok;
+}
+
+bool is_root_in_user_folder(const char *path)
+{
+	char nearest[PATH_MAX];
+	struct stat status;
+	if (geteuid() != 0)
+		return false;
+	snprintf(nearest, sizeof nearest, "%s", path);
+	for (char *slash; stat(nearest, &status) != 0; *slash = '\0')
+		if (!(slash = strrchr(nearest, '/')))
+			return false;
+	return status.st_uid != 0;
 }
 
 bool make_folders(const char *path, mode_t mode)

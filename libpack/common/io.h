@@ -25,6 +25,9 @@ bool write_all(int fd, const void *bytes, size_t size);
  * `flags` are added to open's, and *stamp, if not NULL, gets the identity before the read. */
 bool read_file(int folder, const char *path, int flags, size_t limit, struct buffer *out,
                struct stamp *stamp);
+/* Whether we are root, and another user owns `path` or, if that is absent, the nearest folder above
+ * it. That user could not remove the folders that we made there. */
+bool is_root_in_user_folder(const char *path);
 /* Creates a folder and its missing parents. */
 bool make_folders(const char *path, mode_t mode);
 /* Removes a file or a whole tree, read-only folders too, following no link. Absent is fine. */

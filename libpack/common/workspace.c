@@ -255,10 +255,10 @@ static bool set_profile(struct workspace *workspace, const char *name, pack_erro
 /* FNV-1a. It names the folders that hold saved state, so it must never change. */
 static uint64_t hash_of(const char *identity)
 {
-	uint64_t key = 0xcbf29ce484222325U;
+	uint64_t hash = 0xcbf29ce484222325U;
 	for (; *identity; identity++)
-		key = (key ^ (unsigned char)*identity) * 0x100000001b3U;
-	return key;
+		hash = (hash ^ (unsigned char)*identity) * 0x100000001b3U;
+	return hash;
 }
 
 static char *with_profile(const struct workspace *workspace, struct buffer *folder)
@@ -275,22 +275,6 @@ static char *xdg_folder(const struct workspace *workspace, const char *base, con
 	return with_profile(workspace, &folder);
 }
 
-/* Whether creating `path` would put it into a folder of another user's. */
-static bool is_in_foreign_folder(const char *path)
-{
-	char above[PATH_MAX];
-	struct stat status;
-	snprintf(above, sizeof above, "%s", path);
-	if (stat(above, &status) == 0)
-		return false;
-	for (char *slash; (slash = strrchr(above, '/')) && slash > above;) {
-		*slash = '\0';
-		if (stat(above, &status) == 0)
-			return !is_owned_by_us_or_root(&status);
-	}
-	return false;
-}
-
 /* The folder in $`name`, else in `below` the home. NULL if neither is set, or if memory ran out.
  * sudo can leave a user's HOME set, where root's folders would lock that user out. */
 static char *user_folder(const struct workspace *workspace, const char *name, const char *below)
@@ -300,7 +284,7 @@ static char *user_folder(const struct workspace *workspace, const char *name, co
 		base || home ? xdg_folder(workspace, base ? base : home, base ? "" : below) : NULL;
 	char strings[4096];
 	struct passwd entry, *root = NULL;
-	if (!folder || geteuid() != 0 || !is_in_foreign_folder(folder) ||
+	if (!folder || !is_root_in_user_folder(folder) || is_folder(folder) ||
 	    getpwuid_r(0, &entry, strings, sizeof strings, &root) != 0 || !root)
 		return folder;
 	free(folder);

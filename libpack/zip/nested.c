@@ -85,18 +85,6 @@ void nested_copies_prune(const char *cache_folder)
 	closedir(copies);
 }
 
-/* Root must not leave folders that their user cannot remove. */
-static bool may_write_in(const char *folder)
-{
-	char path[PATH_MAX];
-	struct stat status;
-	snprintf(path, sizeof path, "%s", folder);
-	for (char *slash; stat(path, &status) != 0; *slash = '\0')
-		if (errno != ENOENT || !(slash = strrchr(path, '/')))
-			return false;
-	return status.st_uid == geteuid() || geteuid() != 0;
-}
-
 /* Writing past the limit on a file's size would raise a signal in the host. */
 static bool has_room(const char *folder, uint64_t size)
 {
@@ -112,7 +100,7 @@ static bool prepare_folder(const struct nested_zip *zip, const char *copy)
 {
 	char folder[PATH_MAX], link[PATH_MAX];
 	snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(copy, '/') - copy), copy);
-	if (!may_write_in(folder))
+	if (is_root_in_user_folder(folder))
 		return false;
 	nested_copies_prune(zip->cache_folder);
 	snprintf(link, sizeof link, "%s/" SOURCE_LINK, folder);
