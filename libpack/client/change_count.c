@@ -37,9 +37,9 @@ static void count_changes(pack_client *client, int64_t deadline)
 		return;
 	if (channel_is_ready(channel))
 		counter->count += drain(channel);
-	/* A packd that has been waited for once is not waited for at every frame. */
+	/* Only a new connection waits, so that a suspended packd does not stall every frame. */
 	channel->deadline = channel->fd < 0 ? deadline : 0;
-	/* One that has restarted may have any order. */
+	/* A new subscription counts as a change: packd may have restarted. */
 	if (!channel_is_ready(channel))
 		counter->count += subscribe(client, channel);
 }

@@ -51,7 +51,7 @@ static bool run_entry_point(pack_plugin *plugin, pack_error *error)
 		return accept_exports(plugin, exports, error);
 	if (plugin->import_error.code == PACK_OK)
 		return error_set(error, PACK_ERROR_REFUSED, "it declined to run");
-	return error_set(error, plugin->import_error.code, "%s", plugin->import_error.message);
+	return error_copy(error, &plugin->import_error);
 }
 
 static pack_plugin *plugin_create(pack_plugins *host, const char *id, const char *name)

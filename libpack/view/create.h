@@ -15,6 +15,8 @@ void view_attach(pack_view *view, struct inflated_cache *cache, struct stale_log
 /* A view with the table and order of `previous`, and these changes in place of its own; none if
  * `fd` is -1. Takes over the descriptor whatever the outcome. */
 pack_view *view_with_changes(pack_view *previous, int fd, pack_error *error);
+/* A view with one reference and a table of its own, both all zero; or NULL. */
+pack_view *view_create_empty(pack_error *error);
 /* One more pack_view_release() is needed. Safe from many threads. */
 pack_view *view_retain(pack_view *view);
 

@@ -1,6 +1,7 @@
 /* Opening and checking a frozen file. */
 #include "libpack/view/frozen.h"
 
+#include "libpack/view/create.h"
 #include "libpack/view/read.h"
 
 #include <errno.h>

@@ -9,7 +9,7 @@ struct view_match {
 	size_t length;
 	uint64_t rank;
 	const char *text;   /* as it is shown */
-	size_t text_length; /* where not all of it is */
+	size_t text_length; /* set only if `text` goes on past the name */
 	const pack_entry *file;
 	uint32_t pack;
 };

@@ -1,4 +1,4 @@
-/* The way from a file on disk to the ZIP that has a pack's files. */
+/* Opening the ZIP that has a pack's files, which may be inside other ZIPs. */
 #include "libpack/view/read.h"
 
 #include <stdlib.h>

@@ -53,7 +53,7 @@ bool open_in_folder(const pack_view *view, const struct view_pack *part, const p
 	return ok;
 }
 
-/* A frozen file's descriptor ends with its view. */
+/* A frozen file's descriptor is closed with its view, which a stream may outlive. */
 static bool own_descriptor(struct open_zip *zip, pack_error *error)
 {
 	zip->copy = zip->source.fd = fcntl(zip->source.fd, F_DUPFD_CLOEXEC, 0);

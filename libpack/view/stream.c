@@ -13,7 +13,7 @@ enum {
 	STREAM_BLOCK = 16384,
 	/* After a seek, a read of this size is likely to be followed by another seek. */
 	LONE_READ = 4096,
-	/* A file in a folder is read through when it is opened, if that is as cheap as this. */
+	/* Opening a file in a folder computes its CRC, if it is no larger than this. */
 	SUMMED_LIMIT = 1 << 20
 };
 
@@ -116,7 +116,7 @@ static bool has_same_bytes(pack_stream *stream, const struct stat *now)
 	struct file_reader *reader = &stream->reader.file;
 	uint32_t crc;
 	if (reader->zip) {
-		/* The present one may have taken in bytes from the middle of a write. */
+		/* The open stream may have buffered bytes of a half-written file. */
 		struct zip_stream *again =
 			zip_stream_open(&stream->reader.zip.source, &stream->entry, NULL);
 		if (!again)

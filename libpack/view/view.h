@@ -71,9 +71,6 @@ static inline bool has_faults(const pack_view *view)
 	return (view->changes ? view->changes : view)->table->header->fault_count != 0;
 }
 
-/* A view with one reference and a table of its own, both all zero; or NULL. */
-pack_view *view_create_empty(pack_error *error);
-
 /* A pack's position in the order plus one; 0 if it is not loaded. */
 static inline uint32_t part_rank(const pack_view *view, uint32_t number)
 {

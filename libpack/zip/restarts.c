@@ -17,7 +17,7 @@ struct zip_restarts {
 	atomic_size_t point_count;
 
 	pthread_mutex_t lock;             /* guards what follows */
-	uint64_t furthest;                /* that any read has come */
+	uint64_t furthest;                /* offset that any read has reached */
 	struct inflater *idle[MOST_IDLE]; /* latest last */
 	size_t idle_count;
 	struct inflater *points[]; /* number i is at (i + 1) * gap; NULL if it is not kept */

@@ -58,10 +58,9 @@ static void remove_sample(void *context)
 
 struct view_sample *sample_create(struct arena *arena)
 {
-	const char *temporary = getenv("TMPDIR");
 	struct view_sample *sample = NEW(arena, struct view_sample);
 	sample->report.arena = arena;
-	sample->folder = mkdtemp(arena_path(arena, temporary ? temporary : "/tmp", "view-XXXXXX"));
+	sample->folder = mkdtemp(arena_path(arena, os_temporary_folder(), "view-XXXXXX"));
 	sample->publisher = view_publisher_create();
 	require(sample->folder && sample->publisher);
 	arena_defer(arena, remove_sample, sample);
