@@ -213,10 +213,8 @@ static int run_bisect(const struct invocation *call)
 		fail_for_usage(call->command,
 		               is_run ? "bisect run needs a program, after --"
 		                      : keep_printf("bisect %s takes no program", action));
-	for (const struct flag_use *use = call->command->flags; use->flag; use++)
-		if (!is_run && use->flag != &flag_dry_run && flag_value(call, use->flag))
-			fail_for_usage(call->command, keep_printf("bisect %s has no flag '%s'",
-			                                          action, use->flag->name));
+	if (!is_run)
+		action_check(call, &(struct action){ .name = action, .flags = { &flag_dry_run } });
 	timeout_ms(call);
 	if (!is_run || flag_value(call, &flag_dry_run))
 		return run_plain(call);

@@ -11,20 +11,16 @@ static void print_profile(const struct invocation *call, const cJSON *result)
 
 static int run_profile(const struct invocation *call)
 {
-	static const struct action {
-		const char *name, *usage;
-		size_t least, most;
-	} actions[] = { { "list", "nothing more", 0, 0 },
-		        { "copy", "[FROM] TO", 1, 2 },
-		        { "remove", "NAME", 1, 1 } };
+	static const struct action actions[] = {
+		{ "list", "nothing more", 0, 0, { NULL } },
+		{ "copy", "[FROM] TO", 1, 2, { &flag_dry_run } },
+		{ "remove", "NAME", 1, 1, { &flag_dry_run } },
+	};
 	const struct action *action = actions;
 	const size_t count = call->operand_count - 1;
 	while (strcmp(action->name, call->operands[0]) != 0)
 		action++;
-	if (count < action->least || count > action->most ||
-	    (!count && flag_value(call, &flag_dry_run)))
-		fail_for_usage(call->command,
-		               keep_printf("profile %s takes %s", action->name, action->usage));
+	action_check(call, action);
 	if (flag_value(call, &flag_fresh))
 		fail_for_usage(call->command, "with --fresh there are no profiles");
 	cJSON *params = params_of(call);

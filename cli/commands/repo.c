@@ -82,43 +82,37 @@ static const struct table_layout fingerprint_layout = { .rows = "fingerprint",
 	                                                .columns = { { "key", 0 } } };
 static const struct table_layout keys_layout = { .rows = "keys", .columns = { { "key", 0 } } };
 
-static const struct action {
-	const char *name, *usage;
-	size_t least, most; /* operands after the name */
-	const struct flag *flags[6];
+static const struct repo_action {
+	struct action syntax;
 	cJSON *(*call)(const struct invocation *call, cJSON *params);
 	const struct table_layout *layout; /* NULL for the command's */
 } actions[] = {
-	{ "init",
-	  "PLACE --sign KEYFILE",
-	  1,
-	  1,
-	  { &flag_sign, &flag_expires, &flag_dry_run },
+	{ { "init", "PLACE --sign KEYFILE", 1, 1, { &flag_sign, &flag_expires, &flag_dry_run } },
 	  init,
 	  &fingerprint_layout },
-	{ "keys",
-	  "PLACE",
-	  1,
-	  1,
-	  { &flag_sign, &flag_add, &flag_retire, &flag_expires, &flag_dry_run },
+	{ { "keys",
+	    "PLACE",
+	    1,
+	    1,
+	    { &flag_sign, &flag_add, &flag_retire, &flag_expires, &flag_dry_run } },
 	  keys,
 	  &keys_layout },
-	{ "add",
-	  "NAME URL...",
-	  2,
-	  SIZE_MAX,
-	  { &flag_trust, &flag_packs, &flag_offline, &flag_dry_run },
+	{ { "add",
+	    "NAME URL...",
+	    2,
+	    SIZE_MAX,
+	    { &flag_trust, &flag_packs, &flag_offline, &flag_dry_run } },
 	  add,
 	  NULL },
-	{ "list", "nothing more", 0, 0, { NULL }, list, NULL },
-	{ "remove", "NAME", 1, 1, { &flag_dry_run }, remove_repository, NULL },
+	{ { "list", "nothing more", 0, 0, { NULL } }, list, NULL },
+	{ { "remove", "NAME", 1, 1, { &flag_dry_run } }, remove_repository, NULL },
 };
 
 /* The parser has checked that it is one of them. */
-static const struct action *action_of(const struct invocation *call)
+static const struct repo_action *action_of(const struct invocation *call)
 {
-	const struct action *action = actions;
-	while (strcmp(action->name, call->operands[0]) != 0)
+	const struct repo_action *action = actions;
+	while (strcmp(action->syntax.name, call->operands[0]) != 0)
 		action++;
 	return action;
 }
@@ -131,18 +125,8 @@ static void print_repo(const struct invocation *call, const cJSON *result)
 
 static int run_repo(const struct invocation *call)
 {
-	const struct action *action = action_of(call);
-	if (call->operand_count - 1 < action->least || call->operand_count - 1 > action->most)
-		fail_for_usage(call->command,
-		               keep_printf("repo %s takes %s", action->name, action->usage));
-	for (const struct flag_use *use = call->command->flags; use->flag; use++) {
-		const struct flag *const *own = action->flags;
-		while (*own && *own != use->flag)
-			own++;
-		if (!*own && flag_value(call, use->flag))
-			fail_for_usage(call->command, keep_printf("repo %s has no flag '%s'",
-			                                          action->name, use->flag->name));
-	}
+	const struct repo_action *action = action_of(call);
+	action_check(call, &action->syntax);
 	return print_result(call, action->call(call, params_of(call)));
 }
 

@@ -2,7 +2,6 @@
 
 #include "libpack/common/url.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 const struct flag flag_sign = {
@@ -19,7 +18,7 @@ const struct flag flag_to = {
 
 const struct flag flag_expires = {
 	.name = "--expires",
-	.value = { .label = "DAYS", .type = VALUE_TEXT },
+	.value = { .label = "DAYS", .type = VALUE_COUNT, .param = "expires" },
 	.help = "clients refuse this head, and each later one, once it is that old; 0 is never",
 };
 
@@ -50,11 +49,7 @@ const char *place_of(const char *word)
 
 cJSON *publisher_params(const struct invocation *call, cJSON *params, const char *place)
 {
-	const char *key = flag_value(call, &flag_sign), *days = flag_value(call, &flag_expires);
-	if (days && (days[strspn(days, "0123456789")] || strlen(days) > 9))
-		fail_for_usage(call->command, "--expires takes a number of days");
-	if (days)
-		put_count(params, "expires", strtoull(days, NULL, 10));
+	const char *key = flag_value(call, &flag_sign);
 	put_text(params, "place", place_of(place));
 	if (key)
 		put_text(params, "signer", public_key_of(key));

@@ -132,18 +132,53 @@ void fail_for_usage(const struct command *command, const char *fault)
 	     usage_line(command), command->name);
 }
 
+/* " -a -n" for "-an"; NULL unless each letter is a flag of the command. */
+static const char *split_letters(const struct command *command, const char *word)
+{
+	const char *flags = "";
+	for (word++; *word; word++) {
+		const struct flag *flag = command_find_flag(command, (char[]){ '-', *word }, 2);
+		if (!flag)
+			return NULL;
+		flags = keep_printf("%s %s", flags, flag->letter);
+	}
+	return flags;
+}
+
 _Noreturn static void fail_for_flag(const struct command *command, const char *word)
 {
 	const size_t length = strcspn(word, "=");
 	const char *name = keep_printf("%.*s", (int)length, word);
 	if (word[1] == '-' && command_find_flag(command, word, length))
 		fail_for_usage(command, keep_printf("%s takes no value", name));
+	const char *letters = split_letters(command, word);
+	if (letters)
+		fail_for_usage(command,
+		               keep_printf("short flags cannot be joined; write%s", letters));
 	struct nearest nearest = { .word = name };
 	for (size_t i = 0; command_flag(command, i); i++)
 		nearest_offer(&nearest, command_flag(command, i)->name);
 	fail_for_usage(command,
 	               keep_printf("%s has no flag '%s'%s", command ? command->name : "packctl",
 	                           name, nearest_question(&nearest)));
+}
+
+_Noreturn static void fail_for_action(const struct command *command, const char *choices,
+                                      const char *word)
+{
+	struct nearest nearest = { .word = word };
+	for (char *rest = keep_printf("%s", choices); rest;)
+		nearest_offer(&nearest, strsep(&rest, "|"));
+	fail_for_usage(command, keep_printf("%s has no action '%s'%s", command->name, word,
+	                                    nearest_question(&nearest)));
+}
+
+static void check_count(const struct command *command, const struct value *value, const char *word)
+{
+	if (value->type == VALUE_COUNT &&
+	    (word[strspn(word, "0123456789")] || strlen(word) > MOST_DIGITS))
+		fail_for_usage(command, keep_printf("%s is a number of up to %d digits, not '%s'",
+		                                    value->label, MOST_DIGITS, word));
 }
 
 static void check_flags(const struct invocation *call)
@@ -161,6 +196,7 @@ static void check_flags(const struct invocation *call)
 			fail_for_usage(call->command, keep_printf("%s is given twice", flag->name));
 		if (!*call->flags[i].value)
 			empty = flag;
+		check_count(call->command, &flag->value, call->flags[i].value);
 	}
 	if (empty)
 		fail_for_usage(call->command, keep_printf("%s needs a value: %s %s", empty->name,
@@ -187,13 +223,9 @@ static void check_operands(const struct invocation *call)
 			                            : ""));
 		if (!*word && operand->type != VALUE_ENTRY)
 			fail_for_usage(command, keep_printf("%s is empty", operand->label));
-		if (operand->type == VALUE_COUNT &&
-		    (word[strspn(word, "0123456789")] || strlen(word) > MOST_DIGITS))
-			fail_for_usage(command,
-			               keep_printf("%s is a number of up to %d digits, not '%s'",
-			                           operand->label, MOST_DIGITS, word));
+		check_count(command, operand, word);
 		if (operand->type == VALUE_CHOICE && !is_among(word, operand->label, '|'))
-			fail_for_usage(command, keep_printf("%s cannot '%s'", command->name, word));
+			fail_for_action(command, operand->label, word);
 	}
 	if (call->operand_count < OPERAND_LIMIT) {
 		const struct value *next = &command->operands[call->operand_count];
@@ -214,4 +246,21 @@ void arguments_check(const struct invocation *call)
 	check_flags(call);
 	if (call->command)
 		check_operands(call);
+}
+
+void action_check(const struct invocation *call, const struct action *action)
+{
+	const struct command *command = call->command;
+	const size_t count = call->operand_count - 1;
+	if (count < action->least || count > action->most)
+		fail_for_usage(command, keep_printf("%s %s takes %s", command->name, action->name,
+		                                    action->usage));
+	for (const struct flag_use *use = command->flags; use->flag; use++) {
+		const struct flag *const *own = action->flags;
+		while (*own && *own != use->flag)
+			own++;
+		if (!*own && flag_value(call, use->flag))
+			fail_for_usage(command, keep_printf("%s %s has no flag '%s'", command->name,
+			                                    action->name, use->flag->name));
+	}
 }

@@ -28,6 +28,17 @@ struct invocation {
 struct invocation arguments_parse(const struct command *const *commands, char *const *words);
 /* Ends the program with a usage error, unless the line is one that the command takes. */
 void arguments_check(const struct invocation *call);
+
+/* What one choice of a command takes, such as the "add" of `repo add`. */
+struct action {
+	const char *name, *usage;
+	size_t least, most;          /* operands after the name */
+	const struct flag *flags[6]; /* those of the command's that it takes; ends with NULL */
+};
+
+/* Ends the program with a usage error, unless the line is one that the action takes. */
+void action_check(const struct invocation *call, const struct action *action);
+
 /* The value of a flag, "" if it takes none, or NULL if it was not given. */
 const char *flag_value(const struct invocation *call, const struct flag *flag);
 /* The first operand, else its fallback, else NULL. */

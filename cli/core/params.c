@@ -18,7 +18,7 @@ _Noreturn static void fail_to_read(const char *name, int cause)
 	const char *suffix = strrchr(name, '.');
 	const char *fix = "giving a file that has one spec a line, or a lock";
 	if (cause == ENOENT && suffix && strcmp(suffix, ".lock") == 0)
-		fix = keep_printf("packctl lock -o %s, which writes one", name);
+		fix = keep_printf("packctl lock -o %s, which writes one", keep_shell_word(name));
 	else if (cause == ENOENT)
 		fix = "packctl order --list > FILE, which writes a list; packctl lock writes a "
 		      "lock";

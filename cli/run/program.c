@@ -97,10 +97,12 @@ _Noreturn static void exec_program(char *const *program)
 {
 	execvp(program[0], program);
 	const int cause = errno;
+	const char *fix = cause != ENOENT ? "checking that it is an executable file"
+	                  : strchr(program[0], '/')
+	                          ? "checking the path, and the #! line if it is a script"
+	                          : "its path, as in ./NAME, if it is not on PATH";
 	print_failure(PACK_ERROR_IO,
-	              keep_printf("cannot run %s: %s\n  try: %s", program[0], strerror(cause),
-	                          cause == ENOENT ? "its path, as in ./NAME, if it is not on PATH"
-	                                          : "checking that it is an executable file"),
+	              keep_printf("cannot run %s: %s\n  try: %s", program[0], strerror(cause), fix),
 	              NULL);
 	output_flush();
 	_exit(cause == ENOENT ? NO_SUCH_PROGRAM : CANNOT_EXECUTE);

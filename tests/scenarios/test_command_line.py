@@ -37,7 +37,14 @@ NO_WORKSPACE = {"PACK_PATH": None, "PACK_HOME": None, "XDG_DATA_DIRS": "/nonexis
     ("find a.png b.png", "quote a GLOB"),
     ("unload", "either ids or --all"),
     ("unload t.a --all", "either ids or --all"),
+    ("unload -an", "cannot be joined; write -a -n"),
+    ("unload -ax", "unload has no flag '-ax'"),
     ("cache purge", "build|clear"),
+    ("bisect strat", "bisect has no action 'strat'\n  did you mean start?"),
+    ("bisect start --physfs", "bisect start has no flag '--physfs'"),
+    ("profile list -n", "profile list has no flag '--dry-run'"),
+    ("repo add main", "repo add takes NAME URL..."),
+    ("publish --expires soon", "DAYS is a number of up to 9 digits, not 'soon'"),
     ("run t.a true", "after --"),
     ("run t.a --", "after --"),
     ("build x.pack -o -", "standard output"),
@@ -202,6 +209,7 @@ def test_lists_come_from_files_pipes_and_standard_input(ws):
         assert ws.lines("order", "--file=wide") == ["t.a"]
     assert "16 MiB" in ws.run("apply", "/dev/zero", status=3).stderr
     assert "try: packctl lock" in ws.run("verify", status=4).stderr
+    assert "try: packctl lock -o 'my own.lock'," in ws.run("verify", "my own.lock", status=4).stderr
 
 
 def test_lock_replaces_its_file_whole(ws):

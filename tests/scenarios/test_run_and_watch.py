@@ -40,6 +40,11 @@ def test_run_exits_as_a_shell_would(packs, program, status):
     assert ("cannot run" in done.stderr) == (status in (126, 127))
 
 
+def test_a_path_is_advised_only_for_a_program_that_has_none(packs):
+    assert "./NAME" in packs.run("run", "--", "no-such-game", status=127).stderr
+    assert "try: checking the path" in packs.run("run", "--", "./no-such-game", status=127).stderr
+
+
 def test_run_starts_nothing_without_its_packs(packs):
     assert packs.run("run", "t.absent", "--", "echo", "ran", status=3).stdout == ""
 
