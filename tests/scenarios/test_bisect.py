@@ -148,7 +148,7 @@ def test_whatever_takes_a_step_for_the_order_mentions_the_bisect(mods):
         assert "bisect" not in mods.run(*words.split()).stderr, words
 
 
-@pytest.mark.parametrize("words", ["why t.h", "provides t.h", "cat /packs/t.h/t.h"])
+@pytest.mark.parametrize("words", ["why t.h", "provides t.h", "cat /packs/t.h/t.h", "path t.h"])
 def test_no_load_is_advised_for_a_pack_that_the_step_leaves_out(mods, words):
     mods.run("bisect", "start")
     assert re.findall(r"try: ([^,\n]*)", mods.run(*words.split(), status=1).stderr) == ["packctl bisect reset"]

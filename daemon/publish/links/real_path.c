@@ -1,8 +1,7 @@
 #include "daemon/publish/links/real_path.h"
 
-#include "daemon/order/advice.h"
+#include "daemon/inspect/names.h"
 #include "daemon/order/explain/wording.h"
-#include "daemon/order/state/match.h"
 #include "daemon/publish/links/unpack.h"
 #include "daemon/publish/links/unpack_cache.h"
 
@@ -25,21 +24,9 @@ static const char *key_within(struct arena *arena, const char *path)
 	                      : "";
 }
 
-static bool fail_for_name(const struct snapshot *snapshot, const struct name *name,
-                          struct report *report)
-{
-	const struct catalog *catalog = snapshot->catalog;
-	if (!catalog_copies(catalog, name).count && !catalog_offers(catalog, name).count)
-		return report_fail(report, PACK_ERROR_NOT_FOUND, "%s",
-		                   why_absent(report->arena, catalog, &snapshot->order, name));
-	const struct situation now = situation_of(snapshot);
-	return report_fail(report, PACK_ERROR_NOT_FOUND, "no loaded pack provides %s%s", name->text,
-	                   advise_load(report->arena, &now, name->text));
-}
-
 /* Turns NAME or NAME/PATH, in any letter case, into its spelling on disk. */
-static bool spell(const struct snapshot *snapshot, const char *asked, const char **spelled,
-                  struct report *report)
+static bool spell(const struct snapshot *snapshot, bool is_bisecting, const char *asked,
+                  const char **spelled, struct report *report)
 {
 	struct arena *arena = report->arena;
 	if (strncmp(asked, "/packs/", strlen("/packs/")) == 0)
@@ -51,7 +38,8 @@ static bool spell(const struct snapshot *snapshot, const char *asked, const char
 	const struct name name = name_of(arena, arena_slice(arena, asked, length));
 	const struct provided *provided = snapshot_provider(snapshot, &name);
 	if (!provided)
-		return fail_for_name(snapshot, &name, report);
+		return report_fail(report, PACK_ERROR_NOT_FOUND, "%s",
+		                   why_unprovided(arena, snapshot, is_bisecting, &name));
 	if (!is_linked(provided))
 		return report_fail(report, PACK_ERROR_NOT_FOUND,
 		                   "%s has no link, or its game would load a mod twice\n  try: "
@@ -73,10 +61,11 @@ static bool spell(const struct snapshot *snapshot, const char *asked, const char
 }
 
 const char *links_real_path(struct link_folder *links, const struct snapshot *snapshot,
-                            const char *name, bool dry_run, struct report *report)
+                            bool is_bisecting, const char *name, bool dry_run,
+                            struct report *report)
 {
 	const char *path = links_place(links, &snapshot->catalog->config), *spelled;
-	if (name && !spell(snapshot, name, &spelled, report))
+	if (name && !spell(snapshot, is_bisecting, name, &spelled, report))
 		return NULL;
 	if (name)
 		path = arena_path(report->arena, path, spelled);

@@ -8,6 +8,7 @@
  * the folder. Unless it is a `dry_run`, it starts keeping the folder. NULL with the report failed.
  */
 const char *links_real_path(struct link_folder *links, const struct snapshot *snapshot,
-                            const char *name, bool dry_run, struct report *report);
+                            bool is_bisecting, const char *name, bool dry_run,
+                            struct report *report);
 
 #endif

@@ -13,8 +13,8 @@ static bool run_path(struct request *request)
 		                   "  try: packctl path --off");
 	if (param_flag(request, "off"))
 		return dry_run || links_stop(links, request->snapshot, &request->report);
-	const char *path =
-		links_real_path(links, request->snapshot, name, dry_run, &request->report);
+	const char *path = links_real_path(links, request->snapshot, request->is_bisecting, name,
+	                                   dry_run, &request->report);
 	if (!path)
 		return false;
 	json_text(request->result, "path", path);
