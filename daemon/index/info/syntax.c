@@ -138,6 +138,15 @@ static bool parse_value(struct parser *parser, const char **text, uint32_t *flag
 	return true;
 }
 
+/* Whether the next word is on a line after `previous_line`, and is the key of a new statement. */
+static bool key_follows(const struct parser *parser, unsigned previous_line)
+{
+	struct lexer ahead = parser->lexer;
+	lex_peek(&ahead);
+	return ahead.line > previous_line && lex_word(&ahead) && lex_peek(&ahead) &&
+	       strchr(":=<{", *ahead.at);
+}
+
 static bool parse_assignment(struct parser *parser, struct statement *statement)
 {
 	struct info_value *value = &statement->value;
@@ -149,8 +158,8 @@ static bool parse_assignment(struct parser *parser, struct statement *statement)
 			                  "file; add a line end");
 		return set_text(parser, statement, expression);
 	}
-	const char *text;
-	if (!parse_value(parser, &text, &value->flags))
+	const char *text = NULL;
+	if (!key_follows(parser, parser->lexer.line) && !parse_value(parser, &text, &value->flags))
 		return false;
 	if (text)
 		return set_text(parser, statement, text);
@@ -161,23 +170,13 @@ static bool parse_assignment(struct parser *parser, struct statement *statement)
 	                                                  : "write \"\" for an empty one");
 }
 
-/* Whether the next word starts a line of its own that reads as a new statement. */
-static bool statement_follows(const struct parser *parser, unsigned previous_line)
-{
-	struct lexer ahead = parser->lexer;
-	const char next = lex_peek(&ahead);
-	if (next == '\0' || next == '}')
-		return true;
-	return ahead.line > previous_line && lex_word(&ahead) && strchr(":=<{", lex_peek(&ahead));
-}
-
 static bool refuse_list(struct parser *parser, const struct info_value *list, const char *expected,
                         unsigned previous_line)
 {
-	if (statement_follows(parser, previous_line))
+	const char next = lex_peek(&parser->lexer);
+	if (next == '\0' || next == '}' || key_follows(parser, previous_line))
 		return parse_fail(parser->parse, list->origin,
 		                  "the list '%s' is never closed; add a '>'", list->key);
-	const char next = lex_peek(&parser->lexer);
 	note_habit(parser, foreign_value(parser->lexer.at));
 	return parse_fail(parser->parse, here(parser),
 	                  "expected %s in the list '%s', but found %s%s", expected, list->key,
@@ -234,10 +233,7 @@ static bool parse_list(struct parser *parser, struct statement *statement)
 	list->items = items.at;
 	list->count = (uint32_t)items.count;
 	list->lines = line != list->origin.line ? lines.at : NULL;
-	if (items.count)
-		return true;
-	list->lines = NULL;
-	return count_value(parser, list->origin);
+	return items.count || count_value(parser, list->origin);
 }
 
 static bool refuse_header(struct parser *parser, const struct statement *block, const char *type)
