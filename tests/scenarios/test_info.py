@@ -39,11 +39,31 @@ def test_a_config_reads_the_same_however_it_is_saved(ws, spell):
     assert [(row[0], row[2]) for row in rows] == [("t.a", "available"), ("t.b", "loaded")]
 
 
-def test_a_broken_config_names_its_line(ws):
-    write_files(ws.top, {"packd.conf": 'roots <root>\ninit <"a.b>=x">\n'})
-    done = ws.run("list", env={"PACK_PATH": None}, status=None)
-    assert done.returncode != 0
-    assert "packd.conf:2: init 'a.b>=x' cannot be read" in done.stderr
+@pytest.mark.parametrize("line, folder", [
+    ('links: "my links"', "my links"), ("links: run; # for the game", "run"), ('links <"run #2">', "run #2")])
+def test_quotes_and_comments_are_no_part_of_the_link_folder_s_name(ws, line, folder):
+    write_files(ws.top, {"packd.conf": f"roots <root>\n{line}\n"})
+    ws.pack("t.a")
+    ws.run("load", "t.a", env={"PACK_PATH": None})
+    assert (ws.top / folder / "t.a").is_symlink()
+
+
+@pytest.mark.parametrize("text, told", [
+    ('init <"a.b>=x">', "2: init 'a.b>=x' cannot be read"),
+    ("repository r {\n url: a\n url: b\n}", "4: 'url' is given more than once"),
+    ("repository r {\n url: a\n packs <t.a>\n packs <t.b>\n}", "5: 'packs' is given more than once"),
+    ("repository r { url = a }\nrepository r { packs <t.a> }", "3: two blocks are named r"),
+    ("repository r {\n url $= home()\n}", "3: '$' expressions are never evaluated"),
+])
+def test_a_broken_config_names_its_line(ws, text, told):
+    write_files(ws.top, {"packd.conf": f"roots <root>\n{text}\n"})
+    assert f"packd.conf:{told}" in ws.run("list", env={"PACK_PATH": None}, status=2).stderr
+
+
+def test_replacing_an_inherited_setting_is_no_repeat(ws):
+    write_files(ws.top, {"packd.conf": "repository r { url = a }\nrepository s inherits r { url = b }\n"})
+    rows = ws.rows("repo", "list", env={"PACK_PATH": None})
+    assert [row[:2] for row in rows] == [["r", f"{ws.top}/a"], ["s", f"{ws.top}/b"]]
 
 
 @pytest.mark.parametrize("line", ["requires: a.b, c.d", "requires: <a.b, c.d>", "requires <a.b.pack, c.d.PACK>"])

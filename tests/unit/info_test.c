@@ -12,7 +12,7 @@ static const char *shown(const struct info *info)
 	struct buffer *out = arena_buffer(&test_arena);
 	for (const struct info_value *value = info->values; value < info->values + info->count;
 	     value++) {
-		const text_list items = { (const char **)value->items, value->count, 0 };
+		const text_list items = info_items(value);
 		const bool list = value->flags & INFO_LIST, hidden = value->flags & INFO_HIDDEN;
 		buffer_printf(out, "%s%s%s%s=%s%s%s%s", out->length ? " " : "", hidden ? "[" : "",
 		              value->key, value->flags & INFO_SCRIPT ? "$" : "", list ? "<" : "",

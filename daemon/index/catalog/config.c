@@ -47,13 +47,11 @@ static const char *absolute_path(struct arena *arena, const char *folder, const 
 static void add_root(struct config_reader *reader, const char *text, struct origin origin)
 {
 	const char *root = absolute_path(reader->arena, reader->folder, text);
-	uint32_t *seen = map_slot(reader->arena, &reader->roots, root, hash_text(root));
-	if (*seen == MAP_NONE)
+	if (map_add(reader->arena, &reader->roots, root))
 		LIST_ADD(reader->arena, &reader->config->roots, root);
 	else
 		ADD_PROBLEM(reader, SEVERITY_WARNING, origin, "the root '%s' is listed twice",
 		            text);
-	*seen = 0;
 }
 
 static void add_init(struct config_reader *reader, const char *text, struct origin origin)
@@ -76,8 +74,7 @@ static void add_links(struct config_reader *reader, const char *text, struct ori
 {
 	if (reader->config->links)
 		ADD_PROBLEM(reader, SEVERITY_ERROR, origin, "'links' takes one folder");
-	reader->config->links =
-		absolute_path(reader->arena, reader->folder, without_comment(reader->arena, text));
+	reader->config->links = absolute_path(reader->arena, reader->folder, text);
 }
 
 static void add_glob(struct config_reader *reader, const char *key, text_list *globs,
@@ -106,7 +103,7 @@ static void add_ignore(struct config_reader *reader, const char *text, struct or
 
 static void add_format(struct config_reader *reader, const char *text, struct origin origin)
 {
-	const struct format *format = format_named(without_comment(reader->arena, text));
+	const struct format *format = format_named(text);
 	if (format)
 		reader->config->formats |= format_bit(format);
 	else
@@ -117,40 +114,39 @@ static void add_format(struct config_reader *reader, const char *text, struct or
 
 static void add_doomsday(struct config_reader *reader, const char *text, struct origin origin)
 {
-	const char *word = without_comment(reader->arena, text);
-	reader->config->not_for_doomsday = ascii_same(word, "False", sizeof "False");
-	if (!reader->config->not_for_doomsday && !ascii_same(word, "True", sizeof "True"))
+	reader->config->not_for_doomsday = ascii_same(text, "False", sizeof "False");
+	if (!reader->config->not_for_doomsday && !ascii_same(text, "True", sizeof "True"))
 		ADD_PROBLEM(reader, SEVERITY_ERROR, origin, "'doomsday' is True or False, not '%s'",
-		            word);
+		            text);
+}
+
+static text_list one_item(struct arena *arena, const char *text)
+{
+	text_list items = { 0 };
+	LIST_ADD(arena, &items, without_punctuation(arena, text));
+	return items;
 }
 
 static const struct setting {
 	const char *key;
+	text_list (*split)(struct arena *arena, const char *text); /* a value that is no list */
 	void (*add)(struct config_reader *reader, const char *text, struct origin origin);
 } settings[] = {
-	{ "roots", add_root },      { "init", add_init },      { "links", add_links },
-	{ "exclude", add_exclude }, { "formats", add_format }, { "doomsday", add_doomsday },
-	{ "ignore", add_ignore },
+	{ "roots", items_split, add_root },     { "init", specs_split, add_init },
+	{ "links", one_item, add_links },       { "exclude", items_split, add_exclude },
+	{ "formats", items_split, add_format }, { "doomsday", one_item, add_doomsday },
+	{ "ignore", items_split, add_ignore },
 };
 
 static void take_items(struct config_reader *reader, const struct setting *setting,
                        const struct info_value *value)
 {
-	if (value->flags & INFO_SCRIPT) {
-		ADD_PROBLEM(reader, SEVERITY_ERROR, value->origin,
-		            "'$' expressions are never evaluated; write '%s' out", value->key);
+	if (!info_check_setting(reader->arena, &reader->problems, value->key, value,
+	                        SEVERITY_WARNING))
 		return;
-	}
-	if (value->flags & INFO_REPEATED)
-		ADD_PROBLEM(
-			reader, SEVERITY_WARNING, value->origin,
-			"'%s' is given more than once, and only this last one counts; merge them",
-			value->key);
-	text_list items = { (const char **)value->items, value->count, value->count };
-	if (!(value->flags & INFO_LIST) && setting->add != add_links &&
-	    setting->add != add_doomsday)
-		items = (setting->add == add_init ? specs_split : items_split)(reader->arena,
-		                                                               value->items[0]);
+	const text_list items = value->flags & INFO_LIST
+	                                ? info_items(value)
+	                                : setting->split(reader->arena, value->items[0]);
 	for (size_t i = 0; i < items.count; i++)
 		if (*items.at[i])
 			setting->add(reader, items.at[i], info_item_origin(value, i));

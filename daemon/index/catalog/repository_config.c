@@ -63,9 +63,18 @@ static void take_value(struct arena *arena, struct repository_config *repository
                        const struct info_value *value, problem_list *problems)
 {
 	const char *key = value->key + strlen(repository->name) + 1;
-	const text_list items = value->flags & INFO_LIST ? (text_list){ (const char **)value->items,
-		                                                        value->count, value->count }
-	                                                 : items_split(arena, value->items[0]);
+	if (strcmp(key, "__type__") == 0) {
+		if (value->flags & INFO_REPEATED)
+			problem_add(arena, problems, SEVERITY_ERROR, value->origin,
+			            "two blocks are named %s; rename one, or list mirrors as url "
+			            "<a, b>",
+			            repository->name);
+		return;
+	}
+	if (!info_check_setting(arena, problems, key, value, SEVERITY_ERROR))
+		return;
+	const text_list items =
+		value->flags & INFO_LIST ? info_items(value) : items_split(arena, value->items[0]);
 	if (strcmp(key, "url") == 0) {
 		LIST_EACH (url, &items)
 			LIST_ADD(arena, &repository->urls,
@@ -75,7 +84,7 @@ static void take_value(struct arena *arena, struct repository_config *repository
 			LIST_ADD(arena, &repository->packs, name_of(arena, *glob).key);
 	} else if (strcmp(key, "trust") == 0 && items.count == 1) {
 		repository->trust = items.at[0];
-	} else if (strcmp(key, "__type__") != 0) {
+	} else {
 		/* An error, since a mistyped 'packs' would let any id in. */
 		problem_add(arena, problems, SEVERITY_ERROR, value->origin,
 		            "'%s' cannot be used here; a repository has url, one trust, and packs "

@@ -346,11 +346,9 @@ static bool evaluate_block(struct evaluation *evaluation, struct block_scope *ou
 	                                            evaluation->script_count++)
 	                             : block->value.key;
 	const char *numbered = evaluation->reader->numbered_type;
-	if (numbered && same_text(block->value.items[0], numbered)) {
+	if (numbered && same_text(block->value.items[0], numbered))
 		name = arena_printf(evaluation->parse.arena, "#%06u.%s",
 		                    evaluation->numbered_count++, name);
-		evaluation->tree.flags_all_repeats = true;
-	}
 	if (*name)
 		scope.node = key_tree_make(&evaluation->tree, outer->node, name, origin);
 	if (!scope.node)
@@ -407,6 +405,7 @@ static void evaluate_main_file(void *context)
 {
 	struct evaluation *evaluation = context;
 	key_tree_start(&evaluation->tree, &evaluation->parse);
+	evaluation->tree.flags_all_repeats = evaluation->reader->numbered_type != NULL;
 	struct block_scope top = { .node = evaluation->tree.root };
 	const char *file = evaluation->main_file;
 	if (evaluate_file(evaluation, &top, file, (struct origin){ file, 0 }))

@@ -42,8 +42,8 @@ struct info_reader {
 	 * `out`, matching its name in any letter case. Returns NULL, or why not: "no such file". */
 	const char *(*read)(void *context, const char *path, size_t limit, struct buffer *out);
 	void *context;
-	/* Blocks of this type never merge: the key of each has a number and a '.' before its name,
-	 * and repeated keys are flagged inside blocks too. May be NULL. */
+	/* Blocks of this type never merge: the key of each has "#NUMBER." before its name. If it is
+	 * not NULL, repeated keys are flagged inside all blocks, not only at the top level. */
 	const char *numbered_type;
 };
 
@@ -66,7 +66,12 @@ struct info_run {
 struct info_run info_under(const struct info *info, const char *prefix);
 /* If `value` is the NAME.__type__ of a block of `type`, the length of NAME; else 0. */
 size_t info_block_name(const struct info_value *value, const char *type);
+text_list info_items(const struct info_value *value); /* borrows them; none for NULL */
 struct origin info_item_origin(const struct info_value *value, size_t item);
+/* For a value of packd.conf, called `key` in messages: adds a problem if it is repeated, and
+ * returns false after adding an error if it is an expression. */
+bool info_check_setting(struct arena *arena, problem_list *problems, const char *key,
+                        const struct info_value *value, enum severity if_repeated);
 /* A copy that borrows nothing, and about how many bytes it takes. */
 struct info info_copy(struct arena *arena, struct arena *scratch, const struct info *info);
 size_t info_size(const struct info *info);

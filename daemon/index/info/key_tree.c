@@ -20,7 +20,8 @@ struct key_node {
 	 * is looked up. Most inherited nodes never are. */
 	uint32_t number;
 	uint32_t key_length;
-	uint32_t flags; /* INFO_HIDDEN and INFO_REPEATED */
+	uint32_t flags;    /* INFO_HIDDEN and INFO_REPEATED */
+	bool is_inherited; /* so setting it is no repeat */
 };
 
 /* A node to be copied, with the value that it had before the copying began. */
@@ -189,9 +190,11 @@ bool key_tree_set(struct key_tree *tree, struct key_node *scope, const char *pat
 	if (!node)
 		return false;
 	if ((node->parent == tree->root || tree->flags_all_repeats) && node->statement &&
-	    node->statement != statement && node->statement->value.origin.file == origin.file)
+	    !node->is_inherited && node->statement != statement &&
+	    node->statement->value.origin.file == origin.file)
 		node->flags |= INFO_REPEATED;
 	node->statement = statement;
+	node->is_inherited = false;
 	return count_usage(tree, values_in(statement), 0, 0, origin) &&
 	       count_text(tree, node, origin);
 }
@@ -249,6 +252,7 @@ bool key_tree_inherit(struct key_tree *tree, struct key_node *target, const stru
 		member->copy->number = 0;
 		member->copy->first_child = NULL;
 		member->copy->statement = member->statement;
+		member->copy->is_inherited = true;
 		if (!count_text(tree, member->copy, origin))
 			return false;
 	}

@@ -42,10 +42,33 @@ size_t info_block_name(const struct info_value *value, const char *type)
 	return dot && strcmp(dot, ".__type__") == 0 ? (size_t)(dot - value->key) : 0;
 }
 
+text_list info_items(const struct info_value *value)
+{
+	return value ? (text_list){ (const char **)value->items, value->count, value->count }
+	             : (text_list){ 0 };
+}
+
 struct origin info_item_origin(const struct info_value *value, size_t item)
 {
 	return (struct origin){ value->origin.file,
 		                value->lines ? value->lines[item] : value->origin.line };
+}
+
+bool info_check_setting(struct arena *arena, problem_list *problems, const char *key,
+                        const struct info_value *value, enum severity if_repeated)
+{
+	if (value->flags & INFO_SCRIPT) {
+		problem_add(arena, problems, SEVERITY_ERROR, value->origin,
+		            "'$' expressions are never evaluated; write '%s' out", key);
+		return false;
+	}
+	if (value->flags & INFO_REPEATED)
+		problem_add(
+			arena, problems, if_repeated, value->origin,
+			"'%s' is given more than once%s; merge them into one list, or remove one",
+			key,
+			if_repeated == SEVERITY_ERROR ? "" : ", and only this last one counts");
+	return true;
 }
 
 /* The names of files, each copied once however many values come from it. */

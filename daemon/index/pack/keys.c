@@ -256,16 +256,10 @@ static void read_version(struct key_reader *reader)
 		pack->version_text = counted;
 }
 
-static text_list items_of(const struct info_value *value)
-{
-	return value ? (text_list){ (const char **)value->items, value->count, value->count }
-	             : (text_list){ 0 };
-}
-
 static text_list tags_of(struct key_reader *reader, const struct info_value *value)
 {
 	if (!value || value->flags & INFO_LIST)
-		return items_of(value);
+		return info_items(value);
 	text_list tags = { 0 };
 	for (const char *at = value->items[0]; *(at += strspn(at, BLANKS ","));) {
 		const size_t length = strcspn(at, BLANKS ",");
@@ -355,7 +349,7 @@ static void read_aliases(struct key_reader *reader)
 	if (!value)
 		return;
 	const text_list names = value->flags & INFO_LIST
-	                                ? items_of(value)
+	                                ? info_items(value)
 	                                : specs_split(reader->scratch, value->items[0]);
 	for (size_t i = 0; i < names.count; i++)
 		add_offer(reader, NAME_ALIAS, names.at[i], info_item_origin(value, i));
@@ -391,7 +385,7 @@ void pack_interpret(struct pack *pack, struct arena *scratch)
 	const char *title = single_text(&reader, KEY_TITLE);
 	pack->title = title ? title : "";
 	pack->tags = tags_of(&reader, reader.known[KEY_TAGS]);
-	pack->import_paths = items_of(reader.known[KEY_IMPORT_PATH]);
+	pack->import_paths = info_items(reader.known[KEY_IMPORT_PATH]);
 	for (unsigned key = RULE_REQUIRES; key <= RULE_LOAD_BEFORE; key++)
 		read_rules(&reader, key);
 	read_aliases(&reader);

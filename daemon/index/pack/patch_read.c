@@ -51,13 +51,8 @@ static bool read_item(const struct patch_reader *reader, const char *key, const 
 static void read_items(const struct patch_reader *reader, const char *key,
                        const struct info_value *value, enum item_form form, patch_item_list *items)
 {
-	if (value->flags & INFO_SCRIPT)
-		ADD_PROBLEM(reader, SEVERITY_ERROR, value->origin,
-		            "'$' expressions are never evaluated; write '%s' out", key);
-	if (value->flags & INFO_REPEATED)
-		ADD_PROBLEM(reader, SEVERITY_ERROR, value->origin,
-		            "'%s' is given more than once; merge them, as in %s <a.b, c.d>", key,
-		            key);
+	if (!info_check_setting(reader->arena, reader->problems, key, value, SEVERITY_ERROR))
+		return;
 	for (size_t i = 0; i < value->count; i++) {
 		const text_list texts = specs_split(reader->arena, value->items[i]);
 		LIST_EACH (text, &texts) {
