@@ -21,7 +21,7 @@ static void try_patches(struct arena *arena, struct fuzz_input *input)
 	info_read(arena, &(struct info_reader){ read_input, input, PATCH_TYPE }, "packd.conf",
 	          &config);
 	info_read(arena, &(struct info_reader){ read_input, input, NULL }, "Info", &info);
-	const struct patches read = patches_read(arena, &config, "/w", &config.problems);
+	const struct patches read = patches_read(arena, &config, "/w/packd.conf", &config.problems);
 	const struct patches copy = patches_copy(arena, &read);
 	const struct pack *pack = arena_own_pack(
 		arena, pack_create(arena, &(struct pack_site){ .path = "/w/a.pack" }, &info));

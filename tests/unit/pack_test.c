@@ -1,4 +1,4 @@
-#include "daemon/index/pack/pack.h"
+#include "daemon/index/pack/patch.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/info_files.h"
 
@@ -152,6 +152,31 @@ START_TEST(a_bad_name_costs_only_itself)
 }
 END_TEST
 
+static const char *read_patch(void *context, const char *path, size_t limit, struct buffer *out)
+{
+	(void)path;
+	(void)limit;
+	buffer_add_text(out, context);
+	return NULL;
+}
+
+START_TEST(a_patched_record_outlives_a_packd_conf_in_the_top_folder)
+{
+	const struct info_reader reader = { read_patch, "patch t.a { requires <t.b> }",
+		                            PATCH_TYPE };
+	struct arena settings = { 0 };
+	struct info info = { 0 };
+	info_read(&settings, &reader, "packd.conf", &info);
+	const struct patches patches =
+		patches_read(&settings, &info, "/packd.conf", &info.problems);
+	const struct pack *pack =
+		pack_patched(&test_arena, &patches, pack_of(NULL, "t.a.pack", ""));
+	arena_free(&settings);
+	ck_assert_str_eq(rules_of(pack), "1 requires t.b");
+	ck_assert_str_eq(pack->rules.at->origin.file, "/packd.conf");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, the_info_overrides_the_name);
@@ -160,4 +185,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_flood_of_warnings_is_cut_short_but_hides_no_error);
 	tcase_add_test(tests, keys_of_a_host_are_left_alone);
 	tcase_add_test(tests, a_bad_name_costs_only_itself);
+	tcase_add_test(tests, a_patched_record_outlives_a_packd_conf_in_the_top_folder);
 }

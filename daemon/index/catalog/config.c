@@ -188,7 +188,7 @@ bool config_read(const char *path, struct config *config, struct report *report)
 		LIST_EACH (url, &repository->urls)
 			*url = strstr(*url, "://") ? *url
 			                           : absolute_path(arena, reader.folder, *url);
-	config->patches = patches_read(arena, &info, reader.folder, &reader.problems);
+	config->patches = patches_read(arena, &info, path, &reader.problems);
 	for (size_t i = 0; i < info.count; i++)
 		if (!is_patch_value(&info.values[i]) &&
 		    !is_repository_value(&config->repositories, &info.values[i]))

@@ -24,9 +24,9 @@ struct patches {
 	patch_item_list provided;
 };
 
-/* Reads the blocks and 'provided' from the values of a packd.conf in `folder`, which was read with
- * PATCH_TYPE as its numbered type. */
-struct patches patches_read(struct arena *arena, const struct info *info, const char *folder,
+/* Reads the blocks and 'provided' from the values of the packd.conf at the absolute `path`, which
+ * was read with PATCH_TYPE as its numbered type. */
+struct patches patches_read(struct arena *arena, const struct info *info, const char *path,
                             problem_list *problems);
 /* Whether patches_read() has dealt with the value. */
 bool is_patch_value(const struct info_value *value);

@@ -129,9 +129,11 @@ static void read_block(const struct patch_reader *reader, const struct info *inf
 	LIST_ADD(arena, &patches->blocks, patch);
 }
 
-struct patches patches_read(struct arena *arena, const struct info *info, const char *folder,
+struct patches patches_read(struct arena *arena, const struct info *info, const char *path,
                             problem_list *problems)
 {
+	/* The last '/' stays, so that origins are absolute for "/packd.conf" too. */
+	const char *folder = arena_slice(arena, path, (size_t)(strrchr(path, '/') + 1 - path));
 	const struct patch_reader reader = { arena, folder, problems };
 	struct patches patches = { 0 };
 	for (size_t i = 0; i < info->count; i++) {
