@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const struct flag flag_base = {
 	.name = "--base",
@@ -71,6 +72,9 @@ static void refuse_overlap(const struct target *target, const char *what, const 
 void check_target(pack_client *client, const char *folder, const char *action)
 {
 	const struct target target = { folder, action };
+	if (access(keep_printf("%s/", folder), F_OK) != 0 && errno == ENOTDIR)
+		fail(PACK_ERROR_REFUSED,
+		     "cannot %s %s: a file is in the way\n  try: another folder", action, folder);
 	const cJSON *status = session_call(client, "status", NULL), *each;
 	const cJSON *roots = member(status, "roots");
 	cJSON_ArrayForEach (each, roots)

@@ -116,6 +116,14 @@ def test_a_folder_that_packd_reads_is_refused(ws, out, command):
     assert sorted(os.listdir(ws.root)) == ["t.a.pack", "t.b.pack", "t.c.pack"]
 
 
+@pytest.mark.parametrize("command", ["export", "mount"])
+@pytest.mark.parametrize("flags", [[], ["--dry-run"]])
+def test_a_file_in_place_of_the_folder_is_refused(ws, out, command, flags):
+    write_files(ws.top, {"file": "mine"})
+    for folder in "file", "file/below":
+        assert "a file is in the way\n  try: " in ws.run(command, folder, *flags, status=3).stderr
+
+
 def test_a_name_that_cannot_be_written_is_left_out(ws, out):
     ws.pack("t.c", "", {"x" * 300: "c", "fine": "c"}, zipped=True)
     ws.run("load", "t.c")
