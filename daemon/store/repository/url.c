@@ -29,10 +29,12 @@ const char *url_shown(struct arena *arena, const char *url)
 {
 	if (url_is_local(url))
 		return url;
-	const char *start = after_scheme(url), *at = memrchr(start, '@', strcspn(start, "/"));
-	/* After a ':' that no port follows, a password may go on past an unescaped '/'. */
-	const char *colon = memchr(start, ':', strcspn(start, "/"));
-	if (!at && colon && !strchr("/?", colon[1 + strspn(colon + 1, "0123456789")]))
+	const char *start = after_scheme(url);
+	const size_t authority = strcspn(start, "/?#");
+	const char *at = memrchr(start, '@', authority);
+	/* After a ':' that no port follows, a password may go on past an unescaped '/' or '?'. */
+	const char *colon = *start == '[' ? NULL : memchr(start, ':', authority);
+	if (!at && colon && colon + 1 + strspn(colon + 1, "0123456789") < start + authority)
 		at = strrchr(start, '@');
 	const char *rest = at ? at + 1 : start;
 	return arena_printf(arena, "%.*s%.*s", (int)(start - url), url, (int)strcspn(rest, "?#"),
