@@ -16,7 +16,7 @@ struct load {
 static void add_goal(struct load *load, struct spec spec, struct arena *arena)
 {
 	struct goal goal = { load->request->choices, spec,
-		             .verb = load->request->only_enables ? "enable" : NULL };
+		             .verb = load->request->only_enables ? "enable" : load->request->verb };
 	goal.want.spec = spec.text;
 	LIST_ADD(arena, &load->goals, goal);
 }

@@ -14,6 +14,7 @@ struct load_request {
 	const char *before, *after; /* at most one */
 	bool only_enables;   /* no pack becomes wanted, and no recommendation is tried again */
 	bool without_advice; /* it is only a trial, or its packs are not on disk yet */
+	const char *verb;    /* for a refusal; NULL for "load" */
 };
 
 struct unload_request {

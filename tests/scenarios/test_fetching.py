@@ -102,7 +102,7 @@ def test_install_brings_what_is_required_and_recommended(ws, site):
     assert [pack["id"] for pack in result["packs"]] == ["t.more"]
     assert [change["id"] for change in result["changes"]] == ws.order() == ["t.lib", "t.here", "t.more", "t.game"]
     assert "conflicts" in refused(ws, "install", "t.rival", "--load")
-    assert "t.absent" in refused(ws, "install", "t.rival", "t.absent")
+    assert "cannot install t.absent" in refused(ws, "install", "t.rival", "t.absent")
     assert "the repositories have t.rival" in refused(ws, "install", "t.rivel")
     assert "No such file" in refused(ws, "install", "t.rival", "./absent")
     ws.run("install", "t.rival", "t.game", "t.lib_3", site.file("t.file_1"))

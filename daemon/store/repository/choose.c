@@ -92,16 +92,12 @@ static bool solve_once(struct choice *choice, enum purpose purpose, const text_l
 			candidates_ask(&choice->candidates, *spec);
 	now.catalog = choice->catalog = candidates_catalog(&choice->candidates);
 	struct report *report = choice->job->report;
-	return purpose == TO_UPGRADE
-	               ? resolve_upgrade(
-				 &now,
-				 &(struct upgrade_request){ *specs, choice->candidates.yanked },
-				 &choice->state, report)
-	               : resolve_load(&now,
-	                              &(struct load_request){ *specs,
-	                                                      .choices = choice->request->choices,
-	                                                      .without_advice = true },
-	                              &choice->state, report);
+	const struct upgrade_request upgrade = { *specs, choice->candidates.yanked };
+	const struct load_request load = { *specs, .choices = choice->request->choices,
+		                           .without_advice = true,
+		                           .verb = purpose == TO_INSTALL ? "install" : NULL };
+	return purpose == TO_UPGRADE ? resolve_upgrade(&now, &upgrade, &choice->state, report)
+	                             : resolve_load(&now, &load, &choice->state, report);
 }
 
 /* Yanked versions come in only if nothing else will do, and providers from elsewhere not at all. */
