@@ -175,6 +175,12 @@ char *arena_path(struct arena *arena, const char *folder, const char *name)
 	return path;
 }
 
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
 void arena_reserve(struct arena *arena, size_t size)
 {
 	if (size > room_left(arena) && !add_chunk(arena, size))

@@ -32,6 +32,7 @@ char *arena_slice(struct arena *arena, const char *text, size_t length);
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
 VPRINTF_LIKE(2) char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
 char *arena_path(struct arena *arena, const char *folder, const char *name); /* folder/name */
+const char *path_name(const char *path); /* what follows the last '/', or all of it */
 /* Makes the next `size` bytes come from one allocation, for an owner that knows its needs. */
 void arena_reserve(struct arena *arena, size_t size);
 /* `text` as one word of a shell command. */

@@ -15,7 +15,7 @@ static const char *read_part(void *context, const char *path, size_t limit, stru
 	else if (cut)
 		buffer_add(out, cut + 1, input->size - first - 1);
 	else
-		return mod_no_such_file;
+		return info_no_such_file;
 	return NULL;
 }
 

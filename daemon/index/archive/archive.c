@@ -49,7 +49,7 @@ static const char *read_info_file(void *context, const char *path, size_t limit,
 	struct archive_scan *scan = source->scan;
 	const struct zip_entry *entry = find_entry(source, path);
 	if (!entry)
-		return "no such file";
+		return info_no_such_file;
 	if (entry->size > limit)
 		return info_too_large;
 	pack_error error;
@@ -61,12 +61,11 @@ static const char *read_info_file(void *context, const char *path, size_t limit,
 	char *bytes = zip_read(&source->index->source, entry, &error);
 	if (!bytes && error.code != PACK_ERROR_MEMORY)
 		return cause_of(scan, &error);
-	if (bytes)
-		buffer_add(out, bytes, (size_t)entry->size);
-	const bool copied = bytes && !out->failed;
-	free(bytes);
-	if (!copied)
+	if (!bytes)
 		out_of_memory();
+	buffer_add(out, bytes, (size_t)entry->size);
+	free(bytes);
+	buffer_check(out);
 	return NULL;
 }
 
@@ -218,9 +217,8 @@ enum archive_outcome archive_read_packs(struct arena *arena, const struct pack_s
 		                     .cacheable = true };
 	if (only_if_quick)
 		scan.budget.inflated = QUICK_TO_INFLATE;
-	const char *slash = strrchr(site->path, '/');
 	const struct archive_origin origin = { { .fd = fd, .size = size },
-		                               slash ? slash + 1 : site->path,
+		                               path_name(site->path),
 		                               site->name,
 		                               site->depth,
 		                               NAMES_OF_ZIP };

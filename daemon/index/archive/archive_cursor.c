@@ -74,9 +74,8 @@ static bool open_outermost(struct archive_cursor *cursor, struct listing *listin
 	if (!S_ISREG(status.st_mode))
 		return fail_gone(error);
 	cursor->identity = identity_of(&status);
-	const char *slash = strrchr(level->path, '/');
 	const struct archive_origin origin = { { .fd = cursor->fd, .size = cursor->identity.size },
-		                               slash ? slash + 1 : level->path,
+		                               path_name(level->path),
 		                               cursor->other_name,
 		                               0,
 		                               NAMES_OF_ZIP };
@@ -155,9 +154,7 @@ static const struct archive_node *descend(struct archive_cursor *cursor, const c
 	}
 }
 
-bool archive_cursor_seek(struct archive_cursor *cursor, struct listing *listing,
-                         const struct archive_index **index, const struct archive_node **node,
-                         pack_error *error)
+bool archive_cursor_seek(struct archive_cursor *cursor, struct listing *listing, pack_error *error)
 {
 	const struct pack_site *site = &listing->pack->site;
 	const char *name = site->path[site->disk_length] ? NULL : site->name;
@@ -168,26 +165,25 @@ bool archive_cursor_seek(struct archive_cursor *cursor, struct listing *listing,
 		keep_levels(cursor, kept);
 	else if (!open_outermost(cursor, listing, name, error))
 		return false;
-	*node = descend(cursor, site->path, error);
+	const struct archive_node *node = descend(cursor, site->path, error);
 	/* Scanned under another name, the ZIP was unwrapped where its own name would not do it. */
 	const char *sole_pack = cursor->levels->index.sole_pack;
-	if (!*node && sole_pack && !cursor->other_name && strlen(sole_pack) <= NAME_MAX) {
+	if (!node && sole_pack && !cursor->other_name && strlen(sole_pack) <= NAME_MAX) {
 		char copy[NAME_MAX + 1];
 		stpcpy(copy, sole_pack);
 		if (open_outermost(cursor, listing, copy, error))
-			*node = descend(cursor, site->path, error);
-		if (!*node)
+			node = descend(cursor, site->path, error);
+		if (!node)
 			keep_levels(cursor, 0);
 	}
-	if (!*node)
+	if (!node)
 		return false;
-	*index = &cursor->levels[cursor->count - 1].index;
 	struct listed_archive *archive = &listing->archive;
 	archive->identity = cursor->identity;
-	archive->source = (*index)->source;
 	archive->fd = cursor->fd;
-	archive->index = *index;
-	archive->node = *node;
+	archive->index = &cursor->levels[cursor->count - 1].index;
+	archive->source = archive->index->source;
+	archive->node = node;
 	archive->step_count = cursor->count - 1;
 	for (size_t i = 1; i < cursor->count; i++)
 		archive->steps[i - 1] = cursor->levels[i].entry;

@@ -378,9 +378,7 @@ bool archive_index_nested(struct arena *arena, const struct archive_index *outer
                           pack_error *error)
 {
 	const struct zip_entry *entry = &node->zip->zip;
-	const char *slash = strrchr(node->path, '/');
-	struct archive_origin origin = { .file_name = slash ? slash + 1 : node->path,
-		                         .depth = node->depth };
+	struct archive_origin origin = { .file_name = path_name(node->path), .depth = node->depth };
 	const bool opened = entry->method == ZIP_DEFLATED
 	                            ? inflate_nested(arena, &outer->source, entry, copy, budget,
 	                                             &origin.source, error)

@@ -105,8 +105,8 @@ static bool add_name(struct walk *walk, const char *name, size_t length)
 		add_problem(walk, SEVERITY_ADVICE,
 		            "its name is not UTF-8 and is read as Windows-1252; rename it");
 	}
-	if (walk->path->failed || walk->disk_path->failed)
-		out_of_memory();
+	buffer_check(walk->path);
+	buffer_check(walk->disk_path);
 	return !memchr(name, '\\', length) || split_at_backslashes(walk, start);
 }
 
@@ -213,7 +213,7 @@ static void visit_path(struct walk *walk, int top, const char *path)
 /* It may be a link, which reading a pack's file never follows. */
 static void add_lone_file(struct walk *walk)
 {
-	const char *path = walk->listing->pack->site.path, *name = strrchr(path, '/') + 1;
+	const char *path = walk->listing->pack->site.path, *name = path_name(path);
 	char real[PATH_MAX];
 	struct stat status;
 	if (stat(path, &status) != 0) {

@@ -14,9 +14,7 @@ void listing_add_keys(struct arena *arena, struct listing *listing);
 void listing_sort(struct listing *listing);
 
 /* Opens the ZIP that has the files of listing->pack, and fills listing->archive. */
-bool archive_cursor_seek(struct archive_cursor *cursor, struct listing *listing,
-                         const struct archive_index **index, const struct archive_node **node,
-                         pack_error *error);
+bool archive_cursor_seek(struct archive_cursor *cursor, struct listing *listing, pack_error *error);
 
 /* Whether a call that failed with this errno could work a moment later. */
 bool is_shortage(int cause);

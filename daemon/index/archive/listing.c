@@ -108,13 +108,11 @@ bool listing_gather(struct archive_cursor *cursor, const struct pack *pack, stru
 	*listing = (struct listing){ .pack = pack, .folder = pack->site.path };
 	if (!pack->site.archived)
 		return gather_folder(listing, report);
-	const struct archive_index *index;
-	const struct archive_node *node;
 	pack_error error;
-	if (!archive_cursor_seek(cursor, listing, &index, &node, &error))
+	if (!archive_cursor_seek(cursor, listing, &error))
 		return report_fail(report, error.code, "cannot list %s: %s", pack->site.path,
 		                   error.message);
-	gather_archived(report->arena, index, node, listing);
+	gather_archived(report->arena, listing->archive.index, listing->archive.node, listing);
 	return true;
 }
 
@@ -142,12 +140,6 @@ bool listing_open(const struct pack *pack, struct listing *listing, struct repor
 	                         pack, listing, report);
 }
 
-static const char *node_name(const struct archive_node *node)
-{
-	const char *slash = strrchr(node->path, '/');
-	return slash ? slash + 1 : node->path;
-}
-
 /* Plain folders may be named otherwise in `other`, but packs keep their names and their order. */
 static const struct archive_node *same_node(const struct archive_index *index,
                                             const struct archive_node *node,
@@ -155,9 +147,9 @@ static const struct archive_node *same_node(const struct archive_index *index,
 {
 	size_t earlier = 0;
 	for (const struct archive_node *each = index->nodes.at; each < node; each++)
-		earlier += strcmp(node_name(each), node_name(node)) == 0;
+		earlier += strcmp(path_name(each->path), path_name(node->path)) == 0;
 	LIST_EACH (each, &other->nodes)
-		if (strcmp(node_name(each), node_name(node)) == 0 && !earlier--)
+		if (strcmp(path_name(each->path), path_name(node->path)) == 0 && !earlier--)
 			return each;
 	return NULL;
 }

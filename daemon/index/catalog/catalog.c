@@ -319,7 +319,7 @@ static bool was_renamed_from(struct arena *arena, const struct pack *pack, const
 {
 	if (!info_find(&pack->info, "ID"))
 		return false;
-	const char *file = strrchr(pack->site.path, '/') + 1;
+	const char *file = path_name(pack->site.path);
 	const struct name given = name_of(arena, name_prefix(arena, pack->site.prefix, file));
 	return name_same(&given, name);
 }
@@ -336,8 +336,7 @@ static const char *nearest_names(struct arena *arena, const struct catalog *cata
 		LIST_EACH (offer, &pack->offers)
 			suggestions_offer(&near, offer->name.text, offer->name.key);
 	}
-	const char *slash = strrchr(name->key, '/');
-	const char *file = slash ? slash + 1 : name->key;
+	const char *file = path_name(name->key);
 	if (!near.count && is_pack_name(file, strlen(file))) {
 		const struct name meant = name_of(arena, name_prefix(arena, NULL, file));
 		const struct pack_run copies = catalog_copies(catalog, &meant);

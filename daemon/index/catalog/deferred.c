@@ -19,8 +19,7 @@ static void collect_node(void *context, struct node *node)
 	struct pack_site site = place_of(batch->tree, node, arena).site;
 	mod_identify_file(batch->tree, node, &site, arena);
 	site.archived = true;
-	*map_slot(arena, &batch->by_path, site.path, hash_text(site.path)) =
-		(uint32_t)batch->archives.count;
+	*map_at(arena, &batch->by_path, site.path) = (uint32_t)batch->archives.count;
 	LIST_ADD(arena, &batch->archives, (struct deferred_archive){ .site = site });
 	node->deferred = DEFERRED_READING;
 }
@@ -43,8 +42,7 @@ static void read_archive(void *context, size_t index, struct arena *scratch)
 {
 	const struct deferred_batch *batch = context;
 	struct deferred_archive *archive = &batch->archives.at[index];
-	struct report report = *batch->report;
-	report.arena = scratch;
+	struct report report = report_for_thread(batch->report, scratch);
 	if (report_progress(&report, "reading", index, batch->archives.count))
 		visit_deferred(&archive->site, &archive->visit, scratch);
 }
@@ -61,7 +59,7 @@ static void apply_to_node(void *context, struct node *node)
 	if (!node->deferred)
 		return;
 	const char *path = node_path(batch->report->arena, node);
-	const uint32_t index = map_get(&batch->by_path, path, hash_text(path));
+	const uint32_t index = map_find(&batch->by_path, path);
 	struct visit *visit = index == MAP_NONE ? NULL : &batch->archives.at[index].visit;
 	if (!visit || !visit->finished)
 		return;

@@ -21,8 +21,8 @@ entry_list folder_entries(struct arena *arena, const char *path);
 struct folder_info {
 	struct info info;
 	struct stamp stamp;  /* of the Info file */
-	bool self_contained; /* nothing but that file, read without trouble, went into `info` */
-	int trouble;         /* the errno of a read that failed, or 0 */
+	bool self_contained; /* nothing but that file, read without an error, went into `info` */
+	int read_errno;      /* the errno of a read that failed, or 0 */
 };
 
 /* Reads the metadata of the folder pack `fd`, which has `entries`. */

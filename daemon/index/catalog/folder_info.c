@@ -1,6 +1,7 @@
 /* The Info of a folder pack, and the files that it includes. */
 #include "daemon/index/catalog/folder.h"
 
+#include "daemon/index/catalog/info_file.h"
 #include "daemon/support/map.h"
 
 #include <errno.h>
@@ -25,12 +26,9 @@ struct folder_reader {
 
 static const char *read_failure(struct folder_reader *reader)
 {
-	if (errno == ENOMEM)
-		out_of_memory();
-	if (errno == EFBIG)
-		return info_too_large;
-	reader->result->trouble = errno;
-	return strerror(errno);
+	if (errno != EFBIG)
+		reader->result->read_errno = errno;
+	return info_read_failure(errno);
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -53,7 +51,7 @@ static bool list_subfolder(struct folder_reader *reader, const char *path, entry
 static const struct listed_folder *folder_at(struct folder_reader *reader, const char *path)
 {
 	struct arena *arena = reader->arena;
-	uint32_t *index = map_slot(arena, &reader->folder_index, path, hash_text(path));
+	uint32_t *index = map_at(arena, &reader->folder_index, path);
 	if (*index != MAP_NONE)
 		return &reader->folders.at[*index];
 	struct listed_folder folder = { 0 };
@@ -85,7 +83,7 @@ static const char *locate(struct folder_reader *reader, const char **path)
 			name_of(reader->arena, arena_slice(reader->arena, rest, length));
 		const uint32_t index = map_get(&folder->by_key, name.key, name.hash);
 		if (index == MAP_NONE)
-			return "no such file";
+			return info_no_such_file;
 		const struct entry *entry = &folder->entries.at[index];
 		rest += length;
 		if (entry->type == ENTRY_LINK)
@@ -93,7 +91,7 @@ static const char *locate(struct folder_reader *reader, const char **path)
 		if (is_pack_name(entry->name, entry->length))
 			return "it belongs to a nested pack";
 		if (entry->type != (*rest ? ENTRY_FOLDER : ENTRY_FILE))
-			return *rest ? "no such file" : "it is not a regular file";
+			return *rest ? info_no_such_file : "it is not a regular file";
 		found = arena_path(reader->arena, found, entry->name);
 		if (!*rest)
 			break;
@@ -138,13 +136,6 @@ static const char *choose_info(struct arena *arena, const entry_list *entries,
 	return best;
 }
 
-static void warn_of_misnamed(struct arena *arena, const entry_list *entries, problem_list *problems)
-{
-	LIST_EACH (entry, entries)
-		if (entry->type == ENTRY_FILE)
-			info_warn_if_misnamed(arena, problems, entry->name);
-}
-
 void folder_read_info(struct arena *arena, int fd, const entry_list *entries,
                       struct folder_info *result)
 {
@@ -157,10 +148,12 @@ void folder_read_info(struct arena *arena, int fd, const entry_list *entries,
 		info_read(arena, &(struct info_reader){ read_for_info, &reader, NULL }, file,
 		          &result->info);
 	else
-		warn_of_misnamed(arena, entries, &result->info.problems);
+		LIST_EACH (entry, entries)
+			if (entry->type == ENTRY_FILE)
+				info_warn_if_misnamed(arena, &result->info.problems, entry->name);
 	result->info.file = file;
 	result->self_contained =
-		reader.files_read <= 1 && !result->trouble && !result->info.lacked_memory;
+		reader.files_read <= 1 && !result->read_errno && !result->info.lacked_memory;
 }
 
 const char *folder_version(struct arena *arena, const char *path)

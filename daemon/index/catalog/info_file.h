@@ -6,5 +6,7 @@
 
 /* Reads the absolute `path`. Origins, and what it includes, are relative to its folder. */
 struct info info_read_file(struct arena *arena, const char *path, const char *numbered_type);
+/* What an info_reader says after read_file() has failed with this errno. ENOMEM escapes. */
+const char *info_read_failure(int cause);
 
 #endif

@@ -1,5 +1,7 @@
 #include "daemon/index/catalog/mods.h"
 
+#include "daemon/index/catalog/info_file.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -112,12 +114,9 @@ static const char *read_mod_file(void *context, const char *name, size_t limit, 
 	const struct folder_source *source = context;
 	if (read_file(source->fd, name, 0, limit, out, NULL))
 		return NULL;
-	if (errno == ENOMEM)
-		out_of_memory();
-	if (errno == ENOENT)
-		return mod_no_such_file;
-	source->found->trouble = errno;
-	return errno == EINVAL ? "it is not a regular file" : strerror(errno);
+	if (errno != ENOENT)
+		source->found->read_errno = errno;
+	return info_read_failure(errno);
 }
 
 static const struct pack *mod_of(const struct pack_set *packs)

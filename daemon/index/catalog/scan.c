@@ -1,7 +1,5 @@
 /* The scan goes down the tree a level at a time. The marked nodes of a level are visited on all
  * cores, and then this thread alone takes up what was found. */
-#include "daemon/index/catalog/scan.h"
-
 #include "daemon/index/catalog/mods.h"
 #include "daemon/index/catalog/visit.h"
 #include "daemon/index/catalog/watcher.h"

@@ -113,7 +113,7 @@ bool scan_mod(const char *path, const char *as_name, unsigned formats, pack_arra
               struct arena *arena)
 {
 	path = without_last_slashes(arena, path);
-	const char *name = as_name ? as_name : strrchr(path, '/') + 1;
+	const char *name = as_name ? as_name : path_name(path);
 	return formats && looks_like_mod(path, name, formats, arena) &&
 	       scan_from(path, &(struct pack_site){ .name = as_name },
 	                 &(struct collector){ arena, packs, NULL, formats })

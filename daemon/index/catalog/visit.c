@@ -282,7 +282,7 @@ static void read_folder_pack(struct visitor *visitor, int fd, const entry_list *
 	visitor->visit->info_stamp = found.stamp;
 	visitor->visit->trusted &=
 		found.self_contained && (!found.info.file || is_settled(visitor, &found.stamp));
-	visitor->visit->unwatched |= is_transient(found.trouble);
+	visitor->visit->unwatched |= is_transient(found.read_errno);
 }
 
 /* A pack is read before its new subfolders are watched, and an include may arrive in between. */

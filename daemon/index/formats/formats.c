@@ -11,8 +11,6 @@ static const struct format *const table[] = { &format_pk3, &format_wad, &format_
 
 static_assert(1 << COUNT_OF(table) <= ALL_FORMATS + 1, "a set of formats fits in a byte");
 
-const char mod_no_such_file[] = "no such file";
-
 unsigned format_number(const struct format *format)
 {
 	unsigned number = COUNT_OF(table);
@@ -148,11 +146,6 @@ void mod_add_list(struct arena *arena, struct mod_values *out, const char *key,
 		                              INFO_LIST, origin });
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return strcmp(((const struct info_value *)a)->key, ((const struct info_value *)b)->key);
-}
-
 void mod_read(struct arena *arena, const struct format *format, const struct mod_source *source,
               struct info *info)
 {
@@ -163,8 +156,6 @@ void mod_read(struct arena *arena, const struct format *format, const struct mod
 	LIST_EACH (value, &own.values)
 		if (!info_find(info, value->key))
 			LIST_ADD(arena, &merged.values, *value);
-	LIST_SORT(&merged.values, compare_keys);
-	info->values = merged.values.at;
-	info->count = merged.values.count;
+	info_set_values(info, merged.values.at, merged.values.count);
 	info->problems = own.problems;
 }

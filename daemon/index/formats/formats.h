@@ -29,8 +29,6 @@ const char *mod_id(struct arena *arena, const char *text);
 /* What the file `name` would be called as a .pack: "My Map_2.wad" gives "My-Map_2.pack". */
 const char *mod_pack_name(struct arena *arena, const char *name, bool keeps_suffix);
 
-/* What the reader of a mod_source says of a file that is absent. */
-extern const char mod_no_such_file[];
 /* Reads a folder's own metadata into *info, whose values stay: an Info wins, key by key. */
 void mod_read(struct arena *arena, const struct format *format, const struct mod_source *source,
               struct info *info);

@@ -53,7 +53,7 @@ static void open_file(struct mod_reader *reader, const char *name)
 	const char *why_not = files->read(files->context, name, INFO_BYTE_LIMIT, bytes);
 	reader->origin = (struct origin){ name, 0 };
 	reader->rest = NULL;
-	if (why_not && why_not != mod_no_such_file)
+	if (why_not && why_not != info_no_such_file)
 		FAIL(reader, reader->origin, "cannot be read: %s", why_not);
 	if (why_not)
 		return;

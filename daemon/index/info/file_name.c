@@ -24,7 +24,8 @@ static bool is_any_of(const char *text, const char *const *choices)
 	return false;
 }
 
-bool is_init_script(const char *name)
+/* Whether Doomsday would run this file, at the top of a pack, for its metadata. */
+static bool is_init_script(const char *name)
 {
 	return is_any_of(name, (const char *const[]){ "__init__.ds", "__init__.de", NULL });
 }

@@ -6,7 +6,8 @@
 #include "daemon/support/map.h"
 #include "libpack/common/unicode.h"
 
-const char info_too_large[] = "it is past the limit of 8 MiB for an Info with its includes";
+const char info_no_such_file[] = "no such file";
+const char info_too_large[] = "it is past the limit of 8 MiB, counting any included files";
 
 static const char name_is_taken[] = "Doomsday refuses a key and a block of one name; rename one";
 
@@ -100,7 +101,7 @@ static uint32_t *source_slot(struct evaluation *evaluation, const char *path)
 	fold_add(folded, path, strlen(path));
 	const char *key = arena_text(arena, buffer_text(folded));
 	buffer_free(folded);
-	return map_slot(arena, &evaluation->source_index, key, hash_text(key));
+	return map_at(arena, &evaluation->source_index, key);
 }
 
 static struct parsed_file *find_source(struct evaluation *evaluation, const char *path,

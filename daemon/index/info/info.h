@@ -39,7 +39,7 @@ struct info {
 
 struct info_reader {
 	/* Adds the file at `path` (relative to the pack, '/' separated, with no "." or "..") to
-	 * `out`, matching its name in any letter case. Returns NULL, or why not: "no such file". */
+	 * `out`, matching its name in any letter case. Returns NULL, or why it cannot. */
 	const char *(*read)(void *context, const char *path, size_t limit, struct buffer *out);
 	void *context;
 	/* Blocks of this type never merge: the key of each has "#NUMBER." before its name. If it is
@@ -47,13 +47,15 @@ struct info_reader {
 	const char *numbered_type;
 };
 
-/* What a reader says of a file of more than `limit` bytes. */
-extern const char info_too_large[];
+/* What a reader says of a file that is absent, and of one of more than `limit` bytes. */
+extern const char info_no_such_file[], info_too_large[];
 
 /* Reads `file` and what it includes into *info, adding to the problems that it has. Everything,
  * the parser's own working memory too, comes from `arena`. */
 void info_read(struct arena *arena, const struct info_reader *reader, const char *file,
                struct info *info);
+/* Sorts `values`, and lends them to `info`. */
+void info_set_values(struct info *info, struct info_value *values, size_t count);
 /* The value of exactly `key`, or NULL. */
 const struct info_value *info_find(const struct info *info, const char *key);
 /* Consecutive values of an info. */
@@ -82,8 +84,6 @@ bool info_same(const struct info *a, const struct info *b);
 const char *info_path(struct arena *arena, const char *from, const char *path);
 /* How well a file's name suits a pack's metadata: 2 for Info.dei, 1 for Info, in any case; or 0. */
 int info_name_rank(const char *name, size_t length);
-/* Whether Doomsday would run a file of this name, at the top of a pack, for its metadata. */
-bool is_init_script(const char *name);
 /* Whether a file of this name, at the top of a pack, may be its Info or get the warning below. */
 bool info_depends_on_name(const char *name);
 /* For each file at the top of a pack that has no Info: warns if it was probably meant as one. */

@@ -94,7 +94,7 @@ static struct key_node *index_node(struct key_tree *tree, struct key_node *node)
 {
 	struct arena *arena = tree->parse->arena;
 	const char *key = arena_text(arena, index_key(tree, node->parent, node->name));
-	*map_slot(arena, &tree->index, key, hash_text(key)) = (uint32_t)tree->indexed.count;
+	*map_at(arena, &tree->index, key) = (uint32_t)tree->indexed.count;
 	LIST_ADD(arena, &tree->indexed, node);
 	return node;
 }
@@ -108,7 +108,7 @@ static struct key_node *find_child(struct key_tree *tree, struct key_node *paren
 			index_node(tree, child);
 	}
 	const char *key = index_key(tree, parent, name);
-	const uint32_t found = map_get(&tree->index, key, hash_text(key));
+	const uint32_t found = map_find(&tree->index, key);
 	return found == MAP_NONE ? NULL : tree->indexed.at[found];
 }
 
@@ -281,11 +281,6 @@ static const struct key_node *next_node(const struct key_node *node)
 	return node ? node->sibling : NULL;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return strcmp(((const struct info_value *)a)->key, ((const struct info_value *)b)->key);
-}
-
 void key_tree_flatten(struct key_tree *tree, struct info *info)
 {
 	struct arena *arena = tree->parse->arena;
@@ -301,7 +296,5 @@ void key_tree_flatten(struct key_tree *tree, struct info *info)
 		value->flags |= node->flags;
 		value++;
 	}
-	list_sort(values, count, sizeof *values, compare_keys);
-	info->values = values;
-	info->count = count;
+	info_set_values(info, values, count);
 }

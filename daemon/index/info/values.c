@@ -5,6 +5,18 @@
 
 #include <string.h>
 
+static int compare_keys(const void *a, const void *b)
+{
+	return strcmp(((const struct info_value *)a)->key, ((const struct info_value *)b)->key);
+}
+
+void info_set_values(struct info *info, struct info_value *values, size_t count)
+{
+	list_sort(values, count, sizeof *values, compare_keys);
+	info->values = values;
+	info->count = count;
+}
+
 /* The first value whose key, cut to `length`, is at least `key`; with `past`, more than it. */
 static size_t search(const struct info *info, const char *key, size_t length, bool past)
 {
@@ -83,7 +95,7 @@ static const char *shared_name(struct file_names *names, const char *file)
 {
 	if (names->main && strcmp(file, names->main) == 0)
 		return names->main;
-	uint32_t *slot = map_slot(names->scratch, &names->index, file, hash_text(file));
+	uint32_t *slot = map_at(names->scratch, &names->index, file);
 	if (*slot == MAP_NONE) {
 		*slot = (uint32_t)names->copies.count;
 		LIST_ADD(names->scratch, &names->copies, arena_text(names->arena, file));

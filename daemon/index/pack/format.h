@@ -14,7 +14,7 @@ enum shape {
 /* What a format has to go by, for a mod that is a folder. */
 struct mod_source {
 	const char *name;          /* of the folder */
-	struct info_reader reader; /* takes names letter for letter; see mod_no_such_file */
+	struct info_reader reader; /* letter case counts in its names */
 	bool is_modpack;
 	text_list member_ids; /* of the packs right inside a modpack */
 	text_list inner_ids;  /* of those at any depth */

@@ -107,10 +107,7 @@ const struct pack *arena_own_pack(struct arena *arena, const struct pack *pack)
 
 const char *site_name(const struct pack_site *site)
 {
-	if (site->name)
-		return site->name;
-	const char *slash = strrchr(site->path, '/');
-	return slash ? slash + 1 : site->path;
+	return site->name ? site->name : path_name(site->path);
 }
 
 bool site_is_lone_file(const struct pack_site *site)

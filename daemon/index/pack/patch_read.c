@@ -133,7 +133,7 @@ struct patches patches_read(struct arena *arena, const struct info *info, const 
                             problem_list *problems)
 {
 	/* The last '/' stays, so that origins are absolute for "/packd.conf" too. */
-	const char *folder = arena_slice(arena, path, (size_t)(strrchr(path, '/') + 1 - path));
+	const char *folder = arena_slice(arena, path, (size_t)(path_name(path) - path));
 	const struct patch_reader reader = { arena, folder, problems };
 	struct patches patches = { 0 };
 	for (size_t i = 0; i < info->count; i++) {

@@ -9,12 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *path_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash ? slash + 1 : path;
-}
-
 const char *path_parent(struct arena *arena, const char *path)
 {
 	const size_t length = (size_t)(path_name(path) - path);

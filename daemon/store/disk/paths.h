@@ -4,8 +4,7 @@
 
 #include "daemon/index/catalog/config.h"
 
-/* What follows the last '/', and what precedes it in an absolute path. */
-const char *path_name(const char *path);
+/* What precedes the last '/' in an absolute path. */
 const char *path_parent(struct arena *arena, const char *path);
 /* Whether both exist and lead to one file or folder. */
 bool is_same_file(const char *a, const char *b);
