@@ -13,7 +13,7 @@ struct archive_scan {
 	pack_array *packs;
 	struct archive_budget budget;
 	pack_error budget_error;
-	bool cacheable; /* no failure so far was one that could pass */
+	bool cacheable; /* no failure so far was transient */
 };
 
 struct info_source {
@@ -36,7 +36,7 @@ static const struct zip_entry *find_entry(struct info_source *source, const char
 	return file ? &file->zip : NULL;
 }
 
-/* The first line: a problem has no room for more. */
+/* The error's first line, for a problem. Notes whether the failure may be transient. */
 static const char *cause_of(struct archive_scan *scan, const pack_error *error)
 {
 	scan->cacheable &= error->code == PACK_ERROR_DAMAGED;
@@ -179,7 +179,7 @@ static void add_archive(struct archive_scan *scan, struct arena *arena,
 	}
 }
 
-struct handover {
+struct sink_job {
 	const struct listing_sink *sink;
 	struct arena *scratch;
 	struct identity identity;
@@ -187,21 +187,21 @@ struct handover {
 	const struct pack *const *packs; /* one for each node */
 };
 
-static void hand_over_listings(void *context)
+static void send_listings(void *context)
 {
-	const struct handover *handover = context;
-	const struct archive_index *index = handover->index;
+	const struct sink_job *job = context;
+	const struct archive_index *index = job->index;
 	LIST_EACH (node, &index->nodes)
 		if (node->zip)
 			return;
 	for (size_t i = 0; i < index->nodes.count; i++) {
-		struct listing listing = { .pack = handover->packs[i],
-			                   .archive.identity = handover->identity };
+		struct listing listing = { .pack = job->packs[i],
+			                   .archive.identity = job->identity };
 		if (listing.pack->invalid)
 			continue;
-		gather_archived(handover->scratch, index, &index->nodes.at[i], &listing);
-		handover->sink->take(handover->sink->context, &listing, handover->scratch);
-		arena_reset(handover->scratch);
+		gather_archived(job->scratch, index, &index->nodes.at[i], &listing);
+		job->sink->take(job->sink->context, &listing, job->scratch);
+		arena_reset(job->scratch);
 	}
 }
 
@@ -246,9 +246,8 @@ enum archive_outcome archive_read_packs(struct arena *arena, const struct pack_s
 	}
 	/* If memory runs out for this, the files are listed when they are needed. */
 	if (has_identity && is_read && !scan.budget.spent)
-		attempt(hand_over_listings,
-		        &(struct handover){ sink, scan.scratch, identity_of(&status), &index,
-		                            packs->at + before });
+		attempt(send_listings, &(struct sink_job){ sink, scan.scratch, identity_of(&status),
+		                                           &index, packs->at + before });
 	arena_free(work);
-	return scan.cacheable ? ARCHIVE_READ : ARCHIVE_TROUBLED;
+	return scan.cacheable ? ARCHIVE_READ : ARCHIVE_IO_ERROR;
 }

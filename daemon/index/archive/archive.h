@@ -6,7 +6,7 @@
 
 enum archive_outcome {
 	ARCHIVE_READ,
-	ARCHIVE_TROUBLED, /* a system call failed, so another try may give other packs */
+	ARCHIVE_IO_ERROR, /* a system call failed, so another try may give other packs */
 	ARCHIVE_TOO_SLOW  /* no packs were added */
 };
 

@@ -64,7 +64,7 @@ static bool open_outermost(struct archive_cursor *cursor, struct listing *listin
 	cursor->other_name = arena_text(&level->arena, other_name);
 	cursor->fd = pack_file_open(level->path, 0, error);
 	if (cursor->fd < 0) {
-		listing->starved = is_shortage(errno);
+		listing->lacked_resources = is_shortage(errno);
 		return false;
 	}
 	arena_own_fd(&level->arena, cursor->fd);

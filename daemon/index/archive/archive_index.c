@@ -55,7 +55,7 @@ static void *allocate(struct arena *arena, size_t size, pack_error *error)
 	return memory;
 }
 
-enum usability { PATH_USABLE, PATH_LITTER, PATH_EMPTY, PATH_CLIMBS };
+enum usability { PATH_USABLE, PATH_LITTER, PATH_EMPTY, PATH_HAS_DOT_DOT };
 
 /* Drops empty and "." segments in place. A folder's path ends in '/'. */
 static enum usability clean_path(char *path, size_t length, struct archive_entry *entry)
@@ -67,7 +67,7 @@ static enum usability clean_path(char *path, size_t length, struct archive_entry
 		const char *slash = memchr(at, '/', (size_t)(end - at));
 		const size_t size = (size_t)((slash ? slash : end) - at);
 		if (size == 2 && at[0] == '.' && at[1] == '.')
-			return PATH_CLIMBS;
+			return PATH_HAS_DOT_DOT;
 		if (size > 1 || (size == 1 && *at != '.')) {
 			if ((*at == '.' || *at == '_') && is_litter(at, size))
 				usability = PATH_LITTER;
@@ -101,10 +101,10 @@ static uint64_t suspect_slashes(const char *at)
 	const uint64_t word = word_at(at), next = word_at(at + 1);
 	const uint64_t slash = word ^ EVERY_BYTE('/');
 	const uint64_t dotted = slash | ((next | EVERY_BYTE(1)) ^ EVERY_BYTE('/'));
-	const uint64_t scored = slash | (next ^ EVERY_BYTE('_'));
+	const uint64_t underscore = slash | (next ^ EVERY_BYTE('_'));
 	const uint64_t pack =
 		((word | EVERY_BYTE(0x20)) ^ EVERY_BYTE('k')) | (next ^ EVERY_BYTE('/'));
-	return (dotted - EVERY_BYTE(1)) | (scored - EVERY_BYTE(1)) | (pack - EVERY_BYTE(1));
+	return (dotted - EVERY_BYTE(1)) | (underscore - EVERY_BYTE(1)) | (pack - EVERY_BYTE(1));
 }
 
 /* Nearly every entry is a file whose plain name needs no cleaning, is no litter and names no pack.
@@ -161,7 +161,7 @@ static bool decode(struct entry_reader *reader, const struct zip_record *record,
 
 /* Why the entry at `path`, which has room for one more byte, is left out; or NULL. */
 static const char *add_path(struct entry_reader *reader, struct archive_entry entry, char *path,
-                            size_t length, bool is_doubtful)
+                            size_t length, bool guess_may_hide)
 {
 	const bool has_slash = length && path[length - 1] == '/';
 	if (has_slash && entry.kind != ZIP_LINK)
@@ -173,12 +173,12 @@ static const char *add_path(struct entry_reader *reader, struct archive_entry en
 	if (length > 1 && is_absolute(path))
 		return "its name is an absolute path";
 	switch (clean_path(path, length, &entry)) {
-	case PATH_CLIMBS:
+	case PATH_HAS_DOT_DOT:
 		return "its name has \"..\" in it";
 	case PATH_EMPTY:
 		return entry.zip.size || entry.kind != ZIP_FOLDER ? "it has no name" : NULL;
 	case PATH_LITTER:
-		return is_doubtful ? "its name, as guessed, is a hidden one" : NULL;
+		return guess_may_hide ? "its name, as guessed, is a hidden one" : NULL;
 	case PATH_USABLE:
 		break;
 	}
@@ -197,19 +197,19 @@ static void add_entry(struct entry_reader *reader, const struct zip_record *reco
 		                             .kind = (uint8_t)record->kind,
 		                             .executable = record->executable };
 	size_t length = record->name_length;
-	bool is_doubtful = false;
+	bool guess_may_hide = false;
 	char *path = record_start;
 	if (zip_name_is_plain(record->name, length)) {
 		memmove(path, record->name, length);
 	} else {
-		is_doubtful = decode(reader, record, record_start) &&
-		              memmem(record->name, length, "\\.", 2);
+		guess_may_hide = decode(reader, record, record_start) &&
+		                 memmem(record->name, length, "\\.", 2);
 		const char *decoded = buffer_text(reader->decoded);
 		length = reader->decoded->length;
 		path = memcpy(NEW_ARRAY(reader->arena, char, length + 2), decoded, length);
 	}
 	path[length] = '\0';
-	const char *why = add_path(reader, entry, path, length, is_doubtful);
+	const char *why = add_path(reader, entry, path, length, guess_may_hide);
 	if (why)
 		archive_leave_out(reader->arena, reader->index->nodes.at, path, why);
 }

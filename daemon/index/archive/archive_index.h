@@ -39,7 +39,7 @@ struct archive_node {
 	const struct archive_entry *info;
 	uint32_t first, last, count; /* its files, in the ZIP's order */
 	size_t unsafe;               /* entries left out that a plain unzip would trip over */
-	size_t unnamed;              /* entries left out past those that `problems` names */
+	size_t more_left_out;        /* entries left out past those that `problems` names */
 	problem_list problems;
 };
 

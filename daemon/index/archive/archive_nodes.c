@@ -19,7 +19,7 @@ void archive_warn(struct arena *arena, struct archive_node *node, const char *na
 		problem_add(arena, &node->problems, SEVERITY_WARNING, (struct origin){ "", 0 },
 		            "the entry \"%.*s\" is left out: %s", shown_length(name), name, why);
 	else
-		node->unnamed++;
+		node->more_left_out++;
 }
 
 void archive_leave_out(struct arena *arena, struct archive_node *node, const char *name,
@@ -30,8 +30,7 @@ void archive_leave_out(struct arena *arena, struct archive_node *node, const cha
 }
 
 /* Which of two paths with the same key is used: the first in byte order, else the later entry. */
-static bool archive_entry_beats(const struct archive_entry *later,
-                                const struct archive_entry *earlier)
+static bool takes_precedence(const struct archive_entry *later, const struct archive_entry *earlier)
 {
 	return strcmp(later->path, earlier->path) <= 0;
 }
@@ -66,7 +65,7 @@ static void add_zip(struct assignment *work, struct archive_node *node,
                     const struct archive_entry *entry)
 {
 	const struct archive_entry *loser = node->zip;
-	if (!loser || archive_entry_beats(entry, loser))
+	if (!loser || takes_precedence(entry, loser))
 		node->zip = entry;
 	else
 		loser = entry;
@@ -121,7 +120,7 @@ static void consider_info(struct archive_node *node, const struct archive_entry 
 	if (!rank)
 		return;
 	const int best = node->info ? info_name_rank(node->info->path, node->info->length) : 0;
-	if (rank > best || (node->info && rank == best && archive_entry_beats(entry, node->info)))
+	if (rank > best || (node->info && rank == best && takes_precedence(entry, node->info)))
 		node->info = entry;
 }
 
@@ -166,9 +165,10 @@ bool archive_index_assign(struct arena *arena, struct archive_index *index,
 		node->zip = NULL;
 	}
 	LIST_EACH (node, &index->nodes)
-		if (node->unnamed)
-			problem_add(
-				arena, &node->problems, SEVERITY_WARNING, (struct origin){ "", 0 },
-				"%zu more entries are left out than are named here", node->unnamed);
+		if (node->more_left_out)
+			problem_add(arena, &node->problems, SEVERITY_WARNING,
+			            (struct origin){ "", 0 },
+			            "%zu more entries are left out than are named here",
+			            node->more_left_out);
 	return true;
 }

@@ -38,7 +38,7 @@ static void fail_to_list(struct walk *walk)
 	const int cause = errno;
 	if (cause == ENOENT && walk->path->length)
 		return;
-	walk->listing->starved |= is_shortage(cause);
+	walk->listing->lacked_resources |= is_shortage(cause);
 	const char *path = whole_path(walk);
 	errno = cause;
 	if (walk->ok || is_shortage(cause))

@@ -10,8 +10,7 @@
 
 struct listed_file {
 	const char *path; /* within the pack, valid UTF-8, as its author spelled it */
-	const char
-		*key; /* folded; no two files share one. It is `path` if that is folded already */
+	const char *key;  /* folded, and unique in the pack; `path` itself if that is folded */
 	uint64_t size;
 	uint32_t key_length, hash;
 	const char *disk_path; /* instead of `path`, if the name on disk is not that; or NULL */
@@ -40,10 +39,9 @@ struct listing {
 	LIST(struct listed_file) files; /* in byte order of the keys */
 	/* Files left out, and why. The pack's record may have some of the same problems. */
 	problem_list problems;
-	size_t unsafe; /* left out as links, special files, or names that leave the pack */
-	bool starved;  /* listing failed for want of descriptors or memory, not for the pack's sake
-	                */
-	const char *folder; /* that the files are in, unless the pack is archived */
+	size_t unsafe;         /* left out as links, special files, or names that leave the pack */
+	bool lacked_resources; /* it failed for want of descriptors or memory */
+	const char *folder;    /* that the files are in, unless the pack is archived */
 	struct listed_archive archive;
 };
 

@@ -6,8 +6,8 @@
  *   STRS  each string once, ended by a NUL; the first is the version of packd that wrote them
  *   NODE  the formats that were read; the number of roots; then each node, parents first: name,
  *         type, format, the formats seen in it, whether it is a modpack, keeps its suffix, is
- * trusted; if so its stamp and, for a pack, its Info's stamp and 1 + its offset in PACK; and last
- *         its number of children
+ *         trusted; if so its stamp and, for a pack, its Info's stamp and 1 + its offset in PACK;
+ *         and last its number of children
  *   PACK  for each node, its number of packs, then each: the rest of its path, of its parent's
  *         path and of its depth; prefix, name, Info file; values; problems
  */

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-struct making {
+struct catalog_builder {
 	struct arena arena;
 	const struct catalog *base;
 	const pack_array *dropped, *added;
@@ -71,21 +71,21 @@ static size_t place_in(struct pack_run run, const struct pack *pack, comparison 
 }
 
 /* Searches for the few that differ, instead of comparing its way through the many that stay. */
-static struct pack_run merge(struct making *making, struct pack_run old, const pack_array *unsorted,
-                             comparison *compare)
+static struct pack_run merge(struct catalog_builder *builder, struct pack_run old,
+                             const pack_array *unsorted, comparison *compare)
 {
-	const struct pack_run added = sorted_copy(&making->arena, unsorted, compare);
+	const struct pack_run added = sorted_copy(&builder->arena, unsorted, compare);
 	if (!old.count)
 		return added;
-	bool *gone = NEW_ARRAY(&making->arena, bool, old.count);
-	for (size_t i = 0; making->dropped && i < making->dropped->count; i++) {
-		const size_t place = place_in(old, making->dropped->at[i], compare);
+	bool *gone = NEW_ARRAY(&builder->arena, bool, old.count);
+	for (size_t i = 0; builder->dropped && i < builder->dropped->count; i++) {
+		const size_t place = place_in(old, builder->dropped->at[i], compare);
 		if (place < old.count &&
-		    pack_unpatched(old.at[place]) == pack_unpatched(making->dropped->at[i]))
+		    pack_unpatched(old.at[place]) == pack_unpatched(builder->dropped->at[i]))
 			gone[place] = true;
 	}
 	const struct pack **packs =
-		NEW_ARRAY(&making->arena, const struct pack *, old.count + added.count);
+		NEW_ARRAY(&builder->arena, const struct pack *, old.count + added.count);
 	size_t count = 0, next_old = 0;
 	for (size_t i = 0; i <= added.count; i++) {
 		const size_t until =
@@ -100,7 +100,7 @@ static struct pack_run merge(struct making *making, struct pack_run old, const p
 }
 
 /* Whether the pack's id may lack the prefix of a pack around it. */
-static bool is_stray(const struct pack *pack)
+static bool may_be_unprefixed(const struct pack *pack)
 {
 	const struct pack_site *site = &pack->site;
 	if (!site->depth)
@@ -115,16 +115,16 @@ static bool is_stray(const struct pack *pack)
 	return info_find(&pack->info, "ID");
 }
 
-static void list_packs(struct making *making, struct catalog *catalog)
+static void list_packs(struct catalog_builder *builder, struct catalog *catalog)
 {
 	static const struct catalog empty;
-	const struct catalog *base = making->base ? making->base : &empty;
-	pack_array strays = { 0 };
-	for (size_t i = 0; making->added && i < making->added->count; i++)
-		if (is_stray(making->added->at[i]))
-			LIST_ADD(&making->arena, &strays, making->added->at[i]);
-	catalog->packs = merge(making, base->packs, making->added, compare_packs);
-	catalog->strays = merge(making, base->strays, &strays, compare_paths);
+	const struct catalog *base = builder->base ? builder->base : &empty;
+	pack_array unprefixed = { 0 };
+	for (size_t i = 0; builder->added && i < builder->added->count; i++)
+		if (may_be_unprefixed(builder->added->at[i]))
+			LIST_ADD(&builder->arena, &unprefixed, builder->added->at[i]);
+	catalog->packs = merge(builder, base->packs, builder->added, compare_packs);
+	catalog->unprefixed = merge(builder, base->unprefixed, &unprefixed, compare_paths);
 }
 
 /* Returns how many offers the valid packs have. */
@@ -172,28 +172,28 @@ static void index_offers(struct arena *arena, struct catalog *catalog, size_t to
 	catalog->offer_runs = runs;
 }
 
-static void make(void *context)
+static void build(void *context)
 {
-	struct making *making = context;
-	struct catalog *catalog = NEW(&making->arena, struct catalog);
-	if (making->config)
-		catalog->config = config_copy(&making->arena, making->config);
-	list_packs(making, catalog);
-	index_offers(&making->arena, catalog, index_ids(&making->arena, catalog));
-	making->catalog = catalog;
+	struct catalog_builder *builder = context;
+	struct catalog *catalog = NEW(&builder->arena, struct catalog);
+	if (builder->config)
+		catalog->config = config_copy(&builder->arena, builder->config);
+	list_packs(builder, catalog);
+	index_offers(&builder->arena, catalog, index_ids(&builder->arena, catalog));
+	builder->catalog = catalog;
 }
 
 struct catalog *catalog_create(const struct catalog *base, const pack_array *dropped,
                                const pack_array *added, const struct config *config)
 {
 	static atomic_uint_fast64_t last_serial;
-	struct making making = { { 0 }, base, dropped, added, config, NULL };
-	if (!attempt(make, &making)) {
-		arena_free(&making.arena);
+	struct catalog_builder builder = { { 0 }, base, dropped, added, config, NULL };
+	if (!attempt(build, &builder)) {
+		arena_free(&builder.arena);
 		out_of_memory();
 	}
-	struct catalog *catalog = making.catalog;
-	catalog->arena = making.arena;
+	struct catalog *catalog = builder.catalog;
+	catalog->arena = builder.arena;
 	catalog->references = 1;
 	catalog->serial = ++last_serial;
 	catalog->epoch = base ? base->epoch : 0;
@@ -301,15 +301,15 @@ pack_array catalog_nested(struct arena *arena, const struct catalog *catalog,
 	const char *inside = arena_path(arena, pack->site.path, "");
 	const char *prefix = name_of(arena, arena_printf(arena, "%s.", pack->nested_prefix)).key;
 	const struct pack_run by_id = starting_with(catalog->packs, key_of, prefix);
-	const struct pack_run strays = starting_with(catalog->strays, path_of, inside);
+	const struct pack_run unprefixed = starting_with(catalog->unprefixed, path_of, inside);
 	pack_array nested = { 0 };
 	for (size_t i = 0; i < by_id.count; i++)
 		if (strncmp(by_id.at[i]->site.path, inside, strlen(inside)) == 0 &&
-		    !is_stray(by_id.at[i]))
+		    !may_be_unprefixed(by_id.at[i]))
 			LIST_ADD(arena, &nested, by_id.at[i]);
-	for (size_t i = 0; i < strays.count; i++)
-		LIST_ADD(arena, &nested, strays.at[i]);
-	if (strays.count)
+	for (size_t i = 0; i < unprefixed.count; i++)
+		LIST_ADD(arena, &nested, unprefixed.at[i]);
+	if (unprefixed.count)
 		LIST_SORT(&nested, compare_packs);
 	return nested;
 }

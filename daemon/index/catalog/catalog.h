@@ -18,8 +18,8 @@ struct catalog {
 	struct arena arena;
 	/* If only edits set this one apart from an earlier one, it borrows all else from that. */
 	const struct catalog *origin;
-	uint64_t edit_count;       /* it has this many of the log's */
-	uint64_t serial;           /* the origin's too */
+	uint64_t edit_count;       /* how many of the log's edits it includes */
+	uint64_t serial;           /* the same as its origin's */
 	struct edit_log *edit_log; /* the indexer's, or NULL */
 	/* Grows when files may have changed without their pack getting a new record. */
 	uint64_t epoch;
@@ -36,7 +36,9 @@ struct catalog {
 
 	struct map ids, offers; /* for the functions below */
 	struct pack_run *offer_runs;
-	struct pack_run strays; /* by path: nested packs under a plain folder, or with an ID */
+	/* By path: nested packs that their ids do not find, being under a plain folder or with an
+	 * ID. */
+	struct pack_run unprefixed;
 };
 
 /* The order of catalog->packs, for sorting an array of pointers to packs. */

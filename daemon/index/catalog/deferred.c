@@ -66,7 +66,7 @@ static void apply_to_node(void *context, struct node *node)
 	tree_retire(batch->tree, node->packs);
 	node->packs = visit->packs;
 	visit->packs = NULL;
-	batch->tree->changed = batch->tree->read_anew = true;
+	batch->tree->changed = batch->tree->cache_is_behind = true;
 	/* One that has changed again is read again. Until then these packs are the newest known. */
 	if (node->deferred == DEFERRED_READING) {
 		node->deferred = DEFERRED_NO;

@@ -36,7 +36,7 @@ void edit_log_free(struct edit_log *log)
 	free(log);
 }
 
-/* One save is several reports. */
+/* Saving a file once gives several reports. */
 static bool repeats_last(const struct edit_log *log, const struct edit *edit)
 {
 	if (log->count == log->published)

@@ -20,7 +20,7 @@ void edit_log_free(struct edit_log *log); /* accepts NULL */
 /* False if out of memory. */
 bool edit_log_add(struct edit_log *log, const struct pack *pack, const char *path, bool is_folder);
 uint64_t edit_log_count(const struct edit_log *log);
-/* The count, for a catalog. Readers may then have seen these edits, so none absorbs a later one. */
+/* The count, for a catalog. Readers may then have seen these edits, so a repeat is logged again. */
 uint64_t edit_log_publish(struct edit_log *log);
 
 /* Copies of the edits that `catalog` has after the first `seen`. */

@@ -22,7 +22,7 @@
 
 enum {
 	/* Up to this many links or unwatched folders are looked at for every request. */
-	FEW_ENOUGH = 64,
+	CHECKS_PER_REQUEST = 64,
 	POLL_INTERVAL_MS = 500,
 	POLL_REST_FACTOR = 10, /* polling takes a tenth of the time at most */
 	CACHE_SIZE_LIMIT = 1 << 30
@@ -104,7 +104,7 @@ static void check_mounted(void *indexer, struct node *node)
 static bool poll_is_due(const struct indexer *indexer)
 {
 	const struct summary *summary = &indexer->summary;
-	return (summary->links.count > FEW_ENOUGH || summary->unwatched.count) &&
+	return (summary->links.count > CHECKS_PER_REQUEST || summary->unwatched.count) &&
 	       clock_ms() >= indexer->next_poll_ms;
 }
 
@@ -120,10 +120,13 @@ static void mark_changes(struct indexer *indexer, bool polls_all)
 	if (tree->changed)
 		return;
 	LIST_EACH (link, &summary->links)
-		if (polls_all || summary->links.count <= FEW_ENOUGH || !(*link)->stamp.inode)
+		if (polls_all || summary->links.count <= CHECKS_PER_REQUEST ||
+		    !(*link)->stamp.inode)
 			check_target(indexer, *link);
-	/* With watches to spare, these could not be read, and trying again may be costly. */
-	if (polls_all || (summary->unwatched.count <= FEW_ENOUGH && watcher_limit(tree->watcher)))
+	/* Below the watch limit, a node is unwatched because reading it failed. Retrying is costly,
+	 * so it is left to polls. */
+	if (polls_all ||
+	    (summary->unwatched.count <= CHECKS_PER_REQUEST && watcher_limit(tree->watcher)))
 		LIST_EACH (node, &summary->unwatched)
 			node_mark(*node, MARK_POLL);
 }
@@ -301,7 +304,7 @@ static void run_update(void *context)
 		tree->cache = NULL;
 		tree->sink = NULL;
 		arena_free(&indexer->cache_arena);
-		tree->read_anew |= !indexer->from_cache;
+		tree->cache_is_behind |= !indexer->from_cache;
 	}
 	if (!indexer->catalog || tree->changed || indexer->catalog->epoch != indexer->epoch) {
 		tree->changed = true;
@@ -317,7 +320,7 @@ static void run_update(void *context)
 	update->catalog = catalog_retain(indexer->catalog);
 	update->status = (struct indexer_status){ watcher_count(tree->watcher), polled,
 		                                  polled ? watcher_limit(tree->watcher) : NULL,
-		                                  indexer->from_cache, tree->read_anew };
+		                                  indexer->from_cache, tree->cache_is_behind };
 }
 
 const struct catalog *indexer_update(struct indexer *indexer, bool audits, struct arena *arena,
@@ -353,11 +356,11 @@ static void encode_cache(void *context)
 {
 	struct cache_job *job = context;
 	struct tree *tree = &job->indexer->tree;
-	if (job->only_if_behind && !tree->read_anew)
+	if (job->only_if_behind && !tree->cache_is_behind)
 		return;
 	job->bytes = arena_buffer(job->report->arena);
 	cache_write(tree, job->report->arena, job->bytes);
-	tree->read_anew = false;
+	tree->cache_is_behind = false;
 }
 
 static void save_cache(void *context)
@@ -388,12 +391,12 @@ bool indexer_clear_cache(struct indexer *indexer, struct report *report)
 {
 	pthread_mutex_lock(&indexer->cache_lock);
 	pthread_mutex_lock(&indexer->lock);
-	indexer->tree.read_anew = false;
+	indexer->tree.cache_is_behind = false;
 	pthread_mutex_unlock(&indexer->lock);
-	const int cause = unlink(indexer->cache_path) == 0 ? ENOENT : errno;
+	const int cause = unlink(indexer->cache_path) == 0 || errno == ENOENT ? 0 : errno;
 	pthread_mutex_unlock(&indexer->cache_lock);
 	errno = cause;
-	if (cause != ENOENT)
+	if (cause)
 		return report_errno(report, "cannot remove %s", indexer->cache_path);
 	const char *copies = arena_path(report->arena, indexer->settings.workspace->cache_folder,
 	                                INFLATED_FOLDER);

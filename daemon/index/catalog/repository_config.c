@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+#define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 enum { FINGERPRINT_DIGITS = 43 };
 
@@ -18,7 +18,7 @@ bool is_fingerprint(const char *text)
 {
 	const size_t start = strlen("SHA256:");
 	return starts_with(text, "SHA256:") &&
-	       strspn(text + start, LETTERS "+/") == FINGERPRINT_DIGITS &&
+	       strspn(text + start, ALPHANUMERIC "+/") == FINGERPRINT_DIGITS &&
 	       !text[start + FINGERPRINT_DIGITS];
 }
 
@@ -30,7 +30,7 @@ static bool can_be_quoted(const char *text)
 const char *repository_fault(struct arena *arena, const struct repository_config *repository)
 {
 	const char *name = repository->name;
-	if (!strspn(name, LETTERS) || name[strspn(name, LETTERS "-_")])
+	if (!strspn(name, ALPHANUMERIC) || name[strspn(name, ALPHANUMERIC "-_")])
 		return "a repository's name has only letters, digits, '-' and '_', as in main";
 	if (!repository->urls.count)
 		return arena_printf(arena,

@@ -26,6 +26,7 @@ repository_configs repositories_copy(struct arena *arena, const repository_confi
  * password. */
 const char *repository_fault(struct arena *arena, const struct repository_config *repository);
 bool is_fingerprint(const char *text);
+/* Whether `path`, which is under `root`, is in that root's FETCHED_FOLDER. */
 bool is_in_fetched(const char *root, const char *path);
 
 #endif

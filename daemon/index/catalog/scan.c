@@ -74,7 +74,7 @@ static void take_visit(struct tree *tree, const struct visit *visit)
 		tree->changed = true;
 	if (!visit->from_cache && visit->trusted && !visit->deferred &&
 	    (visit->packs || !node->trusted || !stamp_same(&node->stamp, &visit->stamp)))
-		tree->read_anew = true;
+		tree->cache_is_behind = true;
 	/* A poll finds no changed file when a pack's subfolder is shut, opened or swapped. */
 	const bool files_changed =
 		visit->files_changed ||
@@ -154,12 +154,12 @@ static void visit_level(struct scan *scan, const node_list *level)
 }
 
 /* Takes MARK_BELOW off wherever it no longer holds. Returns whether `node` is still marked. */
-static bool settle_marks(struct node *node)
+static bool clear_marks_below(struct node *node)
 {
 	if (node->marks & MARK_BELOW) {
 		bool below = false;
 		for (uint32_t i = 0; i < node->child_count; i++)
-			below |= settle_marks(node->children[i]);
+			below |= clear_marks_below(node->children[i]);
 		if (!below)
 			node->marks &= (uint16_t)~MARK_BELOW;
 	}
@@ -183,7 +183,7 @@ static void descend(struct scan *scan)
 		level = next;
 	}
 	for (size_t i = 0; i < tree->root_count; i++)
-		settle_marks(tree->roots[i]);
+		clear_marks_below(tree->roots[i]);
 }
 
 static void scan_until_clean(void *context)

@@ -14,12 +14,12 @@ enum mark {
 	MARK_ENTRIES = 1 << 1, /* names came or went */
 	MARK_CONTENT = 1 << 2, /* some file of this pack changed, and no edit names it */
 	MARK_POLL = 1 << 3,    /* compare each file here with what was seen before */
-	MARK_INFO = 1 << 8,    /* an edit may have changed this pack's metadata */
+	MARK_INFO = 1 << 4,    /* an edit may have changed this pack's metadata */
 	/* These hold for everything further down too. */
-	MARK_AUDIT = 1 << 4,  /* like MARK_POLL */
-	MARK_CACHED = 1 << 5, /* known from the index cache: good if the stamps agree */
-	MARK_FRESH = 1 << 6,  /* new or replaced: believe nothing */
-	MARK_REREAD = 1 << 7, /* stamps prove nothing: read each pack, and compare it */
+	MARK_AUDIT = 1 << 5,  /* like MARK_POLL */
+	MARK_CACHED = 1 << 6, /* known from the index cache: good if the stamps agree */
+	MARK_FRESH = 1 << 7,  /* new or replaced: read it whatever its stamp */
+	MARK_REREAD = 1 << 8, /* stamps prove nothing: read each pack, and compare it */
 	MARK_INHERITED = MARK_REREAD | MARK_AUDIT | MARK_CACHED | MARK_FRESH
 };
 
@@ -76,9 +76,9 @@ struct tree {
 	const struct listing_sink *sink; /* may be NULL */
 	struct pack_set *retired;        /* replaced or gone since tree_forget_retired() */
 	struct node *dropped;
-	bool defers;    /* scans leave slow archives for deferred_read() */
-	bool changed;   /* a scan has changed more than plain folders */
-	bool read_anew; /* a scan has read something that the index cache lacks */
+	bool defers;          /* scans leave slow archives for deferred_read() */
+	bool changed;         /* a scan has changed more than plain folders */
+	bool cache_is_behind; /* a scan has read something that the index cache lacks */
 };
 
 /* NULL if out of memory. It starts as MARK_FRESH. */

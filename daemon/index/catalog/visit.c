@@ -45,7 +45,7 @@ static void set_pack(struct visitor *visitor, const struct info *info)
 	set_packs(visitor, &(pack_array){ &pack, 1, 1 });
 }
 
-/* For a node that was read again only in case: the same packs keep their records. */
+/* For a node that was read again as a precaution: the same packs keep their records. */
 static void keep_packs_if_same(struct visitor *visitor)
 {
 	const struct pack_set *old = visitor->node->packs, *new = visitor->visit->packs;
@@ -60,7 +60,7 @@ static void keep_packs_if_same(struct visitor *visitor)
 	visitor->visit->new_packs = false;
 }
 
-/* The new record is nobody else's yet. */
+/* No other thread sees the new record yet, so it can still be changed. */
 static void continue_lineage(struct visitor *visitor)
 {
 	const struct pack *old = visitor->node->packs->packs[0];
@@ -109,7 +109,7 @@ static void set_unreadable(struct visitor *visitor, int cause)
 	const bool is_gone = cause == ENOENT || cause == ENOTDIR;
 	const char *why = arena_printf(visitor->scratch, "cannot be read: %s", strerror(cause));
 	if (is_gone && visitor->node->type != ENTRY_LINK)
-		set_empty(visitor); /* its folder's watch has news of that */
+		set_empty(visitor); /* its folder's watch will report that */
 	else if (is_gone && !visitor->node->parent)
 		set_skipped(visitor, "this root does not exist; create it, or correct its name");
 	else if (is_gone || cause == ELOOP)
@@ -144,8 +144,7 @@ static bool relies_on_stamps(const struct visitor *visitor)
 	return visitor->tree && visitor->tree->watcher && !os_watch_is_exact();
 }
 
-/* If stamps are relied on and a new one will settle soon, waits for that. Then stat the file again.
- */
+/* Waits if stamps are relied on and this one will settle soon. If true, stat the file again. */
 static bool wait_until_settled(struct visitor *visitor, int64_t changed_ns)
 {
 	const int64_t left = relies_on_stamps(visitor) ? unsettled_ns(visitor, changed_ns) : 0;
@@ -219,7 +218,7 @@ static bool is_as_cached(struct visitor *visitor)
 }
 
 /* A hash of the names and stamps of a folder's files, never 0. Raises *newest to their ctimes. */
-static uint32_t sign_files(int fd, const entry_list *entries, int64_t *newest)
+static uint32_t hash_stamps(int fd, const entry_list *entries, int64_t *newest)
 {
 	uint32_t signature = 0;
 	LIST_EACH (entry, entries) {
@@ -245,9 +244,9 @@ static bool files_have_changed(struct visitor *visitor, int fd, const entry_list
 	if (!owner)
 		return false;
 	int64_t newest = visitor->visit->stamp.changed_ns;
-	uint32_t signature = sign_files(fd, entries, &newest);
+	uint32_t signature = hash_stamps(fd, entries, &newest);
 	if (wait_until_settled(visitor, newest))
-		signature = sign_files(fd, entries, &newest);
+		signature = hash_stamps(fd, entries, &newest);
 	/* Stamps that have not settled prove nothing, so the next poll must find them different.
 	 * Those far in the future are another machine's, and would never settle. */
 	const int64_t left = relies_on_stamps(visitor) ? unsettled_ns(visitor, newest) : 0;
@@ -268,7 +267,7 @@ static void read_folder_pack(struct visitor *visitor, int fd, const entry_list *
 		const node_list children = { visitor->visit->children, visitor->visit->child_count,
 			                     0 };
 		mod_read_folder(visitor->scratch, fd, &children, &visitor->place.site, &found);
-		/* The index cache has a stamp for one file, and no word of a modpack's mods. */
+		/* The index cache has a stamp for one file, and does not list a modpack's mods. */
 		visitor->visit->trusted = false;
 	}
 	set_pack(visitor, &found.info);
@@ -349,10 +348,10 @@ static void visit_folder(struct visitor *visitor)
 		return;
 	}
 	const struct pack_set *old = visitor->node->packs;
-	const bool was_in_trouble = visitor->node->unwatched && old && old->packs[0]->invalid &&
-	                            !leaves_retry_to_polls(visitor);
+	const bool needs_retry = visitor->node->unwatched && old && old->packs[0]->invalid &&
+	                         !leaves_retry_to_polls(visitor);
 	if (is_new || visit->files_changed || (visitor->marks & MARK_CONTENT) || !old ||
-	    was_in_trouble || old->packs[0]->site.archived) {
+	    needs_retry || old->packs[0]->site.archived) {
 		read_folder_pack(visitor, fd, &entries);
 	} else if (visitor->marks & (MARK_REREAD | MARK_INFO)) {
 		read_folder_pack(visitor, fd, &entries);
@@ -393,8 +392,8 @@ static void read_archive(struct visitor *visitor, int fd, bool may_defer)
 	const enum archive_outcome outcome =
 		archive_read_packs(visitor->scratch, &visitor->place.site, fd, visit->stamp.size,
 	                           may_defer, visitor->tree ? visitor->tree->sink : NULL, &packs);
-	visit->trusted = outcome != ARCHIVE_TROUBLED && is_settled(visitor, &visit->stamp);
-	visit->unwatched |= outcome == ARCHIVE_TROUBLED;
+	visit->trusted = outcome != ARCHIVE_IO_ERROR && is_settled(visitor, &visit->stamp);
+	visit->unwatched |= outcome == ARCHIVE_IO_ERROR;
 	visit->new_children = true;
 	if (outcome == ARCHIVE_TOO_SLOW)
 		visit->deferred = DEFERRED_WAITING;

@@ -12,7 +12,7 @@ enum { FIRST_BUCKETS = 64 };
 struct watcher {
 	int fd;
 	struct edit_log *edits;
-	atomic_int refusal; /* the errno of the last failure at a limit */
+	atomic_bool hit_limit;
 	/* Nodes by watch, chained through the nodes so that adding one cannot fail. Two paths to
 	 * one folder share a watch. */
 	struct node **buckets;
@@ -56,7 +56,7 @@ size_t watcher_count(const struct watcher *watcher)
 
 const char *watcher_limit(const struct watcher *watcher)
 {
-	return watcher->fd < 0 || watcher->refusal ? os_watch_limit_name(watcher->fd) : NULL;
+	return watcher->fd < 0 || watcher->hit_limit ? os_watch_limit_name(watcher->fd) : NULL;
 }
 
 int watcher_add(struct watcher *watcher, const char *path)
@@ -65,7 +65,7 @@ int watcher_add(struct watcher *watcher, const char *path)
 		return -1;
 	const int watch = os_watch_add(watcher->fd, path);
 	if (watch < 0 && (errno == ENOSPC || errno == ENOMEM))
-		watcher->refusal = errno;
+		watcher->hit_limit = true;
 	return watch;
 }
 
@@ -147,8 +147,7 @@ static void add_path(struct buffer *path, const struct node *owner, const struct
 	buffer_add_text(path, "/");
 }
 
-/* False if the pack needs a new record instead. A modpack's folders may be its files or its mods.
- */
+/* False if the pack needs a new record instead. A modpack does, as a folder in it may be a mod. */
 static bool log_edit(struct watcher *watcher, struct node *owner, struct node *folder,
                      const char *name, bool is_folder)
 {

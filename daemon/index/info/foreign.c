@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-struct habit {
+struct pattern {
 	const char *start, *message;
 };
 
@@ -16,7 +16,7 @@ struct habit {
 #define CURLY \
 	"curly quotes, as word processors type them, do not quote; use plain \"double quotes\""
 
-static const struct habit comments[] = {
+static const struct pattern comments[] = {
 	COMMENT("//", "//"),
 	COMMENT("/*", "/*"),
 	COMMENT("*/", "*/"),
@@ -36,7 +36,7 @@ static const struct habit comments[] = {
 	{ 0 },
 };
 
-static const struct habit statements[] = {
+static const struct pattern statements[] = {
 	{ "---", "'---' is YAML, which this file is not; remove the line, or start it with '#'" },
 	{ "- ", BULLET },
 	{ "* ", BULLET },
@@ -54,7 +54,7 @@ static const struct habit statements[] = {
 	{ 0 },
 };
 
-static const struct habit quotes[] = {
+static const struct pattern quotes[] = {
 	{ "'", "single quotes do not quote; use \"double quotes\"" },
 	{ "`", "backquotes do not quote; use \"double quotes\"" },
 	{ "“", CURLY },
@@ -66,23 +66,23 @@ static const struct habit quotes[] = {
 	{ 0 },
 };
 
-static const char *find(const struct habit *habit, const char *text)
+static const char *message_for(const struct pattern *pattern, const char *text)
 {
-	for (; habit->start; habit++)
-		if (*text == *habit->start &&
-		    strncmp(text, habit->start, strlen(habit->start)) == 0)
-			return habit->message;
+	for (; pattern->start; pattern++)
+		if (*text == *pattern->start &&
+		    strncmp(text, pattern->start, strlen(pattern->start)) == 0)
+			return pattern->message;
 	return NULL;
 }
 
 const char *foreign_comment(const char *text)
 {
-	return find(comments, text);
+	return message_for(comments, text);
 }
 
 const char *foreign_quote(const char *text)
 {
-	return find(quotes, text);
+	return message_for(quotes, text);
 }
 
 /* Chinese and Japanese keyboards type these, and they become part of the key. */
@@ -99,7 +99,7 @@ const char *foreign_statement(const char *text)
 {
 	const char *message = strncmp(text, "---", 3) == 0 ? NULL : foreign_comment(text);
 	if (!message)
-		message = find(statements, text);
+		message = message_for(statements, text);
 	if (!message)
 		message = foreign_quote(text);
 	if (!message && has_wide_mark(text))

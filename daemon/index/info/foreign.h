@@ -1,5 +1,5 @@
 /* Syntax that people bring from other languages and from word processors. Each function returns a
- * message that names the habit and our form, or NULL if `text` does not start with one. */
+ * message that says what to write instead, or NULL if `text` does not start with one. */
 #ifndef INFO_FOREIGN_H
 #define INFO_FOREIGN_H
 

@@ -8,8 +8,8 @@ struct lexer {
 	struct arena *arena; /* for the texts that come out */
 	const char *at;      /* in decoded text */
 	unsigned line;
-	unsigned odd_blank_line; /* the first with a blank, between tokens, that is no space or tab
-	                          */
+	/* The first line with a blank, between tokens, that is no space or tab. */
+	unsigned odd_blank_line;
 };
 
 /* Steps past blanks, line ends and comments. Gives the character there, or NUL at the end. */

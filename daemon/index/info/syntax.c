@@ -14,9 +14,9 @@ struct parser {
 	struct lexer lexer;
 	const char *file;
 	unsigned last_line; /* where the previous statement ended; 0 before the first */
-	/* The latest foreign syntax, which explains an error in its statement or on its line. */
-	const char *habit;
-	unsigned habit_line, statement_line;
+	/* The message for the latest foreign syntax. It replaces an error in the same statement. */
+	const char *hint;
+	unsigned hint_line, statement_line;
 };
 
 void parse_error(struct parse_context *parse, struct origin origin, const char *format, ...)
@@ -69,25 +69,25 @@ static void warn_for_doomsday(struct parser *parser, unsigned line, const char *
 }
 
 /* Of several in one statement, the first is the cause. */
-static void note_habit(struct parser *parser, const char *message)
+static void note_foreign(struct parser *parser, const char *message)
 {
-	if (!message || (parser->habit && parser->habit_line >= parser->statement_line))
+	if (!message || (parser->hint && parser->hint_line >= parser->statement_line))
 		return;
-	parser->habit = message;
-	parser->habit_line = parser->lexer.line;
+	parser->hint = message;
+	parser->hint_line = parser->lexer.line;
 }
 
-/* Replaces the error just added, and any warning of the same habit, by the habit's message. */
-static bool blame_habit(struct parser *parser)
+/* If foreign syntax caused the error just added, gives one error for that instead, and drops its
+ * warning. Returns false. */
+static bool blame_foreign(struct parser *parser)
 {
 	problem_list *problems = parser->parse->problems;
-	if (!parser->habit || parser->habit_line < parser->statement_line)
+	if (!parser->hint || parser->hint_line < parser->statement_line)
 		return false;
 	problems->count--;
-	if (problems->count &&
-	    strcmp(problems->at[problems->count - 1].message, parser->habit) == 0)
+	if (problems->count && strcmp(problems->at[problems->count - 1].message, parser->hint) == 0)
 		problems->count--;
-	return parse_fail(parser->parse, at_line(parser, parser->habit_line), "%s", parser->habit);
+	return parse_fail(parser->parse, at_line(parser, parser->hint_line), "%s", parser->hint);
 }
 
 static bool count_value(struct parser *parser, struct origin origin)
@@ -121,14 +121,14 @@ static bool parse_value(struct parser *parser, const char **text, uint32_t *flag
 	if (lex_peek(lexer) == '"') {
 		*text = lex_strings(lexer);
 		if (*text && lexer->at[-2] == '\\' && !strchr(" \t\n,;>})#", *lexer->at))
-			note_habit(
+			note_foreign(
 				parser,
 				"a backslash escapes nothing; write a quote inside a string as ''");
 		return *text || parse_fail(parser->parse, here(parser),
 		                           "this string is never closed; add a '\"', and write "
 		                           "any quote inside a string as ''");
 	}
-	note_habit(parser, foreign_value(lexer->at));
+	note_foreign(parser, foreign_value(lexer->at));
 	if (foreign_quote(lexer->at))
 		parse_warn(parser->parse, SEVERITY_ADVICE, here(parser), foreign_quote(lexer->at));
 	*text = lex_word(lexer);
@@ -177,7 +177,7 @@ static bool refuse_list(struct parser *parser, const struct info_value *list, co
 	if (next == '\0' || next == '}' || key_follows(parser, previous_line))
 		return parse_fail(parser->parse, list->origin,
 		                  "the list '%s' is never closed; add a '>'", list->key);
-	note_habit(parser, foreign_value(parser->lexer.at));
+	note_foreign(parser, foreign_value(parser->lexer.at));
 	return parse_fail(parser->parse, here(parser),
 	                  "expected %s in the list '%s', but found %s%s", expected, list->key,
 	                  lex_describe(&parser->lexer),
@@ -372,13 +372,13 @@ static bool parse_rest(struct parser *parser, struct statement *statement, unsig
 /* Foreign syntax can happen to parse, as in "//requires <a>", so it is also a warning. */
 static void check_statement_start(struct parser *parser, struct origin origin)
 {
-	/* After another statement on its line, a quote or a brace is a slip of another kind. */
-	const bool is_slip = origin.line == parser->last_line && strchr("\"{", *parser->lexer.at);
-	const char *habit = is_slip ? NULL : foreign_statement(parser->lexer.at);
+	/* After another statement on its line, a quote or a brace is a typo, not JSON. */
+	const bool is_typo = origin.line == parser->last_line && strchr("\"{", *parser->lexer.at);
+	const char *hint = is_typo ? NULL : foreign_statement(parser->lexer.at);
 	parser->statement_line = origin.line;
-	note_habit(parser, habit);
-	if (habit && parser->habit == habit)
-		parse_warn(parser->parse, SEVERITY_WARNING, origin, habit);
+	note_foreign(parser, hint);
+	if (hint && parser->hint == hint)
+		parse_warn(parser->parse, SEVERITY_WARNING, origin, hint);
 }
 
 /* A ';' that starts a line of text is a comment in INI files. Any other is only a spare one. */
@@ -446,7 +446,7 @@ bool syntax_parse(struct parse_context *parse, const char *file, const char *byt
 			"file with LF or CRLF");
 	*first = NULL;
 	if (!parse_statements(&parser, first, 0))
-		return blame_habit(&parser);
+		return blame_foreign(&parser);
 	if (parser.lexer.odd_blank_line)
 		warn_for_doomsday(&parser, parser.lexer.odd_blank_line,
 		                  "Doomsday takes a no-break, wide or invisible space for part of "

@@ -30,14 +30,12 @@ struct mod_values {
 struct format {
 	const char *name; /* in packd.conf */
 	enum shape shape;
-	/* A file is known by its suffix. Of files with one stem, the earliest suffix gets the id.
-	 */
+	/* A file is known by its suffix. Of files with one stem, the first listed gets the id. */
 	const char *const *suffixes;
 	/* A folder is known by a file at its top. A modpack's subfolders are mods or modpacks. */
 	const char *const *mod_files, *const *modpack_files;
 	void (*read)(struct arena *arena, const struct mod_source *source, struct mod_values *out);
-	/* The game loads all that it finds in its folder: a mod gets one link, and a modpack none.
-	 */
+	/* The game loads all in its folder, so a mod gets one link, and a modpack none. */
 	bool loads_every_link;
 	/* Globs of the only files that one mod can override of another, if the game reads the rest
 	 * from each mod's own folder. */

@@ -21,7 +21,7 @@ enum key {
 	KEY_ON_UNLOAD,
 	KEY_TITLE,
 	KEY_TAGS,
-	KEY_COUNT = KEY_TAGS + 5
+	KEY_COUNT = KEY_TAGS + 5 /* the rest are only shown */
 };
 
 static const char *const key_names[KEY_COUNT] = {
@@ -104,8 +104,7 @@ static void take_known_key(struct key_reader *reader, unsigned key, const struct
 	if (value->flags & INFO_SCRIPT && key < KEY_TITLE)
 		add_problem(reader, severity, value->origin,
 		            "'%s' has no effect, because '$' expressions are never evaluated; "
-		            "write the "
-		            "value out",
+		            "write the value out",
 		            value->key);
 	else
 		reader->known[key] = value;
@@ -249,8 +248,7 @@ static void read_version(struct key_reader *reader)
 	if (given)
 		add_problem(reader, SEVERITY_WARNING, reader->known[KEY_VERSION]->origin,
 		            "the version '%s' cannot be read%s, and counts as %s; write up to four "
-		            "numbers "
-		            "and an optional label, as in 1.0 or 1.0-beta",
+		            "numbers and an optional label, as in 1.0 or 1.0-beta",
 		            given, is_partly_read ? " in full" : "", counted);
 	else
 		pack->version_text = counted;
@@ -324,8 +322,7 @@ static void add_offer(struct key_reader *reader, enum name_kind kind, const char
 	if (*slot != MAP_NONE || name_same(&offer.name, &reader->pack->id)) {
 		add_problem(reader, kind == NAME_ASSET ? SEVERITY_WARNING : SEVERITY_ADVICE, origin,
 		            "the %s '%s' is left out, because the pack has that name already; "
-		            "letter case "
-		            "does not count",
+		            "letter case does not count",
 		            noun, text);
 		return;
 	}

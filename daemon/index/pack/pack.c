@@ -8,11 +8,11 @@ enum { DERIVED_BYTES = 192 }; /* tags, a version, a name or two and their paddin
 
 static _Atomic uint64_t last_serial;
 
-struct creation {
+struct pack_builder {
 	struct arena *scratch;
 	const struct pack_site *site;
 	const struct info *info;
-	struct arena first;
+	struct arena first; /* until the record exists, and takes it over */
 	struct pack *pack;
 };
 
@@ -30,33 +30,33 @@ static size_t record_size(const struct pack_site *site, const struct info *info)
 
 static void fill_record(void *context)
 {
-	struct creation *creation = context;
-	const struct pack_site *site = creation->site;
-	arena_reserve(&creation->first, record_size(site, creation->info));
-	struct pack *pack = NEW(&creation->first, struct pack);
-	pack->arena = creation->first;
-	creation->pack = pack;
+	struct pack_builder *builder = context;
+	const struct pack_site *site = builder->site;
+	arena_reserve(&builder->first, record_size(site, builder->info));
+	struct pack *pack = NEW(&builder->first, struct pack);
+	pack->arena = builder->first;
+	builder->pack = pack;
 
 	pack->site = *site;
 	pack->site.path = arena_text(&pack->arena, site->path);
 	pack->site.prefix = arena_text(&pack->arena, site->prefix);
 	pack->site.name = arena_text(&pack->arena, site->name);
 	pack->site.members = texts_copy(&pack->arena, &site->members);
-	pack->info = info_copy(&pack->arena, creation->scratch, creation->info);
-	pack_interpret(pack, creation->scratch);
+	pack->info = info_copy(&pack->arena, builder->scratch, builder->info);
+	pack_interpret(pack, builder->scratch);
 }
 
 const struct pack *pack_create(struct arena *scratch, const struct pack_site *site,
                                const struct info *info)
 {
-	struct creation creation = { .scratch = scratch, .site = site, .info = info };
-	if (!attempt(fill_record, &creation)) {
-		arena_free(creation.pack ? &creation.pack->arena : &creation.first);
+	struct pack_builder builder = { .scratch = scratch, .site = site, .info = info };
+	if (!attempt(fill_record, &builder)) {
+		arena_free(builder.pack ? &builder.pack->arena : &builder.first);
 		out_of_memory();
 	}
-	atomic_init(&creation.pack->references, 1);
-	creation.pack->serial = creation.pack->lineage = atomic_fetch_add(&last_serial, 1) + 1;
-	return creation.pack;
+	atomic_init(&builder.pack->references, 1);
+	builder.pack->serial = builder.pack->lineage = atomic_fetch_add(&last_serial, 1) + 1;
+	return builder.pack;
 }
 
 struct pack *pack_derive(struct arena *owner, const struct pack *pack)

@@ -57,10 +57,9 @@ struct pack {
 	atomic_uint references;
 	struct arena arena;
 	uint64_t serial; /* from 1; no two records of one process share it */
-	/* The serial of the earliest record since which every change of its files is a logged edit.
-	 */
+	/* The serial of the earliest record since which all changes of files are logged edits. */
 	uint64_t lineage;
-	_Atomic uint64_t last_edit; /* the edit log's own note, and all that ever changes here */
+	_Atomic uint64_t last_edit; /* its number in the edit log; the one field that changes */
 
 	struct pack_site site;
 	/* What reading it gave, problems with its files included. pack_create() derives all the

@@ -23,7 +23,7 @@ const struct patch_item *patches_provider(const struct patches *patches, const s
 	return NULL;
 }
 
-struct patching {
+struct patcher {
 	struct arena *arena;
 	const struct patches *patches;
 	LIST(const struct patch *) matching;
@@ -32,49 +32,49 @@ struct patching {
 	text_list notes;
 };
 
-static void note(struct patching *patching, const struct patch_item *item, const char *change,
+static void note(struct patcher *patcher, const struct patch_item *item, const char *change,
                  const char *key, const char *text)
 {
-	struct arena *arena = patching->arena;
-	LIST_ADD(arena, &patching->notes,
+	struct arena *arena = patcher->arena;
+	LIST_ADD(arena, &patcher->notes,
 	         arena_printf(arena, "%s: %s '%s %s'", origin_text(arena, "", item->origin), change,
 	                      key, text));
 }
 
-static const struct patch_item *find_drop(const struct patching *patching, const struct rule *rule)
+static const struct patch_item *find_drop(const struct patcher *patcher, const struct rule *rule)
 {
-	LIST_EACH (patch, &patching->matching)
+	LIST_EACH (patch, &patcher->matching)
 		LIST_EACH (drop, &(*patch)->drops)
 			if (spec_names(&rule->spec, &drop->spec.terms->word))
 				return drop;
 	return NULL;
 }
 
-/* A dependency that the game meets is none. */
-static void add_rule(struct patching *patching, const struct rule *rule)
+/* Leaves out a dependency that 'provided' meets. */
+static void add_rule(struct patcher *patcher, const struct rule *rule)
 {
 	const struct patch_item *provider =
-		rule->kind <= RULE_EXTRAS ? patches_provider(patching->patches, &rule->spec) : NULL;
+		rule->kind <= RULE_EXTRAS ? patches_provider(patcher->patches, &rule->spec) : NULL;
 	if (provider)
-		note(patching, provider, "the game meets", rule_key(rule->kind), rule->spec.text);
+		note(patcher, provider, "the game meets", rule_key(rule->kind), rule->spec.text);
 	else
-		LIST_ADD(patching->arena, &patching->rules, *rule);
+		LIST_ADD(patcher->arena, &patcher->rules, *rule);
 }
 
-static void patch_rules(struct patching *patching, const struct pack *pack, enum rule_kind kind)
+static void patch_rules(struct patcher *patcher, const struct pack *pack, enum rule_kind kind)
 {
 	LIST_EACH (rule, &pack->rules) {
 		const struct patch_item *drop =
-			rule->kind == kind ? find_drop(patching, rule) : NULL;
+			rule->kind == kind ? find_drop(patcher, rule) : NULL;
 		if (drop)
-			note(patching, drop, "a patch drops", rule_key(kind), rule->spec.text);
+			note(patcher, drop, "a patch drops", rule_key(kind), rule->spec.text);
 		else if (rule->kind == kind)
-			add_rule(patching, rule);
+			add_rule(patcher, rule);
 	}
-	LIST_EACH (patch, &patching->matching) {
+	LIST_EACH (patch, &patcher->matching) {
 		LIST_EACH (item, &(*patch)->rules[kind]) {
-			note(patching, item, "a patch adds", rule_key(kind), item->spec.text);
-			add_rule(patching, &(struct rule){ kind, item->spec, item->origin });
+			note(patcher, item, "a patch adds", rule_key(kind), item->spec.text);
+			add_rule(patcher, &(struct rule){ kind, item->spec, item->origin });
 		}
 	}
 }
@@ -92,21 +92,21 @@ static void add_alias(struct pack *pack, const struct patch_item *alias)
 }
 
 /* The record may outlive the settings, so it gets its own copy of what comes from them. */
-static const struct pack *make_record(const struct patching *patching, const struct pack *unpatched)
+static const struct pack *make_record(const struct patcher *patcher, const struct pack *unpatched)
 {
-	struct pack *pack = pack_derive(patching->arena, unpatched);
+	struct pack *pack = pack_derive(patcher->arena, unpatched);
 	struct arena *arena = &pack->arena;
-	pack->patch_notes = texts_copy(arena, &patching->notes);
-	pack->rules.at = arena_copy(arena, patching->rules.at, patching->rules.count,
-	                            sizeof *pack->rules.at);
-	pack->rules.count = pack->rules.room = patching->rules.count;
+	pack->patch_notes = texts_copy(arena, &patcher->notes);
+	pack->rules.at =
+		arena_copy(arena, patcher->rules.at, patcher->rules.count, sizeof *pack->rules.at);
+	pack->rules.count = pack->rules.room = patcher->rules.count;
 	LIST_EACH (rule, &pack->rules) {
 		if (is_from_patch(rule)) {
 			spec_parse(arena, rule->spec.text, &rule->spec);
 			rule->origin.file = arena_text(arena, rule->origin.file);
 		}
 	}
-	LIST_EACH (alias, &patching->aliases)
+	LIST_EACH (alias, &patcher->aliases)
 		add_alias(pack, alias);
 	return pack;
 }
@@ -115,24 +115,24 @@ const struct pack *pack_patched(struct arena *arena, const struct patches *patch
                                 const struct pack *pack)
 {
 	const struct pack *unpatched = pack_unpatched(pack);
-	struct patching patching = { .arena = arena, .patches = patches };
+	struct patcher patcher = { .arena = arena, .patches = patches };
 	LIST_EACH (patch, &patches->blocks)
 		if (patch_matches(patch, unpatched))
-			LIST_ADD(arena, &patching.matching, patch);
-	bool is_affected = patching.matching.count;
+			LIST_ADD(arena, &patcher.matching, patch);
+	bool is_affected = patcher.matching.count;
 	for (size_t i = 0; patches->provided.count && i < unpatched->rules.count; i++)
 		is_affected |= patches_provider(patches, &unpatched->rules.at[i].spec) != NULL;
 	if (!is_affected)
 		return unpatched;
 	for (enum rule_kind kind = RULE_REQUIRES; kind <= RULE_LOAD_BEFORE; kind++)
-		patch_rules(&patching, unpatched, kind);
-	LIST_EACH (patch, &patching.matching) {
+		patch_rules(&patcher, unpatched, kind);
+	LIST_EACH (patch, &patcher.matching) {
 		LIST_EACH (alias, &(*patch)->aliases) {
-			note(&patching, alias, "a patch adds", "alias", alias->spec.text);
-			LIST_ADD(arena, &patching.aliases, *alias);
+			note(&patcher, alias, "a patch adds", "alias", alias->spec.text);
+			LIST_ADD(arena, &patcher.aliases, *alias);
 		}
 	}
-	if (texts_same(&patching.notes, &pack->patch_notes))
+	if (texts_same(&patcher.notes, &pack->patch_notes))
 		return pack;
-	return patching.notes.count ? make_record(&patching, unpatched) : unpatched;
+	return patcher.notes.count ? make_record(&patcher, unpatched) : unpatched;
 }

@@ -41,8 +41,8 @@ bool patch_matches(const struct patch *patch, const struct pack *pack);
 /* The item of 'provided' that satisfies `spec`, or NULL. */
 const struct patch_item *patches_provider(const struct patches *patches, const struct spec *spec);
 
-/* The pack as the patches make it of what is on disk. That is `pack` itself if it is so already; a
- * new record belongs to `arena`. */
+/* The record from disk with `patches` applied: `pack` itself if it has just those already. A new
+ * record belongs to `arena`. */
 const struct pack *pack_patched(struct arena *arena, const struct patches *patches,
                                 const struct pack *pack);
 

@@ -60,11 +60,11 @@ static void read_items(const struct patch_reader *reader, const char *key,
 			struct patch_item item = { .origin = origin };
 			if (!read_item(reader, key, *text, form, &item))
 				continue;
-			const char *doubt =
+			const char *warning =
 				spec_unmarked_choice(&item.spec, value->flags & INFO_LIST);
-			if (doubt)
+			if (warning)
 				ADD_PROBLEM(reader, SEVERITY_WARNING, origin, "%s '%s': %s", key,
-				            *text, doubt);
+				            *text, warning);
 			LIST_ADD(reader->arena, items, item);
 		}
 	}

@@ -245,7 +245,7 @@ text_list items_split(struct arena *arena, const char *text)
 
 text_list specs_split(struct arena *arena, const char *text)
 {
-	/* Left whole, so that spec_parse() names the habit. */
+	/* Left whole, so that spec_parse() says that it is a comment. */
 	const bool is_comment = foreign_comment(skip_blanks(text));
 	return split(arena, text, is_comment ? (const char *const[]){ NULL } : spec_separators);
 }

@@ -29,8 +29,7 @@ struct spec {
 	size_t count; /* at least 1 */
 };
 
-/* Copies what it needs into `arena`. Returns NULL, or what is wrong with `text` and how to fix it.
- */
+/* Copies what it needs into `arena`. Returns NULL, or what is wrong and how to fix it. */
 const char *spec_parse(struct arena *arena, const char *text, struct spec *spec);
 /* Less any " # note" at its end, which "key: text" takes for part of the text. */
 char *without_comment(struct arena *arena, const char *text);

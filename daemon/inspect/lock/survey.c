@@ -27,7 +27,7 @@ static bool carry_on(struct survey *survey)
 /* A lack of memory or descriptors says nothing about the pack. */
 static bool note_failure(struct survey *survey)
 {
-	if (survey->step.code == PACK_ERROR_MEMORY || survey->listing.starved)
+	if (survey->step.code == PACK_ERROR_MEMORY || survey->listing.lacked_resources)
 		survey_fail(survey);
 	return false;
 }

@@ -214,7 +214,7 @@ struct view_pack *part_read(struct archive_cursor *cursor, const struct pack *pa
 	struct listing listing;
 	if (listing_gather(cursor, pack, &listing, &own))
 		return part_create(report->arena, &listing, number, NULL);
-	if (listing.starved) {
+	if (listing.lacked_resources) {
 		report_fail(report, own.code, "%s", own.message);
 		return NULL;
 	}
