@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from faults import ALLOCATE, DISK, FAIL_FROM, FAIL_ONCE, KILL, WATCH, FaultyPackd
+from faults import ALLOCATE, DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, WATCH, FaultyPackd
 
 pytestmark = pytest.mark.sweep
 
@@ -168,3 +168,30 @@ def test_a_step_of_a_bisect_is_taken_or_refused_as_a_whole(ws, packd, fault, bef
         packd.connection.call("bisect", action="reset")
         assert check_whole(packd) == WITH and (ws.home / "state").read_bytes() == saved, nth
     assert outcomes == {False, True}
+
+
+def test_a_long_answer_of_a_bisect_is_whole_or_left_out(ws):
+    """The culprit's id makes the reply's buffer grow after the step has been taken."""
+    culprit = "t." + "x" * 180
+    ws.pack(culprit)
+    packd = FaultyPackd(ws)
+    call = packd.start().call
+    call("load", specs=[culprit])
+
+    def verdict():
+        return "bad" if call("order")["order"] else "good"
+
+    verdicts, step = [], call("bisect", action="start")
+    while step["outcome"] == "testing":
+        verdicts.append(verdict())
+        step = call("bisect", action=verdicts[-1])
+    assert step["culprits"] == [culprit]
+    for nth in packd.sweep():
+        packd.ask("bisect", action="reset")
+        for action in "start", *verdicts[:-1]:
+            call("bisect", action=action)
+        packd.arm(OWN_ALLOCATE, nth)
+        reply = packd.ask("bisect", action=verdicts[-1])
+        packd.disarm()
+        assert not reply.get("result") or reply["result"]["culprits"] == [culprit], nth
+    packd.end()

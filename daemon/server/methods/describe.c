@@ -59,6 +59,7 @@ void describe_steps(struct request *request)
 {
 	struct buffer *out = request->result;
 	const size_t start = out->length;
+	buffer_check(out); /* truncating would hide an earlier failure */
 	describe_changes(request, &request->change->steps);
 	if (out->failed && request->change->after)
 		buffer_truncate(out, start);
