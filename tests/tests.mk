@@ -20,18 +20,26 @@ $(BUILD)/obj/tests/unit.a: $(UNIT_SUPPORT)
 
 $(BUILD)/obj/tests/%.o: WARNINGS := -Wall -Wextra -Wno-format-truncation -Wno-unknown-warning-option $(WERROR)
 
-$(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(BUILD)/obj/tests/unit.a $(INTERNALS)
+# For programs that make one of their allocations fail.
+STARVE := $(BUILD)/obj/tests/faults/starve.o
+STARVE_FLAGS := $(foreach name,malloc calloc realloc aligned_alloc strdup strndup,-Wl,--wrap=$(name))
+
+$(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(STARVE) $(BUILD)/obj/tests/unit.a $(INTERNALS)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(PACKD_LIBS) $(shell $(PKG_CONFIG) --libs check) $(TEST_LIBS)
+	$(LINK) $(STARVE_FLAGS) -o $@ $^ $(PACKD_LIBS) $(shell $(PKG_CONFIG) --libs check)
 
 # Drivers are small hosts that scenarios run. They see only what any program would.
 $(DRIVERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/drivers/%.o $(BUILD)/libpack.so
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $< -L$(BUILD) -lpack -Wl,-rpath,'$$ORIGIN/..' $(TEST_LIBS)
+	$(LINK) -o $@ $< -L$(BUILD) -lpack -Wl,-rpath,'$$ORIGIN/..'
 
 $(BUILD)/tests/%_fuzzer: $(BUILD)/obj/tests/fuzz/%_fuzzer.o $(INTERNALS)
 	@mkdir -p $(@D)
-	$(LINK) -fsanitize=fuzzer -o $@ $^ $(PACKD_LIBS)
+	$(LINK) -fsanitize=fuzzer -o $@ $(filter %.o,$^) $(filter %.a,$^) $(PACKD_LIBS)
+
+$(BUILD)/tests/export_record_fuzzer: $(BUILD)/obj/cli/merged/export_record.o
+$(BUILD)/tests/view_fuzzer $(BUILD)/tests/frozen_fuzzer: \
+	$(addprefix $(BUILD)/obj/tests/unit/,view_sample.o zip_maker.o)
 
 # Further programs that tests need are added to `test-programs` by these.
 -include $(wildcard tests/*/programs.mk)

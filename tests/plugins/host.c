@@ -1,7 +1,7 @@
 /* A plugin host that takes one command a line, says what happens, and ends each answer with ".".
  * With an argument, that is the size that it states for its options. */
 #include "libpack/plugin.h"
-#include "tests/plugins/starve.h"
+#include "tests/faults/starve.h"
 
 #include <poll.h>
 #include <stdio.h>

@@ -1,13 +1,7 @@
-# Programs whose Nth allocation can be made to fail. Scenarios compile probe.c themselves.
+# A host for plugins. Scenarios compile probe.c themselves.
 
-STARVED := $(BUILD)/obj/tests/plugins/starve.o
-STARVED_FLAGS := $(foreach name,malloc calloc realloc aligned_alloc strdup strndup,-Wl,--wrap=$(name))
-
-$(BUILD)/tests/extension_test: $(STARVED)
-$(BUILD)/tests/extension_test: TEST_LIBS = $(STARVED_FLAGS)
-
-$(BUILD)/tests/plugin_host: $(BUILD)/obj/tests/plugins/host.o $(STARVED) $(BUILD)/libpack.a
+$(BUILD)/tests/plugin_host: $(BUILD)/obj/tests/plugins/host.o $(STARVE) $(BUILD)/libpack.a
 	@mkdir -p $(@D)
-	$(LINK) $(STARVED_FLAGS) -o $@ $^ $(LIBPACK_LIBS)
+	$(LINK) $(STARVE_FLAGS) -o $@ $^ $(LIBPACK_LIBS)
 
 test-programs: $(BUILD)/tests/plugin_host

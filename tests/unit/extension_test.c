@@ -1,7 +1,7 @@
 #include "libpack/common/io.h"
 #include "libpack/extension.h"
 #include "libpack/extension/record.h"
-#include "tests/plugins/starve.h"
+#include "tests/faults/starve.h"
 #include "tests/unit/harness.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #include "daemon/store/frozen/freeze.h"
 #include "libpack/plugin.h"
 #include "libpack/view/frozen.h"
-#include "tests/plugins/starve.h"
+#include "tests/faults/starve.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/view_sample.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/index/catalog/scan.h"
 #include "daemon/publish/view/build.h"
 #include "libpack/view/create.h"
-#include "tests/plugins/starve.h"
+#include "tests/faults/starve.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/view_sample.h"
 #include "tests/unit/zip_maker.h"

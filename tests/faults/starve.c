@@ -1,4 +1,4 @@
-#include "tests/plugins/starve.h"
+#include "tests/faults/starve.h"
 
 #include <errno.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-/* Fails one allocation of a program that is linked with the flags in programs.mk. */
+/* Fails one allocation of a program that is linked with $(STARVE_FLAGS). */
 #ifndef TESTS_STARVE_H
 #define TESTS_STARVE_H
 
