@@ -29,7 +29,6 @@ START_TEST(allocations_are_zeroed_aligned_and_apart_also_after_a_reset)
 		arena_reset(&test_arena);
 	}
 }
-END_TEST
 
 START_TEST(texts_are_copied_whole)
 {
@@ -41,7 +40,6 @@ START_TEST(texts_are_copied_whole)
 	for (int length = 250; length < 260; length++)
 		ck_assert_str_eq(arena_printf(&test_arena, "%*s", length, "x") + length - 2, " x");
 }
-END_TEST
 
 static char released[8];
 
@@ -67,7 +65,6 @@ START_TEST(resources_are_released_once_and_latest_first)
 	ck_assert_str_eq(released, "cdba");
 	ck_assert(fd >= 0 && fcntl(fd, F_GETFD) < 0 && close(taken_back) == 0);
 }
-END_TEST
 
 START_TEST(an_arena_may_live_in_its_own_memory)
 {
@@ -79,7 +76,6 @@ START_TEST(an_arena_may_live_in_its_own_memory)
 	arena_free(inside);
 	ck_assert_str_eq(released, "a");
 }
-END_TEST
 
 static void overflow_a_size(void *arena)
 {
@@ -109,7 +105,6 @@ START_TEST(running_out_escapes_to_the_innermost_attempt)
 	ck_assert(attempt(note_release, "a"));
 	ck_assert_str_eq(arena_text(&test_arena, earlier), "earlier");
 }
-END_TEST
 
 static void forget_releases(void)
 {

@@ -20,7 +20,6 @@ START_TEST(text_of_any_length_is_whole_and_ended)
 		buffer_free(&printed);
 	}
 }
-END_TEST
 
 START_TEST(either_end_can_be_dropped)
 {
@@ -34,7 +33,6 @@ START_TEST(either_end_can_be_dropped)
 	ck_assert_str_eq(buffer->data, "cd");
 	ck_assert_uint_eq(buffer->length, 2);
 }
-END_TEST
 
 START_TEST(a_failure_lasts_until_it_is_cut_off)
 {
@@ -49,7 +47,6 @@ START_TEST(a_failure_lasts_until_it_is_cut_off)
 	buffer_add_text(buffer, "!");
 	ck_assert_str_eq(buffer_text(buffer), "kept!");
 }
-END_TEST
 
 START_TEST(taking_gives_text_even_if_empty_but_none_after_a_failure)
 {
@@ -62,7 +59,6 @@ START_TEST(taking_gives_text_even_if_empty_but_none_after_a_failure)
 	ck_assert_ptr_null(buffer_take(&buffer));
 	ck_assert(!buffer.data && !buffer.length && !buffer.failed);
 }
-END_TEST
 
 START_TEST(a_shell_word_stays_one_word)
 {
@@ -77,7 +73,6 @@ START_TEST(a_shell_word_stays_one_word)
 		ck_assert_str_eq(buffer->data, words[i][1]);
 	}
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -21,7 +21,6 @@ START_TEST(a_forked_child_does_not_wait_for_a_thread_of_its_parent)
 	ck_assert(WIFEXITED(status) && WEXITSTATUS(status) == 7);
 	pthread_mutex_unlock(&client.changes.lock);
 }
-END_TEST
 
 START_TEST(a_channel_keeps_no_more_descriptors_than_it_has_room_for)
 {
@@ -50,7 +49,6 @@ START_TEST(a_channel_keeps_no_more_descriptors_than_it_has_room_for)
 	channel_close(&channel);
 	close(ends[1]);
 }
-END_TEST
 
 START_TEST(events_without_a_client_are_a_usage_error)
 {
@@ -58,7 +56,6 @@ START_TEST(events_without_a_client_are_a_usage_error)
 	ck_assert(pack_event_fd(NULL, &of_fd) == -1 && of_fd.code == PACK_ERROR_USAGE);
 	ck_assert(!pack_dispatch(NULL, &of_dispatch) && of_dispatch.code == PACK_ERROR_USAGE);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -141,7 +141,6 @@ START_TEST(loads_unloads_and_undoes_also_after_a_restart)
 	ck_assert(undo() && undo() && !undo());
 	ck_assert_str_eq(order(), "");
 }
-END_TEST
 
 START_TEST(a_scan_during_a_change_loses_neither)
 {
@@ -156,7 +155,6 @@ START_TEST(a_scan_during_a_change_loses_neither)
 	engine_end_change(&engine, change);
 	ck_assert_str_eq(order(), "t.base? t.mod");
 }
-END_TEST
 
 START_TEST(a_ticket_is_not_served_by_a_scan_that_began_before_it)
 {
@@ -174,7 +172,6 @@ START_TEST(a_ticket_is_not_served_by_a_scan_that_began_before_it)
 	ck_assert_int_eq(engine_freshness(&engine, second, FRESH_CATALOG), REFRESH_READY);
 	ck_assert(load("t.second"));
 }
-END_TEST
 
 START_TEST(holds_end_with_their_holder)
 {
@@ -193,7 +190,6 @@ START_TEST(holds_end_with_their_holder)
 	refresh();
 	ck_assert_str_eq(order(), "t.other");
 }
-END_TEST
 
 /* A ZIP whose nested ZIP, with the id t.inner, is too large to inflate in a scan. */
 static void write_slow_archive(const char *name)
@@ -244,7 +240,6 @@ START_TEST(the_order_is_known_while_an_archive_is_inflated)
 	expect(second, REFRESH_READY, REFRESH_READY);
 	ck_assert(load("t.inner"));
 }
-END_TEST
 
 START_TEST(the_order_waits_for_an_archive_that_may_have_a_loaded_pack)
 {
@@ -264,7 +259,6 @@ START_TEST(the_order_waits_for_an_archive_that_may_have_a_loaded_pack)
 	expect(ticket, REFRESH_READY, REFRESH_READY);
 	ck_assert_str_eq(order(), "t.inner");
 }
-END_TEST
 
 START_TEST(an_archive_that_goes_while_it_is_inflated_stays_gone)
 {
@@ -280,7 +274,6 @@ START_TEST(an_archive_that_goes_while_it_is_inflated_stays_gone)
 	refresh();
 	ck_assert_uint_eq(engine.snapshot->catalog->packs.count, 3);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

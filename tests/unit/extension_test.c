@@ -161,7 +161,6 @@ START_TEST(constructors_run_as_registered_and_destructors_in_reverse)
 	pack_object_free(pack_object_new(type, &error));
 	expect_calls("+thing +c +a +b -b -a -c -thing");
 }
-END_TEST
 
 START_TEST(failed_constructor_unwinds_those_before_it)
 {
@@ -174,7 +173,6 @@ START_TEST(failed_constructor_unwinds_those_before_it)
 	expect_calls("+thing");
 	ck_assert_uint_eq(pack_type_count(type), 0);
 }
-END_TEST
 
 START_TEST(freed_object_is_the_next_one_given_out_and_zeroed)
 {
@@ -188,7 +186,6 @@ START_TEST(freed_object_is_the_next_one_given_out_and_zeroed)
 	pack_object_free(first);
 	pack_object_free(second);
 }
-END_TEST
 
 enum { MOST_EXTENSIONS = 12, MANY_OBJECTS = 40 };
 
@@ -249,7 +246,6 @@ START_TEST(structs_are_aligned_and_apart_as_extensions_come_and_go)
 		check_layout(layouts);
 	}
 }
-END_TEST
 
 START_TEST(room_of_a_retracted_extension_is_used_again)
 {
@@ -262,7 +258,6 @@ START_TEST(room_of_a_retracted_extension_is_used_again)
 	pack_object_free(pack_object_new(type, &error));
 	expect_calls("+thing +a +c +d -d -c -a -thing");
 }
-END_TEST
 
 START_TEST(extension_of_an_empty_type_is_not_at_offset_zero)
 {
@@ -271,7 +266,6 @@ START_TEST(extension_of_an_empty_type_is_not_at_offset_zero)
 	type = pack_type_create(&empty, &error);
 	ck_assert_uint_eq(extend(note_named("a")), _Alignof(max_align_t));
 }
-END_TEST
 
 static const struct {
 	pack_extension extension;
@@ -302,7 +296,6 @@ START_TEST(unfit_extension_gets_offset_zero_and_a_reason)
 	set_type("a");
 	expect_refusal(extend(unfit[_i].extension), unfit[_i].code, unfit[_i].message);
 }
-END_TEST
 
 START_TEST(stream_needs_its_struct_and_all_three_callbacks)
 {
@@ -314,7 +307,6 @@ START_TEST(stream_needs_its_struct_and_all_three_callbacks)
 	expect_refusal(pack_type_retract(type, "thing", NULL, NULL, &error), PACK_ERROR_NOT_FOUND,
 	               "no extension");
 }
-END_TEST
 
 START_TEST(older_and_newer_callers_structs_both_work)
 {
@@ -330,7 +322,6 @@ START_TEST(older_and_newer_callers_structs_both_work)
 	pack_object_free(pack_object_new(type, &error));
 	expect_calls("+thing +a +b -b -thing");
 }
-END_TEST
 
 START_TEST(registering_is_refused_while_objects_exist)
 {
@@ -343,7 +334,6 @@ START_TEST(registering_is_refused_while_objects_exist)
 	pack_object_free(object);
 	ck_assert_uint_ne(extend(note_named("b")), 0);
 }
-END_TEST
 
 START_TEST(copy_takes_the_callback_else_the_bytes_unless_they_are_owned)
 {
@@ -368,7 +358,6 @@ START_TEST(copy_takes_the_callback_else_the_bytes_unless_they_are_owned)
 	pack_object_free(twin);
 	pack_object_free(original);
 }
-END_TEST
 
 START_TEST(retracted_extension_serves_old_objects_until_the_last_is_freed)
 {
@@ -387,7 +376,6 @@ START_TEST(retracted_extension_serves_old_objects_until_the_last_is_freed)
 	pack_object_free(young);
 	expect_calls("-b -thing");
 }
-END_TEST
 
 static void *victim;
 
@@ -416,7 +404,6 @@ START_TEST(destructor_may_free_the_last_user_of_a_retracted_extension)
 	pack_object_free(object);
 	expect_calls("-b -b -a -thing !a -thing");
 }
-END_TEST
 
 START_TEST(sections_are_read_as_registered_and_empty_ones_are_not_written)
 {
@@ -430,7 +417,6 @@ START_TEST(sections_are_read_as_registered_and_empty_ones_are_not_written)
 	ck_assert_str_eq(note_of(object, "b"), "two");
 	pack_object_free(object);
 }
-END_TEST
 
 START_TEST(section_of_an_absent_extension_survives_saves_and_copies)
 {
@@ -447,7 +433,6 @@ START_TEST(section_of_an_absent_extension_survives_saves_and_copies)
 	ck_assert_str_eq(note_of(object, "b"), "Two");
 	pack_object_free(object);
 }
-END_TEST
 
 START_TEST(failed_read_or_write_gives_nothing)
 {
@@ -464,7 +449,6 @@ START_TEST(failed_read_or_write_gives_nothing)
 	expect_calls("+thing +a +b <a -b -a -thing");
 	ck_assert_uint_eq(pack_type_count(type), 0);
 }
-END_TEST
 
 START_TEST(every_truncation_and_flipped_bit_is_refused_before_any_callback)
 {
@@ -482,7 +466,6 @@ START_TEST(every_truncation_and_flipped_bit_is_refused_before_any_callback)
 	}
 	expect_calls("");
 }
-END_TEST
 
 /* The record is "PKOB" VERSION SIZE "\5thing" "\1a" SIZE "one" "\1b" SIZE "two" CRC. */
 static const struct {
@@ -509,7 +492,6 @@ START_TEST(unsound_record_is_refused_despite_its_checksum)
 	record_seal(bytes, record.size);
 	expect_failure(restore(record), edits[_i].code, edits[_i].message);
 }
-END_TEST
 
 START_TEST(stream_of_format_1_is_read_and_written_back)
 {
@@ -528,7 +510,6 @@ START_TEST(stream_of_format_1_is_read_and_written_back)
 	ck_assert_int_eq(span_compare(save(restore(rest)), rest), 0);
 	buffer_free(&file);
 }
-END_TEST
 
 static bool use_every_allocation(struct span record)
 {
@@ -562,7 +543,6 @@ START_TEST(any_allocation_may_fail)
 		expect_refusal(ok, PACK_ERROR_MEMORY, "out of memory");
 	}
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

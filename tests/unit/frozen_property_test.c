@@ -71,7 +71,6 @@ START_TEST(format_1_opens)
 	for (int form = 0; form < 4; form++)
 		check_format_1(opened(fixtures[form % 2], form / 2), form % 2);
 }
-END_TEST
 
 static struct buffer *tour_of(const pack_view *view, const char *folder)
 {
@@ -105,7 +104,6 @@ START_TEST(it_answers_as_the_live_view_on_this_machine_too)
 			tour_of(opened(frozen_sample(sample, form % 2), form / 2), "")->data,
 			answers));
 }
-END_TEST
 
 START_TEST(running_out_of_memory_is_an_error)
 {
@@ -120,7 +118,6 @@ START_TEST(running_out_of_memory_is_an_error)
 	}
 	ck_assert_uint_gt(nth, 5);
 }
-END_TEST
 
 struct copy {
 	const char *path;
@@ -148,7 +145,6 @@ START_TEST(every_other_length_is_refused)
 		          error.code == PACK_ERROR_DAMAGED);
 	}
 }
-END_TEST
 
 /* The header's CRC is right, so only the checks of its fields can refuse it. */
 START_TEST(tables_of_a_few_bytes_are_refused)
@@ -168,7 +164,6 @@ START_TEST(tables_of_a_few_bytes_are_refused)
 		          error.code == PACK_ERROR_DAMAGED);
 	}
 }
-END_TEST
 
 START_TEST(plugins_follow_an_order_that_has_one_id_twice)
 {
@@ -184,7 +179,6 @@ START_TEST(plugins_follow_an_order_that_has_one_id_twice)
 		ck_assert(pack_plugins_update_to(plugins, view, &error));
 	pack_plugins_destroy(plugins);
 }
-END_TEST
 
 struct reading {
 	const pack_view *view;
@@ -240,7 +234,6 @@ START_TEST(every_flipped_bit_is_reported)
 	}
 	free(whole);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

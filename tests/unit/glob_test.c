@@ -43,14 +43,12 @@ START_TEST(each_wildcard_matches_what_it_should)
 	ck_assert_msg(glob_match(cases[_i].pattern, cases[_i].text) == cases[_i].matches,
 	              "%s against %s", cases[_i].pattern, cases[_i].text);
 }
-END_TEST
 
 START_TEST(wildcards_are_told_from_plain_names)
 {
 	ck_assert(glob_has_wildcard("a*") && glob_has_wildcard("a?") && glob_has_wildcard("[ab]"));
 	ck_assert(!glob_has_wildcard("a.b-c_1/d]") && !glob_has_wildcard(""));
 }
-END_TEST
 
 /* Tries every length for every star. */
 static bool matches_slowly(const char *pattern, const char *text, bool starts_segment)
@@ -90,7 +88,6 @@ START_TEST(random_patterns_match_as_by_trying_everything)
 			ck_abort_msg("%s against %s", pattern, text);
 	}
 }
-END_TEST
 
 START_TEST(many_stars_do_not_multiply_the_work)
 {
@@ -99,7 +96,6 @@ START_TEST(many_stars_do_not_multiply_the_work)
 	ck_assert(!glob_match("*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*b", text));
 	ck_assert(!glob_match("**a*a**a*a**a*a**a*a**a*a**a*a**a*a**a*a*b", text));
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -66,7 +66,6 @@ START_TEST(text_gives_its_values)
 	const struct info info = read_memory_info(readable[_i].text);
 	ck_assert_str_eq(shown(&info), readable[_i].values);
 }
-END_TEST
 
 static const struct {
 	const char *text;
@@ -108,7 +107,6 @@ START_TEST(an_error_names_its_line_and_cause)
 	ck_assert_msg(strstr(error->message, malformed[_i].cause), "%s", error->message);
 	ck_assert_uint_eq(info.count, 0);
 }
-END_TEST
 
 #define BYTES(text)                            \
 	{                                      \
@@ -133,7 +131,6 @@ START_TEST(encodings_and_line_ends_change_nothing)
 	ck_assert_str_eq(shown(&info), "a=\xe2\x82\xac\n b=c");
 	ck_assert_uint_eq(info_find(&info, "b")->origin.line, 3);
 }
-END_TEST
 
 START_TEST(surrogates_pair_up_or_are_replaced)
 {
@@ -143,7 +140,6 @@ START_TEST(surrogates_pair_up_or_are_replaced)
 	                                                  { 0 } });
 	ck_assert_str_eq(shown(&info), "a=\xf0\x9f\x8c\x8a\xef\xbf\xbd");
 }
-END_TEST
 
 START_TEST(a_nul_never_cuts_the_text_silently)
 {
@@ -151,7 +147,6 @@ START_TEST(a_nul_never_cuts_the_text_silently)
 		read_memory_files((struct memory_file[]){ BYTES("a: 1\nb: \0\nc: 3\n"), { 0 } });
 	ck_assert_ptr_nonnull(strstr(shown(&info), "Info:2: there is a NUL"));
 }
-END_TEST
 
 START_TEST(includes_are_relative_and_keep_their_origins)
 {
@@ -168,7 +163,6 @@ START_TEST(includes_are_relative_and_keep_their_origins)
 	ck_assert_uint_eq(info_under(&info, "y.").count, 3);
 	ck_assert_uint_eq(info_under(&info, "z").count, 0);
 }
-END_TEST
 
 static const char *repeated(const char *before, const char *text, size_t times, const char *after)
 {
@@ -207,7 +201,6 @@ START_TEST(each_limit_is_exact)
 	files[INFO_INCLUDE_LIMIT + extra].bytes = "a = 1";
 	ck_assert_int_eq(is_past(read_memory_files(files), "16 levels"), _i);
 }
-END_TEST
 
 START_TEST(blocks_count_their_depth_across_includes)
 {
@@ -217,7 +210,6 @@ START_TEST(blocks_count_their_depth_across_includes)
 				  { "Info", deep, 0 }, { "b", more, 0 }, { 0 } }),
 	                  "64 levels"));
 }
-END_TEST
 
 START_TEST(a_key_may_have_any_number_of_parts)
 {
@@ -227,7 +219,6 @@ START_TEST(a_key_may_have_any_number_of_parts)
 	ck_assert_uint_eq(info.count, 3);
 	ck_assert_ptr_nonnull(info_find(&info, key));
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -21,7 +21,6 @@ START_TEST(json_is_read)
 	ck_assert_ptr_nonnull(value);
 	cJSON_Delete(value);
 }
-END_TEST
 
 static const struct {
 	const char *text, *fault;
@@ -55,7 +54,6 @@ START_TEST(what_is_not_json_is_refused_with_its_fault)
 	ck_assert_int_eq(error.code, PACK_ERROR_DAMAGED);
 	ck_assert_msg(strstr(error.message, unsound[_i].fault), "%s", error.message);
 }
-END_TEST
 
 START_TEST(nesting_ends_at_64)
 {
@@ -67,7 +65,6 @@ START_TEST(nesting_ends_at_64)
 	ck_assert_ptr_nonnull(value);
 	cJSON_Delete(value);
 }
-END_TEST
 
 START_TEST(members_are_found_by_exact_name_and_type)
 {
@@ -82,7 +79,6 @@ START_TEST(members_are_found_by_exact_name_and_type)
 		ck_assert_uint_eq(json_get_count(value, others[i], 9), 9);
 	cJSON_Delete(value);
 }
-END_TEST
 
 START_TEST(commas_come_only_between_values)
 {
@@ -98,7 +94,6 @@ START_TEST(commas_come_only_between_values)
 	ck_assert_str_eq(buffer_text(out), "{\"none\":[],\"some\":[\"[\",\"a:\",null],"
 	                                   "\"least\":-9223372036854775808,\"\\\"\":false}\n1");
 }
-END_TEST
 
 START_TEST(controls_are_escaped_and_invalid_bytes_replaced)
 {
@@ -107,7 +102,6 @@ START_TEST(controls_are_escaped_and_invalid_bytes_replaced)
 	ck_assert_str_eq(buffer_text(out),
 	                 "\"\\n\\t\\u001b\\u007f\\u009b\\\\é\xef\xbf\xbd\xef\xbf\xbd\"");
 }
-END_TEST
 
 START_TEST(every_character_is_read_back_as_it_was_written)
 {
@@ -120,7 +114,6 @@ START_TEST(every_character_is_read_back_as_it_was_written)
 	ck_assert(cJSON_IsString(value) && strcmp(value->valuestring, text->data) == 0);
 	cJSON_Delete(value);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

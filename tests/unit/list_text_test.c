@@ -27,7 +27,6 @@ START_TEST(a_list_has_specs_choices_and_comments)
 	ck_assert_str_eq(second->want.without.at[0], "e");
 	ck_assert(second->want.no_recommends && !first->want.no_recommends);
 }
-END_TEST
 
 static const struct {
 	const char *text, *message;
@@ -58,7 +57,6 @@ START_TEST(a_bad_line_is_named)
 	ck_assert_msg(strstr(test_report.message, malformed[_i].message) == test_report.message,
 	              "%s", test_report.message);
 }
-END_TEST
 
 static const char *const versions[] = { "1.0", "1.0 beta", "#1", "\"a\"\\x41\n\t", "\xc2\xa0" };
 
@@ -74,7 +72,6 @@ START_TEST(any_version_survives_a_lock)
 	ck_assert_str_eq(lock.lines.at->version, versions[_i]);
 	ck_assert_str_eq(lock.lines.at->want.with.at[0], "c >= 1");
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

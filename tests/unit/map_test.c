@@ -26,7 +26,6 @@ START_TEST(every_key_keeps_its_value_as_the_map_grows)
 	}
 	ck_assert_uint_eq(map.count, KEYS);
 }
-END_TEST
 
 START_TEST(a_map_with_room_reserved_does_not_move)
 {
@@ -38,7 +37,6 @@ START_TEST(a_map_with_room_reserved_does_not_move)
 	*first = 7;
 	ck_assert_uint_eq(map_get(&map, "", hash_text("")), 7);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -28,7 +28,6 @@ START_TEST(a_journal_that_is_left_outlasts_the_next_commit_of_its_thread)
 	ck_assert(moves_commit(&moves, top));
 	ck_assert(path_exists(left));
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -33,7 +33,6 @@ START_TEST(a_closed_peer_is_told_from_one_that_only_stopped_sending)
 	close(ends[0]);
 	ck_assert(os_socket_is_closed(ends[1]));
 }
-END_TEST
 
 START_TEST(a_wakeup_follows_data_hang_ups_and_its_timer)
 {
@@ -62,7 +61,6 @@ START_TEST(a_wakeup_follows_data_hang_ups_and_its_timer)
 	ck_assert(!wakes_within(wakeup, A_WHILE_MS));
 	os_wakeup_close(wakeup);
 }
-END_TEST
 
 START_TEST(a_sealed_file_can_be_read_and_not_changed)
 {
@@ -75,7 +73,6 @@ START_TEST(a_sealed_file_can_be_read_and_not_changed)
 	ck_assert(pread(file.fd, &byte, 1, 0) == 1 && byte == 'a');
 	os_memory_file_close(&file);
 }
-END_TEST
 
 START_TEST(descriptors_are_closed_from_the_first_on)
 {
@@ -84,7 +81,6 @@ START_TEST(descriptors_are_closed_from_the_first_on)
 	os_close_from(200);
 	ck_assert(fcntl(199, F_GETFD) >= 0 && fcntl(200, F_GETFD) < 0 && fcntl(777, F_GETFD) < 0);
 }
-END_TEST
 
 static void ignore_signal(int number)
 {
@@ -104,7 +100,6 @@ START_TEST(signals_neither_end_nor_prolong_the_wait_for_an_exit)
 	ck_assert_int_ge(clock_ms() - start, A_WHILE_MS);
 	ck_assert(!setitimer(ITIMER_REAL, &timer, NULL) && !sigaction(SIGALRM, &before, NULL));
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

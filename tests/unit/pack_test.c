@@ -36,7 +36,6 @@ START_TEST(the_info_overrides_the_name)
 	ck_assert_str_eq(pack_of(NULL, "a.pack", "version:")->version_text, "0");
 	ck_assert_uint_ne(bare->serial, full->serial);
 }
-END_TEST
 
 static const struct {
 	const char *text, *rules;
@@ -63,7 +62,6 @@ START_TEST(rules_do_what_was_meant)
 	ck_assert_str_eq(rules_of(pack), meant[_i].rules);
 	ck_assert_uint_eq(pack->problems.count, 0);
 }
-END_TEST
 
 static const struct {
 	const char *text;
@@ -118,7 +116,6 @@ START_TEST(nothing_is_ignored_silently)
 	ck_assert_uint_eq(problem->origin.line, 2);
 	ck_assert_int_eq(pack->invalid != NULL, problem->severity == SEVERITY_ERROR);
 }
-END_TEST
 
 START_TEST(a_flood_of_warnings_is_cut_short_but_hides_no_error)
 {
@@ -132,14 +129,12 @@ START_TEST(a_flood_of_warnings_is_cut_short_but_hides_no_error)
 	ck_assert_uint_eq(pack->problems.count, 102);
 	ck_assert_ptr_nonnull(pack->invalid);
 }
-END_TEST
 
 START_TEST(keys_of_a_host_are_left_alone)
 {
 	const char *text = "category: x\ndataFiles <a>\npath: p\ntype: t\nbias: 1\nx.require: y\n";
 	ck_assert_uint_eq(pack_of(NULL, "t.a.pack", text)->problems.count, 0);
 }
-END_TEST
 
 START_TEST(a_bad_name_costs_only_itself)
 {
@@ -150,7 +145,6 @@ START_TEST(a_bad_name_costs_only_itself)
 	ck_assert_str_eq(pack->offers.at[1].name.text, "asset.sound.bell");
 	ck_assert_uint_eq(pack->offers.at[1].origin.line, 2);
 }
-END_TEST
 
 static const char *read_patch(void *context, const char *path, size_t limit, struct buffer *out)
 {
@@ -175,7 +169,6 @@ START_TEST(a_patched_record_outlives_a_packd_conf_in_the_top_folder)
 	ck_assert_str_eq(rules_of(pack), "1 requires t.b");
 	ck_assert_str_eq(pack->rules.at->origin.file, "/packd.conf");
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

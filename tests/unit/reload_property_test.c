@@ -432,7 +432,6 @@ START_TEST(views_and_diffs_follow_any_edits)
 	}
 	ck_assert_int_gt(with_changes, steps / 2);
 }
-END_TEST
 
 static size_t count_changes(const pack_view *before)
 {
@@ -457,7 +456,6 @@ START_TEST(a_saved_file_keeps_the_catalog_the_table_and_the_order)
 	if (os_watch_is_exact())
 		ck_assert(snapshot->serial == old->serial && order.serial == order_serial);
 }
-END_TEST
 
 START_TEST(the_first_view_reads_no_zip_again_unless_it_has_changed)
 {
@@ -471,7 +469,6 @@ START_TEST(the_first_view_reads_no_zip_again_unless_it_has_changed)
 	take_view(true);
 	ck_assert_uint_eq(pack_entry_size(view, pack_lookup(view, "zip/own")), is_noticed ? 2 : 1);
 }
-END_TEST
 
 START_TEST(edits_that_the_log_has_dropped_are_not_lost)
 {
@@ -492,7 +489,6 @@ START_TEST(edits_that_the_log_has_dropped_are_not_lost)
 	ck_assert_uint_eq(count_changes(before), 3);
 	check_events(old, before);
 }
-END_TEST
 
 START_TEST(changes_that_have_cost_enough_become_a_new_table)
 {
@@ -509,7 +505,6 @@ START_TEST(changes_that_have_cost_enough_become_a_new_table)
 	}
 	ck_assert(views > 5 && views < 100 && !changes.serial);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -89,7 +89,6 @@ START_TEST(the_order_is_as_the_rules_say)
 	play(&player, (char[]){ "" });
 	ck_assert_int_eq(fclose(file), 0);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

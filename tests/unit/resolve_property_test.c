@@ -448,7 +448,6 @@ START_TEST(it_refuses_only_the_unsolvable_and_takes_what_is_preferred)
 		arena_reset(&test_arena);
 	}
 }
-END_TEST
 
 START_TEST(it_refuses_a_cycle_only_if_every_choice_has_one)
 {
@@ -463,7 +462,6 @@ START_TEST(it_refuses_a_cycle_only_if_every_choice_has_one)
 		arena_reset(&test_arena);
 	}
 }
-END_TEST
 
 /* A first goal with a long dead end has PicoSAT answer for all that follows. */
 START_TEST(a_long_search_on_the_way_changes_no_answer)
@@ -491,7 +489,6 @@ START_TEST(a_long_search_on_the_way_changes_no_answer)
 		arena_reset(&test_arena);
 	}
 }
-END_TEST
 
 static const char *random_command(bool disables)
 {
@@ -544,7 +541,6 @@ START_TEST(every_command_keeps_every_rule)
 		arena_reset(&test_arena);
 	}
 }
-END_TEST
 
 /* A pack that is disabled and enabled again leaves all in its place. */
 static void check_round_trip(const struct world *world, int id)
@@ -586,7 +582,6 @@ START_TEST(disabled_packs_take_no_part_and_keep_their_places)
 		arena_reset(&test_arena);
 	}
 }
-END_TEST
 
 static void edit_at_random(struct world *world)
 {
@@ -626,7 +621,6 @@ START_TEST(no_edit_blocks_an_unrelated_change)
 		arena_reset(&test_arena);
 	}
 }
-END_TEST
 
 START_TEST(a_change_does_nothing_when_repeated_whatever_was_edited_before)
 {
@@ -647,7 +641,6 @@ START_TEST(a_change_does_nothing_when_repeated_whatever_was_edited_before)
 		arena_reset(&test_arena);
 	}
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

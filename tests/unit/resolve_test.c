@@ -75,7 +75,6 @@ START_TEST(a_lock_that_is_applied_gives_the_same_lock)
 		ck_assert_str_eq(lock_text(&other.saved), lock_text(&world.saved));
 	}
 }
-END_TEST
 
 START_TEST(a_locked_dependency_that_no_rule_is_left_for_becomes_wanted)
 {
@@ -85,7 +84,6 @@ START_TEST(a_locked_dependency_that_no_rule_is_left_for_becomes_wanted)
 	ck_assert(world_apply_lock(&other, &world.saved) && world_run(&other, "unload a"));
 	ck_assert_str_eq(order_text(&other.order), "p");
 }
-END_TEST
 
 START_TEST(a_rule_keeps_every_locked_dependency_that_nothing_else_does)
 {
@@ -98,7 +96,6 @@ START_TEST(a_rule_keeps_every_locked_dependency_that_nothing_else_does)
 	ck_assert(world_run(&other, "unload a"));
 	ck_assert_uint_eq(other.order.members.count, 0);
 }
-END_TEST
 
 START_TEST(a_refusal_that_takes_a_long_search_cites_real_rules)
 {
@@ -116,7 +113,6 @@ START_TEST(a_refusal_that_takes_a_long_search_cites_real_rules)
 	ck_assert(world_run(&world, "load optional"));
 	ck_assert_ptr_nonnull(strstr(test_report.notices.at[0], "conflicts with pigeon"));
 }
-END_TEST
 
 static bool count_down(void *left, const char *task, uint64_t done, uint64_t total)
 {
@@ -143,7 +139,6 @@ START_TEST(a_search_ends_as_soon_as_nobody_waits_for_it)
 		ck_assert_int_eq(left, 0);
 	}
 }
-END_TEST
 
 enum { MANY = 100000, MOST_BYTES_A_PACK = 4096 };
 
@@ -201,7 +196,6 @@ START_TEST(a_hundred_thousand_packs_take_memory_in_proportion)
 		ck_assert_uint_lt(strlen(test_report.message), 4096);
 	ck_assert(world_run(&world, "unload p0 --cascade"));
 }
-END_TEST
 
 /* Those of the providers and of the users. */
 static const struct {
@@ -230,7 +224,6 @@ START_TEST(a_rule_on_an_alias_costs_its_users_plus_its_providers)
 	const struct situation now = { world.catalog, &world.saved, &world.order, world.holds };
 	ck_assert_uint_eq(order_audit(&test_arena, &now).count, 0);
 }
-END_TEST
 
 /* Either of the next two packs satisfies each requirement, but only one choice keeps them all. */
 START_TEST(a_long_lock_with_a_choice_at_every_pack_is_applied_as_it_is)
@@ -249,7 +242,6 @@ START_TEST(a_long_lock_with_a_choice_at_every_pack_is_applied_as_it_is)
 	ck_assert(world_apply_lock(&other, &world.saved));
 	ck_assert(state_same(&other.saved, &world.saved));
 }
-END_TEST
 
 static const char *const damaged[] = {
 	"pack\ta\t1\t/r/a.pack",
@@ -270,7 +262,6 @@ START_TEST(a_damaged_state_is_refused)
 	ck_assert(!state_parse(damaged[_i], strlen(damaged[_i]), &state, &test_report));
 	ck_assert_int_eq(test_report.code, PACK_ERROR_DAMAGED);
 }
-END_TEST
 
 START_TEST(odd_characters_survive_a_save)
 {
@@ -284,7 +275,6 @@ START_TEST(odd_characters_survive_a_save)
 	state_write(&state, written);
 	ck_assert_str_eq(buffer_text(written), text);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -29,7 +29,6 @@ START_TEST(a_bad_id_is_told_the_rule_it_breaks)
 	ck_assert_int_eq(!fault, !names[_i].fault);
 	ck_assert(!fault || strstr(fault, names[_i].fault));
 }
-END_TEST
 
 START_TEST(a_name_has_at_most_255_bytes)
 {
@@ -38,7 +37,6 @@ START_TEST(a_name_has_at_most_255_bytes)
 	ck_assert_ptr_nonnull(name_fault(name));
 	ck_assert_ptr_null(name_fault(name + 1));
 }
-END_TEST
 
 START_TEST(names_match_in_any_case_and_composition)
 {
@@ -48,7 +46,6 @@ START_TEST(names_match_in_any_case_and_composition)
 	ck_assert(name_same(&a, &b));
 	ck_assert(!name_same(&a, &c));
 }
-END_TEST
 
 START_TEST(only_a_version_is_cut_from_a_file_name)
 {
@@ -65,7 +62,6 @@ START_TEST(only_a_version_is_cut_from_a_file_name)
 	ck_assert_str_eq(name_prefix_given(&test_arena, NULL, "t.a_1_rc1.pack", "1_rc1"), "t.a");
 	ck_assert_str_eq(name_prefix_given(&test_arena, NULL, "_1b.pack", "1b"), "_1b");
 }
-END_TEST
 
 static struct version version_of(const char *text)
 {
@@ -93,7 +89,6 @@ START_TEST(versions_rise)
 		}
 	}
 }
-END_TEST
 
 START_TEST(what_is_no_version_is_refused)
 {
@@ -105,7 +100,6 @@ START_TEST(what_is_no_version_is_refused)
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		ck_assert_msg(!version_parse(texts[i], &version), "%s", texts[i]);
 }
-END_TEST
 
 static const struct {
 	const char *spec, *version;
@@ -139,7 +133,6 @@ START_TEST(bounds_allow_what_they_say)
 	ck_assert_int_eq(bounds_allow(spec.terms->bounds, spec.terms->bound_count, &version),
 	                 ranges[_i].allowed);
 }
-END_TEST
 
 START_TEST(alternatives_keep_both_readings_of_an_underscore)
 {
@@ -153,7 +146,6 @@ START_TEST(alternatives_keep_both_readings_of_an_underscore)
 	ck_assert_ptr_null(spec.terms[1].stem.text);
 	ck_assert_uint_eq(spec.terms[1].bound_count, 1);
 }
-END_TEST
 
 static const struct {
 	const char *spec, *fault;
@@ -170,7 +162,6 @@ START_TEST(a_malformed_spec_is_told_why)
 	ck_assert_msg(fault && strstr(fault, malformed[_i].fault), "%s",
 	              fault ? fault : "accepted");
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

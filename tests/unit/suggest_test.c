@@ -20,7 +20,6 @@ START_TEST(the_distance_counts_slips_up_to_a_bound)
 		ck_assert_uint_eq(edit_distance(distances[_i].b, distances[_i].a, most), expected);
 	}
 }
-END_TEST
 
 START_TEST(words_longer_than_any_name_are_far_from_all)
 {
@@ -29,7 +28,6 @@ START_TEST(words_longer_than_any_name_are_far_from_all)
 	ck_assert_uint_eq(edit_distance(a, b, 3), 4);
 	ck_assert_uint_eq(edit_distance(a, b + 745, 3), 4);
 }
-END_TEST
 
 static const struct {
 	const char *word, *known[6], *meant;
@@ -50,7 +48,6 @@ START_TEST(the_three_nearest_are_named_once_each)
 		suggestions_offer(&near, *known, *known);
 	ck_assert_pstr_eq(suggestions_text(&test_arena, &near), offers[_i].meant);
 }
-END_TEST
 
 START_TEST(a_name_is_compared_folded_and_shown_as_spelled)
 {
@@ -58,7 +55,6 @@ START_TEST(a_name_is_compared_folded_and_shown_as_spelled)
 	suggestions_offer(&near, "loadAfter", "loadafter");
 	ck_assert_pstr_eq(suggestions_text(&test_arena, &near), "loadAfter");
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

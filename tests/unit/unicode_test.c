@@ -21,7 +21,6 @@ START_TEST(invalid_utf8_is_found_wherever_it_is)
 		ck_assert(utf8_is_valid(text, (size_t)before) && ascii_only(text, (size_t)before));
 	}
 }
-END_TEST
 
 START_TEST(characters_of_each_length_are_read_back)
 {
@@ -33,7 +32,6 @@ START_TEST(characters_of_each_length_are_read_back)
 	ck_assert_int_eq(character, highest[_i]);
 	ck_assert_uint_eq(utf8_next(text->data, text->length - 1, NULL), 0);
 }
-END_TEST
 
 START_TEST(windows_1252_differs_from_latin_1_where_it_should)
 {
@@ -41,7 +39,6 @@ START_TEST(windows_1252_differs_from_latin_1_where_it_should)
 	utf8_add_windows_1252(text, "a\x80\x93\x9f\xe9\x81", 6);
 	ck_assert_str_eq(buffer_text(text), "a€“Ÿé\xc2\x81");
 }
-END_TEST
 
 START_TEST(ascii_comparison_ignores_only_the_case_of_letters)
 {
@@ -49,7 +46,6 @@ START_TEST(ascii_comparison_ignores_only_the_case_of_letters)
 	ck_assert(!ascii_same("ab", "abc", 3) && !ascii_same("@[", "`{", 2));
 	ck_assert(!ascii_same("É", "é", 2));
 }
-END_TEST
 
 static const char *const foldings[][2] = {
 	{ "", "" },
@@ -69,7 +65,6 @@ START_TEST(folding_gives_one_key_for_all_spellings)
 	fold_add(key, foldings[_i][0], strlen(foldings[_i][0]));
 	ck_assert_str_eq(buffer_text(key), arena_printf(&test_arena, "KEPT%s", foldings[_i][1]));
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -17,7 +17,6 @@ START_TEST(a_url_is_shown_without_its_secrets)
 	for (size_t i = 0; i < COUNT_OF(urls); i++)
 		ck_assert_str_eq(url_shown(&test_arena, urls[i][0]), urls[i][1]);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

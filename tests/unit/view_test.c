@@ -50,7 +50,6 @@ START_TEST(a_new_order_keeps_the_table)
 	ck_assert_str_eq(pack_entry_id(after, pack_lookup(after, "gfx/shared.png")), "t.a");
 	pack_view_release(after);
 }
-END_TEST
 
 static pack_status status_of(const pack_view *view, const char *path)
 {
@@ -92,7 +91,6 @@ START_TEST(stat_tells_files_from_folders)
 	ck_assert(!status_of(view, "/packs/t.b/Info").is_compressed);
 	ck_assert(status_of(view, "/packs/t.b.stored/Info").is_compressed);
 }
-END_TEST
 
 static uint64_t revision_of(const pack_view *view, const char *path)
 {
@@ -110,7 +108,6 @@ START_TEST(a_revision_changes_with_its_file_alone)
 	ck_assert_uint_ne(revision_of(before, edited), revision_of(after, edited));
 	ck_assert_uint_eq(revision_of(before, other), revision_of(after, other));
 }
-END_TEST
 
 static bool add_path(void *paths, const char *path, const pack_entry *before,
                      const pack_entry *after)
@@ -142,13 +139,11 @@ START_TEST(a_diff_names_what_came_went_or_has_another_winner)
 	ck_assert_str_eq(differences(second, view_of(sample)),
 	                 "*gfx/Shared.png *modules/Café/__init__.de *modules/gui.ds ");
 }
-END_TEST
 
 START_TEST(the_library_has_the_version_of_its_header)
 {
 	ck_assert_str_eq(pack_version(), PACK_VERSION);
 }
-END_TEST
 
 START_TEST(only_new_records_are_read_until_the_epoch_moves)
 {
@@ -165,7 +160,6 @@ START_TEST(only_new_records_are_read_until_the_epoch_moves)
 	sample_publish(sample, &sample->packs, 1);
 	ck_assert_ptr_nonnull(pack_lookup(view_of(sample), "unnoticed"));
 }
-END_TEST
 
 START_TEST(a_pack_that_is_gone_fails_alone)
 {
@@ -181,7 +175,6 @@ START_TEST(a_pack_that_is_gone_fails_alone)
 	ck_assert_ptr_nonnull(info);
 	pack_free(info);
 }
-END_TEST
 
 START_TEST(a_zip_scanned_under_another_name_lists_the_same_way)
 {
@@ -203,7 +196,6 @@ START_TEST(a_zip_scanned_under_another_name_lists_the_same_way)
 		ck_assert_str_eq(listing.files.at->path, i ? "nested" : "own");
 	}
 }
-END_TEST
 
 START_TEST(foreign_images_are_refused)
 {
@@ -223,7 +215,6 @@ START_TEST(foreign_images_are_refused)
 	ck_assert_ptr_null(sample_view(table, order, &error));
 	ck_assert_int_eq(error.code, PACK_ERROR_VERSION);
 }
-END_TEST
 
 START_TEST(a_lookup_allocates_nothing)
 {
@@ -235,7 +226,6 @@ START_TEST(a_lookup_allocates_nothing)
 	                   pack_meta_file(view, "asset.model.m", "path");
 	ck_assert(!starve_end() && found);
 }
-END_TEST
 
 START_TEST(running_out_of_memory_is_an_error_or_harmless)
 {
@@ -265,7 +255,6 @@ START_TEST(running_out_of_memory_is_an_error_or_harmless)
 	ck_assert_uint_gt(nth, 50);
 	buffer_free(&whole.answers);
 }
-END_TEST
 
 static void publish(void *context)
 {
@@ -300,7 +289,6 @@ START_TEST(a_build_that_runs_out_of_memory_publishes_nothing_wrong)
 	ck_assert_uint_gt(nth, 20);
 	buffer_free(&whole.answers);
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {

@@ -50,7 +50,6 @@ START_TEST(only_a_whole_zip_has_a_directory)
 		ck_assert_int_eq(error.code, PACK_ERROR_DAMAGED);
 	}
 }
-END_TEST
 
 START_TEST(bytes_may_follow_a_zip_but_not_precede_it)
 {
@@ -72,7 +71,6 @@ START_TEST(bytes_may_follow_a_zip_but_not_precede_it)
 		ck_assert_ptr_nonnull(strstr(error.message, "in front"));
 	}
 }
-END_TEST
 
 START_TEST(a_stream_reads_any_part)
 {
@@ -95,7 +93,6 @@ START_TEST(a_stream_reads_any_part)
 	ck_assert(memcmp(part, content, SIZE) == 0);
 	zip_stream_close(stream);
 }
-END_TEST
 
 struct shared_entry {
 	struct zip_source source;
@@ -159,7 +156,6 @@ START_TEST(threads_share_restarts_whose_memory_is_bounded)
 	ck_assert_uint_le(zip_restarts_memory(restarts), most_points * (40 << 10));
 	zip_restarts_release(restarts);
 }
-END_TEST
 
 /* The limit on skipping counts the work, where a clock could not. */
 START_TEST(after_one_pass_a_read_starts_near_its_offset)
@@ -187,7 +183,6 @@ START_TEST(after_one_pass_a_read_starts_near_its_offset)
 	}
 	zip_stream_close(stream);
 }
-END_TEST
 
 START_TEST(the_cache_thins_out_old_restarts_before_it_drops_them)
 {
@@ -223,7 +218,6 @@ START_TEST(the_cache_thins_out_old_restarts_before_it_drops_them)
 	ck_assert_uint_le(kept, BUDGET);
 	inflated_cache_release(cache);
 }
-END_TEST
 
 /* In two halves, with a step back between them. */
 static bool stream_whole(const struct zip_source *source, const struct zip_entry *entry,
@@ -259,7 +253,6 @@ START_TEST(a_flipped_bit_never_gives_other_bytes)
 	}
 	ck_assert_uint_ge(refused, entry.packed_size * 7);
 }
-END_TEST
 
 START_TEST(a_wrong_size_or_offset_is_refused)
 {
@@ -279,7 +272,6 @@ START_TEST(a_wrong_size_or_offset_is_refused)
 		ck_assert(!stream_whole(&source, &entry, out));
 	}
 }
-END_TEST
 
 void add_tests(TCase *tests)
 {
