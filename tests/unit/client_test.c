@@ -45,7 +45,7 @@ START_TEST(a_channel_keeps_no_more_descriptors_than_it_has_room_for)
 	size_t length;
 	channel_open(&channel, ends[0]);
 	ck_assert_int_eq(channel_receive(&channel, false, &line, &length), RECEIVED_LINE);
-	ck_assert_uint_le(channel.fd_count, CHANNEL_FD_LIMIT);
+	ck_assert_uint_eq(channel.fd_count, CHANNEL_FD_LIMIT);
 	channel_close(&channel);
 	close(ends[1]);
 }

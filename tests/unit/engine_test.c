@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 static const char *top;
 static struct workspace workspace;
@@ -59,13 +58,11 @@ static void clean_up(void *unused)
 	(void)unused;
 	engine_close(&engine);
 	workspace_free(&workspace);
-	remove_tree(AT_FDCWD, top);
 }
 
 static void start(void)
 {
-	top = mkdtemp(arena_text(&test_arena, "/tmp/packd-unit-XXXXXX"));
-	ck_assert_ptr_nonnull(top);
+	top = test_folder();
 	write_pack("t.base.pack", "");
 	write_pack("t.mod.pack", "requires <t.base>");
 	write_pack("t.other.pack", "");

@@ -15,18 +15,12 @@ static const char *const fixtures[] = { "tests/fixtures/frozen-1/stored",
 	                                "tests/fixtures/frozen-1/compressed" };
 static pack_error error;
 
-static void release_view(void *view)
-{
-	pack_view_release(view);
-}
-
 /* Conversion is what other machines do, and changes nothing on this one. */
 static const pack_view *opened(const char *path, bool convert)
 {
 	pack_view *view = convert ? frozen_open(path, true, &error) : pack_view_open(path, &error);
 	ck_assert_msg(view, "%s", error.message);
-	arena_defer(&test_arena, release_view, view);
-	return view;
+	return arena_own_view(&test_arena, view);
 }
 
 static const char *text_of(const pack_view *view, const pack_entry *entry)
@@ -97,7 +91,7 @@ START_TEST(it_answers_as_the_live_view_on_this_machine_too)
 	struct view_sample *sample = sample_create(&test_arena);
 	pack_view *live = sample_view(sample_image(sample, &sample->table),
 	                              sample_image(sample, &sample->order), &error);
-	arena_defer(&test_arena, release_view, live);
+	arena_own_view(&test_arena, live);
 	const char *answers = tour_of(live, sample->folder)->data;
 	for (int form = 0; form < 4; form++)
 		ck_assert(!strcmp(
@@ -180,7 +174,7 @@ START_TEST(plugins_follow_an_order_that_has_one_id_twice)
 	pack_plugins_destroy(plugins);
 }
 
-struct reading {
+struct contents {
 	const pack_view *view;
 	struct buffer all;
 	bool failed;
@@ -188,11 +182,11 @@ struct reading {
 
 static bool read_entry(void *context, const pack_entry *entry)
 {
-	struct reading *reading = context;
+	struct contents *contents = context;
 	size_t size;
-	char *bytes = pack_read(reading->view, entry, &size, &error);
-	buffer_add(&reading->all, bytes ? bytes : "", size);
-	reading->failed |= !bytes;
+	char *bytes = pack_read(contents->view, entry, &size, &error);
+	buffer_add(&contents->all, bytes ? bytes : "", size);
+	contents->failed |= !bytes;
 	free(bytes);
 	return true;
 }
@@ -202,15 +196,15 @@ static char *contents_of(const char *path, bool convert)
 {
 	pack_view *view = frozen_open(path, convert || !frozen_is_native(), &error);
 	struct tour tour = { .view = view, .folder = "" };
-	struct reading reading = { .view = view };
+	struct contents contents = { .view = view };
 	if (view)
 		sample_tour(&tour);
 	if (!view || !pack_view_check(view, &error) ||
-	    !pack_find(view, "/packs/t.*", 0, read_entry, &reading, &error) || reading.failed)
-		buffer_free(&reading.all);
+	    !pack_find(view, "/packs/t.*", 0, read_entry, &contents, &error) || contents.failed)
+		buffer_free(&contents.all);
 	buffer_free(&tour.answers);
 	pack_view_release(view);
-	return reading.all.data;
+	return contents.all.data;
 }
 
 /* Each bit of the stored file, and then one in each byte of the other. Deflate has bits that mean

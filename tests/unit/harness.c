@@ -1,5 +1,8 @@
 #include "tests/unit/harness.h"
 
+#include "libpack/common/io.h"
+
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +11,19 @@ enum { SECONDS_UNTIL_HUNG = 300 };
 struct arena test_arena;
 struct report test_report;
 TCase *scale_tests;
+
+static void remove_folder(void *path)
+{
+	ck_assert(remove_tree(AT_FDCWD, path));
+}
+
+const char *test_folder(void)
+{
+	char *path = arena_path(&test_arena, os_temporary_folder(), "packd-unit-XXXXXX");
+	ck_assert_ptr_nonnull(mkdtemp(path));
+	arena_defer(&test_arena, remove_folder, path);
+	return path;
+}
 
 uint32_t random_below(uint64_t *seed, uint32_t limit)
 {

@@ -21,6 +21,9 @@ extern TCase *scale_tests;
 extern struct arena test_arena;
 extern struct report test_report;
 
+/* A new, empty folder, which is removed with test_arena. */
+const char *test_folder(void);
+
 /* A seeded generator: the same numbers on every machine. Gives a number below `limit`. */
 uint32_t random_below(uint64_t *seed, uint32_t limit);
 

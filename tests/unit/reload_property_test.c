@@ -7,11 +7,11 @@
 #include "libpack/os/watch.h"
 #include "libpack/view/create.h"
 #include "tests/unit/harness.h"
+#include "tests/unit/view_sample.h"
 #include "tests/unit/zip_maker.h"
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { FOLDER_PACKS = 3, PACKS = 5, SEEDS = 6, VIEWS_KEPT = 4 };
@@ -172,16 +172,10 @@ static void take_snapshot(bool has_new_order)
 	                                             : snapshot_create(catalog, &state, &state));
 }
 
-static void release_view(void *released)
-{
-	pack_view_release(released);
-}
-
 static pack_view *owned(pack_view *made)
 {
 	ck_assert_msg(made, "%s", error.message);
-	arena_defer(&test_arena, release_view, made);
-	return made;
+	return arena_own_view(&test_arena, made);
 }
 
 static void take_view(bool takes_changes)
@@ -212,15 +206,13 @@ static void clean_up(void *unused)
 	view_publisher_free(publisher);
 	indexer_free(indexer);
 	workspace_free(&workspace);
-	remove_tree(AT_FDCWD, top);
 }
 
 static void start_without_view(unsigned seed)
 {
 	random_state = seed;
 	view = NULL;
-	top = mkdtemp(arena_text(&test_arena, "/tmp/packd-unit-XXXXXX"));
-	ck_assert_ptr_nonnull(top);
+	top = test_folder();
 	for (loaded_count = 0; loaded_count < PACKS; loaded_count++) {
 		loaded[loaded_count] = loaded_count;
 		if (loaded_count < FOLDER_PACKS)

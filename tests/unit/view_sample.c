@@ -115,6 +115,17 @@ struct buffer *sample_image(struct view_sample *sample, const struct view_image 
 	return bytes;
 }
 
+static void release_view(void *view)
+{
+	pack_view_release(view);
+}
+
+pack_view *arena_own_view(struct arena *arena, pack_view *view)
+{
+	arena_defer(arena, release_view, view);
+	return view;
+}
+
 static int sealed(const struct buffer *bytes)
 {
 	struct os_memory_file file;

@@ -22,6 +22,8 @@ void sample_publish(struct view_sample *sample, const pack_array *packs, uint64_
 void sample_amend(struct view_sample *sample);
 /* A copy of a published image's bytes. */
 struct buffer *sample_image(struct view_sample *sample, const struct view_image *image);
+/* Releases `view` with the arena, and returns it. */
+pack_view *arena_own_view(struct arena *arena, pack_view *view);
 /* A view of any bytes. */
 pack_view *sample_view(const struct buffer *table, const struct buffer *order, pack_error *error);
 pack_view *sample_view_changed(pack_view *view, const struct buffer *changes, pack_error *error);

@@ -11,11 +11,6 @@
 
 static pack_error error;
 
-static void release_view(void *view)
-{
-	pack_view_release(view);
-}
-
 static pack_view *open_view(const struct view_sample *sample, pack_error *failure)
 {
 	pack_view *plain = view_create(NULL, dup(sample->table.fd), dup(sample->order.fd), failure);
@@ -29,8 +24,7 @@ static const pack_view *view_of(const struct view_sample *sample)
 {
 	pack_view *view = open_view(sample, &error);
 	ck_assert_ptr_nonnull(view);
-	arena_defer(&test_arena, release_view, view);
-	return view;
+	return arena_own_view(&test_arena, view);
 }
 
 START_TEST(a_new_order_keeps_the_table)

@@ -41,7 +41,7 @@ START_TEST(only_a_whole_zip_has_a_directory)
 	zip_maker_add(&outer, "a.pack", nested.memory, nested.size, ZIP_STORED);
 	struct zip_source source = source_of(&outer, _i & 2 ? "PK\5\6 is in this comment too" : "");
 	const struct zip_record record = first_record(&source);
-	ck_assert_mem_eq(record.name, "a.pack", record.name_length);
+	ck_assert_str_eq(arena_slice(&test_arena, record.name, record.name_length), "a.pack");
 	ck_assert_uint_eq(record.entry.size, nested.size);
 	ck_assert_uint_eq(record.entry.offset, 0);
 	struct zip_directory directory;
