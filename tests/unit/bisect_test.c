@@ -145,7 +145,7 @@ static struct game random_list(struct world *world, uint64_t seed)
 		command = arena_printf(&test_arena, "%s p%u", command, (i * 77 + 5) % PACKS);
 	world_scan(world);
 	ck_assert_msg(world_run(world, command), "%s", test_report.message);
-	const struct situation now = { world->catalog, &world->saved, .order = &world->order };
+	const struct situation now = world_situation(world);
 	const char *suspects = bisect_suspects(&test_arena, &now);
 	ck_assert_uint_eq(set_count(suspects), PACKS);
 	return (struct game){ .suspects = suspects,

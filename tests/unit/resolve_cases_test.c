@@ -7,6 +7,10 @@
  *   = ORDER      is the order now, as order_text() gives it
  *   ! TEXT       instead, the command before was refused in these words
  *   ~ TEXT       is part of the only notice of the last command
+ *   lock         remembers the lock of the saved state
+ *   forget       empties the state
+ *   sync         applies the remembered lock
+ *   locked       checks that the saved state has that lock
  *   # TEXT       is a comment
  */
 #include "tests/unit/world.h"
@@ -19,6 +23,7 @@ struct player {
 	const char *place;
 	struct report report; /* of the last command */
 	bool was_refused;
+	struct state locked;
 };
 
 static void run(struct player *player, const char *command)
@@ -35,21 +40,41 @@ static void run(struct player *player, const char *command)
 	              "%s: when repeated, it gives %s", player->place, order_text(&again.order));
 }
 
+static void edit(struct player *player, char *line)
+{
+	struct world *world = &player->world;
+	char *colon = strchr(line, ':');
+	for (char *end = line; (end = strchr(end, '&'));)
+		*end = '\n';
+	if (colon) {
+		*colon = '\0';
+		world_put(world, line, colon + 1);
+	} else {
+		const size_t count = world->packs.count;
+		if (strncmp(line, "rm ", strlen("rm ")) == 0)
+			world_remove(world, line + strlen("rm "));
+		ck_assert_msg(world->packs.count < count,
+		              "%s: this neither writes nor removes a pack", player->place);
+	}
+	world_scan(world);
+}
+
 static void play(struct player *player, char *line)
 {
+	struct world *world = &player->world;
 	const struct report *report = &player->report;
 	const char *text = line + (line[0] && line[1] ? 2 : strlen(line));
 	ck_assert_msg(player->was_refused == (*line == '!'), "%s: the command before %s",
 	              player->place, player->was_refused ? report->message : "was not refused");
 	player->was_refused = false;
 	if (!*line) {
-		player->world = (struct world){ 0 };
+		*world = (struct world){ 0 };
 	} else if (*line == '$') {
 		run(player, text);
 	} else if (*line == '=') {
-		world_scan(&player->world);
-		const struct state all = state_with_disabled(&test_arena, &player->world.order,
-		                                             &player->world.saved);
+		world_scan(world);
+		const struct state all =
+			state_with_disabled(&test_arena, &world->order, &world->saved);
 		const char *order = order_text(&all);
 		ck_assert_msg(strcmp(order, text) == 0, "%s: the order is %s", player->place,
 		              order);
@@ -60,16 +85,19 @@ static void play(struct player *player, char *line)
 		const char *notices = texts_join(&test_arena, &report->notices, "\n", SIZE_MAX);
 		ck_assert_msg(report->notices.count == 1 && strstr(notices, text), "%s: it said %s",
 		              player->place, notices);
+	} else if (strcmp(line, "lock") == 0) {
+		player->locked = world->saved;
+	} else if (strcmp(line, "forget") == 0) {
+		*world = (struct world){ .packs = world->packs, .catalog = world->catalog };
+	} else if (strcmp(line, "sync") == 0) {
+		ck_assert_msg(world_apply_lock(world, &player->locked), "%s: %s", player->place,
+		              test_report.message);
+	} else if (strcmp(line, "locked") == 0) {
+		const char *lock = lock_text(&world->saved);
+		ck_assert_msg(strcmp(lock, lock_text(&player->locked)) == 0, "%s: the lock is\n%s",
+		              player->place, lock);
 	} else if (*line != '#') {
-		char *info = strchr(line, ':');
-		for (char *end = line; (end = strchr(end, '&'));)
-			*end = '\n';
-		if (info)
-			world_put(&player->world,
-			          arena_slice(&test_arena, line, (size_t)(info - line)), info + 1);
-		else
-			world_remove(&player->world, line + strlen("rm "));
-		world_scan(&player->world);
+		edit(player, line);
 	}
 }
 

@@ -7,11 +7,9 @@
 enum { IDS = 6, VERSIONS = 3, ALIASES = 2, MOST_RULES = 6, SELECTIONS = 1 << (2 * IDS) };
 enum { BATCHES = 8, CATALOGS_A_BATCH = 500 };
 
-/* A name below IDS is an id, and the rest are aliases. `versions` has a bit for each one allowed.
- */
 struct model_term {
-	int name;
-	unsigned versions;
+	int name;          /* an id if below IDS, else an alias */
+	unsigned versions; /* bit N is set if version N is allowed */
 };
 
 struct model_rule {
@@ -36,7 +34,7 @@ static struct model_pack packs[IDS][VERSIONS + 1];
 static struct selection solutions[SELECTIONS];
 static int solution_count;
 static uint64_t seed;
-static struct buffer *story;
+static struct buffer *transcript; /* the packs and commands so far, shown with a failure */
 
 static const struct {
 	const char *text;
@@ -181,7 +179,7 @@ static bool has_order(const struct selection *selection)
 
 static void make_worlds(struct world *world, struct world *shuffled, bool cycles)
 {
-	story = arena_buffer(&test_arena);
+	transcript = arena_buffer(&test_arena);
 	for (int id = 0; id < IDS; id++) {
 		for (int version = 1; version <= VERSIONS; version++) {
 			packs[id][version] = random_pack(id, cycles);
@@ -189,7 +187,7 @@ static void make_worlds(struct world *world, struct world *shuffled, bool cycles
 				continue;
 			const char *name = arena_printf(&test_arena, "%c_%d", 'a' + id, version);
 			world_put(world, name, info_of(&packs[id][version]));
-			buffer_printf(story, "== %s\n%s", name, info_of(&packs[id][version]));
+			buffer_printf(transcript, "== %s\n%s", name, info_of(&packs[id][version]));
 		}
 	}
 	LIST_EACH (pack, &world->packs) {
@@ -209,52 +207,52 @@ static void make_worlds(struct world *world, struct world *shuffled, bool cycles
 	}
 }
 
-struct attempt {
+struct request {
 	struct model_rule goals[3];
 	int count;
 	struct selection chosen;
 };
 
-static bool is_solvable(const struct attempt *attempt)
+static bool is_solvable(const struct request *request)
 {
 	for (int i = 0; i < solution_count; i++) {
 		bool fits = true;
 		for (int id = 0; fits && id < IDS; id++)
-			fits = !attempt->chosen.of[id] ||
-			       attempt->chosen.of[id] == solutions[i].of[id];
-		for (int goal = 0; fits && goal < attempt->count; goal++)
-			fits = is_met(&attempt->goals[goal], &solutions[i], -1);
+			fits = !request->chosen.of[id] ||
+			       request->chosen.of[id] == solutions[i].of[id];
+		for (int goal = 0; fits && goal < request->count; goal++)
+			fits = is_met(&request->goals[goal], &solutions[i], -1);
 		if (fits)
 			return true;
 	}
 	return false;
 }
 
-static void choose(struct attempt *attempt, const struct model_rule *rule);
+static void choose(struct request *request, const struct model_rule *rule);
 
-static void choose_for_pack(struct attempt *attempt, int id)
+static void choose_for_pack(struct request *request, int id)
 {
-	const struct model_pack *pack = &packs[id][attempt->chosen.of[id]];
+	const struct model_pack *pack = &packs[id][request->chosen.of[id]];
 	for (int i = 0; i < pack->count && pack->rules[i].kind <= RULE_RECOMMENDS; i++)
-		choose(attempt, &pack->rules[i]);
+		choose(request, &pack->rules[i]);
 }
 
 /* The first alternative, lowest id and highest version that leaves the rest solvable. */
-static void choose(struct attempt *attempt, const struct model_rule *rule)
+static void choose(struct request *request, const struct model_rule *rule)
 {
-	if (is_met(rule, &attempt->chosen, -1))
+	if (is_met(rule, &request->chosen, -1))
 		return;
 	for (int option = 0; option < rule->count * IDS * VERSIONS; option++) {
 		const int id = option / VERSIONS % IDS, version = VERSIONS - option % VERSIONS;
-		if (attempt->chosen.of[id] ||
+		if (request->chosen.of[id] ||
 		    !term_takes(&rule->terms[option / (IDS * VERSIONS)], id, version))
 			continue;
-		attempt->chosen.of[id] = version;
-		if (is_solvable(attempt)) {
-			choose_for_pack(attempt, id);
+		request->chosen.of[id] = version;
+		if (is_solvable(request)) {
+			choose_for_pack(request, id);
 			return;
 		}
-		attempt->chosen.of[id] = 0;
+		request->chosen.of[id] = 0;
 	}
 }
 
@@ -271,10 +269,10 @@ static struct selection selection_of(const struct state *state, int *places)
 	return selection;
 }
 
-#define EXPECT(condition)                                                       \
-	do {                                                                    \
-		if (!(condition))                                               \
-			ck_abort_msg("%s\n%s", #condition, buffer_text(story)); \
+#define EXPECT(condition)                                                            \
+	do {                                                                         \
+		if (!(condition))                                                    \
+			ck_abort_msg("%s\n%s", #condition, buffer_text(transcript)); \
 	} while (0)
 
 static void check_rules(const struct state *state)
@@ -326,9 +324,9 @@ static void expect_same(const struct world *after, const struct world *before)
 	const bool same = state_same(&after->saved, &before->saved) &&
 	                  state_same(&after->order, &before->order);
 	if (!same) {
-		state_write(&before->saved, story);
-		buffer_add_text(story, "became\n");
-		state_write(&after->saved, story);
+		state_write(&before->saved, transcript);
+		buffer_add_text(transcript, "became\n");
+		state_write(&after->saved, transcript);
 	}
 	EXPECT(same);
 }
@@ -337,7 +335,8 @@ static void check_repeat(const struct world *world, const char *command)
 {
 	struct world again = *world;
 	const bool done = world_run(&again, command);
-	buffer_printf(story, "again: %s\n", done ? order_text(&again.order) : test_report.message);
+	buffer_printf(transcript, "again: %s\n",
+	              done ? order_text(&again.order) : test_report.message);
 	/* It is refused, which changes nothing either, if it names a pack that it has unloaded. */
 	const char *anchor = strstr(command, " --before ") ? strstr(command, " --before ")
 	                                                   : strstr(command, " --after ");
@@ -352,7 +351,7 @@ static void check_list(const struct world *world)
 {
 	const char *list = order_as_list(world->catalog, &world->saved, &test_report);
 	EXPECT(list);
-	buffer_printf(story, "as a list:\n%s", list);
+	buffer_printf(transcript, "as a list:\n%s", list);
 	const struct state enabled = state_enabled(&test_arena, &world->saved);
 	struct world fresh = { .catalog = world->catalog };
 	EXPECT(world_run(&fresh, arena_printf(&test_arena, "apply %s", list)));
@@ -365,7 +364,7 @@ static void check_stability(const struct world *world, const char *command)
 	check_list(world);
 	struct world again = *world;
 	EXPECT(world_run(&again, arena_printf(&test_arena, "apply %s", order_list(&world->order))));
-	buffer_printf(story, "its order is applied\n");
+	buffer_printf(transcript, "its order is applied\n");
 	expect_same(&again, world);
 	EXPECT(!test_report.notices.count);
 
@@ -383,7 +382,7 @@ static bool run(struct world *world, struct world *shuffled, const char *command
 	const bool other_done = world_run(shuffled, command);
 	const char *other_message = test_report.message;
 	const bool done = world_run(world, command);
-	buffer_printf(story, "$ %s\n%s\n", command,
+	buffer_printf(transcript, "$ %s\n%s\n", command,
 	              done ? order_text(&world->order) : test_report.message);
 	EXPECT(done == other_done && state_same(&world->order, &shuffled->order));
 	if (!done) {
@@ -397,7 +396,7 @@ static bool run(struct world *world, struct world *shuffled, const char *command
 	check_rules(&world->order);
 	check_reached(&world->saved);
 	check_reached(&world->order);
-	const struct situation now = { world->catalog, &world->saved, &world->order, world->holds };
+	const struct situation now = world_situation(world);
 	EXPECT(!order_audit(&test_arena, &now).count);
 	const step_list steps = state_steps(&test_arena, &world->saved, &world->order, NULL);
 	LIST_EACH (step, &steps)
@@ -407,29 +406,29 @@ static bool run(struct world *world, struct world *shuffled, const char *command
 	return true;
 }
 
-static const char *random_goals(struct attempt *attempt, int count)
+static const char *random_goals(struct request *request, int count)
 {
 	const char *text = "";
-	for (attempt->count = 0; attempt->count < count; attempt->count++) {
-		attempt->goals[attempt->count] = random_rule(RULE_REQUIRES, 0, true);
+	for (request->count = 0; request->count < count; request->count++) {
+		request->goals[request->count] = random_rule(RULE_REQUIRES, 0, true);
 		text = arena_printf(&test_arena, "%s %s", text,
-		                    rule_spec(&attempt->goals[attempt->count]));
+		                    rule_spec(&request->goals[request->count]));
 	}
 	return text;
 }
 
 static void load_as_the_model_does(struct world *world, struct world *shuffled, int goals)
 {
-	struct attempt attempt = { .chosen = selection_of(&world->saved, NULL) };
-	const char *specs = random_goals(&attempt, goals);
-	if (world->saved.members.count && is_met(attempt.goals, &attempt.chosen, -1))
+	struct request request = { .chosen = selection_of(&world->saved, NULL) };
+	const char *specs = random_goals(&request, goals);
+	if (world->saved.members.count && is_met(request.goals, &request.chosen, -1))
 		return;
-	const bool solvable = is_solvable(&attempt);
+	const bool solvable = is_solvable(&request);
 	EXPECT(run(world, shuffled, arena_printf(&test_arena, "load%s", specs)) == solvable);
 	for (int i = 0; solvable && i < goals; i++)
-		choose(&attempt, &attempt.goals[i]);
+		choose(&request, &request.goals[i]);
 	const struct selection loaded = selection_of(&world->saved, NULL);
-	EXPECT(memcmp(&loaded, &attempt.chosen, sizeof loaded) == 0);
+	EXPECT(memcmp(&loaded, &request.chosen, sizeof loaded) == 0);
 }
 
 START_TEST(it_refuses_only_the_unsolvable_and_takes_what_is_preferred)
@@ -440,11 +439,11 @@ START_TEST(it_refuses_only_the_unsolvable_and_takes_what_is_preferred)
 		make_worlds(&world, &shuffled, false);
 		for (int step = 0; step < 3; step++)
 			load_as_the_model_does(&world, &shuffled, step ? 1 : 1 + roll(3));
-		struct attempt attempt = { 0 };
-		const char *specs = random_goals(&attempt, 1 + roll(2));
+		struct request request = { 0 };
+		const char *specs = random_goals(&request, 1 + roll(2));
 		EXPECT(run(&world, &shuffled,
 		           arena_printf(&test_arena, "load --replace%s", specs)) ==
-		       is_solvable(&attempt));
+		       is_solvable(&request));
 		arena_reset(&test_arena);
 	}
 }
@@ -455,10 +454,10 @@ START_TEST(it_refuses_a_cycle_only_if_every_choice_has_one)
 	for (int i = 0; i < CATALOGS_A_BATCH / 2; i++) {
 		struct world world = { 0 }, shuffled = { 0 };
 		make_worlds(&world, &shuffled, true);
-		struct attempt attempt = { 0 };
-		const char *specs = random_goals(&attempt, 1 + roll(2));
+		struct request request = { 0 };
+		const char *specs = random_goals(&request, 1 + roll(2));
 		EXPECT(run(&world, &shuffled, arena_printf(&test_arena, "load%s", specs)) ==
-		       is_solvable(&attempt));
+		       is_solvable(&request));
 		arena_reset(&test_arena);
 	}
 }
@@ -475,8 +474,8 @@ START_TEST(a_long_search_on_the_way_changes_no_answer)
 		world_scan(&world);
 		for (int step = 0; step < 2; step++) {
 			struct world searched = world;
-			const char *specs = random_goals(&(struct attempt){ 0 }, 1 + roll(3));
-			buffer_printf(story, "$ load%s\n", specs);
+			const char *specs = random_goals(&(struct request){ 0 }, 1 + roll(3));
+			buffer_printf(transcript, "$ load%s\n", specs);
 			const bool done = world_run(
 				&searched, arena_printf(&test_arena, "load pigeons|way%s", specs));
 			EXPECT(done || (strstr(test_report.message, "\n  try: ") &&
@@ -518,7 +517,8 @@ static const char *random_command(bool disables)
 		"enable #",
 		"enable # --cascade",
 	};
-	const int count = COUNT_OF(forms) - (disables ? 0 : 6);
+	enum { TOGGLES = 6 }; /* the last forms */
+	const int count = COUNT_OF(forms) - (disables ? 0 : TOGGLES);
 	struct buffer *command = arena_buffer(&test_arena);
 	for (const char *form = forms[roll(count)]; *form; form++) {
 		const struct model_rule rule = random_rule(RULE_REQUIRES, 0, true);
@@ -552,7 +552,7 @@ static void check_round_trip(const struct world *world, int id)
 	const step_list steps = state_steps(&test_arena, &world->saved, &toggled.saved, NULL);
 	LIST_EACH (step, &steps)
 		command = arena_printf(&test_arena, "%s %s", command, step->member->id.text);
-	buffer_printf(story, "disable %c --cascade, and %s\n", 'a' + id, command);
+	buffer_printf(transcript, "disable %c --cascade, and %s\n", 'a' + id, command);
 	EXPECT(world_run(&toggled, command));
 	EXPECT(strcmp(order_text(&toggled.saved), order_text(&world->saved)) == 0);
 }
@@ -566,7 +566,7 @@ START_TEST(disabled_packs_take_no_part_and_keep_their_places)
 		for (int step = 0; step < 16; step++) {
 			const char *command = random_command(step > 2);
 			const bool done = world_run(&world, command);
-			buffer_printf(story, "$ %s\n%s\n", command,
+			buffer_printf(transcript, "$ %s\n%s\n", command,
 			              done ? order_text(&world.saved) : test_report.message);
 			EXPECT(done || strstr(test_report.message, "\n  try: "));
 			if (!done)
@@ -588,7 +588,7 @@ static void edit_at_random(struct world *world)
 	const int id = roll(IDS);
 	const char *name = arena_printf(&test_arena, "%c_%d", 'a' + id, 1 + roll(VERSIONS));
 	const struct model_pack pack = random_pack(id, true);
-	buffer_printf(story, "$ == %s\n%s", name, pack.exists ? info_of(&pack) : "gone\n");
+	buffer_printf(transcript, "$ == %s\n%s", name, pack.exists ? info_of(&pack) : "gone\n");
 	if (pack.exists)
 		world_put(world, name, info_of(&pack));
 	else
@@ -608,12 +608,12 @@ START_TEST(no_edit_blocks_an_unrelated_change)
 		for (int step = 0; step < 12; step++) {
 			const char *command = random_command(_i % 2);
 			world_run(&world, command);
-			buffer_printf(story, "$ %s\n%s\n", command, order_text(&world.order));
+			buffer_printf(transcript, "$ %s\n%s\n", command, order_text(&world.order));
 			edit_at_random(&world);
 			const struct state before = world.saved;
 			command = unrelated[roll(COUNT_OF(unrelated))];
 			const bool done = world_run(&world, command);
-			buffer_printf(story, "$ %s\n%s\n", command,
+			buffer_printf(transcript, "$ %s\n%s\n", command,
 			              done ? order_text(&world.order) : test_report.message);
 			EXPECT(done && world_run(&world, "unload n"));
 			EXPECT(!state_steps(&test_arena, &before, &world.saved, NULL).count);
@@ -631,7 +631,7 @@ START_TEST(a_change_does_nothing_when_repeated_whatever_was_edited_before)
 		for (int step = 0; step < 12; step++) {
 			const char *command = random_command(_i % 2);
 			const bool done = world_run(&world, command);
-			buffer_printf(story, "$ %s\n%s\n", command,
+			buffer_printf(transcript, "$ %s\n%s\n", command,
 			              done ? order_text(&world.order) : "refused");
 			if (done)
 				check_repeat(&world, command);

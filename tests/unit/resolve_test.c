@@ -1,101 +1,10 @@
-/* The resolver on locks, at scale and at its limits. resolve_cases_test.c has the rules of order.
- */
+/* The resolver at scale, and a saved state's text. resolve_cases/ has the rules of order. */
 #include "tests/unit/world.h"
 
 #include "daemon/order/advice.h"
 #include "daemon/order/explain/wording.h"
 
 #include <sys/resource.h>
-
-/* `packs` is "NAME: INFO" for each, with "; " between them and " & " for a line end. `steps` has
- * " / " between commands, where "put NAME: INFO" changes the disk. `outcome` is the order. */
-struct story {
-	const char *packs, *steps, *outcome;
-};
-
-/* Cuts the first part off *rest, which is NULL after the last. */
-static char *cut(char **rest, const char *separator)
-{
-	char *part = *rest, *end = strstr(part, separator);
-	*rest = end ? end + strlen(separator) : NULL;
-	if (end)
-		*end = '\0';
-	return part;
-}
-
-static void put(struct world *world, char *text)
-{
-	const char *name = cut(&text, ":");
-	for (char *end = text; end && (end = strchr(end, '&'));)
-		*end = '\n';
-	world_put(world, name, text);
-}
-
-static struct world played(const struct story *story)
-{
-	struct world world = { 0 };
-	for (char *rest = arena_text(&test_arena, story->packs); rest;)
-		put(&world, cut(&rest, "; "));
-	for (char *rest = arena_text(&test_arena, story->steps); rest;) {
-		char *step = cut(&rest, " / ");
-		const bool is_edit = strncmp(step, "put ", strlen("put ")) == 0;
-		if (is_edit)
-			put(&world, step + strlen("put "));
-		world_scan(&world);
-		ck_assert_msg(is_edit || world_run(&world, step), "%s", test_report.message);
-	}
-	ck_assert_str_eq(order_text(&world.order), story->outcome);
-	return world;
-}
-
-/* The lock of the outcome is applied from nothing, and over what `elsewhere` gives. */
-static const struct {
-	struct story story;
-	const char *elsewhere;
-} locks[] = {
-	{ { "b: requires <y, x>; d: alias: y; f: alias <x, y>", "load b", "d f b" }, "load f b" },
-	{ { "a: requires <\"p|q\">; c: recommends <q>; p:; q:", "load a c", "p a q c" },
-	  "load c a" },
-	{ { "a: recommends <\"p|q\">; p:; q:", "load a --without p", "q a" }, "load a" },
-	{ { "a: alias: x & recommends <c>; c: recommends <x>; d: requires <x>; e: alias: x",
-	    "load d / load e --before c", "e c a d" },
-	  "load e d" },
-	{ { "a: alias: x & requires <e>; b: requires <x>; e: alias: x", "load b", "e a b" },
-	  "load e b" },
-	{ { "a: extras <e>; e:", "load a --with e", "e a" }, "load a --no-recommends" },
-};
-
-START_TEST(a_lock_that_is_applied_gives_the_same_lock)
-{
-	const struct world world = played(&locks[_i].story);
-	for (int from_nothing = 0; from_nothing < 2; from_nothing++) {
-		struct world other = { .catalog = world.catalog };
-		ck_assert(from_nothing || world_run(&other, locks[_i].elsewhere));
-		ck_assert(world_apply_lock(&other, &world.saved));
-		ck_assert_str_eq(lock_text(&other.saved), lock_text(&world.saved));
-	}
-}
-
-START_TEST(a_locked_dependency_that_no_rule_is_left_for_becomes_wanted)
-{
-	const struct world world = played(&(struct story){
-		"a: requires <p, q>; p:; q:", "load a / put a: requires <q>", "p q a" });
-	struct world other = { .catalog = world.catalog };
-	ck_assert(world_apply_lock(&other, &world.saved) && world_run(&other, "unload a"));
-	ck_assert_str_eq(order_text(&other.order), "p");
-}
-
-START_TEST(a_rule_keeps_every_locked_dependency_that_nothing_else_does)
-{
-	const struct world world = played(&(struct story){
-		"a: requires <p, q>; p:; q:", "load a / put a: requires <\"p|q\">", "p q a" });
-	struct world other = { .catalog = world.catalog };
-	ck_assert(world_apply_lock(&other, &world.saved) && world_run(&other, "load a") &&
-	          world_run(&other, "apply p;q;a"));
-	ck_assert_str_eq(lock_text(&other.saved), lock_text(&world.saved));
-	ck_assert(world_run(&other, "unload a"));
-	ck_assert_uint_eq(other.order.members.count, 0);
-}
 
 START_TEST(a_refusal_that_takes_a_long_search_cites_real_rules)
 {
@@ -142,7 +51,7 @@ START_TEST(a_search_ends_as_soon_as_nobody_waits_for_it)
 
 enum { MANY = 100000, MOST_BYTES_A_PACK = 4096 };
 
-/* Of the process, as the resolver frees its puzzles before it returns. */
+/* Of the process, since the resolver frees its working memory before it returns. */
 static size_t peak_bytes(void)
 {
 	struct rusage usage;
@@ -197,7 +106,7 @@ START_TEST(a_hundred_thousand_packs_take_memory_in_proportion)
 	ck_assert(world_run(&world, "unload p0 --cascade"));
 }
 
-/* Those of the providers and of the users. */
+/* The Info of each provider of the alias, and that of each user. */
 static const struct {
 	const char *provider, *user;
 	bool loads;
@@ -221,7 +130,7 @@ START_TEST(a_rule_on_an_alias_costs_its_users_plus_its_providers)
 	ck_assert_int_eq(world_run(&world, "load u* p*"), alias_rules[_i].loads);
 	ck_assert(world_run(&world, "load n") && world_run(&world, "unload n"));
 	ck_assert_uint_lt(peak_bytes() - before, (size_t)4 * EACH * MOST_BYTES_A_PACK);
-	const struct situation now = { world.catalog, &world.saved, &world.order, world.holds };
+	const struct situation now = world_situation(&world);
 	ck_assert_uint_eq(order_audit(&test_arena, &now).count, 0);
 }
 
@@ -278,16 +187,13 @@ START_TEST(odd_characters_survive_a_save)
 
 void add_tests(TCase *tests)
 {
-	tcase_add_test(tests, a_rule_keeps_every_locked_dependency_that_nothing_else_does);
+	tcase_add_loop_test(tests, a_damaged_state_is_refused, 0, COUNT_OF(damaged));
+	tcase_add_test(tests, odd_characters_survive_a_save);
 	tcase_add_loop_test(scale_tests, a_rule_on_an_alias_costs_its_users_plus_its_providers, 0,
 	                    COUNT_OF(alias_rules));
 	tcase_add_test(scale_tests, a_refusal_that_takes_a_long_search_cites_real_rules);
 	tcase_add_test(scale_tests, a_search_ends_as_soon_as_nobody_waits_for_it);
-	tcase_add_loop_test(tests, a_lock_that_is_applied_gives_the_same_lock, 0, COUNT_OF(locks));
-	tcase_add_test(tests, a_locked_dependency_that_no_rule_is_left_for_becomes_wanted);
 	tcase_add_test(scale_tests, a_long_lock_with_a_choice_at_every_pack_is_applied_as_it_is);
 	tcase_add_loop_test(scale_tests, a_hundred_thousand_packs_take_memory_in_proportion, 0,
 	                    COUNT_OF(shapes));
-	tcase_add_loop_test(tests, a_damaged_state_is_refused, 0, COUNT_OF(damaged));
-	tcase_add_test(tests, odd_characters_survive_a_save);
 }

@@ -20,6 +20,7 @@ void world_remove(struct world *world, const char *name)
 
 void world_put(struct world *world, const char *name, const char *info)
 {
+	/* Only after a scan, or adding many packs would take quadratic time. */
 	if (world->catalog)
 		world_remove(world, name);
 	struct pack_site site = { .path = path_of(name) };
@@ -59,6 +60,11 @@ void world_scan(struct world *world)
 	world->order = state_bind(&test_arena, &world->order, catalog);
 }
 
+struct situation world_situation(const struct world *world)
+{
+	return (struct situation){ world->catalog, &world->saved, &world->order, world->holds };
+}
+
 struct command {
 	const char *verb;
 	struct load_request load;
@@ -69,13 +75,24 @@ struct command {
 static void take_flag(struct command *command, const char *flag, char **rest)
 {
 	struct load_request *load = &command->load;
-	load->replace |= strcmp(flag, "replace") == 0;
-	load->choices.no_recommends |= strcmp(flag, "no-recommends") == 0;
-	command->unload.all |= strcmp(flag, "all") == 0;
-	command->unload.cascade |= strcmp(flag, "cascade") == 0;
-	command->unload.keep_deps |= strcmp(flag, "keep-deps") == 0;
-	command->first |= strcmp(flag, "first") == 0;
-	command->last |= strcmp(flag, "last") == 0;
+	const struct {
+		const char *name;
+		bool *value;
+	} switches[] = {
+		{ "replace", &load->replace },
+		{ "no-recommends", &load->choices.no_recommends },
+		{ "all", &command->unload.all },
+		{ "cascade", &command->unload.cascade },
+		{ "keep-deps", &command->unload.keep_deps },
+		{ "first", &command->first },
+		{ "last", &command->last },
+	};
+	for (size_t i = 0; i < COUNT_OF(switches); i++) {
+		if (strcmp(flag, switches[i].name) == 0) {
+			*switches[i].value = true;
+			return;
+		}
+	}
 	if (strcmp(flag, "with") == 0)
 		LIST_ADD(&test_arena, &load->choices.with, strtok_r(NULL, " ", rest));
 	else if (strcmp(flag, "without") == 0)
@@ -84,6 +101,8 @@ static void take_flag(struct command *command, const char *flag, char **rest)
 		load->before = strtok_r(NULL, " ", rest);
 	else if (strcmp(flag, "after") == 0)
 		load->after = strtok_r(NULL, " ", rest);
+	else
+		ck_abort_msg("there is no flag --%s", flag);
 }
 
 static struct command parse_command(const char *text)
@@ -106,7 +125,7 @@ static bool run_apply(const struct world *world, const char *lines, struct state
 	for (char *end = text; (end = strchr(end, ';'));)
 		*end = '\n';
 	struct list_file list;
-	const struct situation now = { world->catalog, &world->saved, &world->order, world->holds };
+	const struct situation now = world_situation(world);
 	if (!list_file_parse("list", text, strlen(text), &list, &test_report) ||
 	    !resolve_list(&now, &list, next, &test_report))
 		return false;
@@ -142,7 +161,7 @@ static void put_hold(hold_list *holds, struct hold hold)
 static bool next_state(const struct world *world, const char *text, struct state *next,
                        hold_list *holds)
 {
-	const struct situation now = { world->catalog, &world->saved, &world->order, world->holds };
+	const struct situation now = world_situation(world);
 	if (strncmp(text, "apply", strlen("apply")) == 0)
 		return run_apply(world, text + strlen("apply"), next);
 	const struct command command = parse_command(text);
@@ -159,6 +178,8 @@ static bool next_state(const struct world *world, const char *text, struct state
 		return run_move(&now, &command, next);
 	if (strcmp(command.verb, "release") == 0)
 		*holds = (hold_list){ 0 };
+	else if (strcmp(command.verb, "hold") != 0)
+		ck_abort_msg("there is no command %s", command.verb);
 	LIST_EACH (spec, &command.load.specs) {
 		struct hold hold = { .want = command.load.choices,
 			             .last = command.last,
@@ -204,7 +225,7 @@ bool world_apply_lock(struct world *world, const struct state *locked)
 	LIST_EACH (member, &locked->members)
 		LIST_ADD(&test_arena, &pinned, member->pack);
 	struct state next;
-	const struct situation now = { world->catalog, &world->saved, &world->order, world->holds };
+	const struct situation now = world_situation(world);
 	if (!resolve_lock(&now, &lock, &pinned, &next, &test_report))
 		return false;
 	world->holds = (hold_list){ 0 };

@@ -14,7 +14,7 @@ struct world {
 	hold_list holds;
 };
 
-/* Adds, or replaces, the pack /r/NAME.pack. NAME may be "a.pack/b". */
+/* Adds the pack /r/NAME.pack, or replaces it after a scan. NAME may be "a.pack/b". */
 void world_put(struct world *world, const char *name, const char *info);
 /* Adds "pigeons", which needs `count` ids that each take one of fewer holes. Only a long search
  * shows that it cannot be loaded. */
@@ -22,6 +22,7 @@ void world_put_pigeons(struct world *world, int count);
 void world_remove(struct world *world, const char *name);
 /* Makes the catalog of the packs, and binds the states to it. */
 void world_scan(struct world *world);
+struct situation world_situation(const struct world *world);
 
 /* Runs words as packctl would take them: "load a --with b", "unload a", "move a --last", and also
  * "hold a", "release" and "apply a;b --without c". On success the world has the new state. */
