@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import socket
+import stat
 import subprocess
 import time
 import zipfile
@@ -19,11 +20,14 @@ HUNG = 120  # seconds: only ever reached by a test that is failing
 
 
 def zip_bytes(files, compression=zipfile.ZIP_DEFLATED):
-    """A ZIP of {name: text or bytes}."""
+    """A ZIP of {name: text or bytes}. Its dates are fixed, so the same files always give the same bytes."""
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", compression) as archive:
         for name, content in files.items():
-            archive.writestr(name, content)
+            entry = name if isinstance(name, zipfile.ZipInfo) else zipfile.ZipInfo(name, (2020, 1, 1, 0, 0, 0))
+            if entry.filename.endswith("/"):
+                entry.external_attr = (stat.S_IFDIR | 0o775) << 16
+            archive.writestr(entry, content, compression)
     return out.getvalue()
 
 
