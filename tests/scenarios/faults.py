@@ -27,8 +27,11 @@ class Orders(ctypes.Structure):
 
 
 class FaultyPackd:
-    def __init__(self, ws):
+    """By default it has no index cache, since a timer writes that and could take the step that a test has armed."""
+
+    def __init__(self, ws, cache=False):
         self.ws, self.process, self.connection = ws, None, None
+        self.flags = [] if cache else ["--no-cache"]
         self.file, self.log = ws.top / "faults", ws.top / "faults.log"
         self.file.write_bytes(bytes(ctypes.sizeof(Orders)))
         with open(self.file, "r+b") as file:
@@ -51,7 +54,7 @@ class FaultyPackd:
     def start(self, *args, **options):
         """Runs it in the foreground. Gives a connection, or None if it ended first."""
         with open(self.log, "wb") as log:
-            self.process = self.ws.start(BUILD / "tests/faults/packd", *args, env={"PACK_FAULTS": self.file},
+            self.process = self.ws.start(BUILD / "tests/faults/packd", *self.flags, env={"PACK_FAULTS": self.file},
                                          stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options)
         wait_until(lambda: self.connect() or self.process.poll() is not None, "packd to listen")
         return self.connection

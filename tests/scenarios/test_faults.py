@@ -33,7 +33,7 @@ def packd(request, ws):
             {"name": "t.mod", "gfx/x": "x", "music.pack/name": "t.mod.music"}, zipped=True)
     (ws.top / "packd.conf").write_text(SETTINGS + "links: links\n" * (request.param == "links"))
     del ws.env["PACK_PATH"]
-    packd = FaultyPackd(ws)
+    packd = FaultyPackd(ws, cache=True)
     packd.links = ws.top / "links" if request.param == "links" else None
     packd.start().call("load", specs=WITHOUT)
     return packd
@@ -174,7 +174,7 @@ def test_a_long_answer_of_a_bisect_is_whole_or_left_out(ws):
     """The culprit's id makes the reply's buffer grow after the step has been taken."""
     culprit = "t." + "x" * 180
     ws.pack(culprit)
-    packd = FaultyPackd(ws)
+    packd = FaultyPackd(ws, cache=True)
     call = packd.start().call
     call("load", specs=[culprit])
 

@@ -42,7 +42,7 @@ def test_hello_and_stop_are_answered_during_a_scan_and_others_after_it(ws):
 
 
 def test_requests_are_answered_while_the_index_cache_is_written(ws):
-    packd = FaultyPackd(ws)
+    packd = FaultyPackd(ws, cache=True)
     packd.start().call("order")
     packd.arm(WRITE, 1, HOLD)
     packd.connection.send("cache", action="build")
