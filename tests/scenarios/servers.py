@@ -18,10 +18,13 @@ SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin:{SOURCE}/build/tools/bin"
 S3_KEY, S3_SECRET = "test-key", "test-secret"
 
 
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+def reserve_port(ws):
+    """Bound for the rest of the test, so that no other gets it. A server that sets SO_REUSEADDR can listen on it."""
+    reservation = socket.socket()
+    ws.connections.append(reservation)
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    return reservation.getsockname()[1]
 
 
 def is_listening(port):
@@ -29,16 +32,11 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def start_listening(ws, command_for, count=1):
-    """Runs command_for(ports), with other ports if another test takes one first. Gives the ports."""
-    for _ in range(5):
-        ports = free_ports(count)
-        with open(ws.top / "servers.log", "ab") as log:
-            server = ws.start(*command_for(ports), stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        wait_until(lambda: server.poll() is not None or is_listening(ports[0]), "a server to listen")
-        if server.poll() is None:
-            return ports
-    pytest.fail((ws.top / "servers.log").read_text())
+def start_server(ws, port, *command):
+    with open(ws.top / "servers.log", "ab") as log:
+        server = ws.start(*command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    wait_until(lambda: server.poll() is not None or is_listening(port), "a server to listen")
+    assert server.poll() is None, (ws.top / "servers.log").read_text()
 
 
 class Nginx:
@@ -55,16 +53,14 @@ class Nginx:
             ws.execute(*new, "-subj", "/CN=server", "-CA", "ca.pem", "-CAkey", "ca.key", "-keyout", "key.pem", "-out",
                        "cert.pem", "-addext", "subjectAltName=IP:127.0.0.1", cwd=self.folder)
             extra += "ssl_certificate cert.pem; ssl_certificate_key key.pem;"
-
-        def command(ports):
-            temporary = "".join(f"{kind}_temp_path t;" for kind in "client_body proxy fastcgi uwsgi scgi".split())
-            (self.folder / "conf").write_text(f"""daemon off; master_process off; pid pid; events {{}}
-                http {{ {temporary} log_format short '$status $body_bytes_sent $request_uri $remote_user';
-                access_log log short;
-                server {{ listen 127.0.0.1:{ports[0]} {"ssl http2" * tls}; root {ws.top}; {extra} }} }}""")
-            return [shutil.which("nginx", path=SEARCH_PATH), "-p", self.folder, "-c", "conf", "-e", "stderr"]
-
-        self.port, = start_listening(ws, command)
+        self.port = reserve_port(ws)
+        temporary = "".join(f"{kind}_temp_path t;" for kind in "client_body proxy fastcgi uwsgi scgi".split())
+        (self.folder / "conf").write_text(f"""daemon off; master_process off; pid pid; events {{}}
+            http {{ {temporary} log_format short '$status $body_bytes_sent $request_uri $remote_user';
+            access_log log short;
+            server {{ listen 127.0.0.1:{self.port} {"ssl http2" * tls}; root {ws.top}; {extra} }} }}""")
+        nginx = shutil.which("nginx", path=SEARCH_PATH)
+        start_server(ws, self.port, nginx, "-p", self.folder, "-c", "conf", "-e", "stderr")
         self.url = f"http{'s' * tls}://127.0.0.1:{self.port}"
 
     def requests(self):
@@ -79,14 +75,13 @@ class Nginx:
 
 
 def start_proxy(ws):
-    """tinyproxy, for the user "u" with the password "proxysecret". Gives its port; it logs to servers.log."""
-    def command(ports):
-        (ws.top / "proxy.conf").write_text(
-            f"Port {ports[0]}\nListen 127.0.0.1\nAllow 127.0.0.1\nBasicAuth u proxysecret\nLogLevel Connect\n"
-            f'Timeout 60\nLogFile "{ws.top}/proxy.log"\n')
-        return ["tinyproxy", "-d", "-c", ws.top / "proxy.conf"]
-
-    return start_listening(ws, command)[0]
+    """tinyproxy, for the user "u" with the password "proxysecret". Gives its port; it logs to proxy.log."""
+    port = reserve_port(ws)
+    (ws.top / "proxy.conf").write_text(
+        f"Port {port}\nListen 127.0.0.1\nAllow 127.0.0.1\nBasicAuth u proxysecret\nLogLevel Connect\n"
+        f'Timeout 60\nLogFile "{ws.top}/proxy.log"\n')
+    start_server(ws, port, "tinyproxy", "-d", "-c", ws.top / "proxy.conf")
+    return port
 
 
 def start_s3(ws):
@@ -98,14 +93,15 @@ def start_s3(ws):
     (folder / "users.json").write_text(json.dumps({"identities": [
         {"name": "test", "credentials": [{"accessKey": S3_KEY, "secretKey": S3_SECRET}],
          "actions": ["Admin", "Read", "Write", "List"]}]}))
-    names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
-    port = start_listening(ws, lambda ports: [
-        weed, "server", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
-        "-master.peers=none", "-master.volumeSizeLimitMB=16", "-volume.max=20", "-volume.minFreeSpace=0", "-s3",
-        f"-s3.config={folder}/users.json", "-s3.port.iceberg=0", f"-s3.localSocket={folder}/s3.sock",
-        f"-filer.localSocket={folder}/filer.sock", *(f"-{name}={port}" for name, port in zip(names, ports))],
-        len(names))[0]
-    endpoint = f"http://127.0.0.1:{port}"
+    ports = {f"{part}.port{kind}": reserve_port(ws)
+             for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")}
+    start_server(
+        ws, ports["s3.port"], weed, "server", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
+        "-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=16", "-volume.max=20",
+        "-volume.minFreeSpace=0", "-s3", f"-s3.config={folder}/users.json", "-s3.port.iceberg=0",
+        f"-s3.localSocket={folder}/s3.sock", f"-filer.localSocket={folder}/filer.sock",
+        *(f"-{name}={port}" for name, port in ports.items()))
+    endpoint = f"http://127.0.0.1:{ports['s3.port']}"
     wait_until(lambda: ws.execute(
         "curl", "-fsS", "-X", "PUT", "--aws-sigv4", "aws:amz:us-east-1:s3", "-u", f"{S3_KEY}:{S3_SECRET}", "-H",
         "x-amz-content-sha256: UNSIGNED-PAYLOAD", f"{endpoint}/packs", status=None).returncode == 0, "a bucket")

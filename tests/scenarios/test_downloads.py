@@ -8,7 +8,7 @@ import pytest
 
 from authoring import flipped, noise, save
 from harness import HUNG, wait_until, write_files, zip_bytes
-from servers import Nginx, Unruly, free_ports, start_proxy
+from servers import Nginx, Unruly, reserve_port, start_proxy
 from sharing import Site, fetched, forget, loaded, player, refused, sha256
 
 BIG = {"big": noise(60_000)}
@@ -85,7 +85,7 @@ def test_a_missing_file_is_named_and_nothing_is_installed(ws, site):
 
 
 def test_mirrors_that_are_down_silent_stale_or_wrong_are_passed_over(ws, site, server):
-    nginx, down = Nginx(ws), f"http://127.0.0.1:{free_ports(1)[0]}"
+    nginx, down = Nginx(ws), f"http://127.0.0.1:{reserve_port(ws)}"
     site.copy("stale")
     site.publish({"t.a_2": ("", BIG)})
     wrong = site.copy("wrong") / "packs" / site.pack_path("t.a_2").name
