@@ -53,10 +53,16 @@ def process_state(pid):
 
 
 def is_running(pid):
+    """A process shows as a zombie once its first thread has ended, but keeps its sockets and locks until the last."""
     try:
-        return process_state(pid) not in "ZX"
+        return process_state(pid) not in "ZX" or len(os.listdir(f"/proc/{pid}/task")) > 1
     except (FileNotFoundError, ProcessLookupError):
         return False
+
+
+def kill(pid, how=signal.SIGKILL):
+    os.kill(pid, how)
+    wait_until(lambda: not is_running(pid), f"process {pid} to end")
 
 
 def mounts_under(folder):
@@ -67,10 +73,10 @@ def mounts_under(folder):
 
 @contextlib.contextmanager
 def paused(pid):
-    """So that packd finds all that happens in the block at once."""
+    """The process does nothing during the block, and then finds all that has happened at once."""
     os.kill(pid, signal.SIGSTOP)
     try:
-        wait_until(lambda: process_state(pid) == "T", "packd to pause")
+        wait_until(lambda: process_state(pid) == "T", f"process {pid} to pause")
         yield
     finally:
         os.kill(pid, signal.SIGCONT)

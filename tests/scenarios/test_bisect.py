@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from harness import HUNG, SOURCE, is_running, wait_until, write_files
+from harness import HUNG, SOURCE, kill, wait_until, write_files
 from trees import mount
 
 IDS = [f"t.{letter}" for letter in "abcdefgh"]
@@ -114,9 +114,8 @@ def test_by_hand_across_restarts(mods):
     done = mods.run("bisect", "start")
     assert "damage its saves" in done.stderr and mods.order() == IDS[:4]
     while not done.stdout:
-        step, pid = mods.order(), mods.pid()
-        os.kill(pid, signal.SIGKILL)
-        wait_until(lambda: not is_running(pid))
+        step = mods.order()
+        kill(mods.pid())
         assert mods.order() == step and f"{len(step)} of 8 packs" in mods.json("status")["bisect"]
         assert mods.json("status")["problems"] == [] and mods.lines("history") == before[1]
         assert all(mods.run("why", id).stdout for id in step[:2])
@@ -201,8 +200,10 @@ def test_a_mount_follows_each_step(mods):
 
 
 def test_a_run_outlasts_its_packd(mods):
-    kill = "[ $(wc -l < runs) != 4 ] || kill -KILL $(packctl status | sed -n 's/^pid\t//p')"
-    assert mods.lines("bisect", "run", *game("has t.g", kill)) == ["t.g"] and mods.order() == IDS
+    pid = mods.pid()
+    kill_packd = "[ $(wc -l < runs) != 4 ] || kill -KILL $(packctl status | sed -n 's/^pid\t//p')"
+    assert mods.lines("bisect", "run", *game("has t.g", kill_packd)) == ["t.g"] and mods.order() == IDS
+    assert mods.pid() != pid
 
 
 def games_left(ws):

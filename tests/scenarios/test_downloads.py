@@ -69,6 +69,7 @@ def test_credentials_reach_only_their_own_host(ws, site):
         player(ws, site.block(f"http://{host}:{guarded.port}/site"))
         ws.run("install", "t.a")
         assert [(status, user) for status, _, _, user in store.requests()] == [(200, "-")]
+        ws.run("stop")
         assert not [path for folder in (ws.home, ws.root, ws.top / "user/.cache") for path in folder.rglob("*")
                     if path.is_file() and b"hunter" in path.read_bytes()]
         forget(ws)

@@ -8,7 +8,7 @@ import termios
 import pytest
 
 from faults import HOLD, UNLINK, FaultyPackd
-from harness import HUNG, is_running, process_state, wait_until, write_files
+from harness import HUNG, kill, process_state, wait_until, write_files
 from hosts import Dialogue
 from observing import Host, Subscriber
 
@@ -91,9 +91,7 @@ def test_a_client_is_told_of_a_hold_that_it_cannot_take_again(ws, observing):
     host = Host(ws)
     host.tell("hold t.a", "hold t.b", *["observe other.*"] * observing)
     os.rename(ws.root / "t.a.pack", ws.top / "away")
-    pid = ws.pid()
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: not is_running(pid))
+    kill(ws.pid())
     if observing:
         host.wait_for("0 lost t.a")
     else:

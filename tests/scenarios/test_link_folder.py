@@ -3,7 +3,6 @@ import itertools
 import os
 import re
 import shutil
-import signal
 import struct
 import time
 import zipfile
@@ -12,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from faults import ALLOCATE, CREATE, DISK, FAIL_ONCE, HOLD, KILL, SYNC, WRITE, FaultyPackd
-from harness import HUNG, SOURCE, wait_until, write_files, zip_bytes
+from harness import HUNG, SOURCE, kill, paused, wait_until, write_files, zip_bytes
 from terminal import PROMPT, bash
 
 pytestmark = pytest.mark.threads
@@ -78,7 +77,7 @@ def test_the_links_follow_the_disk(flares):
     flares.run("load", "t.plain", "t.zip")
     who = path(flares) / "feature.flares/who"
     replace_zip(flares, "t.zip", zip_bytes({"Info": "alias: feature.flares\n", "who": "new"}))
-    wait_until(lambda: who.read_text() == "new" and len(unpacked(flares)) == 1)
+    wait_until(lambda: flares.execute("cat", who, status=None).stdout == "new" and len(unpacked(flares)) == 1)
     (flares.root / "t.zip.pack").unlink()
     wait_until(lambda: not unpacked(flares))
     assert who.read_text() == "plain"
@@ -125,8 +124,9 @@ def test_a_restart_mends_what_happened_meanwhile(flares):
 def test_links_and_copies_that_someone_removed_come_back(flares):
     flares.run("load", "t.zip")
     folder = path(flares)
-    shutil.rmtree(folder)
-    (flares.home / "cache/unpacked").rename(flares.top / "away")
+    with paused(flares.pid()):
+        shutil.rmtree(folder)
+        (flares.home / "cache/unpacked").rename(flares.top / "away")
     flares.run("load", "t.plain")
     assert (folder / "t.zip/who").read_text() == "zip"
     (folder / "t.plain").unlink()
@@ -186,10 +186,9 @@ def test_only_links_that_packd_made_are_removed(flares):
     (folder / "mine").symlink_to(flares.root / "t.plain.pack")
     (folder / "t.plain").symlink_to(flares.root / "t.plain.pack")
     flares.run("load", "t.plain")
+    kill(flares.pid())
     (folder / "feature.flares").unlink()
     (folder / "feature.flares").symlink_to("elsewhere")
-    os.kill(flares.pid(), signal.SIGKILL)
-    wait_until(lambda: not flares.processes())
     assert "feature.flares is in the way" in flares.run("path").stderr
     flares.run("load", "t.zip.in")
     assert "feature.flares is in the way" in flares.run("status").stdout

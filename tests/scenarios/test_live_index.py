@@ -3,7 +3,6 @@ import contextlib
 import os
 import random
 import shutil
-import signal
 import time
 from pathlib import Path
 
@@ -120,6 +119,12 @@ def test_a_pack_that_may_not_be_read_is_invalid_until_it_may(ws):
     assert list(states(ws)) == ["t.a", "t.a.b"]
 
 
+def overflow_inotify(folder):
+    """Touches the files 0 and 1 in turn, since the kernel merges an event with an equal one before it."""
+    for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 100):
+        os.utime(folder / str(number % 2))
+
+
 @pytest.mark.threads
 @pytest.mark.linux("elsewhere a report only wakes packd, so that none can be missed")
 def test_more_events_than_the_queue_holds_lose_nothing_and_give_a_resync(ws):
@@ -127,15 +132,13 @@ def test_more_events_than_the_queue_holds_lose_nothing_and_give_a_resync(ws):
     ws.pack("t.b")
     ws.run("load", "t.a")
     assert ws.run("cat", "data/x").stdout == "old"
-    subscriber, pid = Subscriber(ws), ws.pid()
-    os.kill(pid, signal.SIGSTOP)
-    for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 100):
-        os.utime(ws.root / f"t.a.pack/{number % 2}")
-    shutil.rmtree(ws.root / "t.b.pack")
-    ws.pack("t.b", "title: remade")
-    ws.pack("t.c")
-    write_files(ws.root, {"t.a.pack/data/x": "new"})
-    os.kill(pid, signal.SIGCONT)
+    subscriber = Subscriber(ws)
+    with paused(ws.pid()):
+        overflow_inotify(ws.root / "t.a.pack")
+        shutil.rmtree(ws.root / "t.b.pack")
+        ws.pack("t.b", "title: remade")
+        ws.pack("t.c")
+        write_files(ws.root, {"t.a.pack/data/x": "new"})
     assert ("added", "t.c", "t.c") in subscriber.wait_for("resync", "", "")
     assert ws.run("cat", "data/x").stdout == "new" and ws.lines("meta", "t.b", "title") == ["remade"]
     ws.pack("t.b", "title: still watched")
@@ -147,8 +150,7 @@ def test_a_folder_that_is_swapped_for_an_older_one_while_events_are_lost_is_read
     ws.pack("mods/t.a", "title: first")
     time.sleep(0.05)  # so that no file is as new as what packd reads
     with paused(ws.pid()):
-        for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 100):
-            os.utime(ws.root / str(number % 2))
+        overflow_inotify(ws.root)
         os.rename(ws.root / "mods", ws.top / "first")
         os.rename(ws.top / "other", ws.root / "mods")
     assert ws.lines("meta", "t.a", "title") == ["other"]

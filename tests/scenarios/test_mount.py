@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, HUNG, is_running, mounts_under, paused, wait_until, write_files
+from harness import BUILD, HUNG, is_running, kill, mounts_under, paused, wait_until, write_files
 from trees import contents, fuse_works, helper_of, mount, packctl_alone
 
 
@@ -22,12 +22,6 @@ def merged(ws):
 
 ONLY_A = {"Gfx/Title.png": "a", "only-a": "a"}
 BOTH = {"Gfx/Title.png": "b", "only-a": "a", "new/file": "b"}
-
-
-def kill(pid):
-    os.kill(pid, signal.SIGKILL)
-    # Its files are closed only when the last of its threads has gone.
-    wait_until(lambda: not is_running(pid) and len(list(Path(f"/proc/{pid}").glob("task/*"))) <= 1)
 
 
 def test_a_mount_is_read_only_in_any_case_and_follows_the_order(ws, merged):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, HUNG, is_running, wait_until, write_files, zip_bytes
+from harness import BUILD, HUNG, kill, wait_until, write_files, zip_bytes
 from hosts import copy_samples
 from released import VERSION
 from terminal import shown
@@ -199,9 +199,7 @@ def test_watch_and_holds_work_with_the_other_packd_and_outlive_it(packs, release
     assert watch.wait(HUNG) == 0
 
     # The client starts a packd of its own version.
-    pid = server.pid()
-    os.kill(pid, signal.SIGTERM)
-    wait_until(lambda: not is_running(pid))
+    kill(server.pid(), signal.SIGTERM)
     wait_until(lambda: client.order() == ["t.lib", "t.zip"], "the hold to come back")
     assert game.communicate("\n", timeout=HUNG)[0] == "zip" and game.returncode == 0
     assert client.order() == ["t.lib"]

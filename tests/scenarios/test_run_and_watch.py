@@ -1,11 +1,10 @@
 """The two commands that last: packctl run and packctl watch."""
 import json
-import os
 import signal
 
 import pytest
 
-from harness import BUILD, HUNG, is_running, wait_until
+from harness import BUILD, HUNG, kill, wait_until
 from terminal import bash
 
 
@@ -103,9 +102,7 @@ def test_control_c_reaches_the_program_once(packs):
 
 def test_holds_survive_a_restart_of_packd(packs):
     child = start_run(packs, ":")
-    pid = packs.pid()
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: not is_running(pid))
+    kill(packs.pid())
     wait_until(lambda: packs.order() == ["t.nice", "t.held"], "the hold to come back")
     child.communicate("\n", timeout=HUNG)
     assert child.returncode == 0 and packs.order() == []

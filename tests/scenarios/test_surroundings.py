@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, is_running, wait_until
+from harness import BUILD, is_running, paused, wait_until
 
 NOBODY = 65534
 only_as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can write in another user's home")
@@ -157,8 +157,9 @@ def test_links_are_mended_after_something_is_deleted(ws, lost, by_itself):
     ws.pack("t.z", "", {"x": "z"}, zipped=True)
     ws.run("load", "t.z")
     folder, = ws.lines("path")
-    ws.execute("chmod", "-R", "u+w", ws.home / "cache")
-    ws.execute("rm", "-r", {"cache": ws.home / "cache", "folder": folder, "link": f"{folder}/t.z"}[lost])
+    with paused(ws.pid()):  # or it might mend a folder before rm has removed it
+        ws.execute("chmod", "-R", "u+w", ws.home / "cache")
+        ws.execute("rm", "-r", {"cache": ws.home / "cache", "folder": folder, "link": f"{folder}/t.z"}[lost])
     if by_itself:
         wait_until(lambda: os.path.exists(f"{folder}/t.z/x"), "the links to be mended")
     else:

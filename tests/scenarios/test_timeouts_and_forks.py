@@ -7,7 +7,7 @@ import socket
 
 import pytest
 
-from harness import is_running, paused, wait_until
+from harness import is_running, kill, paused, wait_until
 from hosts import Dialogue
 
 TIMED_OUT = ["error 10"]
@@ -37,9 +37,7 @@ def connected(ws, *commands, timeout_ms=40, flags=0):
 
 
 def restart(ws):
-    pid = ws.pid()
-    os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: not is_running(pid), "packd to end")
+    kill(ws.pid())
     ws.run("order")
 
 

@@ -2,12 +2,11 @@
 import os
 import re
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, is_running, wait_until, write_files
+from harness import BUILD, is_running, kill, paused, wait_until, write_files
 
 NO_PATH = {"PACK_PATH": None, "PACK_HOME": None}
 
@@ -78,9 +77,7 @@ def test_a_socket_left_by_a_crash_and_twenty_clients_at_once_give_one_packd(ws):
     names = [f"t.p{number:02}" for number in range(20)]
     for name in names:
         ws.pack(name)
-    crashed = ws.pid()
-    os.kill(crashed, signal.SIGKILL)
-    wait_until(lambda: not is_running(crashed))
+    kill(ws.pid())
     assert (ws.home / "socket").exists()
     clients = [ws.start("packctl", "load", name) for name in names]
     assert [client.wait() for client in clients] == [0] * 20
@@ -115,7 +112,8 @@ def test_packd_keeps_none_of_its_starter_s_descriptors(ws):
     with open(ws.top / "inherited", "w") as file:
         ws.run("order", pass_fds=[file.fileno()], stdin=file)
     pid = ws.pid()
-    assert ws.top / "inherited" not in [fd.resolve() for fd in Path(f"/proc/{pid}/fd").iterdir()]
+    with paused(pid):
+        assert ws.top / "inherited" not in [fd.resolve() for fd in Path(f"/proc/{pid}/fd").iterdir()]
     assert os.readlink(f"/proc/{pid}/cwd") == "/"
 
 
