@@ -1,7 +1,6 @@
 """Programs that link libpack, and the plugins that they open."""
 import functools
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -65,22 +64,3 @@ def copy_samples(ws):
                     copy_function=shutil.copyfile)
     for name in ("drones", "armour"):
         ws.pack(f"org.example.{name}", files={f"bin/{name}.so": sample_plugin(name).read_bytes()})
-
-
-def follow_tutorial(ws, path, env):
-    """A code block after a line that ends in `FILE`: is that file; a console block is run and compared."""
-    page = path.read_text()
-    folder = ws.top / "tutorial"
-    folder.mkdir()
-    env = {"PACK_PATH": None, **env}
-    commands = 0
-    for name, language, text in re.findall(r"(?:`([^`\n]+)`:\n\n)?```(\w+)\n(.*?)```", page, re.DOTALL):
-        if language != "console":
-            if name:
-                (folder / name).write_text(text)
-            continue
-        for command, output in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
-            printed = ws.execute("sh", "-c", f"exec 2>&1; {command}", env=env, cwd=folder).stdout
-            assert printed.replace(f"{folder}/", "").split() == output.split(), command
-            commands += 1
-    assert commands == page.count("\n$ ") > 5

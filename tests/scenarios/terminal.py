@@ -24,20 +24,24 @@ def without_colour(text):
     return re.sub(r"\x1b\[\d+m", "", text)
 
 
-def on_pty(ws, *args, columns=80, status=0, env=None):
-    """Everything that packctl writes to a terminal of that width, on either descriptor."""
+def run_on_pty(ws, *command, columns=80, status=0, env=None, **options):
+    """Everything that a program writes to a terminal of that width, on either descriptor."""
     outer, inner = pty.openpty()
     tty.setraw(inner)
     fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    child = ws.start(BUILD / "packctl", *args, env={"TERM": "xterm", **(env or {})},
-                     stdin=subprocess.DEVNULL, stdout=inner, stderr=inner)
+    child = ws.start(*command, env={"TERM": "xterm", **(env or {})},
+                     stdin=subprocess.DEVNULL, stdout=inner, stderr=inner, **options)
     os.close(inner)
     written = b""
     with open(outer, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
         while block := terminal.read(65536):
             written += block
-    assert child.wait(HUNG) == status, written
+    assert child.wait(HUNG) == status, written.decode(errors="replace")
     return written.decode()
+
+
+def on_pty(ws, *args, **options):
+    return run_on_pty(ws, BUILD / "packctl", *args, **options)
 
 
 def shown(ws, *args, notes=True, **options):

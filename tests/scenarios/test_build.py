@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from authoring import INFO, ids, noise, picture
-from harness import SOURCE, write_files, zip_bytes
+from harness import write_files, zip_bytes
 
 FILES = {
     "Info": INFO,
@@ -199,14 +199,6 @@ def test_a_dry_build_writes_nothing(ws):
 def test_build_needs_no_workspace(ws):
     write_files(ws.top / "mymod", {"Info": INFO})
     assert build(ws, "mymod", env={"PACK_PATH": None, "PACK_HOME": None, "XDG_DATA_DIRS": ws.top}).exists()
-
-
-def test_the_manual_for_authors_works_as_written(ws):
-    blocks = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/authoring.md").read_text(), re.DOTALL)
-    (ws.top / "work").mkdir()
-    done = ws.execute("sh", "-ec", "".join(blocks), cwd=ws.top / "work",
-                      env={"PACK_PATH": None, "PACK_HOME": None, "PACK_NO_DAEMON": "1"})
-    assert done.stdout.endswith("Hello from the moon\n")
 
 
 def test_build_takes_an_id_and_tells_of_other_bytes_in_one_version(ws):

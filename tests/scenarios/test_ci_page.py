@@ -1,10 +1,10 @@
 """The script in docs/ci.md, run as a CI service would."""
-import re
 import shutil
 
 import pytest
 
-from harness import HUNG, SOURCE, write_files
+from harness import HUNG, write_files
+from manual import example
 from servers import Nginx
 from sharing import Site
 
@@ -13,7 +13,7 @@ BARE = {"HOME": None, "PACK_HOME": None, "PACK_PATH": None}
 
 @pytest.fixture
 def script(ws):
-    text = re.search(r"```sh\n(#!/bin/sh\n.*?)```", (SOURCE / "docs/ci.md").read_text(), re.DOTALL)[1]
+    text = example("docs/ci.md", "# ci.sh")
     ws.pack("t.base", "version: 1", {"greeting": "hello\n"})
     ws.pack("t.game", "requires <t.base>", zipped=True)
     write_files(ws.top, {"ci.sh": text, "packd.conf": "roots <root>\n", "order.txt": "t.game\n"})
@@ -41,7 +41,7 @@ def test_a_recommended_pack_that_was_turned_off_stays_off(ws, script, turn_off):
     ws.pack("t.maps")
     ws.run("load", "t.game", "t.mod")
     ws.run(turn_off, "t.music")
-    ws.execute("sh", "-ec", re.search(r"```sh\n(.*?)```", (SOURCE / "docs/ci.md").read_text(), re.DOTALL)[1])
+    ws.execute("sh", "-ec", example("docs/ci.md", "order --list"))
     assert (ws.top / "order.txt").read_text() == "t.base\nt.game\nt.maps\nt.mod --without t.music\n"
     assert ws.execute(*script, "packctl", "order", env=BARE).stdout.endswith("t.base\nt.game\nt.maps\nt.mod\n")
 

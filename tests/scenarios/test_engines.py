@@ -1,4 +1,4 @@
-"""docs/engines.md and the SDL example, built against an install that was then moved."""
+"""The C examples of the manual, and the SDL example, built against an install that was then moved."""
 import os
 import re
 import shlex
@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, SANITIZED, SOURCE, Workspace, write_files
-from hosts import copy_samples, follow_tutorial
+from hosts import copy_samples
+from manual import blocks, example, follow
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("engines"),
               pytest.mark.skipif(SANITIZED, reason="these link plain programs")]
 
-PAGE = SOURCE / "docs/engines.md"
 LIBRARIES = "lib/" + os.popen("cc -print-multiarch").read().strip()
 
 
@@ -47,6 +47,12 @@ def compile_with_pkg_config(ws, prefix, text, compiler="cc -x c"):
     ws.execute(*compiler.split(), "-Wall", "-Wconversion", "-Werror", "-", "-o", "program", *flags,
                f"-Wl,-rpath,{prefix / LIBRARIES}", input=text)
     return ws.top / "program"
+
+
+def fill_in(program, fragments):
+    """Puts their includes and functions in the place of OUTSIDE, and their statements in that of INSIDE."""
+    outside = re.compile(r"^#include .*?\n|^\w[^\n=;]*\)\n{\n.*?^}\n", re.DOTALL | re.MULTILINE)
+    return program.replace("OUTSIDE", "".join(outside.findall(fragments))).replace("INSIDE", outside.sub("", fragments))
 
 
 def bitmap(width):
@@ -154,7 +160,17 @@ def test_cmake_accepts_the_versions_that_this_one_serves(ws, prefix):
 
 
 def test_the_tutorial_works_as_written(ws, prefix):
-    follow_tutorial(ws, PAGE, {"PATH": f"{prefix}/bin:{ws.env['PATH']}", "PACK_HOME": None})
+    ws.env["PATH"] = f"{prefix}/bin:{ws.env['PATH']}"
+    follow(ws, "docs/engines.md")
+
+
+def test_the_commands_of_the_page_on_installing(ws, prefix):
+    plain = ws.top / "prefix"  # the shell would split pkg-config's answer at a space
+    plain.symlink_to(prefix)
+    ws.env.update(PATH=f"{plain}/bin:{ws.env['PATH']}", PKG_CONFIG_PATH=plain / LIBRARIES / "pkgconfig")
+    write_files(ws.top / "work", {"game.c": example("docs/engines.md", "int main(")})
+    assert "net.dengine.client.renderer" in follow(ws, "docs/installing.md", {"/usr/local": plain})
+    assert "libpack" not in ws.execute("readelf", "-d", "work/a.out").stdout
 
 
 ENGINE = r"""
@@ -180,10 +196,8 @@ int main(void)
 
 
 def test_the_fragments_of_the_page_make_an_engine(ws, prefix):
-    code = "".join(text for text in re.findall(r"```c\n(.*?)```", PAGE.read_text(), re.DOTALL) if "main(" not in text)
-    outside = re.compile(r"^#include .*?\n|^static \w+ \w+\(.*?^}\n", re.DOTALL | re.MULTILINE)
-    program = compile_with_pkg_config(
-        ws, prefix, ENGINE.replace("OUTSIDE", "".join(outside.findall(code))).replace("INSIDE", outside.sub("", code)))
+    code = "".join(block.text for block in blocks("docs/engines.md") if block.language == "c" and not block.file)
+    program = compile_with_pkg_config(ws, prefix, fill_in(ENGINE, code))
     copy_samples(ws)
     art = ws.pack("t.art", files={"gfx/title.png": "title", "gfx/icon.bmp": bitmap(5)})
     ws.run("load", "t.art", "org.example.player")
@@ -201,3 +215,34 @@ def test_the_fragments_of_the_page_make_an_engine(ws, prefix):
     save(art / "gfx/icon.bmp", bitmap(6))
     play_until("changed gfx/icon.bmp")
     assert engine.communicate()[0].endswith("title, 6 wide, 1\n")
+
+
+MAN_PROGRAM = r"""
+#include <libpack/sdl.h>
+#include <err.h>
+#include <poll.h>
+#include <stdio.h>
+/* The loop of events ends once it has printed one. */
+static int printed;
+#define printf(...) (printed = printf(__VA_ARGS__))
+#define poll(fds, count, timeout) (printed ? 0 : poll(fds, count, timeout))
+OUTSIDE
+int main(void)
+{
+    pack_error failure;
+    pack_client *reader = pack_connect(NULL, &failure);
+    pack_view *view = pack_view_acquire(reader, &failure);
+    INSIDE
+    printf("%s, %d wide\n", read_text(reader, "greeting", &failure), title->w);
+}
+"""
+
+
+def test_the_fragments_of_the_man_pages_make_a_program(ws, prefix):
+    code = (example("man/libpack.3", "on_model") + example("man/pack_view.3", "read_text")
+            + example("man/pack_sdl.3", "SDL_LoadBMP_RW"))
+    copy_samples(ws)
+    ws.pack("t.art", files={"greeting": "hello", "gfx/title.bmp": bitmap(5)})
+    ws.run("load", "t.art", "org.example.player")
+    printed = ws.execute(compile_with_pkg_config(ws, prefix, fill_in(MAN_PROGRAM, code))).stdout
+    assert printed == "linked asset.model.thing.player\nhello, 5 wide\n"

@@ -1,11 +1,11 @@
-"""The sample packs, the example hosts, and the plugin that docs/plugins.md builds."""
+"""The sample packs and the example hosts."""
 import re
 import shutil
 
 import pytest
 
-from harness import BUILD, SOURCE, zip_bytes
-from hosts import copy_samples, follow_tutorial, sample_plugin
+from harness import BUILD, zip_bytes
+from hosts import copy_samples, sample_plugin
 
 DRONE = "spawned monster_drone (org.example.drones): health 40, position 0"
 
@@ -136,7 +136,3 @@ def test_startup_reads_the_users_shaders_last(samples):
 def test_startup_names_an_init_pack_that_is_absent(samples):
     shutil.rmtree(samples.root / "net.dengine.base.pack")
     assert "net.dengine.base" in startup(samples, status=1).stderr
-
-
-def test_plugin_tutorial_works_as_written(ws):
-    follow_tutorial(ws, SOURCE / "docs/plugins.md", {"SRC": SOURCE, "PATH": f"{BUILD}/examples:{ws.env['PATH']}"})

@@ -2,13 +2,12 @@
 import os
 import pty
 import random
-import re
 import shutil
 
 import pytest
 
 from authoring import picture
-from harness import BUILD, HUNG, SOURCE, write_files
+from harness import BUILD, HUNG, write_files
 from servers import Nginx
 from sharing import Site, fetched, forget, loaded, player, refused
 
@@ -33,19 +32,6 @@ def answer(ws, reply, *args):
             shown += terminal.read(4096)
         terminal.write(reply + b"\n")
         return child.wait(HUNG), " ".join(shown.decode().split())
-
-
-def test_the_sharing_page_takes_an_author_and_a_player_to_a_loaded_pack(ws):
-    author, reader = re.findall(r"```sh\n(.*?)```", (SOURCE / "docs/sharing.md").read_text(), re.DOTALL)[:2]
-    bare = {"PACK_PATH": None, "PACK_HOME": None}
-    for name in ("author", "player"):
-        (ws.top / name).mkdir()
-    made = ws.execute("sh", "-ec", author.replace("ed25519", "ed25519 -N ''"), cwd=ws.top / "author", env=bare)
-    nginx = Nginx(ws, tls=True)
-    reader = reader.replace("https://example.org/packs", f"{nginx.url}/author/site")
-    reader = reader.replace("SHA256:...", re.findall(r"(?m)^SHA256:\S+$", made.stdout)[0])
-    done = ws.execute("sh", "-ec", reader, cwd=ws.top / "player", env={**bare, "SSL_CERT_FILE": nginx.ca})
-    assert done.stdout.endswith("\norg.example.maps\n")
 
 
 def test_repo_edits_packd_conf_and_keeps_the_rest(ws):

@@ -15,7 +15,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import DOOMSDAY, HUNG, SANITIZED, SOURCE, write_files, zip_bytes
+from harness import DOOMSDAY, HUNG, SANITIZED, write_files, zip_bytes
+from manual import example
 
 pytestmark = [pytest.mark.slow, pytest.mark.games]
 with_and_without = pytest.mark.parametrize("loaded", [True, False], ids=["with", "without"])
@@ -37,9 +38,8 @@ def player(ws):
     return ws
 
 
-def recipe(heading, page="docs/games.md"):
-    text = (SOURCE / page).read_text()
-    return re.search(rf"{heading}\n.*?```sh\n(.*?)\n```", text, re.DOTALL)[1].replace("\\\n", "").split("\n")
+def recipe(words, page="docs/games.md"):
+    return example(page, words).replace("\\\n", "").splitlines()
 
 
 def prepare(ws, lines, loaded=True):
@@ -92,7 +92,7 @@ def luanti_mods_started(ws, line):
 
 @with_and_without
 def test_luanti(player, loaded):
-    started = luanti_mods_started(player, prepare(player, recipe("## Luanti"), loaded))
+    started = luanti_mods_started(player, prepare(player, recipe("minetestserver"), loaded))
     assert "default" in started and ("pipeworks" in started) == ("basic_materials" in started) == loaded
     if loaded:
         order = player.lines("order", cwd=player.folder)
@@ -100,7 +100,7 @@ def test_luanti(player, loaded):
 
 
 def test_the_readme_mods_a_game_in_three_commands(player):
-    lines = recipe("three commands:", "README.md")
+    lines = recipe("minetestserver", "README.md")
     assert len(lines) == 3 and "pipeworks" in luanti_mods_started(player, prepare(player, lines))
 
 
@@ -130,7 +130,7 @@ def load_debians_mods(player):
 
 
 def test_all_of_debians_luanti_mods_list_and_over_a_hundred_start(player):
-    line = prepare(player, recipe("## Luanti"), loaded=False)
+    line = prepare(player, recipe("minetestserver"), loaded=False)
     mods = debian_mods()
     assert len(mods) > 120 and player.json("status", cwd=player.folder)["invalid"] == 0
     for name, rules in mods.items():
@@ -143,7 +143,7 @@ def test_all_of_debians_luanti_mods_list_and_over_a_hundred_start(player):
 
 def test_bisect_finds_the_mod_that_crashes_luanti(player):
     """The server is told to stop once it runs, so that no verdict depends on how fast it starts."""
-    prepare(player, recipe("## Luanti"), loaded=False)
+    prepare(player, recipe("minetestserver"), loaded=False)
     write_files(player.folder, {
         "test.conf": loopback_settings(),
         "mods/crasher/mod.conf": "name = crasher\ndepends = pipeworks\n",
@@ -152,7 +152,7 @@ def test_bisect_finds_the_mod_that_crashes_luanti(player):
     player.run("load", "crasher", cwd=player.folder)
     load_debians_mods(player)
     order, world = player.lines("order", cwd=player.folder), sorted((player.folder / "world").iterdir())
-    script = "\n".join(recipe("world for each run:", "docs/long-lists.md"))
+    script = "\n".join(recipe("minetestserver", "docs/long-lists.md"))
     script = script.replace("--timeout 10", f"--json --timeout {HUNG}").replace("--world", "--config test.conf --world")
     done = player.execute("sh", "-ec", script, cwd=player.folder, timeout=4 * HUNG, errors="replace")
     result = json.loads(done.stdout)
@@ -166,7 +166,7 @@ def test_chocolate_doom(player, loaded):
     demo = bytes([109, 2, 1, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0]) + bytes(4 * 7) + b"\x80"  # a header, and seven tics
     wad = b"PWAD" + struct.pack("<ii", 1, 12 + len(demo)) + demo + struct.pack("<ii8s", 12, len(demo), b"DEMO1")
     write_files(player.downloads, {"sprint.wad": wad})
-    line = prepare(player, recipe("## Chocolate Doom"), loaded)
+    line = prepare(player, recipe("chocolate-doom"), loaded)
     output = play(player, line, ["-nosound", "-nogui", "-nodraw", "-timedemo", "demo1"], r"timed \d+ gametics")
     assert ("timed 7 gametics" in output) == loaded
 
@@ -193,7 +193,7 @@ def test_doomsday_gets_the_loaded_version_though_a_newer_one_is_there(player, lo
     if player.execute(*no_network, "true", status=None).returncode:
         pytest.skip("no network namespace can be made here")
     write_files(player.downloads, hello("1.0"))
-    line = prepare(player, recipe("## Doomsday"), loaded)
+    line = prepare(player, recipe("doomsday-server"), loaded)
     write_files(player.folder / "packs", hello("2.0"))
     output = play(player, line, ["-stdout"], "Server listening", wrapper=no_network)
     assert set(re.findall(r"HELLO (\S+)", output)) == ({"1.0"} if loaded else set())
@@ -203,7 +203,7 @@ def test_doomsday_gets_the_loaded_version_though_a_newer_one_is_there(player, lo
 def test_ioquake3(player, loaded):
     write_files(player.downloads, {"instagib.pk3": zip_bytes({"server.cfg": "echo FROM_PACK\n"})})
     write_files(player.top / "user/.q3a/base", {"default.cfg": "// stands for a game\n", "server.cfg": "echo OWN\n"})
-    line = prepare(player, recipe("## ioquake3"), loaded)
+    line = prepare(player, recipe("ioq3ded"), loaded)
     flags = "+set net_enabled 0 +set dedicated 1 +set com_standalone 1 +set com_basegame base +set com_homepath .q3a"
     output = play(player, line, flags.split(), "^(FROM_PACK|OWN)")
     assert ("FROM_PACK" in output) == loaded
@@ -216,7 +216,7 @@ def test_love(player, loaded):
                     " do t.modules[name] = false end end",
         "main.lua": "print('lives: ' .. love.filesystem.read('data/lives.txt')) love.event.quit()",
         "data/lives.txt": "3"})})
-    output = play(player, prepare(player, recipe("## LÖVE"), loaded), [], "lives: ")
+    output = play(player, prepare(player, recipe("love {tree}"), loaded), [], "lives: ")
     assert f"lives: {1 if loaded else 3}" in output
 
 
@@ -224,6 +224,6 @@ def test_love(player, loaded):
 @with_and_without
 def test_a_physicsfs_game(player, loaded):
     write_files(player.downloads, {"bricks.zip": zip_bytes({"mod_list.txt": "FROM_PACK,1\n"})})
-    line = prepare(player, recipe("## A PhysicsFS game"), loaded)
+    line = prepare(player, recipe("blockattack"), loaded)
     output = play(player, line, ["--nosound"], "Mod list:", wrapper=["stdbuf", "-oL"])
     assert ("Mod list: FROM_PACK" in output) == loaded

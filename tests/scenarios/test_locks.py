@@ -42,14 +42,6 @@ def test_the_format_stays_as_it_was_released(ws, paths):
     assert ws.order() == ["t.base", "t.odd", "t.game"]
 
 
-def test_a_hash_can_be_worked_out_with_sha256sum(ws):
-    folder = ws.pack("t.a", files={"b/c": "1", "b-c": "2", "a": ""})
-    ws.run("load", "t.a")
-    ws.run("lock")
-    script = r"find . -type f -printf '%P\0' | LC_ALL=C sort -z | xargs -0 sha256sum -z | sha256sum"
-    assert ws.execute("sh", "-c", script, cwd=folder).stdout.split()[0] in (ws.top / "packs.lock").read_text()
-
-
 def test_a_lock_of_folders_applies_to_their_zips(ws, paths):
     ws.run("unload", "--all")
     write_packs(ws, zipped=True)

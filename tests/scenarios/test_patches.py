@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness import SOURCE
+from manual import example
 from sharing import Site
 from viewing import Host
 
@@ -146,7 +146,7 @@ def test_what_the_game_provides_is_met_and_loads_nothing(ws):
     ws.pack("t.mod", 'requires <Freedoom.Phase2, "net.dengine.base>=2">\nrecommends <"t.x | freedoom.phase2">')
     ws.pack("t.new", 'requires <"net.dengine.base>=3">')
     ws.pack("t.foe", "conflicts <freedoom.phase2>")
-    configure(ws, re.search(r"provided <.*>", (SOURCE / "docs/load-order.md").read_text())[0])
+    configure(ws, example("docs/load-order.md", "provided <"))
     done = ws.run("load", "t.mod")
     assert (ws.order(), done.stderr) == (["t.mod"], "")
     assert "packd.conf:2: the game meets 'requires net.dengine.base>=2'" in ws.run("info", "t.mod").stdout

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from faults import DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, FaultyPackd
-from harness import HUNG, SOURCE
+from harness import HUNG
+from manual import example
 
 
 @pytest.fixture(params=["PACK_HOME", "XDG"])
@@ -33,7 +34,7 @@ def test_a_copy_has_the_order_and_history_and_goes_its_own_way(game):
 
 def test_the_main_order_can_take_that_of_a_profile(game):
     game.run("--profile", "trial", "load", "t.c", "t.a")
-    line = re.search(r"`(packctl --profile trial [^`]*)`", (SOURCE / "docs/long-lists.md").read_text())[1]
+    line = re.search(r".*order --list.*", example("docs/long-lists.md", "profile copy"))[0]
     game.execute("sh", "-c", line)
     assert game.order() == ["t.c", "t.a"]
 
