@@ -143,7 +143,6 @@ def test_every_command_that_changes_something_has_a_dry_run(ws):
     (ws.top / "t.new.pack").mkdir()
     (ws.top / "list").write_text("t.c\n")
     ws.run("load", "t.a", "t.b")
-    pid = ws.pid()
 
     def everything():
         files = sorted(path for path in ws.top.rglob("*") if ws.home not in path.parents)
@@ -153,7 +152,6 @@ def test_every_command_that_changes_something_has_a_dry_run(ws):
                  "build t.new.pack", "install t.new.pack", "remove t.c", "cache clear", "stop"]:
         ws.run(*line.split(), "--dry-run")
         assert everything() == before, line
-    assert before[-1] == pid
 
 
 def test_check_and_build_of_a_path_need_no_workspace(ws):

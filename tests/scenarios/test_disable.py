@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from observing import Subscriber
+
 ALL = ["t.first", "t.lib", "t.mod", "t.last"]
 WITHOUT = ["t.first", "t.lib", "t.last"]
 
@@ -77,13 +79,11 @@ def test_its_id_is_not_taken_for_a_mistyped_one(ws):
 
 
 def test_observers_hear_it_come_and_go(mods):
-    observer = mods.connect()
-    observer.call("watch")
+    subscriber = Subscriber(mods)
     for command, event in (("enable", "loaded"), ("disable", "unloaded")):
-        observer.notifications.clear()
         mods.run(command, "t.mod")
-        observer.call("order")
-        assert f"'{event}'" in str(observer.notifications) and "t.last" not in str(observer.notifications)
+        events = subscriber.events()
+        assert (event, "t.mod", "t.mod") in events and "t.last" not in str(events)
 
 
 def test_locks_and_lists_leave_it_out_and_disabled(mods):

@@ -1,11 +1,13 @@
 """A request that would take hours to solve can be stopped, and is refused in the end."""
 import os
+import resource
 import signal
+from pathlib import Path
 
 import pytest
 
 from faults import ALLOCATE, FaultyPackd
-from harness import SANITIZED, is_running, wait_until
+from harness import SANITIZED, is_running, paused, process_state, wait_until
 
 
 def put_pigeons(ws, count):
@@ -27,13 +29,33 @@ def begin(ws, method, **params):
     return connection
 
 
+def cpu_seconds(pid):
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) // os.sysconf("SC_CLK_TCK")
+
+
+def is_idle(pid):
+    """Also true once it has ended."""
+    try:
+        return all(process_state(thread) in "SZ" for thread in os.listdir(f"/proc/{pid}/task"))
+    except OSError:
+        return not is_running(pid)
+
+
 @pytest.mark.parametrize("method, params", [
     ("load", {"specs": ["h*"]}), ("hold", {"specs": ["t.all"]}), ("order", {"specs": ["h*"]}),
     ("apply", {"list": {"name": "list", "text": "t.all"}}), ("check", {"targets": ["t.all"]})])
 def test_a_search_ends_when_its_client_goes(ws, method, params):
     put_pigeons(ws, 14)
-    pid = ws.pid()
-    begin(ws, method, **params).close()
+    pid, connection = ws.pid(), begin(ws, method, **params)
+    # A search that went on would stop by itself in the end, so the kernel is told to end packd before that.
+    usual = resource.prlimit(pid, resource.RLIMIT_CPU)
+    with paused(pid):
+        resource.prlimit(pid, resource.RLIMIT_CPU, (cpu_seconds(pid) + 3, usual[1]))
+        connection.close()
+    wait_until(lambda: is_idle(pid), "the search to end")
+    assert ws.pid() == pid
+    resource.prlimit(pid, resource.RLIMIT_CPU, usual)
     ws.run("load", "t.easy")
     ws.run("stop")
     wait_until(lambda: not is_running(pid), "packd to end")
@@ -70,7 +92,7 @@ def test_running_out_of_memory_in_a_search_fails_only_that_request(ws):
         packd.arm(ALLOCATE, nth)
         reply = packd.ask("order", specs=["t.all | t.easy"])
         packd.disarm()
-        assert reply is None or "error" in reply or reply["result"] == right
+        assert reply is None or reply.get("result") == right or "memory" in reply["error"]["message"], nth
         if reply is None:
             packd.connect()
     assert reply["result"] == right and right["order"] == ["t.easy"]

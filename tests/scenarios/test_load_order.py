@@ -136,7 +136,7 @@ def test_directory_order_file_times_and_locale_change_no_answer(ws):
     for seed, locale in enumerate(["C", "C.UTF-8", "tr_TR.UTF-8", "de_DE.UTF-8"]):
         dice = random.Random(seed)
         other = Workspace(ws.top / f"try{seed}")
-        other.env.update(PACK_TEST=ws.env["PACK_TEST"], LC_ALL=locale)
+        other.env = {**ws.env, "PACK_PATH": other.root, "PACK_HOME": other.home, "LC_ALL": locale}
         for name, info in dice.sample(packs, len(packs)):
             path = other.pack(name, info)
             os.utime(path / "Info", (dice.randrange(2**31),) * 2)

@@ -1,6 +1,7 @@
 """What packctl prints: in pipes, as JSON and on a terminal."""
 import base64
 import json
+import os
 import random
 import re
 
@@ -157,8 +158,10 @@ def test_output_that_cannot_be_written_is_a_failure(ws, line, redirection):
 
 def test_an_answer_of_no_outlives_its_reader(ws):
     ws.pack("t.a", "}\n")
-    child = ws.start(BUILD / "packctl", "check")
-    child.stdout.close()
+    reader, writer = os.pipe()
+    os.close(reader)
+    child = ws.start(BUILD / "packctl", "check", stdout=writer)
+    os.close(writer)
     assert child.wait(HUNG) == 1
 
 

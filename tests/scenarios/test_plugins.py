@@ -14,6 +14,7 @@ POINTER = struct.calcsize("P")
 NOT_FOUND, USAGE, REFUSED, DAMAGED, MEMORY, VERSION = (f"error {code}" for code in (1, 2, 3, 6, 7, 8))
 LAZY = "plugin p {\n path: p.so\n classes <imp, ogre>\n}\n"
 EAGER = "plugin p {\n path: p.so\n}\n"
+MAPPING = "libpack-plugin-" if PORTABLE else "plugin:a"  # in /proc, for the plugin of the pack a
 ACTIONS = "onLoad <hello>\nonUnload <goodbye>\n"
 
 
@@ -35,11 +36,10 @@ def warnings(lines):
 def test_plugin_with_classes_is_opened_when_one_is_first_asked_for(ws, zipped):
     load_plugin(ws, "a", LAZY, zipped=zipped)
     host = start_host(ws)
-    mapping = "libpack-plugin-" if PORTABLE else "plugin:a"
     assert host("update", "open") == []
-    assert mapping not in Path(f"/proc/{host.process.pid}/maps").read_text()
+    assert MAPPING not in Path(f"/proc/{host.process.pid}/maps").read_text()
     assert host("class imp") == ["a mapped", "class of a"]
-    assert mapping in Path(f"/proc/{host.process.pid}/maps").read_text()
+    assert MAPPING in Path(f"/proc/{host.process.pid}/maps").read_text()
     assert host("class ogre", "update", "class imp", "open") == ["class of a", "class of a", "a"]
     assert host.end() == ["a unmapped"]
 
@@ -405,7 +405,7 @@ def test_descriptors_and_mappings_stay_flat_over_many_reloads(ws):
     for label in ["new", "old"] * 50:
         overwrite(ws, probe(label, EXTENDS="thing"))
         assert f"class of {label}" in host("update", "class imp", "new", "free")
-        usage.add((len(os.listdir(process / "fd")), (process / "maps").read_text().count("plugin:a")))
+        usage.add((len(os.listdir(process / "fd")), (process / "maps").read_text().count(MAPPING)))
     assert len(usage) == 1
     host.end()
 
