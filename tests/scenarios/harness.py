@@ -3,6 +3,7 @@ import contextlib
 import io
 import json
 import os
+import resource
 import signal
 import socket
 import stat
@@ -16,6 +17,8 @@ BUILD = Path(os.environ.get("PACK_BUILD", SOURCE / "build"))
 SANITIZED = bool(os.environ.get("PACK_SANITIZE"))
 PORTABLE = bool(os.environ.get("PACK_PORTABLE"))
 DOOMSDAY = Path("/usr/share/doomsday")
+# Put before a command, so that permissions stop it even when the tests run as root.
+UNPRIVILEGED = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
 HUNG = 120  # seconds: only ever reached by a test that is failing
 
 
@@ -80,6 +83,10 @@ def paused(pid):
         yield
     finally:
         os.kill(pid, signal.SIGCONT)
+
+
+def descriptor_count(pid):
+    return len(os.listdir(f"/proc/{pid}/fd"))
 
 
 class Connection:
@@ -198,6 +205,16 @@ class Workspace:
         """Of packd, which is started if need be."""
         self.run("order")
         return self.json("status")["pid"]
+
+    def start_capped(self, mebibytes):
+        """Starts packd with little memory and processor time, so that a blow-up ends it. Gives its id."""
+        def cap():
+            resource.setrlimit(resource.RLIMIT_CPU, (60 if SANITIZED else 10,) * 2)
+            if not SANITIZED:
+                resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20,) * 2)
+
+        self.run("order", preexec_fn=cap)
+        return self.pid()
 
     def connect(self):
         """A connection to packd, which is started if need be."""

@@ -2,23 +2,18 @@
 import io
 import json
 import os
-import resource
 import struct
 import zipfile
-import zlib
 
 import pytest
 
-from harness import SANITIZED, write_files, zip_bytes
-from viewing import DAMAGED, Host, deflate, entry, raw_zip
+from authoring import ids
+from harness import write_files, zip_bytes
+from viewing import DAMAGED, Host, deflate, entry, raw_zip, unicode_path
 
 
 def put(ws, content, name="t.a"):
     (ws.root / f"{name}.pack").write_bytes(content)
-
-
-def ids(ws):
-    return [row[0] for row in ws.rows("list")]
 
 
 def files_of(ws, name="t.a"):
@@ -80,10 +75,9 @@ def test_other_lone_folders_stay(ws, files, packs, own):
 
 def test_names_in_any_encoding(ws):
     local = b"\x8f\xe0\xa8.txt"
-    field = b"\1" + struct.pack("<I", zlib.crc32(local)) + "При.txt".encode()
     put(ws, raw_zip(entry("café.txt".encode("cp437"), "1"), entry("naïve.txt", "2"),
                     entry(b"\xff.txt", "3", flags=0x800),
-                    entry(local, "4", extra=struct.pack("<HH", 0x7075, len(field)) + field)))
+                    entry(local, "4", extra=unicode_path(local, "При.txt"))))
     write_files(ws.pack("t.b"), {os.fsdecode(b"d\xe9j\xe0/vu"): "5", "gfx\\x.png": "6", "..\\up": "7"})
     assert files_of(ws) == ["café.txt", "naïve.txt", "\xa0.txt", "При.txt"]
     assert files_of(ws, "t.b") == ["déjà/vu", "gfx/x.png"]
@@ -213,13 +207,9 @@ def test_a_broken_pack_hides_no_other(ws):
 @pytest.fixture
 def capped(ws):
     """packd runs with little memory and CPU time, beside a pack that has to go on working."""
-    def cap():
-        resource.setrlimit(resource.RLIMIT_CPU, (60, 60) if SANITIZED else (10, 10))
-        if not SANITIZED:
-            resource.setrlimit(resource.RLIMIT_DATA, (512 << 20, 512 << 20))
     ws.pack("t.bystander", files={"x": "fine"})
-    ws.run("load", "t.bystander", preexec_fn=cap)
-    pid = ws.pid()
+    pid = ws.start_capped(512)
+    ws.run("load", "t.bystander")
     yield ws
     assert ws.run("cat", "/packs/t.bystander/x").stdout == "fine" and ws.pid() == pid
 

@@ -1,13 +1,11 @@
 """Entries whose names are in a code page, or whose attributes are odd. None vanishes in silence."""
-import struct
 import tarfile
-import zlib
 
 import pytest
 
 from authoring import INFO, ids, save, tar_bytes
 from harness import write_files
-from viewing import entry, raw_zip
+from viewing import entry, raw_zip, unicode_path
 
 # The code page, what packd calls it, and names. Many of the double-byte ones end in 0x5C.
 SAMPLES = [
@@ -61,11 +59,6 @@ def test_a_backslash_still_separates_folders(ws):
     write_files(ws.root, {"t.a.pack": made})
     ws.run("load", "t.a")
     assert_readable(ws, ["表/ソ.txt"])
-
-
-def unicode_path(name, text, crc=None):
-    field = b"\1" + struct.pack("<I", crc or zlib.crc32(name)) + text.encode()
-    return struct.pack("<HH", 0x7075, len(field)) + field
 
 
 def test_a_unicode_path_field_needs_no_guess_unless_it_is_stale(ws):

@@ -1,7 +1,6 @@
 """Infos, names and versions as people write them, and Infos past the limits."""
 import codecs
 import os
-import resource
 
 import pytest
 
@@ -119,16 +118,6 @@ def test_an_include_stays_in_its_pack(ws, zipped):
     assert "Info:1: cannot include '../outside.dei'" in ws.run("load", "t.out", status=3).stderr
 
 
-def start_capped(ws, mebibytes=300):
-    """Starts packd with little memory and processor time, so that a blow-up ends it."""
-    def cap():
-        resource.setrlimit(resource.RLIMIT_CPU, (60 if SANITIZED else 10,) * 2)
-        if not SANITIZED:
-            resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20,) * 2)
-    ws.run("order", preexec_fn=cap)
-    return ws.pid()
-
-
 def doubling(first):
     return f"l b0 {{ {first} }}\n" + "".join(
         f"l b{n + 1} {{ l x inherits b{n} {{}} l y inherits b{n} {{}} }}\n" for n in range(60))
@@ -160,7 +149,7 @@ PAST_LIMITS = {
 def test_an_info_past_a_limit_is_refused_and_harms_no_other(ws, limit, files, zipped):
     ws.pack("t.good")
     ws.pack("t.huge", files=files(), zipped=zipped)
-    pid = start_capped(ws)
+    pid = ws.start_capped(300)
     assert f"limit of {limit}" in ws.run("load", "t.huge", status=3).stderr
     ws.run("load", "t.good")
     assert ws.pid() == pid
@@ -173,7 +162,7 @@ def test_an_info_that_runs_out_of_memory_before_its_limit_harms_no_other(ws, zip
     ws.pack("t.huge", doubling("a=1"), zipped=zipped)
     for number in range(500):
         ws.pack(f"t.other{number}", "title: Scanned beside it")
-    start_capped(ws, 64)
+    ws.start_capped(64)
     assert "ran out of memory" in ws.run("load", "t.huge", status=3).stderr
     ws.run("load", "t.good")
 
@@ -181,7 +170,7 @@ def test_an_info_that_runs_out_of_memory_before_its_limit_harms_no_other(ws, zip
 def test_a_large_info_costs_no_more_than_its_size(ws):
     ws.pack("t.big", f"conflicts <{lines('t.p{},', 100_000)}>\n" + lines("asset a.n{} {{ path = f }}\n", 100_000),
             {"f": ""})
-    pid = start_capped(ws)
+    pid = ws.start_capped(300)
     ws.run("load", "t.big")
     assert len(ws.rows("assets")) == 100_000
     assert ws.json("check")["errors"] == 0

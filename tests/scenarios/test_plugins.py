@@ -1,13 +1,12 @@
 """The host side of plugins, through tests/plugins/host.c and probe.c."""
 import itertools
-import os
 import shutil
 import struct
 from pathlib import Path
 
 import pytest
 
-from harness import PORTABLE
+from harness import PORTABLE, descriptor_count
 from hosts import Dialogue, probe
 
 POINTER = struct.calcsize("P")
@@ -405,7 +404,7 @@ def test_descriptors_and_mappings_stay_flat_over_many_reloads(ws):
     for label in ["new", "old"] * 50:
         overwrite(ws, probe(label, EXTENDS="thing"))
         assert f"class of {label}" in host("update", "class imp", "new", "free")
-        usage.add((len(os.listdir(process / "fd")), (process / "maps").read_text().count(MAPPING)))
+        usage.add((descriptor_count(host.process.pid), (process / "maps").read_text().count(MAPPING)))
     assert len(usage) == 1
     host.end()
 

@@ -1,5 +1,4 @@
 """Parts of files, descriptors and real paths, and large compressed ZIPs inside ZIPs."""
-import os
 import random
 import resource
 import zipfile
@@ -8,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from faults import CREATE, FAIL_FROM, KILL, RENAME, SYNC, WRITE, FaultyPackd
-from harness import SANITIZED, zip_bytes
-from test_view import FORMS, noise, put
-from viewing import DAMAGED, NOT_FOUND, REFUSED, STALE, Host, entry, raw_zip
+from harness import SANITIZED, descriptor_count, zip_bytes
+from viewing import DAMAGED, FORMS, NOT_FOUND, REFUSED, STALE, Host, compressible, entry, put, raw_zip
 
 STORED, DEFLATED = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 MIB = 1 << 20
@@ -33,7 +31,7 @@ def check_parts(host, files, count):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_any_part_is_that_of_the_whole_file(ws, form):
-    files = {"empty": b"", "small": noise(5000), "large": noise(700_000)}
+    files = {"empty": b"", "small": compressible(5000), "large": compressible(700_000)}
     put(ws, form, files)
     ws.run("load", "t.a")
     host = Host(ws)
@@ -44,18 +42,18 @@ def test_any_part_is_that_of_the_whole_file(ws, form):
 
 @pytest.mark.parametrize("form", [form for form in FORMS if "zip in zip" not in form and "zip in stored" not in form])
 def test_a_part_of_a_changed_file_is_stale(ws, form):
-    put(ws, form, {"x": noise(300_000)})
+    put(ws, form, {"x": compressible(300_000)})
     ws.run("load", "t.a")
     host = Host(ws)
-    assert host.one("at", "x", 200_000, 9) == noise(300_000)[200_000:200_009]
-    put(ws, form, {"x": noise(310_000, seed=2)})
+    assert host.one("at", "x", 200_000, 9) == compressible(300_000)[200_000:200_009]
+    put(ws, form, {"x": compressible(310_000, seed=2)})
     assert [host.refusal("at", "x", offset, 9).code for offset in (0, 200_000, 200_009)] == [STALE] * 3
     host.ask("acquire")
-    assert host.one("at", "x", 200_009, 9) == noise(310_000, seed=2)[200_009:200_018]
+    assert host.one("at", "x", 200_009, 9) == compressible(310_000, seed=2)[200_009:200_018]
 
 
 def test_parts_check_the_crc_where_they_can(ws):
-    large = noise(300_000)
+    large = compressible(300_000)
     (ws.root / "t.a.pack").write_bytes(raw_zip(entry("small", "abc", crc=1, method=0), entry("large", large, crc=1),
                                                entry("stored", large, crc=1, method=0)))
     ws.run("load", "t.a")
@@ -66,7 +64,7 @@ def test_parts_check_the_crc_where_they_can(ws):
 
 @pytest.mark.parametrize("form", ["folder", "stored", "stored in stored"])
 def test_a_stored_file_has_a_descriptor(ws, form):
-    files = {"first": "1", "Sub/x": noise(70_000), "empty": b""}
+    files = {"first": "1", "Sub/x": compressible(70_000), "empty": b""}
     if form == "stored in stored":
         (ws.root / "t.pack").write_bytes(zip_bytes({"pad": "x", "a.pack": zip_bytes(files, STORED)}, STORED))
     else:
@@ -96,7 +94,7 @@ def test_a_compressed_file_has_no_descriptor(ws, inner, outer):
 
 def put_large(ws, seed=1, levels=1):
     """t.a is in `levels` compressed ZIPs that are too large to be kept in memory."""
-    files = {"first": noise(100_000, seed), "zeros": bytes(5 * MIB), "last": noise(400_000, seed + 1)}
+    files = {"first": compressible(100_000, seed), "zeros": bytes(5 * MIB), "last": compressible(400_000, seed + 1)}
     content = raw_zip(*(entry(name, data, method=8 * (name == "last")) for name, data in files.items()))
     if levels == 2:
         content = raw_zip(entry("pad", bytes(5 * MIB), method=0), entry("x/t.a.pack", content))
@@ -112,10 +110,6 @@ def copies(ws):
     return [path for path in copies_folder(ws).glob("*/*") if not path.is_symlink()]
 
 
-def open_files(host):
-    return len(os.listdir(f"/proc/{host.process.pid}/fd"))
-
-
 @pytest.mark.parametrize("levels", [1, 2])
 @pytest.mark.parametrize("has_cache", [True, False])
 def test_a_large_nested_zip_is_read_with_or_without_a_copy(ws, levels, has_cache):
@@ -125,10 +119,10 @@ def test_a_large_nested_zip_is_read_with_or_without_a_copy(ws, levels, has_cache
         copies_folder(ws).write_text("in the way")
     ws.run("load", "t.a")
     host = Host(ws)
-    before = open_files(host)
-    assert host.one("read", "last") == files["last"] and open_files(host) == before
+    before = descriptor_count(host.process.pid)
+    assert host.one("read", "last") == files["last"] and descriptor_count(host.process.pid) == before
     check_parts(host, files, 10)
-    assert open_files(host) == before + 1
+    assert descriptor_count(host.process.pid) == before + 1
     host.finish()
     ws.run("lock", "-o", "packs.lock")
     assert len(copies(ws)) == levels * has_cache
@@ -211,7 +205,7 @@ def peak_mib(pid):
 @pytest.mark.skipif(SANITIZED, reason="sanitizers take memory of their own")
 @pytest.mark.parametrize("has_cache", [True, False])
 def test_memory_does_not_grow_with_a_nested_zip(ws, has_cache):
-    last = noise(50_000)
+    last = compressible(50_000)
     with zipfile.ZipFile(ws.top / "t.pack", "w", DEFLATED, compresslevel=1) as outer, \
             outer.open("a.pack", "w") as nested, zipfile.ZipFile(nested, "w") as inner:
         for number in range(80):

@@ -1,11 +1,10 @@
 """A saved file reaches hosts as a change over the table that they have."""
-import os
 import threading
 
 import pytest
 
 from faults import ALLOCATE, CREATE, FAIL_ONCE, WRITE, FaultyPackd
-from harness import BUILD, write_files
+from harness import BUILD, UNPRIVILEGED, write_files
 from viewing import Host, ViewError
 
 
@@ -70,8 +69,7 @@ def test_a_new_host_sees_edits_through_the_packd_of_the_release(ws, pack, releas
 
 
 def test_a_folder_that_is_shut_later_is_reported_until_it_opens(ws, pack):
-    plainly = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
-    ws.execute(*plainly, BUILD / "packctl", "load", "t.base", "t.a")
+    ws.execute(*UNPRIVILEGED, BUILD / "packctl", "load", "t.base", "t.a")
     host = Host(ws)
     (pack / "old").chmod(0)
     host.ask("acquire")

@@ -8,15 +8,11 @@ from pathlib import Path
 import pytest
 
 from faults import CREATE, HOLD, FaultyPackd
-from harness import SANITIZED
+from harness import SANITIZED, descriptor_count
 
 
 def resident_kib(pid):
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() // 1024
-
-
-def descriptors(pid):
-    return len(os.listdir(f"/proc/{pid}/fd"))
 
 
 @pytest.mark.threads
@@ -107,7 +103,7 @@ def test_memory_and_descriptors_are_flat_over_100000_changes(in_memory):
                 ws.connections.pop().close()
             connection.notifications.clear()
         watches = connection.call("status")["watches"]
-        return resident_kib(pid), descriptors(pid), watches
+        return resident_kib(pid), descriptor_count(pid), watches
 
     memory, *handles = churn(10_000)
     memory_after, *handles_after = churn(100_000)

@@ -8,35 +8,8 @@ import zipfile
 
 import pytest
 
-from harness import BUILD, zip_bytes
-from viewing import IO, LITERAL, NOT_FOUND, STALE, USAGE, WINNERS, Host, ViewError
-
-FORMS = ["folder", "zip", "stored", "stored in zip", "zip in zip", "folder in zip", "zip in stored in zip"]
-
-
-def put(ws, form, files):
-    """Writes the pack t.a in one of FORMS. Returns what is on disk."""
-    def inside(name, content, compression):
-        return zip_bytes({name: content}, compression)
-    stored, deflated = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
-    if form == "folder":
-        return ws.pack("t.a", files=files)
-    path = ws.root / ("t.a.pack" if form in ("zip", "stored") else "t.pack")
-    path.write_bytes({
-        "zip": lambda: zip_bytes(files),
-        "stored": lambda: zip_bytes(files, stored),
-        "stored in zip": lambda: inside("a.pack", zip_bytes(files), stored),
-        "zip in zip": lambda: inside("a.pack", zip_bytes(files), deflated),
-        "folder in zip": lambda: zip_bytes({f"a.pack/{name}": content for name, content in files.items()}),
-        "zip in stored in zip": lambda: inside(
-            "u.pack", inside("x/v.pack", inside("y/t.a.pack", zip_bytes(files), deflated), stored), deflated),
-    }[form]())
-    return path
-
-
-def noise(size, seed=1):
-    rng = random.Random(seed)
-    return b"".join(rng.randbytes(3) * rng.randint(1, 9) for _ in range(size // 8))[:size]
+from harness import BUILD, UNPRIVILEGED, zip_bytes
+from viewing import FORMS, IO, LITERAL, NOT_FOUND, STALE, USAGE, WINNERS, Host, ViewError, compressible, put
 
 
 @pytest.fixture
@@ -157,7 +130,7 @@ def test_modules_follow_the_load_order(ws):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_reads_and_streams_give_the_same_bytes(ws, form):
-    files = {"empty": b"", "small": noise(100), "edge": noise(16384), "large": noise(900_000)}
+    files = {"empty": b"", "small": compressible(100), "edge": compressible(16384), "large": compressible(900_000)}
     put(ws, form, files)
     ws.run("load", "t.a")
     host, rng = Host(ws), random.Random(form)
@@ -197,12 +170,12 @@ def test_a_changed_file_is_stale_until_the_next_view(ws, form):
 
 @pytest.mark.parametrize("form", ["folder", "zip", "stored"])
 def test_a_stream_never_mixes_two_files(ws, form):
-    put(ws, form, {"x": noise(200_000)})
+    put(ws, form, {"x": compressible(200_000)})
     ws.run("load", "t.a")
     host = Host(ws)
     host.ask("open", "x")
-    assert host.one("take", 50_000) == noise(200_000)[:50_000]
-    put(ws, form, {"x": noise(200_001, seed=2)})
+    assert host.one("take", 50_000) == compressible(200_000)[:50_000]
+    put(ws, form, {"x": compressible(200_001, seed=2)})
     assert host.refusal("take", 150_000).code == STALE
 
 
@@ -223,7 +196,7 @@ def test_a_link_or_fifo_put_in_place_of_a_file_is_not_read(ws):
 
 
 def test_a_zip_overwritten_during_reads(ws):
-    contents = [noise(300_000, seed) for seed in range(3)]
+    contents = [compressible(300_000, seed) for seed in range(3)]
     versions = [zip_bytes({"x": content}, zipfile.ZIP_STORED) for content in contents]
     path = ws.root / "t.a.pack"
     path.write_bytes(versions[0])
@@ -292,9 +265,7 @@ def test_a_pack_that_cannot_be_listed_says_so(ws):
     pack = ws.pack("t.a", files={"open.txt": "1", "shut/x": "2"})
     ws.pack("t.b", files={"b.txt": "3"})
     (pack / "shut").chmod(0)
-    # Root reads everything, unless packd is started without that right.
-    plainly = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
-    ws.execute(*plainly, BUILD / "packctl", "load", "t.a", "t.b")
+    ws.execute(*UNPRIVILEGED, BUILD / "packctl", "load", "t.a", "t.b")
     host = Host(ws)
     assert [host.one("read", path) for path in ["open.txt", "b.txt"]] == [b"1", b"3"]
     assert host.column("list", "/packs/t.b") == ["b.txt"]

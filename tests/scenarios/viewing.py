@@ -1,12 +1,15 @@
-"""A host's side of a view, through tests/drivers/view_shell.c, and ZIPs that zipfile will not write."""
+"""A host's side of a view, through tests/drivers/view_shell.c, and packs in forms that ws.pack() will not write."""
+import random
 import struct
 import zlib
 from urllib.parse import unquote
+from zipfile import ZIP_DEFLATED, ZIP_STORED
 
-from harness import BUILD
+from harness import BUILD, zip_bytes
 
 NOT_FOUND, USAGE, REFUSED, IO, STALE, DAMAGED = 1, 2, 3, 4, 5, 6
 WINNERS, LITERAL = 1, 2
+FORMS = ["folder", "zip", "stored", "stored in zip", "zip in zip", "folder in zip", "zip in stored in zip"]
 
 
 class ViewError(Exception):
@@ -57,6 +60,33 @@ class Host:
         """Ends it in good order, so that a leak is reported."""
         self.process.stdin.close()
         assert self.process.wait() == 0
+
+
+def put(ws, form, files):
+    """Writes the pack t.a in one of FORMS."""
+    if form == "folder":
+        ws.pack("t.a", files=files)
+        return
+    content = zip_bytes(files, ZIP_STORED if form == "stored" else ZIP_DEFLATED)
+    if form == "folder in zip":
+        content = zip_bytes({f"a.pack/{name}": data for name, data in files.items()})
+    elif form == "zip in stored in zip":
+        for name, compression in ("y/t.a.pack", ZIP_DEFLATED), ("x/v.pack", ZIP_STORED), ("u.pack", ZIP_DEFLATED):
+            content = zip_bytes({name: content}, compression)
+    elif form.endswith(" in zip"):
+        content = zip_bytes({"a.pack": content}, ZIP_STORED if form == "stored in zip" else ZIP_DEFLATED)
+    (ws.root / ("t.pack" if " in " in form else "t.a.pack")).write_bytes(content)
+
+
+def compressible(size, seed=1):
+    rng = random.Random(seed)
+    return b"".join(rng.randbytes(3) * rng.randint(1, 9) for _ in range(size // 8))[:size]
+
+
+def unicode_path(name, text, crc=None):
+    """The extra field that gives the entry `name` in UTF-8."""
+    field = b"\1" + struct.pack("<I", crc or zlib.crc32(name)) + text.encode()
+    return struct.pack("<HH", 0x7075, len(field)) + field
 
 
 def deflate(data):
