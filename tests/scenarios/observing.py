@@ -31,8 +31,8 @@ class Subscriber:
         return seen
 
 
-class Host:
-    """tests/drivers/observer.c."""
+class Observer:
+    """An observer through libpack: tests/drivers/observer.c."""
 
     def __init__(self, ws, **options):
         self.process = ws.start(BUILD / "tests/observer", **options)

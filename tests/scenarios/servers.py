@@ -108,11 +108,11 @@ def start_s3(ws):
     return {"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": S3_KEY, "AWS_SECRET_ACCESS_KEY": S3_SECRET}
 
 
-class Unruly(http.server.ThreadingHTTPServer):
+class FaultyServer(http.server.ThreadingHTTPServer):
     """Serves a folder, with single ranges. `fault(request, answer)` sends each answer: by default, whole."""
 
     def __init__(self, folder):
-        super().__init__(("127.0.0.1", 0), UnrulyRequest)
+        super().__init__(("127.0.0.1", 0), FaultyRequest)
         self.folder, self.url = folder, f"http://127.0.0.1:{self.server_port}"
         self.fault, self.obeys_ranges, self.seen, self.ending = None, True, [], threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -123,7 +123,7 @@ class Unruly(http.server.ThreadingHTTPServer):
         super().__exit__(*details)
 
 
-class UnrulyRequest(http.server.BaseHTTPRequestHandler):
+class FaultyRequest(http.server.BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
@@ -137,7 +137,7 @@ class UnrulyRequest(http.server.BaseHTTPRequestHandler):
             status = f"206 Partial Content\r\nContent-Range: bytes {first}-{int(first) + len(body) - 1}/{size}"
         answer = f"HTTP/1.0 {status}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
         with contextlib.suppress(OSError):
-            (self.server.fault or UnrulyRequest.send)(self, answer)
+            (self.server.fault or FaultyRequest.send)(self, answer)
 
     def send(self, data):
         self.wfile.write(data)

@@ -8,7 +8,7 @@ import pytest
 
 from authoring import flipped, noise, save
 from harness import HUNG, wait_until, write_files, zip_bytes
-from servers import Nginx, Unruly, reserve_port, start_proxy
+from servers import FaultyServer, Nginx, reserve_port, start_proxy
 from sharing import Site, fetched, forget, loaded, player, refused, sha256
 
 BIG = {"big": noise(60_000)}
@@ -23,7 +23,7 @@ def site(ws):
 
 @pytest.fixture
 def server(ws, site):
-    with Unruly(site.path) as server:
+    with FaultyServer(site.path) as server:
         player(ws, site.block(server.url))
         yield server
 

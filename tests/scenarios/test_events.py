@@ -10,7 +10,7 @@ import pytest
 from faults import HOLD, UNLINK, FaultyPackd
 from harness import HUNG, kill, process_state, wait_until, write_files
 from hosts import Dialogue
-from observing import Host, Subscriber
+from observing import Observer, Subscriber
 
 MODEL = "asset model.box {\n path: box.obj\n}\nasset sound.bell {\n path: bell.wav\n}"
 
@@ -51,7 +51,7 @@ def test_each_change_gives_its_events_before_its_reply(ws):
 def test_editing_a_model_tells_those_who_observe_its_asset(ws):
     ws.pack("t.a", MODEL, {"box.obj": "old"})
     ws.run("load", "t.a")
-    host = Host(ws)
+    host = Observer(ws)
     host.tell("replay ASSET.model.*")
     assert host.wait_for("0 linked asset.model.box t.a") == ["0 linked asset.model.box t.a"]
     write_files(ws.root, {"t.a.pack/box.obj": "new"})
@@ -61,7 +61,7 @@ def test_editing_a_model_tells_those_who_observe_its_asset(ws):
 
 def test_observers_come_and_go_even_within_a_callback(ws):
     ws.pack("t.a", MODEL)
-    host = Host(ws)
+    host = Observer(ws)
     host.tell("once asset.*", "observe asset.*", "observe asset.*", "forget 1", "load t.a")
     ws.run("unload", "t.a")
     tags = [line[0] for line in host.wait_for("2 unlinked asset.sound.bell t.a")]
@@ -72,7 +72,7 @@ def test_observers_come_and_go_even_within_a_callback(ws):
 def test_a_client_carries_on_across_a_restart(ws, how):
     ws.pack("t.a", MODEL, {"box.obj": "old"})
     ws.pack("t.b")
-    host = Host(ws)
+    host = Observer(ws)
     host.tell("observe t.*", "hold t.a")
     host.wait_for("0 linked t.a t.a")
     assert host.ask("read box.obj") == "ok old"
@@ -88,7 +88,7 @@ def test_a_client_carries_on_across_a_restart(ws, how):
 def test_a_client_is_told_of_a_hold_that_it_cannot_take_again(ws, observing):
     for name in "abc":
         ws.pack(f"t.{name}")
-    host = Host(ws)
+    host = Observer(ws)
     host.tell("hold t.a", "hold t.b", *["observe other.*"] * observing)
     os.rename(ws.root / "t.a.pack", ws.top / "away")
     kill(ws.pid())
@@ -103,7 +103,7 @@ def test_a_client_is_told_of_a_hold_that_it_cannot_take_again(ws, observing):
 @pytest.mark.threads
 def test_one_client_serves_many_threads(ws):
     ws.pack("t.a", MODEL)
-    host = Host(ws)
+    host = Observer(ws)
     host.tell("storm 30")
     assert ws.order() == []
 
@@ -146,7 +146,7 @@ def test_the_replays_of_many_observers_on_one_connection_do_not_pile_up(ws):
 
 def test_a_call_that_a_killed_packd_never_read_goes_to_the_next(ws):
     ws.pack("t.a")
-    host = Host(ws)
+    host = Observer(ws)
     host.tell("hold t.a")
     pid = ws.pid()
     os.kill(pid, signal.SIGSTOP)

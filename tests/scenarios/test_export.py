@@ -1,3 +1,4 @@
+"""packctl export."""
 import os
 import shutil
 import signal

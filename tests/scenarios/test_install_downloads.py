@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from authoring import INFO, contents, follow_advice, ids, picture, save, tar_bytes, under
+from authoring import INFO, follow_advice, ids, picture, save, tar_bytes, under, unzipped
 from faults import HOLD, WRITE, FaultyPackd
 from harness import write_files, zip_bytes
 
@@ -142,7 +142,7 @@ def test_packs_are_found_where_their_infos_are(ws, form, files, packs, left_out)
 def test_an_info_that_is_not_taken_is_named(ws, name):
     files = {"repo/data/Info": INFO, "repo/src/main.c": ""}
     assert "the folder repo/data has an Info" in ws.run("install", archive(ws, name, files)).stderr
-    assert list(contents(ws.root / "t.a.pack")) == list(files)
+    assert list(unzipped(ws.root / "t.a.pack")) == list(files)
 
 
 def test_an_archive_of_archives_is_pointed_out(ws):
@@ -157,7 +157,7 @@ def test_build_leaves_clutter_out_and_says_so(ws):
     kept = {"Info": INFO.encode(), "thumbs.png": b"", "a~b": b"", "sub.pack/Info": INFO.encode()}
     folder = ws.pack("t.a", files=kept | dict.fromkeys(CLUTTER + ["sub.pack/$RECYCLE.BIN/x"], ""))
     done = ws.run("build", folder)
-    assert contents(done.stdout.strip()) == kept
+    assert unzipped(done.stdout.strip()) == kept
     assert all(done.stderr.count(name) == 1 for name in CLUTTER + ["$RECYCLE.BIN/x"])
 
 
@@ -169,7 +169,7 @@ def test_an_output_inside_the_pack_is_refused_with_one_that_works(ws, output):
     assert "part of the pack" in refusal and picture(ws.root) == before
     for _ in range(2):
         follow_advice(ws, refusal, cwd=folder)
-        assert list(contents(folder / ".dist/t.a_1.2.pack")) == ["gfx/x", "Info"]
+        assert list(unzipped(folder / ".dist/t.a_1.2.pack")) == ["gfx/x", "Info"]
 
 
 def test_a_build_that_goes_above_the_current_folder_says_so(ws):

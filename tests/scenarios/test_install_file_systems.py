@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from authoring import INFO, contents, ids, lasting_picture as picture, save
+from authoring import INFO, ids, lasting_picture as picture, save, unzipped
 from faults import (DISK, FAIL_FROM, FAIL_ONCE, IGNORE_CASE, KILL, LOWER_FOLDERS, MOUNT_BELOW, NO_EXCHANGE,
                     FaultyPackd)
 from harness import write_files, zip_bytes
@@ -41,7 +41,8 @@ def remove_both(ws):
 def test_the_result_is_that_of_any_other_file_system(ws, quirk, command):
     method, params = command(ws)
     packd, results = start(ws, 0), []
-    for packd.orders.quirks in (0, QUIRKS[quirk]):
+    for quirks in (0, QUIRKS[quirk]):
+        packd.orders.quirks = quirks
         lay_out(ws)
         (ws.root / "t.a.pack/bin/run").chmod(0o755)
         os.utime(ws.root / "t.a.pack/bin/run", (1000, 1000))
@@ -98,4 +99,4 @@ def test_where_case_is_ignored_a_folder_is_not_installed_over_itself(ws):
 def test_where_case_is_ignored_two_spellings_get_two_places_in_the_trash(ws):
     start(ws, IGNORE_CASE)
     paths = [ws.pack(name, files={"x": name}, zipped=True) for name in ("a/t.mod", "b/t.Mod")]
-    assert [contents(path)["x"] for path in ws.lines("remove", *paths)] == [b"a/t.mod", b"b/t.Mod"]
+    assert [unzipped(path)["x"] for path in ws.lines("remove", *paths)] == [b"a/t.mod", b"b/t.Mod"]

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from authoring import INFO, contents, flipped, ids, noise, picture, save, tar_bytes
+from authoring import INFO, flipped, ids, noise, picture, save, tar_bytes, unzipped
 from harness import write_files, zip_bytes
 
 FILES = {"Info": INFO.encode(), "data": noise(3000), "text": b"plain words " * 200}
@@ -31,7 +31,7 @@ def archive_of(ws, suffix):
 def test_damage_is_refused_or_changes_no_byte(ws, suffix):
     sound, packd = archive_of(ws, suffix), ws.connect()
     packd.call("install", files=[str(save(ws, f"t.a.{suffix}", sound))])
-    assert contents(ws.root / "t.a.pack") == FILES
+    assert unzipped(ws.root / "t.a.pack") == FILES
     places = [*range(0, len(sound), len(sound) // 30), *range(len(sound) - 12, len(sound))]
     places += [sound.rindex(b"data")] if suffix == "zip" else []
     refused = 0
@@ -39,7 +39,7 @@ def test_damage_is_refused_or_changes_no_byte(ws, suffix):
         reply = packd.ask("install", files=[str(save(ws, f"t.a.{suffix}", damaged))])
         refused += "error" in reply
         assert "error" not in reply or reply["error"]["code"] == 3, reply
-        assert contents(ws.root / "t.a.pack") == FILES
+        assert unzipped(ws.root / "t.a.pack") == FILES
     assert refused > 30
 
 
@@ -48,7 +48,7 @@ def test_a_tar_compressed_in_several_parts(ws, suffix):
     tar = tar_bytes(FILES)
     parts = compress(ws, suffix, tar[:2000]) + compress(ws, suffix, tar[2000:])
     ws.run("install", save(ws, f"t.a.tar.{suffix}", parts))
-    assert contents(ws.root / "t.a.pack") == FILES
+    assert unzipped(ws.root / "t.a.pack") == FILES
 
 
 def with_pax_header(records):
@@ -84,20 +84,20 @@ def test_links_holes_and_long_names_in_a_tar(ws, options):
                 os.pwrite(file.fileno(), b"x", offset)
     ws.execute("tar", *options, "-cf", "t.a.tar", "-C", folder, ".", env={"LC_ALL": "C.UTF-8"})
     assert ws.run("install", "t.a.tar").stderr == ""
-    assert contents(ws.root / "t.a.pack") == {name: data for name, data in picture(folder).items() if data is not None}
+    assert unzipped(ws.root / "t.a.pack") == {name: data for name, data in picture(folder).items() if data is not None}
 
 
 def test_a_link_has_the_bytes_that_its_file_had_then(ws):
     entries = tar_bytes({"Info": INFO, "./x": "old", "link": (tarfile.LNKTYPE, "x")})[:2560]
     done = ws.run("install", save(ws, "t.a.tar", entries + tar_bytes({"x": "new"})))
-    assert contents(ws.root / "t.a.pack") == {"Info": INFO.encode(), "link": b"old", "x": b"new"}
+    assert unzipped(ws.root / "t.a.pack") == {"Info": INFO.encode(), "link": b"old", "x": b"new"}
     assert "a later entry has the same name" in done.stderr
 
 
 def test_a_link_may_lead_into_another_pack_of_the_tar(ws):
     files = {"t.a.pack/x": "shared", "t.b.pack/y": (tarfile.LNKTYPE, "t.a.pack/x")}
     ws.run("install", save(ws, "both.tar", tar_bytes(files)))
-    assert contents(ws.root / "t.b.pack") == {"y": b"shared"}
+    assert unzipped(ws.root / "t.b.pack") == {"y": b"shared"}
 
 
 @pytest.mark.parametrize("trailer", [b"PK\5\5\0\0", b"\n", bytes(10240), bytes(200_000), noise(500)],

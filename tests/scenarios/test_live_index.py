@@ -203,7 +203,7 @@ def test_rescan_finds_a_write_through_a_hard_link(ws):
     assert ws.run("cat", "x").stdout == "new" and ws.lines("meta", "t.a", "title") == ["new"]
 
 
-class Vandal:
+class RandomEditor:
     """Makes random changes under a root."""
 
     def __init__(self, ws, seed):
@@ -266,12 +266,12 @@ def answers(ws, *flags):
 
 @pytest.mark.parametrize("seed, restarts", [(1, False), (2, False), (3, True)])
 def test_after_any_change_the_answers_are_those_of_a_fresh_packd(ws, seed, restarts):
-    vandal, largest = Vandal(ws, seed), 0
+    editor, largest = RandomEditor(ws, seed), 0
     ws.order()
     for step in range(25 if SANITIZED else 80):
         if restarts and step % 2:
             ws.run("stop")
-        vandal.act()
+        editor.act()
         live = answers(ws)
         assert live == answers(ws, "--fresh"), f"after step {step}"
         largest = max(largest, len(live[0]))

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from authoring import INFO, contents, noise, picture, save
+from authoring import INFO, noise, picture, save, unzipped
 from harness import HUNG, write_files, zip_bytes
 from servers import start_s3
 from sharing import Site, fetched, forget, loaded, new_key, player, refused, sha256
@@ -96,7 +96,7 @@ def test_mods_travel_in_the_form_that_their_games_read(ws):
     player(ws, "formats <pk3, wad, luanti>\n" + site.block())
     ws.run("install", "sky", "av", "farming", "--load")
     assert fetched(ws) == ["av.wad", "earth_1.2", "farming_1.2", "sky_1.2.pk3"]
-    assert contents(ws.root / "fetched/sky_1.2.pk3") == {"env/sky.tga": b"blue"}
+    assert unzipped(ws.root / "fetched/sky_1.2.pk3") == {"env/sky.tga": b"blue"}
     assert {"sky 1.2", "av 0", "farming 1.2"} < set(loaded(ws))
     ws.run("lock")
     forget(ws)
