@@ -135,8 +135,7 @@ static void index_all(void *(*allocate)(size_t size))
 		index_zip(pack);
 }
 
-/* From nothing to a first lookup, on one core. It reads no Info, and has no order to solve or save.
- */
+/* From nothing to a first lookup, on one core. It reads no Info, and solves and saves no order. */
 void floor_index(char **arguments)
 {
 	(void)arguments;

@@ -95,8 +95,7 @@ void packd_parts(char **arguments)
 	measure_parts(pack_entry_size(view, entry), stream ? seek_and_read : read_at_offset);
 }
 
-/* ---- The peer: zlib with 64 restart points, as release 0.1.0 had, on data that is in memory ----
- */
+/* ---- The peer: zlib with 64 restart points, as release 0.1.0 had, on data in memory ---- */
 
 static z_stream inflater, points[PEER_POINTS];
 static uint64_t gap;

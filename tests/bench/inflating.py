@@ -1,19 +1,15 @@
 """The parts "nested" and "seek": reads from large compressed data."""
 import functools
-import json
 import zipfile
 import zlib
-from typing import TYPE_CHECKING, Callable
 
+from runner import Bench, Parts, memory_mib, require
 from workload import workload
-
-if TYPE_CHECKING:
-    from bench import Bench
 
 LOCAL_HEADER = 30
 
 
-def nested(bench: "Bench", count: int, memory_mib: Callable[[int], float]) -> None:
+def nested(bench: Bench, count: int) -> None:
     folder, path = workload(bench.store, "nested", count), f"f{count * 3 // 4:04}.txt"
     with zipfile.ZipFile(folder / "plain/packs/org.bench.inner.pack") as archive:
         digest = zlib.crc32(archive.read(path))
@@ -25,9 +21,8 @@ def nested(bench: "Bench", count: int, memory_mib: Callable[[int], float]) -> No
             *(functools.partial(home.measure, "packd-read-once", path) for home in (inside, plain)),
             *(functools.partial(home.measure, "process", bench.build / "packctl", "cat", path)
               for home in (inside, plain)))
-        packd = memory_mib(json.loads(inside.packctl("--json", "status"))["pid"])
-    if not first["digest"] == ours["digest"] == theirs["digest"] == digest:
-        raise SystemExit("bench: a file from a nested ZIP is wrong")
+        packd = memory_mib(inside.pid())
+    require(first["digest"] == ours["digest"] == theirs["digest"] == digest, "a file from a nested ZIP")
     work = f"1 MiB from a deflated ZIP of {count:,} MiB in a ZIP"
     bench.row(f"{work}: `pack_read` in a second process, processor time", "us", ours["us"], "plain ZIP", theirs["us"],
               at_most=2)
@@ -36,7 +31,7 @@ def nested(bench: "Bench", count: int, memory_mib: Callable[[int], float]) -> No
         bench.row(f"{work}: peak memory of {who}", "MB", mib * 2**20 / 1e6, "budget", 32, at_most=1)
 
 
-def seek(bench: "Bench", count: int) -> None:
+def seek(bench: Bench, count: int) -> None:
     folder = workload(bench.store, "large", count)
     pack = folder / "packs/org.bench.large.pack"
     with zipfile.ZipFile(pack) as archive:
@@ -48,11 +43,10 @@ def seek(bench: "Bench", count: int) -> None:
         figures = bench.medians(*(functools.partial(home.measure, "packd-parts", entry.filename, way)
                                   for way in ("at", "stream")))
     for call, ours in zip(("pack_read_at", "pack_stream_seek"), figures):
-        if ours["digest"] != theirs["digest"]:
-            raise SystemExit("bench: a part of a file is wrong")
+        require(ours["digest"] == theirs["digest"], "a part of a file")
         bench.row(f"4 KiB at random from {count:,} MiB, deflated: `{call}`, processor time", "us", ours["us"],
                   "zlib with 64 points", theirs["us"], at_least=10, times_faster=True)
 
 
-def parts(bench: "Bench", shrink: int, memory_mib: Callable[[int], float]) -> dict[str, Callable[[], None]]:
-    return {"nested": lambda: nested(bench, 500 // shrink, memory_mib), "seek": lambda: seek(bench, 128 // shrink)}
+def parts(bench: Bench, shrink: int) -> Parts:
+    return {"nested": lambda: nested(bench, 500 // shrink), "seek": lambda: seek(bench, 128 // shrink)}

@@ -14,7 +14,7 @@
 
 _Noreturn void give_up(const char *what)
 {
-	fprintf(stderr, "measure: not so: %s (last system error: %s)\n", what, strerror(errno));
+	fprintf(stderr, "measure: failed: %s (last system error: %s)\n", what, strerror(errno));
 	exit(EXIT_FAILURE);
 }
 

@@ -8,12 +8,10 @@ import subprocess
 import tempfile
 import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Callable, Iterator
+from typing import Iterator
 
+from runner import Bench, Figures, Home, Parts, require
 from workload import KINDS, info, workload, write_top
-
-if TYPE_CHECKING:
-    from bench import Bench, Figures, Home
 
 LAYERS = 20
 
@@ -52,7 +50,7 @@ def write_layer(place: Path, files: dict[str, str], zipped: bool) -> None:
 
 
 @contextlib.contextmanager
-def mounted(home: "Home", point: Path, command: list[object], undo: list[object]) -> Iterator[None]:
+def mounted(home: Home, point: Path, command: list[object], undo: list[object]) -> Iterator[None]:
     subprocess.run([str(word) for word in (*command, point)], cwd=home.folder, env=home.env, check=True,
                    capture_output=True)
     try:
@@ -61,12 +59,12 @@ def mounted(home: "Home", point: Path, command: list[object], undo: list[object]
         home.output(*undo, point)
 
 
-def read_mounted(home: "Home", point: Path, command: list[object], undo: list[object]) -> "Figures":
+def read_mounted(home: Home, point: Path, command: list[object], undo: list[object]) -> Figures:
     with mounted(home, point, command, undo):
         return home.measure("folder-files", point)
 
 
-def compare_mounts(bench: "Bench", top: Path, form: str, count: int) -> None:
+def compare_mounts(bench: Bench, top: Path, form: str, count: int) -> None:
     packctl, point = bench.build / "packctl", top / "point"
     lower = ":".join(f"{top}/folders/packs/org.bench.m{number:02}.pack" for number in reversed(range(LAYERS)))
     # fuse-zip takes one ZIP, so it gets the winners already merged.
@@ -83,14 +81,13 @@ def compare_mounts(bench: "Bench", top: Path, form: str, count: int) -> None:
             functools.partial(read_mounted, home, point, [packctl, "mount"], [packctl, "unmount"]),
             functools.partial(read_mounted, home, point, peer, ["fusermount3", "-u", "-z"]),
             functools.partial(home.measure, "folder-files", top / "native"))
-    if not ours["digest"] == theirs["digest"] == native["digest"]:
-        raise SystemExit("bench: a mounted file is wrong")
+    require(ours["digest"] == theirs["digest"] == native["digest"], "a mounted file")
     work = f"{count:,} files in {form}, mounted"
     bench.row(f"{work}: first pass", "ms", ours["first_ms"], str(peer[0]), theirs["first_ms"], at_most=1)
     bench.row(f"{work}: again", "ms", ours["again_ms"], "native folder", native["again_ms"], at_most=1.5)
 
 
-def mount(bench: "Bench", count: int) -> None:
+def mount(bench: Bench, count: int) -> None:
     for program in "fuse-overlayfs", "fuse-zip", "fusermount3":
         if not shutil.which(program):
             raise SystemExit(f"bench: {program} is not installed; try: make deps bench")
@@ -100,19 +97,18 @@ def mount(bench: "Bench", count: int) -> None:
             compare_mounts(bench, Path(top), form, count)
 
 
-def physfs(bench: "Bench", count: int) -> None:
+def physfs(bench: Bench, count: int) -> None:
     with bench.home(workload(bench.store, "zips", count)) as home:
         home.start("lookup")
         settings: dict[str, list[str]] = {"links permitted": [], "its default": ["checks-links"]}
         for setting, flags in settings.items():
             theirs = home.measure("physfs-open", "mounted", *flags)
             ours, = bench.medians(functools.partial(home.measure, "physfs-open", "adapter", *flags))
-            if ours["digest"] != theirs["digest"]:
-                raise SystemExit("bench: a file from the adapter is wrong")
+            require(ours["digest"] == theirs["digest"], "a file from the adapter")
             work, other = f"{count:,} ZIPs: `PHYSFS_openRead` through the adapter", f"mounted, {setting},"
             bench.row(work, "us", ours["open_us"], other, theirs["open_us"], at_least=50, times_faster=True)
             bench.row(f"{work}, and a read", "us", ours["read_us"], other, theirs["read_us"], times_faster=True)
 
 
-def parts(bench: "Bench", shrink: int) -> dict[str, Callable[[], None]]:
+def parts(bench: Bench, shrink: int) -> Parts:
     return {"mount": lambda: mount(bench, 4000 // shrink), "physfs": lambda: physfs(bench, 1000 // shrink)}

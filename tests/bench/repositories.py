@@ -13,12 +13,9 @@ import tempfile
 import time
 import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Callable, Iterator
+from typing import Callable, Iterator
 
-from solving import require
-
-if TYPE_CHECKING:
-    from bench import Bench
+from runner import Bench, Figures, Parts, require
 
 COLUMNS = ("id version contents file format sha256 size map map_size yanked inside plugin title tags aliases assets "
            "requires recommends extras conflicts loadAfter loadBefore").split()
@@ -65,7 +62,7 @@ class Site:
 
 
 @contextlib.contextmanager
-def served(bench: "Bench") -> Iterator[Site]:
+def served(bench: Bench) -> Iterator[Site]:
     with tempfile.TemporaryDirectory(dir=bench.store) as name:
         site = Site(bench.build, Path(name))
         temporary = "".join(f"{kind}_temp_path t;" for kind in "client_body proxy fastcgi uwsgi scgi".split())
@@ -81,7 +78,7 @@ def served(bench: "Bench") -> Iterator[Site]:
                 server.terminate()
 
 
-def timed(work: Callable[[], object]) -> dict[str, float]:
+def timed(work: Callable[[], object]) -> Figures:
     start = time.perf_counter()
     work()
     return {"ms": (time.perf_counter() - start) * 1000}
@@ -95,7 +92,7 @@ def write_zip(path: Path, version: int, files: Iterator[tuple[str, bytes]]) -> P
     return path
 
 
-def sync(bench: "Bench", count: int) -> None:
+def sync(bench: Bench, count: int) -> None:
     noise = random.Random(1)
     with served(bench) as site:
         site.publish(*(write_zip(site.top / f"org.bench.p{number}.pack", 1,
@@ -106,14 +103,14 @@ def sync(bench: "Bench", count: int) -> None:
             site.packctl(folder, "lock", "-o", site.top / "packs.lock")
         names = [path.name for path in site.top.glob("site/packs/*.pack")]
 
-        def ours() -> dict[str, float]:
+        def ours() -> Figures:
             with site.machine() as folder:
                 os.sync()
                 figures = timed(lambda: site.packctl(folder, "sync", site.top / "packs.lock"))
                 require(len(site.packctl(folder, "order").split()) == count, "the order after a sync")
                 return figures
 
-        def curl() -> dict[str, float]:
+        def curl() -> Figures:
             with site.machine() as folder:
                 (folder / "sums").write_text("".join(f"{name[:64]}  {name}\n" for name in names))
                 os.sync()
@@ -126,7 +123,7 @@ def sync(bench: "Bench", count: int) -> None:
                   at_most=2)
 
 
-def delta(bench: "Bench", count: int) -> None:
+def delta(bench: Bench, count: int) -> None:
     def files(version: int) -> Iterator[tuple[str, bytes]]:
         noise = random.Random(1)
         for number in range(count):
@@ -160,7 +157,7 @@ def index_rows(count: int) -> list[list[str]]:
     return rows
 
 
-def time_index(bench: "Bench", count: int, with_json: bool) -> list[dict[str, float]]:
+def time_index(bench: Bench, count: int, with_json: bool) -> list[Figures]:
     """Those of search, install and cJSON. The index is signed here, since its packs do not exist."""
     rows = index_rows(count)
     with served(bench) as site, site.machine() as folder:
@@ -182,7 +179,7 @@ def time_index(bench: "Bench", count: int, with_json: bool) -> list[dict[str, fl
                              lambda: {"ms": float(site.run(folder, bench.build / "bench/parse_json", "index.json"))})
 
 
-def index(bench: "Bench", count: int) -> None:
+def index(bench: Bench, count: int) -> None:
     small, large = time_index(bench, count, True), time_index(bench, count * 10, False)
     for place, work in enumerate(["`search`", "`install --dry-run`"]):
         bench.row(f"{count:,} versions: {work}", "ms", small[place]["ms"], "cJSON", small[2]["ms"], at_most=0.1)
@@ -190,6 +187,6 @@ def index(bench: "Bench", count: int) -> None:
                   at_most=12)
 
 
-def parts(bench: "Bench", shrink: int) -> dict[str, Callable[[], None]]:
+def parts(bench: Bench, shrink: int) -> Parts:
     return {"sync": lambda: sync(bench, 300 // shrink), "delta": lambda: delta(bench, 25_000 // shrink),
             "index": lambda: index(bench, 100_000 // shrink)}

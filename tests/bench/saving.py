@@ -1,20 +1,17 @@
-"""The rows about saved files."""
+"""The part "save": from a saved file to its bytes in a running game."""
 from pathlib import Path
-from typing import TYPE_CHECKING, Callable
 
+from runner import Bench, Figures, Parts
 from workload import BIG_PACK, WORK_PACK, workload
 
-if TYPE_CHECKING:
-    from bench import Bench, Figures
 
-
-def saves(bench: "Bench", folder: Path, loaded: str, *unloaded: str) -> "Figures":
+def saves(bench: Bench, folder: Path, loaded: str, *unloaded: str) -> Figures:
     with bench.home(folder) as home:
         home.packctl("load", loaded if loaded == BIG_PACK else "org.bench.all")
         return home.measure("packd-save", loaded, *unloaded)
 
 
-def rows(bench: "Bench", shrink: int) -> None:
+def rows(bench: Bench, shrink: int) -> None:
     few = 20_000 // shrink
     cases = [("among {:,}", "mixed", 1_000_000, [WORK_PACK]), ("in a pack of {:,}", "loose", 200_000, [BIG_PACK]),
              ("and one in an unloaded pack of {:,}", "loose", 200_000, [WORK_PACK, BIG_PACK])]
@@ -26,5 +23,5 @@ def rows(bench: "Bench", shrink: int) -> None:
         bench.row(f"{work}: on to a diff and a search", "us", after["searched_us"], other, before["searched_us"])
 
 
-def parts(bench: "Bench", shrink: int) -> dict[str, Callable[[], None]]:
+def parts(bench: Bench, shrink: int) -> Parts:
     return {"save": lambda: rows(bench, shrink)}

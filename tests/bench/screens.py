@@ -4,16 +4,12 @@ import os
 import pty
 import subprocess
 import time
-from typing import TYPE_CHECKING, Callable
 
-from solving import require
+from runner import Bench, Figures, Home, Parts, require
 from workload import workload
 
-if TYPE_CHECKING:
-    from bench import Bench, Home
 
-
-def timed(home: "Home", command: str, expected: bytes, on_terminal: bool) -> dict[str, float]:
+def timed(home: Home, command: str, expected: bytes, on_terminal: bool) -> Figures:
     reader, writer = pty.openpty() if on_terminal else os.pipe()
     start, output = time.perf_counter(), bytearray()
     with subprocess.Popen([home.build / "packctl", command], env=home.env, stdout=writer, stderr=writer) as child:
@@ -26,7 +22,7 @@ def timed(home: "Home", command: str, expected: bytes, on_terminal: bool) -> dic
     return {"ms": elapsed * 1000}
 
 
-def screens(bench: "Bench", count: int) -> None:
+def screens(bench: Bench, count: int) -> None:
     with bench.home(workload(bench.store, "zips", count)) as home:
         home.start("lookup")
         order, summary, rows = bench.medians(lambda: timed(home, "order", b"LOSES", True),
@@ -36,5 +32,5 @@ def screens(bench: "Bench", count: int) -> None:
         bench.row(f"{count:,} ZIPs: `{command}` on a terminal", "ms", ours["ms"], "`overrides` in a pipe", rows["ms"])
 
 
-def parts(bench: "Bench", shrink: int) -> dict[str, Callable[[], None]]:
+def parts(bench: Bench, shrink: int) -> Parts:
     return {"screens": lambda: screens(bench, 1000 // shrink)}

@@ -6,17 +6,10 @@ import resource
 import subprocess
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Callable
+from typing import Callable
 
+from runner import Bench, Figures, Parts, require
 from workload import workload
-
-if TYPE_CHECKING:
-    from bench import Bench
-
-
-def require(is_right: bool, what: str) -> None:
-    if not is_right:
-        raise SystemExit(f"bench: {what} is wrong")
 
 
 def children_ms() -> float:
@@ -36,20 +29,20 @@ def run(folder: Path, env: dict[str, str], *command: object) -> tuple[str, float
     return done.stdout, children_ms() - before
 
 
-def peer(folder: Path, look: Callable[[str], object], *command: str) -> dict[str, float]:
+def peer(folder: Path, look: Callable[[str], object], *command: str) -> Figures:
     output, ms = run(folder, dict(os.environ), *command)
     look(output)
     return {"ms": ms}
 
 
-def packctl(bench: "Bench", folder: Path, look: Callable[[str], object], *arguments: str) -> dict[str, float]:
+def packctl(bench: Bench, folder: Path, look: Callable[[str], object], *arguments: str) -> Figures:
     with bench.home(folder) as home:
         output, ms = run(folder, home.env, bench.build / "packctl", *arguments)
         look(output)
-        return {"ms": ms + process_ms(json.loads(home.packctl("--json", "status"))["pid"])}
+        return {"ms": ms + process_ms(home.pid())}
 
 
-def ranges(bench: "Bench", count: int, share: float) -> None:
+def ranges(bench: Bench, count: int, share: float) -> None:
     folder = workload(bench.store, "ranges", count)
     rules = re.findall(r"Pkg: (\w+) (\d+) .*\n((?:#>=Req.*\n)*)", (folder / "case.t").read_text())
 
@@ -67,8 +60,8 @@ def ranges(bench: "Bench", count: int, share: float) -> None:
               theirs["ms"], at_most=share)
 
 
-def traps(bench: "Bench", count: int) -> None:
-    def load(size: int) -> dict[str, float]:
+def traps(bench: Bench, count: int) -> None:
+    def load(size: int) -> Figures:
         wanted = {f"{name}{number}" for name in "ac" for number in range(size)}
         return packctl(bench, workload(bench.store, "traps", size),
                        lambda output: require({row.split()[1] for row in output.splitlines()} == wanted, "the way out"),
@@ -79,7 +72,7 @@ def traps(bench: "Bench", count: int) -> None:
               at_most=6)
 
 
-def debian(bench: "Bench", most: int) -> None:
+def debian(bench: Bench, most: int) -> None:
     folder = workload(bench.store, "debian", most)
     packages = dict(re.findall(r"Package: (\S+)\n.*\n.*\n(?:Depends: (.*))?", (folder / "Packages").read_text()))
     outputs: dict[str, str] = {}
@@ -96,7 +89,7 @@ def debian(bench: "Bench", most: int) -> None:
               theirs["ms"], at_most=1)
 
 
-def parts(bench: "Bench", shrink: int) -> dict[str, Callable[[], None]]:
+def parts(bench: Bench, shrink: int) -> Parts:
     def all_ranges() -> None:
         for count, share in ((50, 1), (200, 0.5), (1000, 1)) if shrink == 1 else ((10, 1),):
             ranges(bench, count, share)
