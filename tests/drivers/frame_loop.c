@@ -91,7 +91,8 @@ static void outwait_thread(void *context, const pack_event *event)
 	printf("other thread %d\n", failure.code);
 }
 
-/* One that stays is for the test to end, by the pid that is printed. */
+/* The child is to "exit", or to "close" the client, "use" it first or "connect" anew afterwards.
+ * One that is to "stay" is for the test to end, by the pid that is printed. */
 static bool fork_child(const char *task)
 {
 	const bool stays = !strcmp(task, "stay");
@@ -140,8 +141,10 @@ static bool obey(const char *command, const char *word)
 		return acquire_at_once();
 	if (!strcmp(command, "fork"))
 		return fork_child(word);
-	if (strcmp(command, "close") != 0)
+	if (!strcmp(command, "order"))
 		return print_order();
+	if (strcmp(command, "close") != 0)
+		abort();
 	pack_close(client);
 	client = NULL;
 	return true;

@@ -29,6 +29,8 @@ static bool obey(pack_client *client, char *line, pack_error *error)
 		return pack_load(client, line, PACK_HOLD, error);
 	if (!strcmp(command, "release"))
 		return pack_unload(client, line, PACK_HOLD, error);
+	if (strcmp(command, line ? "provider" : "order") != 0)
+		abort();
 	return print_from_view(client, line, error);
 }
 

@@ -101,8 +101,11 @@ static void obey(const char *command, const char *argument)
 		ok = (text = read_whole(argument)) != NULL;
 	else if (strcmp(command, "storm") == 0)
 		ok = run_storm(strtol(argument, NULL, 10));
-	else
+	else if (!strcmp(command, "observe") || !strcmp(command, "replay") ||
+	         !strcmp(command, "once"))
 		ok = observe(command, argument);
+	else
+		abort();
 	if (ok)
 		printf("ok%s%s\n", text ? " " : "", text ? text : "");
 	else

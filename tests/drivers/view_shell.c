@@ -208,7 +208,9 @@ static bool run_search(void)
 	if (is("module"))
 		return print_entry(NULL,
 		                   pack_module(view, words[1], words[2] ? suffixes + 1 : NULL));
-	return is("check") && pack_view_check(view, &error);
+	if (!is("check"))
+		abort();
+	return pack_view_check(view, &error);
 }
 
 static bool run_question(void)

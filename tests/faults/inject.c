@@ -35,10 +35,9 @@ enum kind {
 };
 enum action { FAIL_ONCE, FAIL_FROM, KILL, HOLD };
 enum quirk {
-	NO_EXCHANGE = 1, /* as on older ZFS */
-	LOWER_FOLDERS =
-		2,       /* as in an overlay: a folder cannot be renamed, unless it is a new one */
-	MOUNT_BELOW = 4, /* what is under a folder named "mount" is on another file system */
+	NO_EXCHANGE = 1,   /* as on older ZFS */
+	LOWER_FOLDERS = 2, /* as in an overlay: only a new folder can be renamed */
+	MOUNT_BELOW = 4,   /* what is under a folder named "mount" is on another file system */
 	IGNORE_CASE = 8
 };
 

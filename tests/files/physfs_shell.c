@@ -1,6 +1,5 @@
-/* A PhysicsFS game that does what each line of its input says, and answers each with one line.
- * Without "packs" or "frozen" it knows nothing of libpack. A failure is answered with "! REASON".
- */
+/* A PhysicsFS game that does what each line of its input says, and answers each with one line:
+ * "! REASON" for a failure. Without "packs" or "frozen" it knows nothing of libpack. */
 #include "libpack/physfs.h"
 
 #include <pthread.h>
@@ -144,7 +143,7 @@ static void obey(const char *command, char *path)
 	else if (strcmp(command, "restart") == 0)
 		print_result(PHYSFS_deinit() && PHYSFS_init(NULL));
 	else
-		printf("! no such command");
+		abort();
 }
 
 int main(int count, char **words)

@@ -180,9 +180,11 @@ static void obey(char *line)
 {
 	line[strcspn(line, "\n")] = '\0';
 	const char *name = strsep(&line, " ");
-	for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
-		if (!strcmp(commands[i].name, name))
-			commands[i].run(NULL, line ? line : "");
+	size_t i = 0;
+	while (strcmp(commands[i].name, name) != 0)
+		if (++i == sizeof commands / sizeof *commands)
+			abort();
+	commands[i].run(NULL, line ? line : "");
 	puts(".");
 }
 
