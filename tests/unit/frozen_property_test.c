@@ -148,8 +148,8 @@ START_TEST(tables_of_a_few_bytes_are_refused)
 	unsigned char *bytes = (unsigned char *)copy.bytes->data,
 		      *header = bytes + FROZEN_HEADER_AT;
 	memset(header + TABLES_SIZE_AT, 0, FROZEN_HEADER_SIZE - TABLES_SIZE_AT);
-	for (unsigned char size = 0; size < VIEW_UNIT; size++) {
-		header[TABLES_SIZE_AT] = size;
+	for (int size = 0; size < VIEW_UNIT; size++) {
+		header[TABLES_SIZE_AT] = (unsigned char)size;
 		const uint32_t crc = libdeflate_crc32(0, header, FROZEN_HEADER_SIZE);
 		for (int i = 0; i < 4; i++)
 			bytes[CRC_AT + i] = (unsigned char)(crc >> 8 * i);
@@ -164,7 +164,8 @@ START_TEST(plugins_follow_an_order_that_has_one_id_twice)
 	enum { TABLES_AT = 16, PACKS_AT = 32 };
 	const struct copy copy = copy_of(fixtures[0]);
 	const unsigned char *header = (unsigned char *)copy.bytes->data + FROZEN_HEADER_AT;
-	const off_t packs = zip_u64(header + TABLES_AT) + zip_u32(header + PACKS_AT) * VIEW_UNIT;
+	const off_t packs =
+		(off_t)zip_u64(header + TABLES_AT) + (off_t)zip_u32(header + PACKS_AT) * VIEW_UNIT;
 	ck_assert_int_eq(pwrite(copy.fd, copy.bytes->data + packs, 4, packs + 4), 4);
 	const pack_view *view = opened(copy.path, false);
 	ck_assert_pstr_eq(pack_loaded(view, 0), pack_loaded(view, 1));
