@@ -17,7 +17,7 @@ struct request {
 	const struct method *method;
 	const cJSON **params;  /* in the method's order; NULL where absent */
 	struct buffer *result; /* inside an open JSON object: add its members */
-	bool committed;        /* it has written to a root, so a reply cut short is no failure */
+	bool committed;        /* it has written to disk, so a reply cut short is no failure */
 	bool omits_notices;    /* its result has those that every other reply gets */
 	bool is_bisecting;     /* the snapshot has only a part of the saved order */
 	bool gives_order;      /* so that it has to mention a bisect in progress */

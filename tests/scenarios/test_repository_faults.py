@@ -110,6 +110,18 @@ def test_an_edit_never_lets_others_read_a_private_packd_conf(ws):
     sweep(ws, DISK, KILL, lay_out, ["repo", "remove", "a"], check)
 
 
+def test_an_edit_that_was_made_succeeds_without_memory_for_its_answer(ws):
+    packd = FaultyPackd(ws)
+    for nth in packd.sweep():
+        player(ws, f"repository a {{ url <{'long/' * 100}> }}\n")
+        packd.start("--no-cache").call("order")
+        packd.arm(OWN_ALLOCATE, nth)
+        reply = packd.ask("repo_remove", name="a")
+        packd.disarm()
+        packd.end()
+        assert not reply or ("error" in reply) == ("repository" in (ws.top / "packd.conf").read_text()), (nth, reply)
+
+
 def test_any_job_takes_back_what_another_left_half_done_in_a_shared_root(ws):
     site = Site(ws)
     site.publish({f"t.p{number}_1": "" for number in range(3)})

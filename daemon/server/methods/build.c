@@ -12,7 +12,7 @@ static bool run_build(struct request *request)
 	const char *path;
 	if (!store_build(&store, &build, &path, &request->report))
 		return false;
-	request->committed = !build.dry_run;
+	mark_committed(request);
 	json_text(request->result, "path", path);
 	return true;
 }

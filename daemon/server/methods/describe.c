@@ -110,6 +110,11 @@ void describe_time(struct request *request, uint64_t seconds)
 	json_text(request->result, "time", text);
 }
 
+void mark_committed(struct request *request)
+{
+	request->committed = !param_flag(request, "dry_run");
+}
+
 struct store store_of(const struct request *request)
 {
 	const char *home = profiles_home(request->arena, request->workspace);

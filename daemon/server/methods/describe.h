@@ -24,6 +24,8 @@ bool param_list_state(struct request *request, struct state *state);
 bool param_order(struct request *request, struct state *order);
 /* The member "time", in UTC. */
 void describe_time(struct request *request, uint64_t seconds);
+/* Call once the request has done its writing: then it succeeds even without memory for a reply. */
+void mark_committed(struct request *request);
 struct store store_of(const struct request *request);
 
 #endif

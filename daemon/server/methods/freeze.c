@@ -14,7 +14,7 @@ static bool run_freeze(struct request *request)
 	    !freeze(request->snapshot, &wanted, &result, &request->report))
 		return false;
 	request->gives_order = !param_given(request, "list");
-	request->committed = !wanted.dry_run;
+	mark_committed(request);
 	json_text(request->result, "path", result.path);
 	json_integer(request->result, "packs", (int64_t)result.packs);
 	json_integer(request->result, "files", (int64_t)result.files);

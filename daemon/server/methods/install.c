@@ -11,7 +11,7 @@ static bool run_install(struct request *request)
 	text_list paths;
 	if (!store_install(&store, &install, &paths, &request->report))
 		return false;
-	request->committed = !install.dry_run;
+	mark_committed(request);
 	json_array(request->result, "paths");
 	LIST_EACH (path, &paths)
 		json_text(request->result, NULL, *path);

@@ -10,7 +10,7 @@ static bool run_new(struct request *request)
 	const char *path;
 	if (!store_new(&store, &creation, &path, &request->report))
 		return false;
-	request->committed = !creation.dry_run;
+	mark_committed(request);
 	json_text(request->result, "path", path);
 	return true;
 }

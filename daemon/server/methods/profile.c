@@ -1,3 +1,4 @@
+#include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 #include "daemon/server/profiles.h"
 
@@ -45,7 +46,7 @@ const struct method method_profile_list = { "profile_list", LANE_JOB, NULL, run_
 
 static bool reply_name(struct request *request)
 {
-	request->committed = !param_flag(request, "dry_run");
+	mark_committed(request);
 	json_text(request->result, "name", param_text(request, "name"));
 	return true;
 }

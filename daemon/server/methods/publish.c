@@ -1,4 +1,5 @@
 /* What a publisher does: repo_init, repo_keys, publish and yank. */
+#include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 #include "daemon/server/methods/repo_job.h"
 #include "daemon/store/repository/publisher.h"
@@ -22,6 +23,7 @@ static bool run_init(struct request *request)
 	const char *fingerprint;
 	if (!repo_init(param_job(request), &publisher, &fingerprint))
 		return false;
+	mark_committed(request);
 	json_text(request->result, "fingerprint", fingerprint);
 	return true;
 }
@@ -38,6 +40,8 @@ static bool run_keys(struct request *request)
 	text_list fingerprints = { 0 };
 	if (!repo_keys(param_job(request), &publisher, &added, &retired, &fingerprints))
 		return false;
+	if (publisher.signer)
+		mark_committed(request);
 	json_texts(request->result, "keys", fingerprints.at, fingerprints.count);
 	return true;
 }
@@ -56,6 +60,7 @@ static bool run_publish(struct request *request)
 	if (!repo_publish(param_job(request), &publisher, request->snapshot->catalog, &paths,
 	                  param_text(request, "version"), &published))
 		return false;
+	mark_committed(request);
 	describe_listed(request, &published);
 	return true;
 }
@@ -74,6 +79,7 @@ static bool run_yank(struct request *request)
 	if (!repo_yank(param_job(request), &publisher, param_text(request, "spec"),
 	               param_flag(request, "undo") ? NULL : reason, &changed))
 		return false;
+	mark_committed(request);
 	describe_listed(request, &changed);
 	return true;
 }

@@ -11,7 +11,7 @@ static bool run_remove(struct request *request)
 	if (!change_is_allowed(request->change) ||
 	    !store_remove(&store, &removal, &paths, &request->report))
 		return false;
-	request->committed = !removal.dry_run;
+	mark_committed(request);
 	json_array(request->result, "paths");
 	LIST_EACH (path, &paths)
 		json_text(request->result, NULL, *path);

@@ -1,4 +1,5 @@
 /* The repositories of packd.conf: repo_list, repo_add and repo_remove. */
+#include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 #include "daemon/server/methods/repo_job.h"
 #include "daemon/store/repository/url.h"
@@ -40,6 +41,7 @@ static bool run_add(struct request *request)
 	if (!repo_add(param_job(request), &request->snapshot->catalog->config,
 	              param_text(request, "folder"), &added))
 		return false;
+	mark_committed(request);
 	describe_repositories(request, &added, 1);
 	return true;
 }
@@ -59,6 +61,7 @@ static bool run_remove(struct request *request)
 		config_repository(config, param_text(request, "name"), &request->report);
 	if (!removed || !repo_remove(param_job(request), config->path, removed->name))
 		return false;
+	mark_committed(request);
 	describe_repositories(request, removed, 1);
 	return true;
 }

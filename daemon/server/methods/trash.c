@@ -79,7 +79,7 @@ static bool run_prune(struct request *request)
 	                       &request->report) ||
 	    !store_prune(&store, &prune, &pruned, &request->report))
 		return false;
-	request->committed = !prune.dry_run;
+	mark_committed(request);
 	describe_items(request, &pruned);
 	return true;
 }
