@@ -95,6 +95,12 @@ def test_a_path_is_found_in_any_letter_case_and_stays_in_its_pack(flares):
         assert "try: " in flares.run("path", absent, status=1).stderr
 
 
+def test_a_file_with_a_backslash_in_its_name_has_a_path(ws):
+    ws.pack("t.a", files={"Maps\\one": "1"})
+    ws.run("load", "t.a")
+    assert path(ws, "t.a/maps/one").read_text() == "1"
+
+
 def test_an_archive_is_unpacked_once_read_only_and_pruned(flares):
     flares.run("load", "t.zip")
     copy = path(flares, "t.zip").resolve()

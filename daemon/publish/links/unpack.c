@@ -1,5 +1,7 @@
 #include "daemon/publish/links/unpack.h"
 
+#include "libpack/common/unicode.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -72,6 +74,10 @@ static const char *merged_path(struct buffer *out, const struct listing *listing
 const char *listed_path(struct arena *arena, const struct listing *listing, const char *key)
 {
 	const struct listed_file *file = listing_find(listing, key);
+	/* A name with a backslash is listed as a path, but is one file in a folder pack. */
+	if (file && file->disk_path && site_is_folder(&listing->pack->site) &&
+	    utf8_is_valid(file->disk_path, strlen(file->disk_path)))
+		return file->disk_path;
 	if (!file)
 		file = first_under(listing, arena_printf(arena, "%s/", key), strlen(key) + 1);
 	if (!file)
