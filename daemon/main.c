@@ -166,6 +166,8 @@ static bool start(struct server *server, const struct arguments *arguments, pack
 	const bool in_background = server->lifetime != LIFETIME_FOREGROUND;
 	struct workspace *workspace = &server->workspace;
 	char log_path[PATH_MAX];
+	if (!occupy_standard_descriptors())
+		return error_errno(error, "cannot open /dev/null");
 	/* A packd that is stuck with its starter's limits must not go on to serve others. */
 	if (in_background && !limits_reset() && server->lifetime == LIFETIME_LASTING)
 		server->lifetime = LIFETIME_TRANSIENT;
@@ -180,10 +182,10 @@ static bool start(struct server *server, const struct arguments *arguments, pack
 		return false;
 	loop_catch_signals(&server->loop);
 	os_reserve_descriptors();
-	if (!workspace_find(&server->workspace, &arguments->options, error) ||
+	if (!workspace_find(workspace, &arguments->options, error) ||
 	    !claim_take(&server->claim, workspace, error))
 		return false;
-	server->workspace.temporary = server->lifetime == LIFETIME_FRESH;
+	workspace->temporary = server->lifetime == LIFETIME_FRESH;
 	if (chdir("/") != 0)
 		return error_errno(error, "cannot go to /");
 	if (in_background && workspace_file(workspace, LOG_FILE, log_path))

@@ -3,10 +3,10 @@
 #include "cli/print/progress.h"
 #include "cli/support/json.h"
 #include "cli/support/paths.h"
+#include "libpack/common/io.h"
 #include "libpack/common/protocol.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -27,20 +27,6 @@ static void do_nothing(int signal_number)
 	(void)signal_number;
 }
 
-/* A closed standard descriptor would be reused for the socket. Open /dev/null there in the wrong
- * direction, so that using it still fails. */
-static void occupy_standard_descriptors(void)
-{
-	struct pollfd standard[] = { { .fd = 0 }, { .fd = 1 }, { .fd = 2 } };
-	if (poll(standard, COUNT_OF(standard), 0) <= 0)
-		return;
-	for (size_t i = 0; i < COUNT_OF(standard); i++) {
-		if ((standard[i].revents & POLLNVAL) &&
-		    open("/dev/null", i ? O_RDONLY : O_WRONLY) < 0)
-			_exit(STATUS_FAILED);
-	}
-}
-
 bool terminal_is_capable(int fd)
 {
 	const char *kind = getenv("TERM");
@@ -55,7 +41,8 @@ static bool wants_colours(int fd)
 
 void output_open(bool json)
 {
-	occupy_standard_descriptors();
+	if (!occupy_standard_descriptors())
+		_exit(STATUS_FAILED);
 	/* A handler, because SIG_IGN would be passed on to the programs that we start. */
 	const struct sigaction ignore = { .sa_handler = do_nothing, .sa_flags = SA_RESTART };
 	sigaction(SIGPIPE, &ignore, NULL);

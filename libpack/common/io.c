@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,6 +33,18 @@ bool stamp_same(const struct stamp *a, const struct stamp *b)
 {
 	return a->device == b->device && a->inode == b->inode && a->size == b->size &&
 	       a->modified_ns == b->modified_ns && a->changed_ns == b->changed_ns;
+}
+
+bool occupy_standard_descriptors(void)
+{
+	struct pollfd standard[] = { { .fd = 0 }, { .fd = 1 }, { .fd = 2 } };
+	if (poll(standard, 3, 0) <= 0)
+		return true;
+	for (int fd = 0; fd < 3; fd++)
+		if ((standard[fd].revents & POLLNVAL) &&
+		    open("/dev/null", fd ? O_RDONLY : O_WRONLY) < 0)
+			return false;
+	return true;
 }
 
 int64_t read_at(int fd, void *bytes, size_t size, uint64_t offset)

@@ -18,6 +18,10 @@ struct stamp stamp_of(const struct stat *status);
 struct stamp stamp_at(const char *path);
 bool stamp_same(const struct stamp *a, const struct stamp *b);
 
+/* Keeps a closed standard descriptor from being reused for a file or a socket. It opens /dev/null
+ * there in the wrong direction, so that using it still fails. */
+bool occupy_standard_descriptors(void);
+
 /* Reads `size` bytes at `offset`. Returns how many there were, or -1. */
 int64_t read_at(int fd, void *bytes, size_t size, uint64_t offset);
 bool write_all(int fd, const void *bytes, size_t size);

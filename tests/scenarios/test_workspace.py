@@ -149,6 +149,11 @@ def test_it_ends_when_idle(ws):
     assert ws.execute(BUILD / "packd", "--idle", "1").stderr.splitlines()[-2].endswith("stopping: idle")
 
 
+def test_packd_logs_into_none_of_its_files_if_its_standard_streams_are_closed(ws):
+    ws.execute("sh", "-c", 'exec "$0" --idle 1 <&- >&- 2>&-', BUILD / "packd")
+    assert (ws.home / "lock").read_text() == ""
+
+
 def test_it_ends_when_its_home_is_removed(ws):
     ws.run("path")
     pid = ws.pid()
