@@ -1,5 +1,6 @@
 #include "daemon/server/claim.h"
 
+#include "daemon/server/other_packd.h"
 #include "daemon/server/succession.h"
 #include "daemon/support/durable.h"
 #include "libpack/common/protocol.h"
@@ -135,7 +136,7 @@ static bool stop_predecessor(struct workspace *workspace, struct report *report)
 	const char *owner = read_owner(workspace, report);
 	if (owner && *owner && strcmp(owner, workspace->identity) != 0 &&
 	    workspace_succeeds(report->arena, workspace->identity, owner))
-		workspace_stop_packd(workspace);
+		other_packd_stop(workspace);
 	return owner != NULL;
 }
 

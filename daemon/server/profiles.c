@@ -2,23 +2,19 @@
 
 #include "daemon/engine/history.h"
 #include "daemon/index/catalog/folder.h"
+#include "daemon/server/other_packd.h"
 #include "daemon/server/succession.h"
 #include "daemon/store/disk/paths.h"
 #include "daemon/store/disk/staged.h"
 #include "daemon/support/suggest.h"
-#include "libpack/common/json.h"
 #include "libpack/common/protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #define PROFILES_FOLDER "profiles"
-
-enum { ANSWER_WAIT_SECONDS = 30 };
 
 /* ---- Finding them ---- */
 
@@ -93,51 +89,7 @@ const char *profile_unknown(const struct workspace *workspace, const char *name,
 	                    meant ? arena_printf(arena, "; did you mean %s?", meant) : "");
 }
 
-/* ---- Asking their packd ---- */
-
-static bool exchange_lines(int fd, const char *line, struct buffer *answer)
-{
-	const struct timeval patience = { ANSWER_WAIT_SECONDS, 0 };
-	char block[16 << 10];
-	if (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) != 0 ||
-	    !write_all(fd, line, strlen(line)))
-		return false;
-	for (ssize_t got; (got = read(fd, block, sizeof block)) > 0;) {
-		buffer_add(answer, block, (size_t)got);
-		buffer_check(answer);
-		if (memchr(block, '\n', (size_t)got))
-			return true;
-	}
-	return false;
-}
-
-/* *result is NULL if none runs. */
-static bool ask_packd(const struct workspace *other, const char *method, const char *params,
-                      const cJSON **result, struct report *report)
-{
-	struct arena *arena = report->arena;
-	const char *line = arena_printf(
-		arena, "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"%s\",\"params\":%s}\n", method,
-		params);
-	struct buffer *answer = arena_buffer(arena);
-	const int fd = workspace_connect(other);
-	*result = NULL;
-	if (fd < 0)
-		return errno == ENOENT || errno == ECONNREFUSED ||
-		       report_errno(report, "cannot connect to %s", other->socket);
-	if (exchange_lines(*arena_own_fd(arena, fd), line, answer)) {
-		pack_error error;
-		cJSON *reply = json_parse(answer->data, strcspn(answer->data, "\n"), &error);
-		if (!reply && error.code == PACK_ERROR_MEMORY)
-			out_of_memory();
-		arena_defer(arena, json_delete, reply);
-		*result = json_member(reply, "result");
-	}
-	shutdown(fd, SHUT_RDWR);
-	return *result ||
-	       report_fail(report, PACK_ERROR_IO,
-	                   "the packd at %s does not answer\n  try: the same again", other->socket);
-}
+/* ---- What they use ---- */
 
 static void add_members(struct arena *arena, const struct state *state, version_list *used)
 {
@@ -151,7 +103,7 @@ static void add_members(struct arena *arena, const struct state *state, version_
 static bool add_held(const struct workspace *other, version_list *used, struct report *report)
 {
 	const cJSON *result, *pack;
-	if (!ask_packd(other, "list", "{\"loaded\":true}", &result, report))
+	if (!other_packd_ask(other, "list", "{\"loaded\":true}", &result, report))
 		return false;
 	const cJSON *packs = json_member(result, "packs");
 	cJSON_ArrayForEach (pack, packs) {
@@ -218,7 +170,7 @@ static bool check_unused(const struct workspace *workspace, const struct workspa
 		                   "this command itself uses the profile \"%s\"\n"
 		                   "  try: the same without --profile or PACK_PROFILE",
 		                   profile->profile);
-	return ask_packd(profile, "status", "{}", &status, report) &&
+	return other_packd_ask(profile, "status", "{}", &status, report) &&
 	       (json_get_count(status, "clients", 0) <= 1 ||
 	        report_fail(report, PACK_ERROR_REFUSED,
 	                    "a program or a mount is using the profile \"%s\"\n  try: the same "
@@ -237,7 +189,7 @@ static bool remove_folders(const struct workspace *profile, struct report *repor
 {
 	const char *hidden = hidden_folder(report->arena, profile);
 	const char *runtime = path_parent(report->arena, profile->socket);
-	workspace_stop_packd(profile);
+	other_packd_stop(profile);
 	if (!remove_tree(AT_FDCWD, hidden) ||
 	    (rename(profile->state_folder, hidden) != 0 && errno != ENOENT))
 		return report_errno(report, "cannot remove %s", profile->state_folder);

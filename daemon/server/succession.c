@@ -2,15 +2,12 @@
 
 #include "daemon/engine/history.h"
 #include "daemon/index/catalog/config.h"
+#include "daemon/server/other_packd.h"
 #include "daemon/support/log.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <sys/time.h>
 #include <unistd.h>
-
-enum { STOP_WAIT_SECONDS = 5 };
 
 static text_list paths_in(struct arena *arena, const char *identity)
 {
@@ -65,19 +62,6 @@ bool workspace_succeeds(struct arena *arena, const char *identity, const char *o
 	       (is_gone(arena, owner) && !is_gone(arena, identity));
 }
 
-void workspace_stop_packd(const struct workspace *workspace)
-{
-	static const char stop[] = "{\"jsonrpc\":\"2.0\",\"method\":\"stop\"}\n";
-	const struct timeval patience = { STOP_WAIT_SECONDS, 0 };
-	char ignored[256];
-	const int fd = workspace_connect(workspace);
-	if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
-	    write_all(fd, stop, strlen(stop)))
-		while (read(fd, ignored, sizeof ignored) > 0)
-			continue;
-	close_quietly(fd);
-}
-
 static void free_workspace(void *workspace)
 {
 	workspace_free(workspace);
@@ -105,7 +89,7 @@ bool workspace_inherit(const struct workspace *workspace, struct report *report)
 		arena_own_workspace(arena, former);
 		if (access(former->state_folder, R_OK) != 0)
 			continue;
-		workspace_stop_packd(former);
+		other_packd_stop(former);
 		log_message(LOG_LEVEL_INFO, "taking the saved order of %s", former->identity);
 		return history_copy(former->state_folder, workspace->state_folder, report);
 	}

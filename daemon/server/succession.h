@@ -10,8 +10,6 @@
 bool config_names_roots(struct arena *arena, const char *identity, const char *roots);
 /* Whether the workspace `identity` may take over the home of the workspace `owner`. */
 bool workspace_succeeds(struct arena *arena, const char *identity, const char *owner);
-/* Waits a few seconds for it to end. Does nothing if none runs. */
-void workspace_stop_packd(const struct workspace *workspace);
 /* For a packd.conf without PACK_HOME that is served for the first time: copies the saved state and
  * history that its roots had as a workspace, and stops their packd. */
 bool workspace_inherit(const struct workspace *workspace, struct report *report);
