@@ -98,7 +98,7 @@ static const char *read_owner(const struct workspace *workspace, struct report *
 	return owner->data;
 }
 
-/* Its roots alone mean the same workspace as the packd.conf that has their home. */
+/* Turns a workspace of roots into that of the packd.conf which names them and has their home. */
 static bool use_config(struct workspace *workspace, const char *config, struct report *report)
 {
 	struct workspace configured;
@@ -130,7 +130,7 @@ static bool settle_owner(struct workspace *workspace, struct report *report)
 	       report_error(report, &error);
 }
 
-/* Leaves a packd of the same workspace, or of another, as it is. */
+/* Stops the running packd only if this workspace takes over its home. */
 static bool stop_predecessor(struct workspace *workspace, struct report *report)
 {
 	const char *owner = read_owner(workspace, report);

@@ -10,8 +10,8 @@
 /* A connection's side of this. Changes are counted as they are announced. */
 struct follower {
 	bool is_following, is_late;
-	bool is_waiting; /* its call is answered at the next change */
-	uint64_t told, shown;
+	bool is_waiting;      /* its call is answered at the next change */
+	uint64_t told, shown; /* the last change that it has heard of, and has caught up with */
 };
 
 struct followers {
@@ -28,8 +28,7 @@ void followers_close(struct server *server);
 void followers_note_call(struct connection *connection);
 void followers_forget(struct connection *connection);
 
-/* For a call that is over. If true, its reply has to wait, and rpc_finish() will be called later.
- */
+/* For a call that is over. If true, its reply has to wait: rpc_finish() is called later. */
 bool followers_hold(struct call *call);
 /* Answers whoever can be answered now. */
 void followers_advance(struct server *server);

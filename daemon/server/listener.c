@@ -63,7 +63,7 @@ bool listener_open(struct server *server)
 	return loop_add(&server->loop, &server->listener);
 }
 
-bool listener_mend(struct server *server)
+bool listener_repair(struct server *server)
 {
 	pack_error error;
 	if (claim_lacks_socket(&server->claim, &server->workspace) &&

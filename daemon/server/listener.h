@@ -8,7 +8,7 @@
 bool listener_open(struct server *server);
 /* Makes the socket again if it has been removed, and accepts again after a lack of descriptors.
  * False, with the cause logged, if there can be no socket. */
-bool listener_mend(struct server *server);
+bool listener_repair(struct server *server);
 /* Takes over `fd`: it becomes a connection, or is turned away with a message. */
 void listener_admit(struct server *server, int fd);
 

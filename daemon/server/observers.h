@@ -15,7 +15,7 @@ void observers_forget(struct connection *connection);
 
 /* Sends the events that lead to the engine's current snapshot, if it is a new one. */
 void observers_announce(struct server *server);
-/* Sends the pending replays, once the client has room for it. Returns whether it did. */
+/* Sends the pending replays, once the client has room for them. Returns whether it did. */
 bool observers_catch_up(struct connection *connection);
 
 #endif

@@ -9,8 +9,8 @@
 #include "libpack/os/clock.h"
 
 enum {
-	/* A save is often several writes: it is scanned once the disk has been quiet this long, or
-	 * at the latest after the second time. */
+	/* A save is often several writes: it is scanned once the disk has been quiet for QUIET_MS,
+	 * or after LONGEST_DELAY_MS. */
 	QUIET_MS = 3,
 	LONGEST_DELAY_MS = 100,
 	BUSY_TICK_MS = 250,
@@ -28,7 +28,7 @@ static void stop_because(struct server *server, const char *why)
 
 /* ---- Changes on disk ---- */
 
-/* Otherwise changes on disk can wait for the next request. */
+/* Whether anyone has to learn of changes on disk before the next request. */
 static bool follows_disk(const struct server *server)
 {
 	return server->subscription_count || server->followers.count ||
@@ -60,7 +60,7 @@ static void tick(struct server *server, int64_t now)
 		stop_because(server, "the state folder has been removed");
 		return;
 	}
-	server->is_stopping |= !listener_mend(server);
+	server->is_stopping |= !listener_repair(server);
 	log_rotate();
 	connections_check_processes(server);
 	if (follows_disk(server) && !server->scan_due_ms)

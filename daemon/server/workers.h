@@ -1,5 +1,4 @@
-/* The worker threads. There are as many as there have been jobs at once, so none waits for another.
- */
+/* The worker threads. One is added whenever all are busy, so no job waits for another. */
 #ifndef SERVER_WORKERS_H
 #define SERVER_WORKERS_H
 

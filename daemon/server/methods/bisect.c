@@ -45,16 +45,14 @@ static bool take_action(struct request *request, const char *action, struct bise
 static bool run_bisect(struct request *request)
 {
 	const char *action = param_text(request, "action");
-	const bool is_reset = same_text(action, "reset");
 	struct bisect_step step;
 	request->change->dry_run = param_flag(request, "dry_run");
-	if (!(is_reset ? change_bisect_reset(request->change)
-	               : take_action(request, action, &step)))
+	if (same_text(action, "reset"))
+		return change_bisect_reset(request->change) && describe_steps(request);
+	if (!take_action(request, action, &step))
 		return false;
-	if (!is_reset)
-		describe_step(request, &step);
-	describe_steps(request);
-	return true;
+	describe_step(request, &step);
+	return describe_steps(request);
 }
 
 static const struct param params[] = { { "action", PARAM_TEXT, true },

@@ -55,7 +55,7 @@ void describe_changes(struct request *request, const step_list *steps)
 	json_end_array(out);
 }
 
-void describe_steps(struct request *request)
+bool describe_steps(struct request *request)
 {
 	struct buffer *out = request->result;
 	const size_t start = out->length;
@@ -63,6 +63,7 @@ void describe_steps(struct request *request)
 	describe_changes(request, &request->change->steps);
 	if (out->failed && request->change->after)
 		buffer_truncate(out, start);
+	return true;
 }
 
 void describe_hex(struct request *request, const char *bytes, size_t size)

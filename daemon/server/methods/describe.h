@@ -13,8 +13,8 @@ void describe_hex(struct request *request, const char *bytes, size_t size);
 /* Adds "changes". */
 void describe_changes(struct request *request, const step_list *steps);
 /* The same for the steps of the request's change. If memory runs out, a change that was made
- * keeps the rest of its result. */
-void describe_steps(struct request *request);
+ * keeps the rest of its result. Returns true. */
+bool describe_steps(struct request *request);
 
 /* The param "glob", folded; "*" if it is absent. */
 const char *param_glob(struct request *request);

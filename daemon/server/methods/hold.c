@@ -30,10 +30,7 @@ static bool change_and_reply(struct request *request, const struct holdings *hol
 {
 	describe_holds(request, holdings);
 	buffer_check(request->result);
-	if (!change_holds(request->change, holdings))
-		return false;
-	describe_steps(request);
-	return true;
+	return change_holds(request->change, holdings) && describe_steps(request);
 }
 
 static bool run_hold(struct request *request)

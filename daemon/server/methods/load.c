@@ -1,5 +1,4 @@
-/* The commands that change the order: load, unload, disable, enable, move, upgrade, apply and undo.
- */
+/* What changes the order: load, unload, disable, enable, move, upgrade, apply and undo. */
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 
@@ -47,12 +46,6 @@ static struct change *change_for(const struct request *request, const char *comm
 	return request->change;
 }
 
-static bool reply_steps(struct request *request)
-{
-	describe_steps(request);
-	return true;
-}
-
 static bool run_load(struct request *request)
 {
 	const struct load_request load = {
@@ -64,7 +57,8 @@ static bool run_load(struct request *request)
 		.before = param_text(request, "before"),
 		.after = param_text(request, "after"),
 	};
-	return change_load(change_for(request, command_of(request)), &load) && reply_steps(request);
+	return change_load(change_for(request, command_of(request)), &load) &&
+	       describe_steps(request);
 }
 
 static const struct param load_params[] = {
@@ -88,7 +82,7 @@ static bool run_unload(struct request *request)
 		                               .cascade = param_flag(request, "cascade"),
 		                               .keep_deps = param_flag(request, "keep_deps") };
 	return change_unload(change_for(request, command_of(request)), &unload) &&
-	       reply_steps(request);
+	       describe_steps(request);
 }
 
 static const struct param unload_params[] = {
@@ -109,14 +103,14 @@ static bool run_disable(struct request *request)
 {
 	const struct toggle_request toggle = toggle_of(request);
 	return change_disable(change_for(request, command_of(request)), &toggle) &&
-	       reply_steps(request);
+	       describe_steps(request);
 }
 
 static bool run_enable(struct request *request)
 {
 	const struct toggle_request toggle = toggle_of(request);
 	return change_enable(change_for(request, command_of(request)), &toggle) &&
-	       reply_steps(request);
+	       describe_steps(request);
 }
 
 static const struct param toggle_params[] = {
@@ -141,7 +135,8 @@ static bool run_move(struct request *request)
 		                     before ? before : after };
 	if (move.other)
 		move.to = before ? MOVE_BEFORE : MOVE_AFTER;
-	return change_move(change_for(request, command_of(request)), &move) && reply_steps(request);
+	return change_move(change_for(request, command_of(request)), &move) &&
+	       describe_steps(request);
 }
 
 static const struct param move_params[] = {
@@ -163,7 +158,7 @@ static bool run_upgrade(struct request *request)
 	const char *command =
 		arena_printf(request->arena, "upgrade%s%s", upgrade.ids.count ? " " : "",
 	                     texts_join(request->arena, &upgrade.ids, " ", MOST_IN_HISTORY));
-	return change_upgrade(change_for(request, command), &upgrade) && reply_steps(request);
+	return change_upgrade(change_for(request, command), &upgrade) && describe_steps(request);
 }
 
 static const struct param upgrade_params[] = { { "specs", PARAM_TEXTS, false },
@@ -181,7 +176,7 @@ static bool run_apply(struct request *request)
 	struct change *change =
 		change_for(request, arena_printf(request->arena, "apply %s", list.name));
 	if (!param_flag(request, "check"))
-		return change_apply(change, &list) && reply_steps(request);
+		return change_apply(change, &list) && describe_steps(request);
 	request->gives_order = true;
 	if (!change_compare(change, &list))
 		return false;
@@ -207,7 +202,7 @@ static bool run_undo(struct request *request)
 		                   "undo takes back at least 1 change\n  try: packctl history");
 	const char *command =
 		count == 1 ? "undo" : arena_printf(request->arena, "undo %ju", (uintmax_t)count);
-	return change_undo(change_for(request, command), count) && reply_steps(request);
+	return change_undo(change_for(request, command), count) && describe_steps(request);
 }
 
 static const struct param undo_params[] = { { "dry_run", PARAM_FLAG, false },

@@ -4,14 +4,6 @@
 #include "daemon/server/methods/describe.h"
 #include "daemon/server/methods/methods.h"
 
-static bool order_of_specs(struct request *request, struct state *order)
-{
-	const text_list specs = param_texts(request, "specs");
-	*order = request->snapshot->order;
-	return !specs.count ||
-	       resolve_fresh(request->snapshot->catalog, &specs, order, &request->report);
-}
-
 static void add_members(struct request *request, const struct state *order)
 {
 	struct buffer *out = request->result;
@@ -91,8 +83,8 @@ static bool run_graph(struct request *request)
 {
 	struct buffer *out = request->result;
 	struct state order;
-	request->gives_order = !param_texts(request, "specs").count;
-	if (!order_of_specs(request, &order))
+	request->gives_order = is_present_order(request);
+	if (!param_order(request, &order))
 		return false;
 	const order_edge_list edges =
 		order_edges(request->arena, request->snapshot->catalog, &order);

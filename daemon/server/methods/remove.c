@@ -12,10 +12,7 @@ static bool run_remove(struct request *request)
 	    !store_remove(&store, &removal, &paths, &request->report))
 		return false;
 	mark_committed(request);
-	json_array(request->result, "paths");
-	LIST_EACH (path, &paths)
-		json_text(request->result, NULL, *path);
-	json_end_array(request->result);
+	json_texts(request->result, "paths", paths.at, paths.count);
 	return true;
 }
 
