@@ -41,6 +41,12 @@ def write_files(folder, files):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def replace_file(path, content):
+    """By a rename, so that packd never sees it half written. The draft has a name that packd skips."""
+    write_files(path.parent, {".draft": content})
+    path.with_name(".draft").replace(path)
+
+
 def wait_until(condition, what="the condition"):
     deadline, pause = time.monotonic() + HUNG, 0.001
     while not (result := condition()):
@@ -165,6 +171,11 @@ class Workspace:
             path.mkdir(parents=True, exist_ok=True)
             write_files(path, contents)
         return path
+
+    def configure(self, text=""):
+        """From now on a packd.conf names the root, in place of PACK_PATH. `text` starts on its line 2."""
+        self.env.pop("PACK_PATH", None)
+        replace_file(self.top / "packd.conf", f"roots <root>\n{text}")
 
     def environment(self, changes=None):
         """A value of None unsets a variable."""

@@ -19,12 +19,6 @@ def new_key(ws, name):
     return ws.execute("ssh-keygen", "-l", "-f", f"{name}.pub").stdout.split()[1]
 
 
-def player(ws, conf=""):
-    """Makes the workspace one of a packd.conf."""
-    ws.env.pop("PACK_PATH", None)
-    (ws.top / "packd.conf").write_text(f"roots <root>\n{conf}")
-
-
 def forget(ws):
     """Makes it a bare machine again, but for packd.conf."""
     ws.run("unload", "--all")

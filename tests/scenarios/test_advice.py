@@ -7,7 +7,6 @@ import shutil
 import pytest
 
 from harness import SOURCE, write_files, zip_bytes
-from sharing import player
 
 IDS = [f"t.{letter}" for letter in "abcdef"]
 ALIASES = ["feature.x", "feature.y"]
@@ -155,7 +154,7 @@ def test_the_offers_that_are_always_the_same_work(ws):
     fixed = {offer for text in texts for offer in re.findall(r'(?:try:|or|then) (packctl [a-z -]+)["\\]', text)}
     assert len(fixed) > 8
     write_files(ws.top, {"stick/t.c.pack/Info": "title: C"})
-    player(ws, "repository stick {\n url <stick>\n}\n")
+    ws.configure("repository stick {\n url <stick>\n}\n")
     hidden(ws)
     for offer in sorted(fixed):
         ws.execute("sh", "-c", offer)

@@ -182,8 +182,7 @@ def test_a_verdict_for_an_earlier_run_is_refused(mods):
 
 
 def test_links_the_tree_and_paths_follow_each_step_and_init_packs_stay(mods):
-    write_files(mods.top, {"packd.conf": "roots <root>\nlinks: links\ninit <t.a>\n"})
-    del mods.env["PACK_PATH"]
+    mods.configure("links: links\ninit <t.a>\n")
     check = ('links=$1 tree=$2; shift 2; for folder in links "$links" "$tree"; do'
              ' [ "$(ls "$folder" | grep "^t")" = "$(printf "%s\\n" "$@")" ] || exit 126; done;'
              ' [ -e links/t.a ] || exit 126; [ ! -e links/t.c/t.c ]')

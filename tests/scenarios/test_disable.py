@@ -16,8 +16,7 @@ def mods(ws):
     ws.pack("t.lib")
     ws.pack("t.mod_1", "requires <t.lib>\nalias: feature.look", {"x": "mod", "own": ""})
     ws.pack("t.last")
-    (ws.top / "packd.conf").write_text("roots <root>\nlinks: links\n")
-    del ws.env["PACK_PATH"]
+    ws.configure("links: links\n")
     ws.run("load", "t.first", "t.mod", "t.last")
     assert ws.rows("disable", "t.mod") == [["-", "t.mod", "1"]]
     return ws

@@ -9,7 +9,7 @@ import pytest
 from authoring import flipped, noise, save
 from harness import HUNG, wait_until, write_files, zip_bytes
 from servers import FaultyServer, Nginx, reserve_port, start_proxy
-from sharing import Site, fetched, forget, loaded, player, refused, sha256
+from sharing import Site, fetched, forget, loaded, refused, sha256
 
 BIG = {"big": noise(60_000)}
 
@@ -24,7 +24,7 @@ def site(ws):
 @pytest.fixture
 def server(ws, site):
     with FaultyServer(site.path) as server:
-        player(ws, site.block(server.url))
+        ws.configure(site.block(server.url))
         yield server
 
 
@@ -36,20 +36,20 @@ def test_https_needs_a_known_authority_and_never_leads_to_http(ws, site):
     plain = Nginx(ws)
     secure = Nginx(ws, tls=True, extra=f"""location /down/ {{ rewrite ^/down(.*) {plain.url}$1 redirect; }}
         location /x/ {{ rewrite ^/x(.*) $1 redirect; }}""")
-    player(ws, site.block(f"{secure.url}/site"))
+    ws.configure(site.block(f"{secure.url}/site"))
     assert "SSL_CERT_FILE" in refused(ws, "install", "t.a", status=4)
     ws.env["SSL_CERT_FILE"] = str(secure.ca)
     for path, told in [("/down", "from HTTPS"), ("/x" * 11, "limit of 10")]:
-        player(ws, site.block(f"{secure.url}{path}/site"))
+        ws.configure(site.block(f"{secure.url}{path}/site"))
         assert told in refused(ws, "install", "t.a", status=4)
-    player(ws, site.block(f"{secure.url}{'/x' * 10}/site"))
+    ws.configure(site.block(f"{secure.url}{'/x' * 10}/site"))
     ws.run("install", "t.a")
     assert not plain.requests()
 
 
 def test_a_proxy_is_used_and_its_password_never_shown(ws, site):
     port, secure = start_proxy(ws), Nginx(ws, tls=True)
-    player(ws, site.block(f"{secure.url}/site"))
+    ws.configure(site.block(f"{secure.url}/site"))
     ws.env["SSL_CERT_FILE"] = str(secure.ca)
     assert "secret" not in refused(ws, "search", status=4, env={"https_proxy": f"http://u:secret@127.0.0.1:{port}"})
     ws.run("install", "t.a", env={"https_proxy": f"http://u:proxysecret@127.0.0.1:{port}"})
@@ -62,11 +62,11 @@ def test_credentials_reach_only_their_own_host(ws, site):
     guarded = Nginx(ws, f"""auth_basic packs; auth_basic_user_file {ws.top}/users;
         location /site/packs/ {{ return 302 {store.url}$request_uri; }}""")
     for url in (f"127.0.0.1:{guarded.port}/site", f"me:hunter3@127.0.0.1:{guarded.port}/site?token=hunter4"):
-        player(ws, site.block(f"http://{url}"))
+        ws.configure(site.block(f"http://{url}"))
         message = refused(ws, "install", "t.a", status=4)
         assert "401" in message and "hunter" not in message + ws.run("--json", "repo", "list").stdout
     for host in ("localhost", "me:hunter2@127.0.0.1"):
-        player(ws, site.block(f"http://{host}:{guarded.port}/site"))
+        ws.configure(site.block(f"http://{host}:{guarded.port}/site"))
         ws.run("install", "t.a")
         assert [(status, user) for status, _, _, user in store.requests()] == [(200, "-")]
         ws.run("stop")
@@ -78,9 +78,9 @@ def test_credentials_reach_only_their_own_host(ws, site):
 def test_a_missing_file_is_named_and_nothing_is_installed(ws, site):
     nginx = Nginx(ws)
     site.publish({"t.b_1": "requires <t.a>"})
-    player(ws, site.block(f"{nginx.url}/elsewhere"))
+    ws.configure(site.block(f"{nginx.url}/elsewhere"))
     assert "elsewhere/head: the server has no such file (404)" in refused(ws, "search", status=4)
-    player(ws, site.block(f"{nginx.url}/site"))
+    ws.configure(site.block(f"{nginx.url}/site"))
     site.pack_path("t.b_1").unlink()
     assert "t.b 1: " in (message := refused(ws, "install", "t.b", "--load", status=4)) and "404" in message
 
@@ -92,13 +92,13 @@ def test_mirrors_that_are_down_silent_stale_or_wrong_are_passed_over(ws, site, s
     wrong = site.copy("wrong") / "packs" / site.pack_path("t.a_2").name
     wrong.write_bytes(flipped(wrong.read_bytes(), 500))
     server.fault = lambda request, _: request.stall()
-    player(ws, site.block(down, server.url, *(f"{nginx.url}/{name}" for name in ("stale", "wrong", "site"))))
+    ws.configure(site.block(down, server.url, *(f"{nginx.url}/{name}" for name in ("stale", "wrong", "site"))))
     assert "stale: its head" in ws.run("install", "t.a", "--load").stderr
     assert loaded(ws) == ["t.a 2"] and len(server.seen) == 1
 
     ws.run("lock")
     shutil.rmtree(ws.root / "fetched")
-    player(ws, site.block(down))
+    ws.configure(site.block(down))
     assert "--offline" in refused(ws, "search", status=4)
     ws.run("sync")
 
@@ -205,7 +205,7 @@ def many_files(ws, version, year=2020, **changes):
                                            ({"year": 2021}, 40_000)], ids=["files", "times"])
 def test_an_upgrade_fetches_only_what_changed(ws, changes, most):
     site, nginx = Site(ws), Nginx(ws)
-    player(ws, site.block(f"{nginx.url}/site"))
+    ws.configure(site.block(f"{nginx.url}/site"))
     site.run("publish", many_files(ws, 1))
     ws.run("install", "t.big", "--load")
     site.run("publish", new := many_files(ws, 2, **changes))

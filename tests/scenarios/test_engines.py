@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SANITIZED, SOURCE, Workspace, write_files
+from harness import BUILD, SANITIZED, SOURCE, Workspace, replace_file, write_files
 from hosts import copy_samples
 from manual import blocks, example, follow
 
@@ -60,12 +60,6 @@ def bitmap(width):
     return struct.pack("<2sI4xIIiiHH24x", b"BM", 54 + len(pixels), 54, 40, width, 1, 1, 32) + pixels
 
 
-def save(path, data):
-    """As editors do, so that it is never seen half written."""
-    path.with_name(".saving").write_bytes(data)
-    path.with_name(".saving").rename(path)
-
-
 def test_the_sdl_example_reloads_only_the_texture_that_was_saved(ws, prefix):
     textures = cmake(ws, prefix / "share/packd/examples/sdl") / "textures"
     art = ws.pack("t.art", files={"notes.txt": "", **{f"gfx/{n:02}.bmp": bitmap(1) for n in range(20)}})
@@ -83,7 +77,7 @@ def test_the_sdl_example_reloads_only_the_texture_that_was_saved(ws, prefix):
     game = ws.start(textures)
     expect(game, *(f"loaded gfx/{n:02}.bmp from t.art, 1x1" for n in range(20)))
     assert os.readlink(f"/proc/{ws.pid()}/exe") == str(prefix / "bin/packd")
-    save(art / "gfx/07.bmp", bitmap(7))
+    replace_file(art / "gfx/07.bmp", bitmap(7))
     expect(game, "loaded gfx/07.bmp from t.art, 7x1")
     ws.run("load", "t.mod")
     expect(game, "loaded GFX/03.bmp from t.mod, 3x1")
@@ -212,7 +206,7 @@ def test_the_fragments_of_the_page_make_an_engine(ws, prefix):
         engine.stdin.write(".")
 
     play_until("linked asset.model.thing.player")
-    save(art / "gfx/icon.bmp", bitmap(6))
+    replace_file(art / "gfx/icon.bmp", bitmap(6))
     play_until("changed gfx/icon.bmp")
     assert engine.communicate()[0].endswith("title, 6 wide, 1\n")
 

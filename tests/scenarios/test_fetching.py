@@ -9,7 +9,7 @@ import pytest
 from authoring import picture
 from harness import BUILD, HUNG, write_files
 from servers import Nginx
-from sharing import Site, fetched, forget, loaded, player, refused
+from sharing import Site, fetched, forget, loaded, refused
 
 PLUGIN = "plugin p { path: x\n}\n"
 
@@ -17,7 +17,7 @@ PLUGIN = "plugin p { path: x\n}\n"
 @pytest.fixture
 def site(ws):
     site = Site(ws)
-    player(ws, site.block())
+    ws.configure(site.block())
     return site
 
 
@@ -37,7 +37,7 @@ def answer(ws, reply, *args):
 def test_repo_edits_packd_conf_and_keeps_the_rest(ws):
     site = Site(ws)
     assert "packd.conf" in ws.run("repo", "add", "main", "site", "--trust", site.trust, status=3).stderr
-    player(ws, '# mine {\nrepository old {  # why\n    url: plain }\n}\nexclude <"x}">  # last\n')
+    ws.configure('# mine {\nrepository old {  # why\n    url: plain }\n}\nexclude <"x}">  # last\n')
     conf = ws.top / "packd.conf"
     conf.chmod(0o600)
     before = conf.read_text()
@@ -59,7 +59,7 @@ def test_repo_edits_packd_conf_and_keeps_the_rest(ws):
 
 
 def test_a_mistyped_key_in_a_block_is_an_error(ws, site):
-    player(ws, site.block(more="pakcs <t.a>"))
+    ws.configure(site.block(more="pakcs <t.a>"))
     assert "packd.conf:5" in ws.run("--fresh", "search", status=2).stderr
 
 
@@ -158,7 +158,7 @@ def test_sync_gives_a_bare_machine_what_the_lock_pins(ws, site):
     for folder in folders:
         shutil.rmtree(folder)
     nginx = Nginx(ws)
-    player(ws, site.block(f"{nginx.url}/site"))
+    ws.configure(site.block(f"{nginx.url}/site"))
     forget(ws)
 
     extra = "".join(line.replace("t.a", name) + "\n" for line in lock.splitlines() if line.startswith("t.a")
@@ -182,7 +182,7 @@ def test_sync_gives_a_bare_machine_what_the_lock_pins(ws, site):
 def test_offline_uses_only_the_cache_which_workspaces_share(ws, site):
     site.publish({"t.a_1": "", "t.b_1": ""})
     nginx = Nginx(ws)
-    player(ws, site.block(f"{nginx.url}/site"))
+    ws.configure(site.block(f"{nginx.url}/site"))
     forget(ws)
     ws.env["PACK_CACHE"] = str(ws.top / "cache")
     assert "--offline" in refused(ws, "search", "--offline", status=4)
@@ -203,7 +203,7 @@ def test_offline_uses_only_the_cache_which_workspaces_share(ws, site):
 def test_jobs_that_share_a_root_and_a_cache_both_get_all(ws, site):
     names = [f"t.p{number:02}" for number in range(20)]
     site.publish({f"{name}_1": "" for name in names})
-    player(ws, site.block(f"{Nginx(ws).url}/site"))
+    ws.configure(site.block(f"{Nginx(ws).url}/site"))
     jobs = [ws.start("packctl", "--fresh", "install", *part, "--load") for part in (names[:15], names[5:], names)]
     for job in jobs:
         errors = job.communicate(timeout=HUNG)[1]
@@ -216,7 +216,7 @@ def test_jobs_that_share_a_root_and_a_cache_both_get_all(ws, site):
 def test_a_folder_of_plain_packs_needs_no_key(ws):
     write_files(ws.top / "shelf", {"t.a.pack/Info": "version: 1\nrequires <t.b.in>", "deep/t.b.pack/in.pack/x": "x",
                                    "t.bad.pack/Info": "requires <"})
-    player(ws)
+    ws.configure()
     ws.run("repo", "add", "shelf", "shelf")
     ws.run("install", "t.a", "--load")
     ws.run("lock")
@@ -291,7 +291,7 @@ def test_install_offers_no_load_of_what_it_did_not_fetch(ws, site):
 def test_a_file_url_is_decoded(ws):
     site = Site(ws, "my site")
     site.publish({"t.a_1": ""})
-    player(ws, site.block(site.path.as_uri(), name="written"))
+    ws.configure(site.block(site.path.as_uri(), name="written"))
     ws.run("repo", "add", "added", site.path.as_uri(), "--trust", site.trust)
     assert ws.rows("search")[0][0] == "t.a"
 

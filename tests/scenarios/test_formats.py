@@ -14,13 +14,12 @@ from harness import write_files, zip_bytes
 
 @pytest.fixture
 def mods(ws):
-    del ws.env["PACK_PATH"]
     configure(ws)
     return ws
 
 
 def configure(ws, more="", formats="formats <pk3, wad, luanti>"):
-    (ws.top / "packd.conf").write_text(f"roots <root>\n{formats}\n{more}\n")
+    ws.configure(f"{formats}\n{more}\n")
 
 
 def listed(ws, *flags):

@@ -89,17 +89,15 @@ def test_compressing_leaves_out_what_gains_nothing(ws):
 
 
 def test_other_games_mods_are_frozen_too(ws):
-    write_files(ws.top, {"packd.conf": "roots <root>\nformats <pk3, wad, luanti>\n"})
+    ws.configure("formats <pk3, wad, luanti>")
     write_files(ws.root, {"Doom.wad": "wad", "maps.pk3": zip_bytes({"m": "m"}), "mod/init.lua": "lua"})
-    ws.env["PACK_PATH"] = None
     ws.run("load", "Doom", "maps", "mod")
     ws.run("freeze", "-o", "game")
     assert list(files_of(ws.top / "game").values()) == [b"wad", b"m", b"lua"] and report(ws, "game") == report(ws, "")
 
 
 def test_a_patched_alias_is_in_it_and_a_disabled_pack_is_not(packs):
-    write_files(packs.top, {"packd.conf": 'roots <root>\npatch "t.a" {\n alias <feature.x>\n}\n'})
-    packs.env["PACK_PATH"] = None
+    packs.configure('patch "t.a" {\n alias <feature.x>\n}\n')
     packs.run("stop")
     packs.run("load", "t.a", "t.b")
     packs.run("disable", "t.b")
@@ -109,8 +107,7 @@ def test_a_patched_alias_is_in_it_and_a_disabled_pack_is_not(packs):
 
 
 def test_what_a_person_may_not_expect_in_it_or_out_of_it_is_said(ws):
-    write_files(ws.top, {"packd.conf": "roots <root>\ninit <t.engine>\n"})
-    ws.env["PACK_PATH"] = None
+    ws.configure("init <t.engine>\n")
     ws.pack("t.engine", files={"x": "x"})
     ws.pack("t.a", files={"Thumbs.db": "x"})
     assert ws.run("freeze", "-o", "game").stderr == "" and list(files_of(ws.top / "game")) == ["t.engine/x"]

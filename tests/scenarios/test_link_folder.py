@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from faults import ALLOCATE, CREATE, DISK, FAIL_ONCE, HOLD, KILL, SYNC, WRITE, FaultyPackd
-from harness import HUNG, SOURCE, kill, paused, wait_until, write_files, zip_bytes
+from harness import HUNG, SOURCE, kill, paused, replace_file, wait_until, zip_bytes
 from terminal import PROMPT, bash
 
 pytestmark = pytest.mark.threads
@@ -30,18 +30,11 @@ def unpacked(ws):
 
 
 def replace_zip(ws, name, content):
-    (ws.top / "staged").write_bytes(content)
-    (ws.top / "staged").rename(ws.root / f"{name}.pack")
+    replace_file(ws.root / f"{name}.pack", content)
 
 
 def zip_with_bad_entry():
     return zip_bytes({"a": "good", "b": "SOUND", "c": "good"}, zipfile.ZIP_STORED).replace(b"SOUND", b"WRONG")
-
-
-def configure(ws, text):
-    write_files(ws.top, {"staged": f"roots <root>\n{text}\n"})
-    (ws.top / "staged").rename(ws.top / "packd.conf")
-    ws.env.pop("PACK_PATH", None)
 
 
 @pytest.fixture
@@ -149,29 +142,29 @@ def test_off_removes_everything_and_lasts(flares):
 
 def test_packd_conf_starts_moves_and_ends_the_folder(flares):
     first, second = flares.top / "out/first", flares.top / "second"
-    configure(flares, "links: out/first")
+    flares.configure("links: out/first")
     flares.run("load", "t.zip")
     assert names(first) == ["feature.flares", "t.zip"] and path(flares) == first
     for line in ["path --off", "stop", "load t.zip.in"]:
         flares.run(*line.split())
         assert names(first) == []
     assert len(names(path(flares))) == 3
-    configure(flares, "links: second")
+    flares.configure("links: second")
     wait_until(lambda: (second / "t.zip/who").exists())
     assert names(first) == []
-    configure(flares, "")
+    flares.configure()
     wait_until(lambda: names(second) == [] and not unpacked(flares))
 
 
 @pytest.mark.parametrize("flags", [["--profile", "editor"], ["--fresh"]])
 def test_another_order_leaves_the_configured_folder_alone(flares, flags):
-    configure(flares, "links: out")
+    flares.configure("links: out")
     assert flares.lines(*flags, "run", "t.zip", "--", "sh", "-c", 'cat "$(packctl path t.zip/who)"; echo') == ["zip"]
     assert not (flares.top / "out").exists()
 
 
 def test_a_folder_that_cannot_be_kept_refuses_changes_until_it_is_off(flares):
-    configure(flares, "links: packd.conf/links")
+    flares.configure("links: packd.conf/links")
     assert "cannot keep links in" in flares.run("load", "t.plain", status=3).stderr
     flares.run("path", "--off")
     flares.run("load", "t.plain")

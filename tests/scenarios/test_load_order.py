@@ -91,8 +91,7 @@ def test_one_more_pack_leaves_300_hand_picked_as_they_were(ws):
 
 def test_applying_the_present_order_changes_and_reports_nothing(game):
     game.pack("base")
-    (game.top / "packd.conf").write_text("roots <root>\ninit <base>\n")
-    del game.env["PACK_PATH"]
+    game.configure("init <base>\n")
     game.run("load", "lib_1.0", "night")
     game.run("load", "game", "--without", "game.music", "--with", "game.hd")
     game.run("move", "night", "--last")

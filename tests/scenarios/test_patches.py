@@ -13,13 +13,6 @@ PATCH = 'patch "t.sky<=1.4" {\n    drop <t.base>\n    requires <"t.base>=2">\n}\
 OFFER = re.compile(r'patch "[^"]*" \{.*\}')
 
 
-def configure(ws, text):
-    """`text` starts on line 2."""
-    ws.env.pop("PACK_PATH", None)
-    (ws.top / "packd.conf.new").write_text("roots <root>\n" + text)
-    (ws.top / "packd.conf.new").replace(ws.top / "packd.conf")
-
-
 def paste(ws, message):
     with open(ws.top / "packd.conf", "a") as file:
         print(OFFER.search(message)[0], file=file)
@@ -30,12 +23,12 @@ def sky(ws):
     """t.sky is a ZIP that is too strict about t.base."""
     ws.pack("t.base_2")
     ws.pack("t.sky_1.3", 'requires <"t.base<2">', zipped=True)
-    configure(ws, "")
+    ws.configure()
     return ws
 
 
 def test_a_patch_mends_a_rule_and_shows_where(sky):
-    configure(sky, PATCH)
+    sky.configure(PATCH)
     sky.run("load", "t.sky")
     assert sky.order() == ["t.base", "t.sky"]
     conf = sky.top / "packd.conf"
@@ -52,19 +45,19 @@ def test_a_patch_mends_a_rule_and_shows_where(sky):
 
 
 def test_an_edit_takes_effect_like_one_of_the_info(sky):
-    configure(sky, PATCH)
+    sky.configure(PATCH)
     sky.run("load", "t.sky")
     observer = sky.connect()
     observer.call("watch")
-    configure(sky, PATCH + 'patch "t.base" { alias <feature.ground> }\n')
+    sky.configure(PATCH + 'patch "t.base" { alias <feature.ground> }\n')
     assert sky.rows("provides", "feature.ground")[0][0] == "t.base"
     sky.run("ls", "/packs/feature.ground")
     observer.call("order")
     assert "feature.ground" in str(observer.notifications) and "t.sky" not in str(observer.notifications)
-    configure(sky, "")
+    sky.configure()
     assert sky.order() == ["t.base", "t.sky"]
     assert "t.sky 1.3 requires t.base<2" in sky.json("status")["problems"][0]
-    configure(sky, PATCH)
+    sky.configure(PATCH)
     sky.run("stop")
     assert sky.json("status")["problems"] == []
     (sky.root / "t.sky_1.3.pack").unlink()
@@ -74,13 +67,13 @@ def test_an_edit_takes_effect_like_one_of_the_info(sky):
 def test_it_follows_its_pack_through_a_repository_while_its_spec_matches(sky):
     site = Site(sky)
     strict = 'requires <"t.base<2">'
-    configure(sky, PATCH)
+    sky.configure(PATCH)
     site.run("publish", *sky.root.iterdir())
     shutil.rmtree(sky.root)
-    configure(sky, site.block())
+    sky.configure(site.block())
     paste(sky, sky.run("install", "t.sky", status=3).stderr)
     sky.run("install", "t.sky", "--load")
-    configure(sky, PATCH + site.block())
+    sky.configure(PATCH + site.block())
     for version in ("1.4", "1.5"):
         path = sky.pack(f"t.sky_{version}", strict, zipped=True)
         site.run("publish", path)
@@ -91,7 +84,7 @@ def test_it_follows_its_pack_through_a_repository_while_its_spec_matches(sky):
 
 
 def test_a_view_has_the_alias_that_it_gives_a_zip_on_a_cold_start(sky):
-    configure(sky, PATCH + 'patch "t.sky" { alias <feature.sky> }')
+    sky.configure(PATCH + 'patch "t.sky" { alias <feature.sky> }')
     sky.run("load", "t.sky")
     assert Host(sky).one("provider", "feature.sky") == ("t.sky",)
 
@@ -99,7 +92,7 @@ def test_a_view_has_the_alias_that_it_gives_a_zip_on_a_cold_start(sky):
 def test_it_changes_no_hash(sky):
     sky.run("load", "t.base")
     lock = sky.run("lock", "-o", "-").stdout
-    configure(sky, 'patch "t.base" { conflicts <t.other> alias <feature.ground> }')
+    sky.configure('patch "t.base" { conflicts <t.other> alias <feature.ground> }')
     assert sky.run("lock", "-o", "-").stdout == lock
 
 
@@ -118,7 +111,7 @@ def test_the_patch_that_a_refusal_offers_works(ws, info, command, order):
     for name in ("t.base_2", "t.first_1", "t.first_2"):
         ws.pack(name)
     ws.pack("t.mod", info)
-    configure(ws, "provided <t.game>\n")
+    ws.configure("provided <t.game>\n")
     ws.run("load", "t.first", *["t.mod"] * command.startswith("move"))
     paste(ws, ws.run(*command.split(), status=3).stderr)
     ws.run(*command.split())
@@ -135,7 +128,7 @@ def test_so_does_that_of_other_commands(sky, command):
 
 def test_two_patches_for_one_pack_both_count(ws):
     ws.pack("t.mod", "requires <t.one, t.two>")
-    configure(ws, "")
+    ws.configure()
     for _ in range(2):
         paste(ws, ws.run("load", "t.mod", status=3).stderr)
     ws.run("load", "t.mod")
@@ -146,7 +139,7 @@ def test_what_the_game_provides_is_met_and_loads_nothing(ws):
     ws.pack("t.mod", 'requires <Freedoom.Phase2, "net.dengine.base>=2">\nrecommends <"t.x | freedoom.phase2">')
     ws.pack("t.new", 'requires <"net.dengine.base>=3">')
     ws.pack("t.foe", "conflicts <freedoom.phase2>")
-    configure(ws, example("docs/load-order.md", "provided <"))
+    ws.configure(example("docs/load-order.md", "provided <"))
     done = ws.run("load", "t.mod")
     assert (ws.order(), done.stderr) == (["t.mod"], "")
     assert "packd.conf:2: the game meets 'requires net.dengine.base>=2'" in ws.run("info", "t.mod").stdout
@@ -175,7 +168,7 @@ def test_an_upgrade_of_one_pack_says_that_a_rule_holds_it_back(ws, sky):
     ('patch "t.sky" { }', "2: warning: this patch is empty"),
 ])
 def test_check_warns_of_a_patch_that_does_nothing(sky, text, told):
-    configure(sky, text)
+    sky.configure(text)
     assert told in sky.run("check", "--strict", status=1).stdout
 
 
@@ -191,15 +184,15 @@ def test_check_warns_of_a_patch_that_does_nothing(sky, text, told):
     ('provided <"a>=2">', "2: provided 'a>=2' cannot be read: it is a range; give the game's own version"),
 ])
 def test_a_bad_patch_is_told_with_its_line_and_changes_nothing(sky, text, told):
-    configure(sky, PATCH)
+    sky.configure(PATCH)
     sky.run("load", "t.sky")
-    configure(sky, text)
+    sky.configure(text)
     [problem] = sky.json("status")["problems"]
     assert f"packd.conf:{told}" in problem
 
 
 def test_a_packd_conf_that_is_being_saved_in_place_is_not_taken_for_an_empty_one(sky):
-    configure(sky, PATCH)
+    sky.configure(PATCH)
     sky.run("load", "t.sky")
     connection = sky.connect()
     with open(sky.top / "packd.conf", "w") as file:
@@ -211,7 +204,7 @@ def test_a_packd_conf_that_is_being_saved_in_place_is_not_taken_for_an_empty_one
 
 
 def test_a_packd_conf_that_stays_empty_is_taken_up(sky):
-    configure(sky, PATCH)
+    sky.configure(PATCH)
     assert len(sky.lines("list")) == 2
     (sky.top / "packs").mkdir()
     (sky.top / "packd.conf").write_text("")

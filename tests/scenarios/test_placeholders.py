@@ -81,8 +81,7 @@ def test_a_damaged_archive_starts_nothing_and_leaves_nothing(packs):
 
 
 def test_a_run_that_the_configured_folder_does_not_show_says_so(packs):
-    (packs.top / "packd.conf").write_text("roots <root>\nlinks: mods\n")
-    packs.env.pop("PACK_PATH")
+    packs.configure("links: mods\n")
     done = packs.run("run", "t.zip", "--", "ls", "mods")
     assert (done.stdout.split(), done.stderr) == (["feature.f", "t.folder", "t.zip"], "")
     for flags in (["--fresh"], ["--profile", "other"]):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PORTABLE, descriptor_count
+from harness import PORTABLE, descriptor_count, replace_file
 from hosts import Dialogue, probe
 
 POINTER = struct.calcsize("P")
@@ -311,8 +311,7 @@ def overwrite(ws, binary):
 
 
 def rename_over(ws, binary):
-    (ws.top / "draft").write_bytes(binary)
-    (ws.top / "draft").replace(ws.root / "a.pack/p.so")
+    replace_file(ws.root / "a.pack/p.so", binary)
 
 
 def zip_again(ws, binary):

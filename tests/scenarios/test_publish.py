@@ -6,7 +6,7 @@ import pytest
 from authoring import INFO, noise, picture, save, unzipped
 from harness import HUNG, write_files, zip_bytes
 from servers import start_s3
-from sharing import Site, fetched, forget, loaded, new_key, player, refused, sha256
+from sharing import Site, fetched, forget, loaded, new_key, refused, sha256
 
 
 def test_only_the_head_changes_and_ssh_keygen_accepts_what_is_signed(ws):
@@ -91,9 +91,9 @@ def test_mods_travel_in_the_form_that_their_games_read(ws):
                                 "earth/modpack.conf": "name = earth\n", "earth/soil/init.lua": ""})
     site.run("publish", "in/sky.pk3", "in/farm", "in/earth", "--version", "1.2")
     site.run("publish", "in/av.wad")
-    player(ws, site.block())
+    ws.configure(site.block())
     assert "formats <pk3>" in refused(ws, "install", "sky")
-    player(ws, "formats <pk3, wad, luanti>\n" + site.block())
+    ws.configure("formats <pk3, wad, luanti>\n" + site.block())
     ws.run("install", "sky", "av", "farming", "--load")
     assert fetched(ws) == ["av.wad", "earth_1.2", "farming_1.2", "sky_1.2.pk3"]
     assert unzipped(ws.root / "fetched/sky_1.2.pk3") == {"env/sky.tga": b"blue"}
@@ -121,7 +121,7 @@ def test_publishers_at_once_lose_nothing(ws, place):
         errors = job.communicate(timeout=HUNG)[1]
         assert job.returncode == 0, errors
     assert ws.lines("repo", "keys", place) == [site.trust, spare]
-    player(ws, site.block(place))
+    ws.configure(site.block(place))
     ws.run("install", "t.*", "--load")
     assert ws.order() == names
     site.publish({"t.p0_2": ("", {"big": noise(30_000)})})

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, HUNG, kill, wait_until, write_files, zip_bytes
+from harness import BUILD, HUNG, kill, wait_until, zip_bytes
 from hosts import copy_samples
 from released import VERSION
 from terminal import shown
@@ -245,8 +245,7 @@ def test_a_lock_verifies_applies_and_is_written_alike(packs, release):
 
 @pytest.mark.parametrize("setting", ["", "links: mods"])
 def test_the_link_folder_is_taken_over(packs, release, setting):
-    write_files(packs.top, {"packd.conf": f"roots <root>\n{setting}\n"})
-    del packs.env["PACK_PATH"]
+    packs.configure(f"{setting}\n")
     with release.used_in(packs) as old:
         old.run("load", "t.lib_1", "t.zip")
         folder = Path(*old.lines("path"))

@@ -7,7 +7,7 @@ import pytest
 from authoring import lasting_picture, noise
 from faults import DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, FaultyPackd
 from servers import Nginx
-from sharing import Site, fetched, loaded, player
+from sharing import Site, fetched, loaded
 
 FAULTS = pytest.mark.parametrize("kinds, action", [(DISK, FAIL_ONCE), (DISK, FAIL_FROM), (DISK, KILL),
                                                    (OWN_ALLOCATE, FAIL_ONCE)],
@@ -44,7 +44,7 @@ def sweep(ws, kinds, action, lay_out, command, check):
 @pytest.mark.parametrize("command", ["sync", "upgrade"])
 def test_root_and_order_are_as_they_were_or_wholly_new(ws, command, kinds, action):
     site, big = Site(ws), {"big": noise(20_000)}
-    player(ws, site.block(f"{Nginx(ws).url}/site"))
+    ws.configure(site.block(f"{Nginx(ws).url}/site"))
     site.publish({"t.a_1": ("", big)})
     if command == "upgrade":
         ws.run("install", "t.a", "--load")
@@ -79,7 +79,7 @@ def test_root_and_order_are_as_they_were_or_wholly_new(ws, command, kinds, actio
 def test_a_repository_is_as_it_was_or_wholly_new(ws, kinds, action):
     site = Site(ws)
     before, files = site.copy("before"), [site.file("t.a_1", files={"big": noise(20_000)}), site.file("t.b_1")]
-    player(ws, site.block())
+    ws.configure(site.block())
     command = ["publish", *files, "--to", "site", "--sign", "key"]
     ws.run("stop")
 
@@ -99,7 +99,7 @@ def test_a_repository_is_as_it_was_or_wholly_new(ws, kinds, action):
 
 def test_an_edit_never_lets_others_read_a_private_packd_conf(ws):
     def lay_out():
-        player(ws, "# secret\nrepository a { url <elsewhere> }\n")
+        ws.configure("# secret\nrepository a { url <elsewhere> }\n")
         (ws.top / "packd.conf").chmod(0o600)
 
     def check(succeeded, nth):
@@ -113,7 +113,7 @@ def test_an_edit_never_lets_others_read_a_private_packd_conf(ws):
 def test_an_edit_that_was_made_succeeds_without_memory_for_its_answer(ws):
     packd = FaultyPackd(ws)
     for nth in packd.sweep():
-        player(ws, f"repository a {{ url <{'long/' * 100}> }}\n")
+        ws.configure(f"repository a {{ url <{'long/' * 100}> }}\n")
         packd.start("--no-cache").call("order")
         packd.arm(OWN_ALLOCATE, nth)
         reply = packd.ask("repo_remove", name="a")
@@ -125,7 +125,7 @@ def test_an_edit_that_was_made_succeeds_without_memory_for_its_answer(ws):
 def test_any_job_takes_back_what_another_left_half_done_in_a_shared_root(ws):
     site = Site(ws)
     site.publish({f"t.p{number}_1": "" for number in range(3)})
-    player(ws, site.block())
+    ws.configure(site.block())
     other = {"PACK_HOME": ws.top / "other"}
     ws.run("search", env=other)
     ws.run("search")

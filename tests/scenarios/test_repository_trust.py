@@ -7,14 +7,14 @@ import pytest
 
 from authoring import flipped, follow_advice, save
 from harness import SOURCE, zip_bytes
-from sharing import Site, fetched, forget, loaded, new_key, player, refused, sha256
+from sharing import Site, fetched, forget, loaded, new_key, refused, sha256
 
 
 @pytest.fixture
 def site(ws):
     site = Site(ws)
     site.publish({"t.a_1": ""})
-    player(ws, site.block())
+    ws.configure(site.block())
     return site
 
 
@@ -26,7 +26,7 @@ def offered(ws, *flags):
 
 def test_a_wrong_key_is_refused_even_if_the_repository_lists_it(ws, site):
     site.trust = new_key(ws, "victim")
-    player(ws, site.block())
+    ws.configure(site.block())
     assert "none of its keys" in refused(ws, "install", "t.a")
     site.keys("--add", "victim.pub")
     assert "anybody can list a key" in refused(ws, "install", "t.a")
@@ -89,13 +89,13 @@ def test_an_older_or_forked_head_gives_way_to_the_newest_verified_index(ws, site
     assert found == ["t.a 2"] and "is forked from" in said
     # What was seen is not in the cache, and goes by the repository, not by its name or URL.
     shutil.rmtree(ws.top / "user/.cache")
-    player(ws, site.block(old, name="renamed"))
+    ws.configure(site.block(old, name="renamed"))
     assert "is older than" in refused(ws, "install", "t.a")
 
 
 def test_a_copy_that_is_half_there_leaves_the_last_whole_index(ws, site):
     mirror = site.copy("mirror")
-    player(ws, site.block(mirror))
+    ws.configure(site.block(mirror))
     assert offered(ws) == (["t.a 1"], "")
     new_key(ws, "second")
     site.keys("--add", "second.pub")
@@ -118,7 +118,7 @@ def test_rotation_works_for_a_client_that_was_away_throughout(ws, site):
     for key in ("key", "second", "third"):
         forget(ws)
         site.trust = new_key(ws, key)
-        player(ws, site.block())
+        ws.configure(site.block())
         assert offered(ws) == (["t.a 2"], "")
 
 
@@ -152,7 +152,7 @@ def test_a_retired_key_gets_nowhere_even_with_a_higher_serial(ws, site):
 
     forget(ws)
     site.trust = second
-    player(ws, site.block(forked))
+    ws.configure(site.block(forked))
     assert "anybody can list a key" in refused(ws, "install", "t.evil")
 
 
@@ -170,7 +170,7 @@ def test_a_new_trust_frees_a_client_that_believed_a_thief(ws, site):
     assert offered(ws)[0] == ["t.a 1", "t.evil 1"]
     site.restore(genuine)
     site.trust = second
-    player(ws, site.block())
+    ws.configure(site.block())
     assert offered(ws) == offered(ws) == (["t.a 1"], "")
 
 
@@ -210,7 +210,7 @@ def test_a_file_of_the_users_in_fetched_is_not_displaced(ws, site):
 def test_an_id_has_one_owner(ws, site):
     other = Site(ws, "other")
     other.publish({"t.a_9": "", "o.b_1": "", "o.trojan_1": ("", {"in.pack/Info": "ID: t.a\nversion: 99"})})
-    player(ws, site.block() + other.block())
+    ws.configure(site.block() + other.block())
     assert ws.rows("search", "t.a") == [["t.a", "1", "site", "Pack t.a_1"]]
     assert "belongs to the repository site" in refused(ws, "install", "t.a_9")
     assert "it holds t.a" in refused(ws, "install", "o.trojan")
@@ -226,7 +226,7 @@ def test_an_id_has_one_owner(ws, site):
     assert ws.rows("upgrade", "o.b", "--from", "site") == [["-", "o.b", "1"], ["+", "o.b", "5"]]
 
     forget(ws)
-    player(ws, site.block() + other.block(more='packs <"t.*">'))
+    ws.configure(site.block() + other.block(more='packs <"t.*">'))
     ws.run("install", "t.a", "o.b")
     assert fetched(ws) == ["o.b_5.pack", "t.a_9.pack"]
     assert "'packs' in packd.conf" in refused(ws, "install", "o.trojan")
@@ -237,7 +237,7 @@ def test_an_alias_is_met_unasked_only_from_its_requirers_repository(ws, site):
     site.publish({"t.game_1": "requires <music>", "t.tunes_1": "alias: music", "t.talk_1": "requires <feature.voice>",
                   "t.wide_2": "requires <o.user, t.absent>", "t.wide_1": "requires <feature.voice>"})
     other.publish({"a.noise_1": "alias <music, feature.voice>", "music_1": "", "o.user_1": "requires <feature.voice>"})
-    player(ws, other.block() + site.block())
+    ws.configure(other.block() + site.block())
     ws.run("install", "t.game")
     assert fetched(ws) == ["t.game_1.pack", "t.tunes_1.pack"]
     assert "a.noise of other provides feature.voice" in refused(ws, "install", "t.talk")
@@ -264,7 +264,7 @@ def test_what_the_first_formats_stored_still_opens(ws):
     fixture = shutil.copytree(SOURCE / "tests/fixtures/repository-1", ws.top / "fixture")
     shutil.copytree(fixture / "fetched", ws.root / "fetched")
     (ws.root / "fetched/sources-1").rename(ws.root / "fetched/.sources-1")
-    player(ws, f'repository main {{ url <"fixture/site"> trust = "{(fixture / "trust").read_text().strip()}" }}')
+    ws.configure(f'repository main {{ url <"fixture/site"> trust = "{(fixture / "trust").read_text().strip()}" }}')
     ws.run("load", "t.a")
     assert ws.rows("upgrade") == [["-", "t.a", "1"], ["+", "t.a.extra", "0"], ["+", "t.a", "2"]]
     assert "yanked: broken" in refused(ws, "install", "t.a>2")

@@ -12,11 +12,6 @@ from terminal import bash, cells, shown
 LOW, HIGH = (f"com.hiriwa.dhmp.{quality}.monsters.spidermastermind" for quality in ("low", "top"))
 
 
-def configure(ws, text):
-    write_files(ws.top, {"packd.conf": f"roots <root>\n{text}\n"})
-    ws.env.pop("PACK_PATH", None)
-
-
 @pytest.fixture
 def models(ws):
     """Two packs whose ids have 45 characters, and differ only in the middle."""
@@ -88,7 +83,7 @@ def clashing(ws):
     ws.pack("t.b", "requires <t.a>\nalias: feature.x\n", {
         "one": "bb", "large": large + "b", "SAME": large, "empty": "", "icon.png": "b", "docs/x/y": "b"}, zipped=True)
     ws.pack("t.c", files={"other": ""})
-    configure(ws, 'ignore <Icon.png, "DOC*">')
+    ws.configure('ignore <Icon.png, "DOC*">')
     ws.run("load", "t.b", "t.c")
     return ws
 
@@ -98,9 +93,9 @@ def test_the_summary_leaves_out_identical_and_ignored_files(clashing):
         "t.b hides 2 files and 1 alias of t.a",
         "left out: 2 identical files and 2 ignored by packd.conf; --files lists all"]
     assert shown(clashing, "overrides", "t.c") == ["nothing is overridden"]
-    configure(clashing, "ignore <feature.*, one>")
+    clashing.configure("ignore <feature.*, one>")
     assert shown(clashing, "overrides")[0] == "t.b hides 3 files of t.a"
-    configure(clashing, 'ignore <"*">')
+    clashing.configure('ignore <"*">')
     assert shown(clashing, "overrides")[0] == "nothing that matters is overridden"
 
 
@@ -140,11 +135,11 @@ def test_a_file_that_cannot_be_read_is_not_called_identical(ws):
 def test_the_setting_that_a_long_summary_offers_shortens_it(ws):
     for number in range(30):
         ws.pack(f"t.p{number:02}", files={"icon.png": str(number), "my notes.txt": str(number)})
-    configure(ws, "")
+    ws.configure()
     ws.run("load", "t.*")
     lines = shown(ws, "overrides")
     assert sum("wholly hidden:" in row for row in lines) == 2 and "29 packs in all" in lines[-1]
-    configure(ws, next(row for row in lines if row.startswith("  ignore <")))
+    ws.configure(next(row for row in lines if row.startswith("  ignore <")))
     assert shown(ws, "overrides") == [
         "nothing that matters is overridden",
         "left out: 58 ignored by packd.conf; --files lists all"]
@@ -153,7 +148,7 @@ def test_the_setting_that_a_long_summary_offers_shortens_it(ws):
 def test_only_the_media_of_luanti_mods_clash(ws):
     for name in "a", "b":
         write_files(ws.root / name, {"init.lua": name, "mod.conf": f"name = {name}", "textures/stone.png": name})
-    configure(ws, "formats <luanti>")
+    ws.configure("formats <luanti>")
     ws.run("load", "a", "b")
     assert shown(ws, "overrides") == [
         "b hides 1 file of a", "left out: 2 that the game reads from their own mods; --files lists all"]
@@ -164,7 +159,7 @@ def test_only_the_media_of_luanti_mods_clash(ws):
 def test_order_is_the_mod_list(clashing):
     for name in "t.off", "t.gone", "t.init":
         clashing.pack(name, "version: 2\n")
-    configure(clashing, "ignore <icon.png, docs>\ninit <t.init>")
+    clashing.configure("ignore <icon.png, docs>\ninit <t.init>")
     clashing.run("load", "t.off", "t.gone")
     clashing.run("disable", "t.off")
     (clashing.root / "t.gone.pack").rename(clashing.top / "away")
@@ -212,7 +207,7 @@ def test_why_tells_of_patches_however_long_it_is(ws):
     ws.pack("t.base", "requires <t.absent>\n")
     for number in range(30):
         ws.pack(f"t.p{number}", "requires <t.base>\n")
-    configure(ws, "patch t.base { drop <t.absent> }")
+    ws.configure("patch t.base { drop <t.absent> }")
     ws.run("load", "t.p0")
     assert "  packd.conf changes its rules" in shown(ws, "why", "t.base")
     ws.run("load", "t.p*")
@@ -254,7 +249,7 @@ def test_raw_gives_the_bytes_of_any_info(ws):
     ws.pack("t.broken", "title: A\n}\n")
     ws.pack("t.bare")
     write_files(ws.root / "mod", {"init.lua": "", "mod.conf": "name = mod\n"})
-    configure(ws, "formats <luanti>")
+    ws.configure("formats <luanti>")
     assert ws.run("info", "--raw", "t.wide", text=False).stdout == wide
     assert ws.lines("info", "--raw", "t.broken") == ws.lines("cat", "/packs/t.broken/Info") == ["title: A", "}"]
     assert ws.lines("info", "--raw", "mod") == ws.lines("cat", "/packs/mod/mod.conf") == ["name = mod"]

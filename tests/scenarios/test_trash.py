@@ -8,7 +8,7 @@ from authoring import lasting_picture as picture, save
 from faults import DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, FaultyPackd
 from harness import HUNG, write_files, zip_bytes
 from servers import Nginx
-from sharing import Site, fetched, loaded, player, refused
+from sharing import Site, fetched, loaded, refused
 
 
 def install(ws, *names, text="installed"):
@@ -53,7 +53,7 @@ def test_another_pack_in_its_place_is_left_alone(ws):
 
 
 def test_mods_and_a_trash_without_receipts(ws):
-    player(ws, "formats <luanti, wad>")
+    ws.configure("formats <luanti, wad>")
     write_files(ws.root, {".trash/mobs/init.lua": "", ".trash/2/av.wad": "PWAD"})
     assert sorted(trash(ws)) == ["av 0", "mobs 0"]
     assert ws.lines("restore", "mobs", "av") == [str(ws.root / "mobs"), str(ws.root / "av.wad")]
@@ -61,7 +61,7 @@ def test_mods_and_a_trash_without_receipts(ws):
 
 @pytest.mark.parametrize("name", ["2", "2048"])
 def test_a_mod_named_by_a_number_is_not_taken_for_a_folder_of_the_trash(ws, name):
-    player(ws, "formats <luanti>")
+    ws.configure("formats <luanti>")
     write_files(ws.root, {f"{name}/init.lua": "game"})
     ws.run("remove", name)
     assert trash(ws) == [f"{name} 0"]
@@ -70,7 +70,7 @@ def test_a_mod_named_by_a_number_is_not_taken_for_a_folder_of_the_trash(ws, name
 
 
 def test_a_restored_mod_replaces_another_copy_of_its_version(ws):
-    player(ws, "formats <luanti>")
+    ws.configure("formats <luanti>")
     write_files(ws.root, {f"{folder}/{name}": "name = mobs" for folder in (".trash/mobs", "mobs_redo")
                           for name in ("init.lua", "mod.conf")})
     assert "mobs_redo goes to" in ws.run("restore", "mobs").stderr
@@ -145,7 +145,7 @@ def test_prune_refuses_if_it_cannot_tell_what_is_used(ws):
 def test_after_an_upgrade(ws):
     site = Site(ws)
     site.publish({"t.a_1": ""})
-    player(ws, site.block(f"{Nginx(ws).url}/site"))
+    ws.configure(site.block(f"{Nginx(ws).url}/site"))
     ws.run("install", "--load", "t.a")
     site.publish({"t.a_2": ""})
     ws.run("upgrade")
