@@ -9,8 +9,11 @@
 import ctypes
 import itertools
 import mmap
+import re
 import signal
 import subprocess
+
+import pytest
 
 from harness import BUILD, HUNG, Connection, wait_until
 
@@ -19,6 +22,11 @@ ALLOCATE = OWN_ALLOCATE | LIBRARY_ALLOCATE
 DISK = WRITE | SYNC | RENAME | CREATE | UNLINK
 FAIL_ONCE, FAIL_FROM, KILL, HOLD = range(4)
 NO_EXCHANGE, LOWER_FOLDERS, MOUNT_BELOW, IGNORE_CASE = (1 << bit for bit in range(4))
+
+CAUSE = re.compile("memory|No space left|Input/output error")  # what a message says of a step that has failed
+each_fault = pytest.mark.parametrize(
+    "kinds, action", [(DISK, FAIL_ONCE), (DISK, FAIL_FROM), (DISK, KILL), (OWN_ALLOCATE, FAIL_ONCE)],
+    ids=["once", "full disk", "killed", "memory"])
 
 
 class Orders(ctypes.Structure):
@@ -51,11 +59,11 @@ class FaultyPackd:
     def wait_until_held(self):
         wait_until(lambda: self.orders.fired, "packd to reach the step")
 
-    def start(self, *args, **options):
+    def start(self):
         """Runs it in the foreground. Gives a connection, or None if it ended first."""
         with open(self.log, "wb") as log:
             self.process = self.ws.start(BUILD / "tests/faults/packd", *self.flags, env={"PACK_FAULTS": self.file},
-                                         stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options)
+                                         stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         wait_until(lambda: self.connect() or self.process.poll() is not None, "packd to listen")
         return self.connection
 

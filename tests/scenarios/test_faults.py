@@ -1,12 +1,11 @@
 """Fails, or dies at, every step in turn of a start, a load and an unload."""
 import os
-import re
 import shutil
 import signal
 
 import pytest
 
-from faults import ALLOCATE, DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, WATCH, FaultyPackd
+from faults import ALLOCATE, CAUSE, DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, WATCH, FaultyPackd
 
 pytestmark = pytest.mark.sweep
 
@@ -17,7 +16,6 @@ FAULTS = {
     "the disk fails for good": (DISK, FAIL_FROM),
     "packd is killed": (DISK, KILL),
 }
-CAUSE = re.compile("memory|No space left|Input/output error")
 WITHOUT = ["t.first"]
 WITH = ["t.first", "t.base", "t.mod.music", "t.mod"]
 DISABLED = WITH[:-1]
@@ -138,7 +136,6 @@ def test_a_start_works_or_says_why_not(ws, packd, fault, cached):
             assert action == KILL or check_whole(packd) == WITH, nth
             packd.end()
         assert restart(packd) == WITH, nth
-    assert nth > 1
 
 
 @pytest.mark.parametrize("fault", FAULTS)

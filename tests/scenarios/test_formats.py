@@ -281,7 +281,7 @@ def test_installing_folders_changes_the_root_wholly_or_not_at_all(mods, action):
         return picture(mods.root)
     write_files(mods.top, {"in.zip": zip_bytes({"a/init.lua": "new", "b/init.lua": "", "b/t/x": "x"})})
     packd, params, old = FaultyPackd(mods), {"files": [str(mods.top / "in.zip")]}, lay_out()
-    packd.start("--no-cache").call("install", **params)
+    packd.start().call("install", **params)
     done = picture(mods.root)
     for nth in packd.sweep():
         lay_out()
@@ -290,7 +290,7 @@ def test_installing_folders_changes_the_root_wholly_or_not_at_all(mods, action):
         reply = packd.ask("install", **params)
         packd.disarm()
         packd.end()
-        packd.start("--no-cache").call("order")
+        packd.start().call("order")
         assert picture(mods.root) in ([old, done] if reply is None else [done] if "result" in reply else [old]), nth
         assert not list(mods.root.glob(".packd-*")), nth
 

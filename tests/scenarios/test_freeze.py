@@ -146,7 +146,7 @@ def test_a_failure_at_any_step_leaves_the_old_file_or_the_new(ws, kinds, action)
     ws.run("freeze", "--compress", "-o", "whole")
     ws.run("stop")
     packd, output = FaultyPackd(ws), ws.top / "dist/game"
-    packd.start("--no-cache").call("order")
+    packd.start().call("order")
     for nth in packd.sweep():
         write_files(output.parent, {output.name: "earlier"})
         packd.arm(kinds, nth, action)
@@ -156,7 +156,7 @@ def test_a_failure_at_any_step_leaves_the_old_file_or_the_new(ws, kinds, action)
         assert action == KILL or os.listdir(output.parent) == [output.name]
         if packd.has_ended():
             assert action == KILL
-            packd.start("--no-cache").call("order")
+            packd.start().call("order")
     assert nth > 3
 
 

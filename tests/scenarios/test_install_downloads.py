@@ -105,7 +105,7 @@ def test_an_install_sees_one_that_overtook_it(ws, there):
         ws.pack("t.x_1", "version: 0.9", zipped=True)
     slow, quick = (archive(ws, name, {"Info": "version: 1", "x": name}) for name in ("t.x.pack", "t.x_1.pack"))
     packd = FaultyPackd(ws)
-    packd.start("--no-cache").call("order")
+    packd.start().call("order")
     packd.arm(WRITE, 1, HOLD)
     waiting = ws.start("packctl", "install", slow)
     packd.wait_until_held()

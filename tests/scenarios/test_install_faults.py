@@ -14,7 +14,7 @@ from authoring import INFO, ids, lasting_picture as picture, noise, save, tar_by
 from faults import DISK, FAIL_FROM, FAIL_ONCE, HOLD, KILL, OWN_ALLOCATE, UNLINK, WRITE, FaultyPackd
 from harness import SOURCE, wait_until, write_files, zip_bytes
 
-CAUSE = re.compile("No space left|Input/output error")
+DISK_CAUSE = re.compile("No space left|Input/output error")
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def new(ws):
 def test_the_root_changes_wholly_or_not_at_all(ws, packd, command, action):
     method, params = command(ws)
     old = lay_out(ws)
-    packd.start("--no-cache").call(method, **params)
+    packd.start().call(method, **params)
     done = picture(ws.root)
     for nth in packd.sweep():
         lay_out(ws)
@@ -63,13 +63,13 @@ def test_the_root_changes_wholly_or_not_at_all(ws, packd, command, action):
         made = reply and ("result" in reply or (action == FAIL_FROM and "the change was made" in str(reply)))
         allowed = [old, done] if reply is None else [done] if made else [old]
         if reply and "error" in reply:
-            assert CAUSE.search(reply["error"]["message"]), (nth, reply)
+            assert DISK_CAUSE.search(reply["error"]["message"]), (nth, reply)
         # Only steps that were cut short, or could not be taken back, have to wait for a start.
         if not list(ws.home.rglob("moves-*")):
             assert picture(ws.root) in allowed, (nth, reply)
         assert action != FAIL_ONCE or picture(ws.root) in allowed, (nth, reply)
         packd.end()
-        packd.start("--no-cache").call("order")
+        packd.start().call("order")
         assert picture(ws.root) in allowed, (nth, reply)
         assert not list(ws.home.rglob("moves-*"))
     assert nth > 3
@@ -87,7 +87,7 @@ def test_an_install_without_memory_changes_nothing(ws, packd, command, action):
     for the root is the same as a kill."""
     method, params = command(ws)
     old = lay_out(ws)
-    packd.start("--no-cache").call(method, **params)
+    packd.start().call(method, **params)
     done = picture(ws.root)
     lay_out(ws)
     for nth in packd.sweep():
@@ -106,7 +106,7 @@ def test_an_install_without_memory_changes_nothing(ws, packd, command, action):
 def test_a_file_system_without_nameless_files_or_exchange_gets_the_same_result(ws, packd):
     method, params = install_several(ws)
     old = lay_out(ws)
-    packd.start("--no-cache").call(method, **params)
+    packd.start().call(method, **params)
     done = picture(ws.root)
     packd.orders.plain_file_system = True
     for nth in packd.sweep():
@@ -121,7 +121,7 @@ def test_a_file_system_without_nameless_files_or_exchange_gets_the_same_result(w
 
 def test_a_hidden_file_left_by_a_kill_goes_with_the_next_install_and_one_in_use_stays(ws, packd):
     method, params = install_one(ws)
-    packd.start("--no-cache").call("order")
+    packd.start().call("order")
     packd.orders.plain_file_system = True
     packd.arm(WRITE, 1, KILL)
     assert packd.ask(method, **params) is None
@@ -131,14 +131,14 @@ def test_a_hidden_file_left_by_a_kill_goes_with_the_next_install_and_one_in_use_
     write_files(ws.root, {".packd-notes": "the user's own", ".packd-1-2": "another packd's"})
     with open(ws.root / ".packd-1-2") as in_use:
         fcntl.flock(in_use, fcntl.LOCK_EX)
-        packd.start("--no-cache").call(method, **params)
+        packd.start().call(method, **params)
         assert packd.stop() == 0
     assert sorted(os.listdir(ws.root)) == [".packd-1-2", ".packd-notes", "t.c.pack"]
 
 
 def test_a_failed_build_keeps_the_earlier_file(ws, packd):
     folder, output = ws.pack("t.a", INFO, {"x": noise(30_000)}), ws.top / "dist/t.a.pack"
-    packd.start("--no-cache").call("order")
+    packd.start().call("order")
     for nth in packd.sweep():
         write_files(output.parent, {output.name: zip_bytes({"x": "earlier"})})
         packd.arm(DISK, nth)
@@ -160,7 +160,7 @@ def test_a_write_that_the_kernel_refuses_is_reported(ws):
 def test_a_long_install_stalls_nobody_and_ends_with_its_client(ws, packd):
     ws.pack("t.b")
     source = save(ws, "t.a.tar", tar_bytes({"x": bytes(200 << 20)}))
-    packd.start("--no-cache").call("order")
+    packd.start().call("order")
     packd.arm(WRITE, 3, HOLD)
     client = ws.start("packctl", "install", source)
     packd.wait_until_held()

@@ -16,7 +16,7 @@ OLD_ZIP = zip_bytes({"Info": INFO})
 def start(ws, quirks):
     packd = FaultyPackd(ws)
     packd.orders.quirks = quirks
-    packd.start("--no-cache")
+    packd.start()
     return packd
 
 
@@ -70,7 +70,7 @@ def test_the_fallbacks_change_the_root_wholly_or_not_at_all(ws, action):
         packd.disarm()
         if action != FAIL_ONCE:
             packd.end()
-            packd.start("--no-cache").call("order")
+            packd.start().call("order")
         made = reply and ("result" in reply or "the change was made" in str(reply))
         assert picture(ws.root) in ([old, done] if reply is None else [done] if made else [old]), (nth, reply)
         assert not list(ws.home.rglob("moves-*"))

@@ -1,6 +1,5 @@
 """lock, verify and diff, and applying a lock."""
 import codecs
-import itertools
 import shutil
 import zipfile
 
@@ -160,12 +159,11 @@ def test_running_out_of_memory_never_gives_a_wrong_answer(ws, paths, method):
     ws.run("stop")
     packd = FaultyPackd(ws)
     right = packd.start().call(method, **params)
-    for nth in itertools.count(1):
+    for nth in packd.sweep():
         packd.arm(ALLOCATE, nth)
         reply = packd.ask(method, **params)
-        if not packd.disarm():
-            break
-        assert reply is None or "error" in reply or reply["result"] == right, nth
+        packd.disarm()
+        assert reply is None or reply.get("result") == right or "memory" in reply["error"]["message"], nth
         if reply is None:
             packd.connect()
     assert nth > 10 and reply["result"] == right

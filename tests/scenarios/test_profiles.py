@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from faults import DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, FaultyPackd
+from faults import FaultyPackd, each_fault
 from harness import HUNG
 from manual import example
 
@@ -83,13 +83,12 @@ def test_commands_that_race_in_a_profile_that_does_not_exist_all_work(game):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("kinds, action",
-                         [(DISK, FAIL_ONCE), (DISK, FAIL_FROM), (DISK, KILL), (OWN_ALLOCATE, FAIL_ONCE)])
+@each_fault
 @pytest.mark.parametrize("method, back", [("profile_copy", "profile_remove"), ("profile_remove", "profile_copy")])
 def test_a_profile_is_whole_or_absent(ws, kinds, action, method, back):
     packd, folder = FaultyPackd(ws), ws.home / "profiles/editor"
     ws.pack("t.a")
-    packd.start("--no-cache").call("load", specs=["t.a"])
+    packd.start().call("load", specs=["t.a"])
     packd.connection.call("unload", all=True)
     is_copy = method == "profile_copy"
     for nth in packd.sweep():
@@ -104,4 +103,4 @@ def test_a_profile_is_whole_or_absent(ws, kinds, action, method, back):
             assert (folder / "state").read_bytes() == (ws.home / "state").read_bytes(), nth
             assert os.listdir(folder / "history") == ["1"], nth
         packd.end()
-        packd.start("--no-cache").call("list")
+        packd.start().call("list")

@@ -174,7 +174,7 @@ def test_a_copy_is_whole_or_absent_after_a_fault(ws, action, step, nth):
     ws.run("load", "t.a")
     ws.run("stop")
     packd = FaultyPackd(ws)
-    packd.start("--no-cache").call("list")
+    packd.start().call("list")
     packd.arm(step, nth, action)
     reply = packd.ask("check")
     assert packd.disarm() and (reply is None if action == KILL else "result" in reply)

@@ -1,18 +1,12 @@
 """Fills the disk, runs out of memory or dies at every step in turn of a sync, an upgrade and a publish."""
-import re
 import shutil
 
 import pytest
 
 from authoring import lasting_picture, noise
-from faults import DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, FaultyPackd
+from faults import CAUSE, DISK, KILL, OWN_ALLOCATE, FaultyPackd, each_fault
 from servers import Nginx
 from sharing import Site, fetched, loaded
-
-FAULTS = pytest.mark.parametrize("kinds, action", [(DISK, FAIL_ONCE), (DISK, FAIL_FROM), (DISK, KILL),
-                                                   (OWN_ALLOCATE, FAIL_ONCE)],
-                                 ids=["once", "full disk", "killed", "memory"])
-CAUSE = re.compile("No space left|Input/output error|memory")
 
 
 def root_picture(ws):
@@ -28,7 +22,7 @@ def sweep(ws, kinds, action, lay_out, command, check):
     packd = FaultyPackd(ws)
     for nth in packd.sweep():
         lay_out()
-        packd.start("--no-cache").call("order")
+        packd.start().call("order")
         packd.arm(kinds, nth * 7 if kinds == OWN_ALLOCATE else nth, action)
         done = ws.run(*command, status=None)
         packd.disarm()
@@ -40,7 +34,7 @@ def sweep(ws, kinds, action, lay_out, command, check):
 
 
 @pytest.mark.sweep
-@FAULTS
+@each_fault
 @pytest.mark.parametrize("command", ["sync", "upgrade"])
 def test_root_and_order_are_as_they_were_or_wholly_new(ws, command, kinds, action):
     site, big = Site(ws), {"big": noise(20_000)}
@@ -75,7 +69,7 @@ def test_root_and_order_are_as_they_were_or_wholly_new(ws, command, kinds, actio
 
 
 @pytest.mark.sweep
-@FAULTS
+@each_fault
 def test_a_repository_is_as_it_was_or_wholly_new(ws, kinds, action):
     site = Site(ws)
     before, files = site.copy("before"), [site.file("t.a_1", files={"big": noise(20_000)}), site.file("t.b_1")]
@@ -114,7 +108,7 @@ def test_an_edit_that_was_made_succeeds_without_memory_for_its_answer(ws):
     packd = FaultyPackd(ws)
     for nth in packd.sweep():
         ws.configure(f"repository a {{ url <{'long/' * 100}> }}\n")
-        packd.start("--no-cache").call("order")
+        packd.start().call("order")
         packd.arm(OWN_ALLOCATE, nth)
         reply = packd.ask("repo_remove", name="a")
         packd.disarm()
@@ -132,7 +126,7 @@ def test_any_job_takes_back_what_another_left_half_done_in_a_shared_root(ws):
     ws.run("stop")
     packd = FaultyPackd(ws)
     for nth in packd.sweep():
-        packd.start("--no-cache").call("order")
+        packd.start().call("order")
         packd.arm(DISK, nth, KILL)
         ws.run("install", "t.*", status=None)
         packd.disarm()

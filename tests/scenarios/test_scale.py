@@ -42,7 +42,7 @@ def test_a_change_that_takes_long_holds_up_no_query(ws):
     ws.pack("t.a", files={"x": "bytes"})
     ws.pack("t.b", files={"y": ""}, zipped=True)
     packd = FaultyPackd(ws)
-    connection = packd.start("--no-cache")
+    connection = packd.start()
     ws.run("load", "t.a")
     ws.run("path")
     packd.arm(CREATE, 1, HOLD)

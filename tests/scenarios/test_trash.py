@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from authoring import lasting_picture as picture, save
-from faults import DISK, FAIL_FROM, FAIL_ONCE, KILL, OWN_ALLOCATE, FaultyPackd
+from faults import FaultyPackd, each_fault
 from harness import HUNG, write_files, zip_bytes
 from servers import Nginx
 from sharing import Site, fetched, loaded, refused
@@ -182,8 +182,7 @@ def test_emptying_the_trash_follows_no_link(ws):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("kinds, action",
-                         [(DISK, FAIL_ONCE), (DISK, FAIL_FROM), (DISK, KILL), (OWN_ALLOCATE, FAIL_ONCE)])
+@each_fault
 @pytest.mark.parametrize("method, params",
                          [("prune", {}), ("restore", {"specs": ["t.b", "t.c"]}), ("prune", {"trash": True})],
                          ids=["prune", "restore", "empty"])
@@ -195,7 +194,7 @@ def test_faults_leave_every_pack_whole(ws, kinds, action, method, params):
         shutil.rmtree(ws.root)
         for name in ("t.b", "maps/t.c"):
             ws.pack(name, files={"x": name, "y": name})
-        packd.start("--no-cache").call("install", files=files)
+        packd.start().call("install", files=files)
         packd.connection.call("remove", specs=["t.c"])
         return picture(ws.root)
 
@@ -210,7 +209,7 @@ def test_faults_leave_every_pack_whole(ws, kinds, action, method, params):
         reply = packd.ask(method, **params)
         packd.disarm()
         packd.end()
-        left = packd.start("--no-cache").call("restore")["packs"]
+        left = packd.start().call("restore")["packs"]
         made = reply and ("result" in reply or "the change was made" in str(reply))
         if "trash" in params and not made:
             assert all((ws.root / item["trash"] / name).exists() for item in left for name in "xy"), nth
