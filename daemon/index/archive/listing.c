@@ -184,6 +184,22 @@ const struct listed_file *listing_find(const struct listing *listing, const char
 	                            : NULL;
 }
 
+const struct listed_file *listing_first_under(const struct listing *listing, const char *key,
+                                              size_t length)
+{
+	size_t low = 0, high = listing->files.count;
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+		if (strncmp(listing->files.at[middle].key, key, length) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < listing->files.count && strncmp(listing->files.at[low].key, key, length) == 0
+	               ? &listing->files.at[low]
+	               : NULL;
+}
+
 void listing_preload(struct listing *listing, struct arena *arena)
 {
 	struct listed_archive *archive = &listing->archive;

@@ -73,6 +73,9 @@ bool listing_as_cp437(const struct listing *listing, struct listing *old, struct
 
 /* The file at a folded path, or NULL. */
 const struct listed_file *listing_find(const struct listing *listing, const char *key);
+/* The first file whose key starts with `length` bytes of `key`, or NULL. */
+const struct listed_file *listing_first_under(const struct listing *listing, const char *key,
+                                              size_t length);
 /* For reading all files: a small ZIP is read at once, which saves several system calls a file. */
 void listing_preload(struct listing *listing, struct arena *arena);
 /* Gives a file's bytes to `sink` in blocks, with its checksum and identity checked. A sink that

@@ -3,20 +3,6 @@
 
 #include "libpack/common/unicode.h"
 
-static bool has_folder(const struct listing *listing, const char *prefix)
-{
-	size_t low = 0, high = listing->files.count;
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-		if (strcmp(listing->files.at[middle].key, prefix) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < listing->files.count &&
-	       strncmp(listing->files.at[low].key, prefix, strlen(prefix)) == 0;
-}
-
 enum target { TARGET_FILE = 1 << 0, TARGET_FOLDER = 1 << 1 };
 
 /* Why `text`, as written in the file `from`, leads to none of `targets`; NULL if it does. */
@@ -30,7 +16,8 @@ static const char *path_fault(struct survey *survey, const char *from, const cha
 	const char *key = name_of(scratch, path).key;
 	const bool is_file = listing_find(&survey->listing, key) != NULL;
 	const bool is_folder =
-		!*key || has_folder(&survey->listing, arena_printf(scratch, "%s/", key));
+		!*key || listing_first_under(&survey->listing, arena_printf(scratch, "%s/", key),
+	                                     strlen(key) + 1);
 	if ((is_file && targets & TARGET_FILE) || (is_folder && targets & TARGET_FOLDER))
 		return NULL;
 	if (is_file || is_folder)

@@ -12,14 +12,13 @@ static const char staged_name[] = ".packd-new-link";
 
 void link_set_add(struct arena *arena, struct link_set *set, struct link link)
 {
-	*map_slot(arena, &set->by_name, link.name, hash_text(link.name)) =
-		(uint32_t)set->list.count;
+	*map_at(arena, &set->by_name, link.name) = (uint32_t)set->list.count;
 	LIST_ADD(arena, &set->list, link);
 }
 
 const char *link_set_target(const struct link_set *set, const char *name)
 {
-	const uint32_t index = map_get(&set->by_name, name, hash_text(name));
+	const uint32_t index = map_find(&set->by_name, name);
 	return index == MAP_NONE ? NULL : set->list.at[index].target;
 }
 

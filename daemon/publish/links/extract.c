@@ -43,11 +43,6 @@ static const char *copy_place(const struct extraction *work, const struct pack *
 	return arena_printf(arena, "%s/%016" PRIx64, archive_place(arena, work->folder, pack), key);
 }
 
-static const char *file_name(const struct pack *pack)
-{
-	return strrchr(pack->site.path, '/') + 1;
-}
-
 static bool open_listing(struct extraction *work, const struct pack *pack, struct listing *listing)
 {
 	if (!work->cursor)
@@ -55,7 +50,7 @@ static bool open_listing(struct extraction *work, const struct pack *pack, struc
 	return listing_open_with(work->cursor, pack, listing, work->report);
 }
 
-static bool is_wanted(const struct extraction *work, const char *place)
+static bool needs_copy(const struct extraction *work, const char *place)
 {
 	return !work->dry_run && access(place, F_OK) != 0;
 }
@@ -70,7 +65,7 @@ static bool make_copy(struct extraction *work, const struct listing *listing, co
 	if (!make_folders(parent, 0755) || !mkdtemp(staged))
 		return report_errno(report, "cannot write in %s", work->folder);
 	work->has_added = true;
-	const char *copy = arena_path(report->arena, staged, file_name(listing->pack));
+	const char *copy = arena_path(report->arena, staged, path_name(listing->pack->site.path));
 	bool ok = unpack_listing(listing, copy, NULL, report);
 	if (ok && ((work->is_shared && !os_sync_trees(&copy, 1)) ||
 	           (rename(staged, place) != 0 && errno != EEXIST && errno != ENOTEMPTY)))
@@ -87,10 +82,10 @@ static const char *folder_of(struct extraction *work, const struct pack *pack)
 		return pack->site.path;
 	const char *place = copy_place(work, pack, NULL);
 	struct listing listing;
-	if (is_wanted(work, place) &&
+	if (needs_copy(work, place) &&
 	    !(open_listing(work, pack, &listing) && make_copy(work, &listing, place)))
 		return NULL;
-	return arena_path(work->report->arena, place, file_name(pack));
+	return arena_path(work->report->arena, place, path_name(pack->site.path));
 }
 
 const char *extract_pack(struct extraction *work, const struct pack *pack)
@@ -148,11 +143,11 @@ bool extract_files(struct extraction *work, const struct pack *pack, const text_
 		return true;
 	}
 	const char *place = copy_place(work, pack, &selection);
-	if (is_wanted(work, place) && !make_copy(work, &selection, place))
+	if (needs_copy(work, place) && !make_copy(work, &selection, place))
 		return false;
 	LIST_EACH (key, &keys)
 		LIST_ADD(arena, real,
-		         arena_printf(arena, "%s/%s/%s", place, file_name(pack),
+		         arena_printf(arena, "%s/%s/%s", place, path_name(pack->site.path),
 		                      listed_path(arena, &selection, *key)));
 	return true;
 }

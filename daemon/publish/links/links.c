@@ -148,7 +148,7 @@ static bool can_trust(struct link_folder *links, const char *place)
 	return links->trusted && same_text(place, links->settings.folder);
 }
 
-static bool is_news(const char *path, const struct stamp *published, struct stamp *seen)
+static bool has_new_stamp(const char *path, const struct stamp *published, struct stamp *seen)
 {
 	const struct stamp before = *seen;
 	*seen = stamp_at(path);
@@ -160,8 +160,8 @@ bool links_were_disturbed(struct link_folder *links)
 	if (!links->settings.folder)
 		return false;
 	const bool in_folder =
-		is_news(links->settings.folder, &links->folder_stamp, &links->seen_folder);
-	return is_news(links->cache, &links->cache_stamp, &links->seen_cache) || in_folder;
+		has_new_stamp(links->settings.folder, &links->folder_stamp, &links->seen_folder);
+	return has_new_stamp(links->cache, &links->cache_stamp, &links->seen_cache) || in_folder;
 }
 
 static bool open_folder(struct link_edit *edit, const char *place, struct report *report)
@@ -278,7 +278,7 @@ bool links_prepare(struct link_folder *links, const struct snapshot *snapshot,
 
 /* ---- Publishing ---- */
 
-static void take_up(struct link_folder *links, struct published *next)
+static void replace_published(struct link_folder *links, struct published *next)
 {
 	arena_free(&links->now.arena);
 	links->now = *next;
@@ -399,7 +399,7 @@ bool links_publish(struct link_folder *links, const struct snapshot *snapshot,
 		return false;
 	if (place && !update_folder(links, &request, place, next, report))
 		return false;
-	take_up(links, next);
+	replace_published(links, next);
 	prune(links, report->arena);
 	links->folder_stamp = stamp_at(place);
 	links->cache_stamp = stamp_at(links->cache);

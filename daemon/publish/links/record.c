@@ -25,7 +25,7 @@ static void take_link(struct parser *parser, struct link link, bool claimed)
 		return;
 	link_list *claims = &parser->record->claims;
 	const char *key = arena_printf(parser->arena, "%s/%s", link.name, link.target);
-	uint32_t *place = map_slot(parser->arena, &parser->places, key, hash_text(key));
+	uint32_t *place = map_at(parser->arena, &parser->places, key);
 	if (*place == MAP_NONE) {
 		*place = (uint32_t)claims->count;
 		LIST_ADD(parser->arena, claims, link);
@@ -95,12 +95,10 @@ link_list link_claims_elsewhere(const struct workspace *workspace, const char *f
 {
 	const char *all = arena_path(arena, workspace->state_folder, "..");
 	text_list state_folders = { 0 };
-	entry_list others = { 0 };
+	const entry_list others = workspace->home || workspace->profile
+	                                  ? (entry_list){ 0 }
+	                                  : folder_entries(arena, all);
 	LIST_ADD(arena, &state_folders, workspace->state_folder);
-	if (!workspace->home && !workspace->profile)
-		folder_list(arena,
-		            *arena_own_fd(arena, open(all, O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
-		            &others);
 	LIST_EACH (other, &others)
 		LIST_ADD(arena, &state_folders, arena_path(arena, all, other->name));
 	link_list claims = { 0 };

@@ -26,23 +26,6 @@ struct unpacking {
 	uint64_t done, total;
 };
 
-/* The first file whose key starts with `length` bytes of `key`, or NULL. */
-static const struct listed_file *first_under(const struct listing *listing, const char *key,
-                                             size_t length)
-{
-	size_t low = 0, high = listing->files.count;
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-		if (strncmp(listing->files.at[middle].key, key, length) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < listing->files.count && strncmp(listing->files.at[low].key, key, length) == 0
-	               ? &listing->files.at[low]
-	               : NULL;
-}
-
 static const char *segment_at(const char *path, size_t depth)
 {
 	for (const char *slash; depth && (slash = strchr(path, '/')); depth--)
@@ -56,7 +39,8 @@ static void add_merged_folders(struct buffer *out, const struct listing *listing
 {
 	size_t depth = 0;
 	for (const char *end = key; (end = strchr(end, '/')); depth++) {
-		const struct listed_file *first = first_under(listing, key, (size_t)(++end - key));
+		const struct listed_file *first =
+			listing_first_under(listing, key, (size_t)(++end - key));
 		const char *segment = segment_at(first->path, depth);
 		buffer_add(out, segment, strcspn(segment, "/") + 1);
 	}
@@ -79,7 +63,8 @@ const char *listed_path(struct arena *arena, const struct listing *listing, cons
 	    utf8_is_valid(file->disk_path, strlen(file->disk_path)))
 		return file->disk_path;
 	if (!file)
-		file = first_under(listing, arena_printf(arena, "%s/", key), strlen(key) + 1);
+		file = listing_first_under(listing, arena_printf(arena, "%s/", key),
+		                           strlen(key) + 1);
 	if (!file)
 		return NULL;
 	const char *path = listing->pack->site.archived

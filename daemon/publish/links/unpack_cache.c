@@ -1,10 +1,10 @@
 #include "daemon/publish/links/unpack_cache.h"
 
+#include "daemon/index/catalog/folder.h"
 #include "daemon/publish/links/unpack.h"
 #include "daemon/support/log.h"
 #include "daemon/support/sha256.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -20,7 +20,7 @@ enum { UNPACK_FORMAT = 2 };
 /* A name with this is never taken for a copy. */
 #define TRANSIENT ".tmp"
 
-struct move {
+struct staged_copy {
 	const char *from, *to;
 };
 
@@ -29,12 +29,12 @@ struct filling {
 	struct report *report;
 	struct arena *scratch; /* for one pack */
 	struct archive_cursor *cursor;
-	LIST(struct move) moves; /* copies that wait for their names */
+	LIST(struct staged_copy) staged; /* copies that wait for their names */
 };
 
 const struct unpacked *unpacked_find(const struct unpacked_set *set, const char *source)
 {
-	const uint32_t index = map_get(&set->by_source, source, hash_text(source));
+	const uint32_t index = map_find(&set->by_source, source);
 	return index == MAP_NONE ? NULL : &set->copies.at[index];
 }
 
@@ -96,7 +96,7 @@ static const char *stage_copy(struct filling *filling, const struct pack *pack, 
 		return NULL;
 	}
 	const char *name = arena_printf(lasting, "%s%s", folder, left_out.count ? PARTIAL : "");
-	LIST_ADD(lasting, &filling->moves, (struct move){ staged, name });
+	LIST_ADD(lasting, &filling->staged, (struct staged_copy){ staged, name });
 	return name;
 }
 
@@ -127,9 +127,7 @@ static const char *failure_text(struct arena *arena, const struct pack *pack,
 static struct unpacked obtain(struct filling *filling, const struct pack *pack)
 {
 	arena_reset(filling->scratch);
-	struct report report = { .arena = filling->scratch,
-		                 .progress = filling->report->progress,
-		                 .context = filling->report->context };
+	struct report report = report_for_thread(filling->report, filling->scratch);
 	struct unpacked copy = { .folder = find_or_stage(filling, pack, &report) };
 	if (!copy.folder && report.code == PACK_ERROR_MEMORY)
 		out_of_memory();
@@ -156,11 +154,11 @@ static bool stays_as_known(const struct unpack_request *request, const struct un
 static bool name_copies(const struct filling *filling)
 {
 	text_list copies = { 0 };
-	LIST_EACH (move, &filling->moves)
-		LIST_ADD(filling->report->arena, &copies, move->from);
+	LIST_EACH (copy, &filling->staged)
+		LIST_ADD(filling->report->arena, &copies, copy->from);
 	bool ok = os_sync_trees(copies.at, copies.count);
-	LIST_EACH (move, &filling->moves)
-		ok = ok && rename(move->from, move->to) == 0;
+	LIST_EACH (copy, &filling->staged)
+		ok = ok && rename(copy->from, copy->to) == 0;
 	return ok || report_errno(filling->report, "cannot write in %s", filling->request->cache);
 }
 
@@ -185,8 +183,7 @@ bool unpack_cache_fill(const struct unpack_request *request, struct arena *arena
 		if (!stays && !copy.folder && !report_progress(report, "unpacking", 0, 0))
 			return false;
 		const char *source = arena_text(arena, pack->site.path);
-		*map_slot(arena, &set->by_source, source, hash_text(source)) =
-			(uint32_t)set->copies.count;
+		*map_at(arena, &set->by_source, source) = (uint32_t)set->copies.count;
 		LIST_ADD(arena, &set->copies,
 		         (struct unpacked){ source, pack->serial, arena_text(arena, copy.folder),
 		                            arena_text(arena, copy.fault) });
@@ -194,41 +191,26 @@ bool unpack_cache_fill(const struct unpack_request *request, struct arena *arena
 	return name_copies(&filling);
 }
 
-static void close_listing(void *listing)
-{
-	closedir(listing);
-}
-
 /* It loses its name first, so that a crash leaves no part of a copy under the name of a whole. */
-static bool discard(int cache, const char *name, struct arena *scratch)
+static bool discard(const char *path, struct arena *scratch)
 {
-	if (strstr(name, TRANSIENT))
-		return remove_tree(cache, name);
-	const char *nameless = arena_printf(scratch, "%s" TRANSIENT, name);
-	return remove_tree(cache, nameless) && renameat(cache, name, cache, nameless) == 0 &&
-	       remove_tree(cache, nameless);
+	if (strstr(path_name(path), TRANSIENT))
+		return remove_tree(AT_FDCWD, path);
+	const char *renamed = arena_printf(scratch, "%s" TRANSIENT, path);
+	return remove_tree(AT_FDCWD, renamed) && rename(path, renamed) == 0 &&
+	       remove_tree(AT_FDCWD, renamed);
 }
 
 void unpack_cache_prune(const char *cache, const struct unpacked_set *set, struct arena *scratch)
 {
 	struct map used = { 0 };
-	LIST_EACH (copy, &set->copies) {
-		const char *name = copy->folder ? strrchr(copy->folder, '/') + 1 : "";
-		*map_slot(scratch, &used, name, hash_text(name)) = 0;
-	}
-	DIR *listing = opendir(cache);
-	if (!listing)
-		return;
-	arena_defer(scratch, close_listing, listing);
-	text_list unused = { 0 };
-	for (const struct dirent *entry; (entry = readdir(listing));) {
-		const char *name = entry->d_name;
-		if (*name != '.' && map_get(&used, name, hash_text(name)) == MAP_NONE)
-			LIST_ADD(scratch, &unused, arena_text(scratch, name));
-	}
-	LIST_EACH (name, &unused) {
-		if (!discard(dirfd(listing), *name, scratch))
-			log_message(LOG_LEVEL_WARNING, "cannot remove %s/%s: %s", cache, *name,
-			            strerror(errno));
-	}
+	LIST_EACH (copy, &set->copies)
+		if (copy->folder)
+			map_add(scratch, &used, path_name(copy->folder));
+	const entry_list entries = folder_entries(scratch, cache);
+	LIST_EACH (entry, &entries)
+		if (!map_has(&used, entry->name) &&
+		    !discard(arena_path(scratch, cache, entry->name), scratch))
+			log_message(LOG_LEVEL_WARNING, "cannot remove %s/%s: %s", cache,
+			            entry->name, strerror(errno));
 }

@@ -13,18 +13,18 @@ union slot {
 };
 
 /* A file whose path some other file had claimed. */
-struct rival {
+struct duplicate {
 	uint32_t slot;
 	struct view_owner owner;
 };
 
-typedef LIST(struct rival) rival_list;
+typedef LIST(struct duplicate) duplicate_list;
 
 /* Consecutive parts, for one thread. */
 struct share {
 	size_t first, end;
 	struct arena *arena;
-	rival_list rivals;
+	duplicate_list duplicates;
 };
 
 /* A path that several packs have. While building, its slot's target is an index of these. */
@@ -66,8 +66,8 @@ static void add_path(const struct path_builder *builder, struct share *share, vi
 			return;
 		if (found.parts.hash == file->hash &&
 		    same_path(file_at(builder, found.parts.target), file)) {
-			LIST_ADD(share->arena, &share->rivals,
-			         (struct rival){ at, { ref, file->pack } });
+			LIST_ADD(share->arena, &share->duplicates,
+			         (struct duplicate){ at, { ref, file->pack } });
 			return;
 		}
 	}
@@ -123,21 +123,21 @@ static size_t count_owners(struct path_builder *builder)
 {
 	size_t units = 0;
 	LIST_EACH (share, &builder->shares) {
-		LIST_EACH (rival, &share->rivals) {
-			view_ref *target = &builder->slots[rival->slot].parts.target;
+		LIST_EACH (duplicate, &share->duplicates) {
+			view_ref *target = &builder->slots[duplicate->slot].parts.target;
 			if (!(*target & VIEW_SHARED)) {
 				LIST_ADD(builder->arena, &builder->shared,
-				         (struct shared_path){ *target, rival->slot, 1 });
+				         (struct shared_path){ *target, duplicate->slot, 1 });
 				*target = VIEW_SHARED | (uint32_t)(builder->shared.count - 1);
 			}
 			builder->shared.at[*target & ~VIEW_SHARED].count++;
 		}
-		units += share->rivals.count;
+		units += share->duplicates.count;
 	}
 	return units + builder->shared.count * 2;
 }
 
-/* Owners go by pack number. Rivals come in that order, but the claimant may belong anywhere. */
+/* Owners go by pack number. Duplicates come in that order, but the claimant may belong anywhere. */
 static void add_owner(struct view_owners *owners, struct view_owner owner)
 {
 	uint32_t place = owners->count++;
@@ -164,11 +164,11 @@ static bool append_owners(struct path_builder *builder, int fd, struct view_tabl
 		at += 1 + path->count;
 	}
 	LIST_EACH (share, &builder->shares) {
-		LIST_EACH (rival, &share->rivals) {
+		LIST_EACH (duplicate, &share->duplicates) {
 			const view_ref list =
-				builder->slots[rival->slot].parts.target & ~VIEW_SHARED;
+				builder->slots[duplicate->slot].parts.target & ~VIEW_SHARED;
 			add_owner((void *)(bytes + (size_t)(list - base) * VIEW_UNIT),
-			          rival->owner);
+			          duplicate->owner);
 		}
 	}
 	view_ref placed;

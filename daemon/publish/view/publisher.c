@@ -23,8 +23,7 @@ struct view_publisher *view_publisher_create(void)
 	struct view_publisher *publisher = calloc(1, sizeof *publisher);
 	if (!publisher)
 		return NULL;
-	/* Serials start from the time, so a client cannot take an earlier packd's image for ours.
-	 */
+	/* Serials start from the time, so that they differ from an earlier packd's. */
 	struct timespec now = { 0 };
 	clock_gettime(CLOCK_REALTIME, &now);
 	publisher->last_serial = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;

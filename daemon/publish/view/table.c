@@ -10,7 +10,7 @@ struct numbered_pack {
 };
 
 /* What one thread does at a time: one pack, or all that are inside one ZIP. */
-struct batch {
+struct pack_group {
 	const struct numbered_pack *packs;
 	size_t count;
 };
@@ -18,7 +18,7 @@ struct batch {
 struct table_work {
 	struct file_table *table;
 	const struct file_table *previous; /* NULL if none of it can be used */
-	LIST(struct batch) batches;
+	LIST(struct pack_group) groups;
 	_Atomic uint64_t end;
 	atomic_bool failed;
 	pack_error error; /* belongs to the thread that set `failed` */
@@ -107,14 +107,14 @@ static void place_part(struct table_work *work, const struct view_pack *part, ui
 		error_format_errno(&work->error, "cannot write the file table");
 }
 
-static void run_batch(void *context, size_t index, struct arena *scratch)
+static void run_group(void *context, size_t index, struct arena *scratch)
 {
 	struct table_work *work = context;
-	const struct batch *batch = &work->batches.at[index];
+	const struct pack_group *group = &work->groups.at[index];
 	struct archive_cursor *cursor = NULL;
-	struct arena *arena = batch->count > 1 ? arena_child(scratch) : scratch;
-	for (size_t i = 0; i < batch->count && !work->failed; i++) {
-		const struct numbered_pack *item = &batch->packs[i];
+	struct arena *arena = group->count > 1 ? arena_child(scratch) : scratch;
+	for (size_t i = 0; i < group->count && !work->failed; i++) {
+		const struct numbered_pack *item = &group->packs[i];
 		const struct part_place *old = reusable_part(work->previous, item->pack);
 		if (!old && !cursor && item->pack->site.archived)
 			cursor = archive_cursor_create(scratch);
@@ -147,8 +147,7 @@ static uint32_t add_place(struct file_table *table, struct part_place place)
 }
 
 /* Numbers the valid packs that have no part yet, and puts those inside archives first, sorted. */
-static void plan_batches(struct table_work *work, const struct catalog *catalog,
-                         struct arena *arena)
+static void plan_groups(struct table_work *work, const struct catalog *catalog, struct arena *arena)
 {
 	struct numbered_pack *packs = NEW_ARRAY(arena, struct numbered_pack, catalog->packs.count);
 	size_t count = 0, inner = 0;
@@ -169,9 +168,9 @@ static void plan_batches(struct table_work *work, const struct catalog *catalog,
 	for (size_t i = 0; i < count; i++) {
 		if (i > 0 && i < inner &&
 		    in_same_file(&packs[i].pack->site, &packs[i - 1].pack->site))
-			work->batches.at[work->batches.count - 1].count++;
+			work->groups.at[work->groups.count - 1].count++;
 		else
-			LIST_ADD(arena, &work->batches, (struct batch){ &packs[i], 1 });
+			LIST_ADD(arena, &work->groups, (struct pack_group){ &packs[i], 1 });
 	}
 }
 
@@ -234,8 +233,8 @@ bool table_build(struct file_table *table, const struct file_table *previous,
 	};
 	for (size_t i = 0; draft && i < draft->parts.count; i++)
 		add_place(table, draft->parts.at[i]);
-	plan_batches(&work, catalog, report->arena);
-	if (!parallel_for(work.batches.count, run_batch, &work))
+	plan_groups(&work, catalog, report->arena);
+	if (!parallel_for(work.groups.count, run_group, &work))
 		out_of_memory();
 	if (work.failed)
 		return report_error(report, &work.error);
