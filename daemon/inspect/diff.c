@@ -222,8 +222,8 @@ static int compare_contests(const void *a, const void *b)
 }
 
 /* With `both`, only what passes from one pack to another; else also what comes or goes. */
-static void add_handovers(struct diff *diff, const char *change, const struct contests *contests,
-                          bool both)
+static void add_new_winners(struct diff *diff, const char *change, const struct contests *contests,
+                            bool both)
 {
 	LIST(struct contest) changed = { 0 };
 	LIST_EACH (contest, &contests->all) {
@@ -280,7 +280,7 @@ bool lists_diff(const struct snapshot *snapshot, const struct list_file *before,
 		return false;
 	tell_of_absent(&diff, &diff.orders[OLD]);
 	tell_of_absent(&diff, &diff.orders[NEW]);
-	add_handovers(&diff, "name", &diff.names, false);
-	add_handovers(&diff, "file", &diff.files, true);
+	add_new_winners(&diff, "name", &diff.names, false);
+	add_new_winners(&diff, "file", &diff.files, true);
 	return true;
 }

@@ -11,7 +11,7 @@ order_edge_list order_edges(struct arena *arena, const struct catalog *catalog,
                             const struct state *order)
 {
 	const struct member *members = order->members.at;
-	struct state_index roster = index_state(arena, catalog, order);
+	struct state_index index = index_state(arena, catalog, order);
 	order_edge_list edges = { 0 };
 	LIST_EACH (member, &order->members) {
 		LIST_EACH (need, &member->needs)
@@ -22,7 +22,7 @@ order_edge_list order_edges(struct arena *arena, const struct catalog *catalog,
 		LIST_EACH (rule, &member->pack->rules) {
 			if (rule->kind < RULE_LOAD_AFTER)
 				continue;
-			const index_list others = index_matches(&roster, &rule->spec);
+			const index_list others = index_matches(&index, &rule->spec);
 			LIST_EACH (other, &others)
 				if (&members[*other] != member)
 					LIST_ADD(arena, &edges,

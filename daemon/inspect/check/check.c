@@ -1,21 +1,16 @@
 #include "daemon/inspect/check/checker.h"
 
+#include <stdlib.h>
+
 /* The catalog's own record of a pack, which may have been read again from its path. */
-static const struct pack *twin_in(const struct catalog *catalog, const struct pack *pack)
+static const struct pack *record_in(const struct catalog *catalog, const struct pack *pack)
 {
-	size_t low = 0, high = catalog ? catalog->packs.count : 0;
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-		const int order = compare_packs(&catalog->packs.at[middle], &pack);
-		if (order == 0)
-			return pack;
-		if (order < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	const struct pack_run copies =
-		catalog ? catalog_copies(catalog, &pack->id) : (struct pack_run){ 0 };
+	if (!catalog)
+		return NULL;
+	if (catalog->packs.count && bsearch(&pack, catalog->packs.at, catalog->packs.count,
+	                                    sizeof *catalog->packs.at, compare_packs))
+		return pack;
+	const struct pack_run copies = catalog_copies(catalog, &pack->id);
 	for (size_t i = 0; i < copies.count; i++)
 		if (strcmp(copies.at[i]->site.path, pack->site.path) == 0)
 			return copies.at[i];
@@ -31,17 +26,15 @@ static void gather_subjects(struct checker *checker, const struct catalog *catal
 	pack_array dropped = { 0 }, added = { 0 };
 	LIST_EACH (pack, packs) {
 		const char *path = (*pack)->site.path;
-		uint32_t *seen = map_slot(arena, paths, path, hash_text(path));
-		if (*seen != MAP_NONE)
+		if (!map_add(arena, paths, path))
 			continue;
-		*seen = 0;
 		LIST_ADD(arena, &checker->subjects, *pack);
-		const struct pack *twin = twin_in(catalog, *pack);
-		if (!twin)
-			*map_slot(arena, outside, path, hash_text(path)) = 0;
-		if (twin && twin != *pack)
-			LIST_ADD(arena, &dropped, twin);
-		if (twin != *pack)
+		const struct pack *known = record_in(catalog, *pack);
+		if (!known)
+			map_add(arena, outside, path);
+		if (known && known != *pack)
+			LIST_ADD(arena, &dropped, known);
+		if (known != *pack)
 			LIST_ADD(arena, &added, *pack);
 	}
 	checker->catalog = catalog;
@@ -53,13 +46,8 @@ static void gather_subjects(struct checker *checker, const struct catalog *catal
 	checker->catalog = larger;
 }
 
-static bool has_path(const struct map *paths, const struct pack *pack)
-{
-	return map_get(paths, pack->site.path, hash_text(pack->site.path)) != MAP_NONE;
-}
-
 /* Each version of a pack may hold its own copy of a nested one. */
-static bool in_rival_parents(const struct pack *a, const struct pack *b)
+static bool in_different_parents(const struct pack *a, const struct pack *b)
 {
 	return a->site.prefix && b->site.prefix &&
 	       (a->site.parent_length != b->site.parent_length ||
@@ -74,19 +62,21 @@ static void check_duplicates(struct checker *checker, const struct map *paths,
 	const struct pack *first_of[2] = { NULL, NULL };
 	for (size_t i = 0; i < checker->catalog->packs.count; i++) {
 		const struct pack *pack = checker->catalog->packs.at[i];
-		const struct pack **slot = &first_of[has_path(outside, pack)], *first = *slot;
+		const struct pack **slot = &first_of[map_has(outside, pack->site.path)];
+		const struct pack *first = *slot;
 		if (!first || pack->invalid || !name_same(&first->id, &pack->id) ||
 		    version_compare(&first->version, &pack->version) != 0) {
 			*slot = pack;
 			continue;
 		}
-		const bool checked = has_path(paths, pack);
-		if ((!checked && !has_path(paths, first)) || in_rival_parents(first, pack))
+		const bool checked = map_has(paths, pack->site.path);
+		if ((!checked && !map_has(paths, first->site.path)) ||
+		    in_different_parents(first, pack))
 			continue;
 		const struct pack *subject = checked ? pack : first;
 		checker_add(checker, subject,
 		            (struct origin){ subject->info.file ? subject->info.file : "", 0 },
-		            VERDICT_WARNING | VERDICT_UNMET,
+		            FINDING_WARNING | FINDING_UNMET,
 		            "duplicate id: %s %s is also at %s, %s; remove one, or give it another "
 		            "version",
 		            pack->id.text, subject->version_text,

@@ -14,17 +14,19 @@ struct checker {
 	struct doomsday_check *doomsday; /* what check_doomsday() keeps between packs */
 };
 
-enum verdict {
-	VERDICT_WARNING = 0,
-	VERDICT_ERROR = 1 << 0,
-	VERDICT_UNMET = 1 << 1,
-	VERDICT_CLUTTER = 1 << 2
+enum finding_flag {
+	FINDING_WARNING = 0,
+	FINDING_ERROR = 1 << 0,
+	FINDING_UNMET = 1 << 1,
+	FINDING_CLUTTER = 1 << 2
 };
 
-/* `verdict` is a set of enum verdict. */
+/* `flags` is a set of enum finding_flag. */
 PRINTF_LIKE(5)
 void checker_add(struct checker *checker, const struct pack *pack, struct origin origin,
-                 unsigned verdict, const char *format, ...);
+                 unsigned flags, const char *format, ...);
+#define checker_warn(checker, pack, origin, ...) \
+	checker_add(checker, pack, origin, FINDING_WARNING, __VA_ARGS__)
 
 /* What the Info says, and the name. */
 void check_metadata(struct checker *checker, const struct pack *pack, struct arena *scratch);

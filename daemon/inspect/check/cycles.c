@@ -82,7 +82,7 @@ static void report_cycle(struct dependencies *dependencies, struct arena *arena,
 	const struct pack *blamed = NULL;
 	const struct rule *blamed_rule = NULL;
 	text_list steps = { 0 };
-	unsigned verdict = VERDICT_ERROR;
+	unsigned flags = FINDING_ERROR;
 	LIST_EACH (edge, cycle) {
 		const struct rule *rule = edge->rule;
 		const uint32_t owner = rule->kind == RULE_LOAD_BEFORE ? edge->earlier : edge->later;
@@ -90,7 +90,7 @@ static void report_cycle(struct dependencies *dependencies, struct arena *arena,
 		const char *step = arena_printf(arena, "%s %s %s", pack->id.text,
 		                                rule_key(rule->kind), rule->spec.text);
 		dependencies->reported[owner] = true;
-		verdict |= dependencies->is_subject[owner] ? 0 : VERDICT_UNMET;
+		flags |= dependencies->is_subject[owner] ? 0 : FINDING_UNMET;
 		if (dependencies->is_subject[owner] && !blamed) {
 			blamed = pack;
 			blamed_rule = rule;
@@ -100,7 +100,7 @@ static void report_cycle(struct dependencies *dependencies, struct arena *arena,
 		LIST_ADD(arena, &steps, step);
 	}
 	if (blamed)
-		checker_add(dependencies->checker, blamed, blamed_rule->origin, verdict,
+		checker_add(dependencies->checker, blamed, blamed_rule->origin, flags,
 		            "these rules form a cycle: %s; remove one of them%s",
 		            texts_join(arena, &steps, ", ", MOST_NAMED),
 		            advise_patch(arena, dependencies->formula.catalog, blamed, blamed_rule,

@@ -18,9 +18,9 @@ static void check_required_keys(struct checker *checker, const struct pack *pack
 {
 	static const char *const required[] = { "title", "version", "license", "tags" };
 	if (!pack->info.file) {
-		DOOMSDAY_WARN(checker, pack, whole_pack,
-		              "Doomsday refuses a pack without an Info; add one with title, "
-		              "version, license and tags");
+		checker_warn(checker, pack, whole_pack,
+		             "Doomsday refuses a pack without an Info; add one with title, "
+		             "version, license and tags");
 		return;
 	}
 	text_list absent = { 0 };
@@ -28,10 +28,10 @@ static void check_required_keys(struct checker *checker, const struct pack *pack
 		if (!has_key(pack, required[i], scratch))
 			LIST_ADD(scratch, &absent, required[i]);
 	if (absent.count)
-		DOOMSDAY_WARN(checker, pack, ((struct origin){ pack->info.file, 1 }),
-		              "Doomsday refuses a pack without %s; add %s",
-		              texts_join(scratch, &absent, ", ", absent.count),
-		              absent.count > 1 ? "these keys" : "this key");
+		checker_warn(checker, pack, ((struct origin){ pack->info.file, 1 }),
+		             "Doomsday refuses a pack without %s; add %s",
+		             texts_join(scratch, &absent, ", ", absent.count),
+		             absent.count > 1 ? "these keys" : "this key");
 }
 
 /* Doomsday finds a pack by its file's name, up to the first '_', before it reads any ID. */
@@ -48,24 +48,24 @@ static void check_id(struct checker *checker, const struct pack *pack, struct ar
 	const struct origin origin = given ? given->origin : whole_pack;
 	const char *id = pack->id.text, *name = site_name(&pack->site);
 	if (!strchr(id, '.'))
-		DOOMSDAY_WARN(checker, pack, origin,
-		              "Doomsday refuses the id '%s', which has no domain; use one like "
-		              "org.example.%s",
-		              id, id);
+		checker_warn(checker, pack, origin,
+		             "Doomsday refuses the id '%s', which has no domain; use one like "
+		             "org.example.%s",
+		             id, id);
 	if (strchr(id, '_'))
-		DOOMSDAY_WARN(
+		checker_warn(
 			checker, pack, origin,
 			"Doomsday cuts the id '%s' at its '_', and cannot load it; use '-' instead",
 			id);
 	if (!is_pack_name(name, strlen(name)))
 		return;
 	if (given && strchr(id, '.') && !strchr(id, '_') && !is_found_by_name(pack, name, scratch))
-		DOOMSDAY_WARN(
+		checker_warn(
 			checker, pack, origin,
 			"Doomsday cannot load a pack whose name is not its ID; name it %s.pack",
 			id);
 	if (strcmp(strrchr(name, '.'), ".pack") != 0)
-		DOOMSDAY_WARN(
+		checker_warn(
 			checker, pack, whole_pack,
 			"Doomsday lists only names that end in '.pack', in lower case; rename it");
 }
@@ -91,18 +91,17 @@ static void check_values(struct checker *checker, const struct pack *pack)
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
 		const struct info_value *value = info_find(&pack->info, lists[i]);
 		if (value && !(value->flags & (INFO_LIST | INFO_SCRIPT)))
-			DOOMSDAY_WARN(
-				checker, pack, value->origin,
-				"Doomsday refuses '%s' as text; write a list, as in %s <a, b>",
-				lists[i], lists[i]);
+			checker_warn(checker, pack, value->origin,
+			             "Doomsday refuses '%s' as text; write a list, as in %s <a, b>",
+			             lists[i], lists[i]);
 	}
 	const struct info_value *tags = info_find(&pack->info, "tags");
 	LIST_EACH (tag, &pack->tags)
 		if (tags && has_word(*tag, "loaded"))
-			DOOMSDAY_WARN(checker, pack, tags->origin,
-			              "Doomsday refuses the tag '%s', as it keeps the word "
-			              "'loaded' for itself; remove it",
-			              *tag);
+			checker_warn(checker, pack, tags->origin,
+			             "Doomsday refuses the tag '%s', as it keeps the word "
+			             "'loaded' for itself; remove it",
+			             *tag);
 }
 
 static bool is_zip64_mark(const unsigned char *field)
@@ -182,7 +181,7 @@ static void check_zip(struct checker *checker, const struct pack *pack, struct s
 	                                  : archive->identity.size;
 	const char *fault = zip_fault(&source, survey->step.arena);
 	if (fault)
-		DOOMSDAY_WARN(checker, pack, whole_pack, "%s", fault);
+		checker_warn(checker, pack, whole_pack, "%s", fault);
 }
 
 void check_doomsday(struct checker *checker, const struct pack *pack, struct survey *survey)
@@ -193,7 +192,7 @@ void check_doomsday(struct checker *checker, const struct pack *pack, struct sur
 		checker->doomsday = NEW(checker->arena, struct doomsday_check);
 	LIST_EACH (problem, &pack->problems)
 		if (problem->severity == SEVERITY_DOOMSDAY)
-			DOOMSDAY_WARN(checker, pack, problem->origin, "%s", problem->message);
+			checker_warn(checker, pack, problem->origin, "%s", problem->message);
 	/* A script may set the keys. */
 	if (!is_listed || !find_init_script(listing))
 		check_required_keys(checker, pack, survey->step.arena);

@@ -9,9 +9,6 @@ struct doomsday_check {
 	size_t checked_zip_depth;
 };
 
-#define DOOMSDAY_WARN(checker, pack, origin, ...) \
-	checker_add(checker, pack, origin, VERDICT_WARNING, __VA_ARGS__)
-
 /* Rules that Doomsday cannot follow. */
 void check_doomsday_rules(struct checker *checker, const struct pack *pack, struct arena *scratch);
 

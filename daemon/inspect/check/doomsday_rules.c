@@ -15,14 +15,14 @@ static void check_separators(struct checker *checker, const struct pack *pack, e
 		const text_list specs = specs_split(scratch, item);
 		const char *bar = strchr(item, '|');
 		if (specs.count != 1 || strcmp(specs.at[0], item) != 0)
-			DOOMSDAY_WARN(checker, pack, info_item_origin(value, i),
-			              "Doomsday takes all of '%s' for one spec; write a "
-			              "list, as in %s <a.b, c.d>",
-			              item, value->key);
+			checker_warn(checker, pack, info_item_origin(value, i),
+			             "Doomsday takes all of '%s' for one spec; write a "
+			             "list, as in %s <a.b, c.d>",
+			             item, value->key);
 		else if (bar && bar > item && (bar[-1] != ' ' || bar[strspn(bar, "|")] != ' '))
-			DOOMSDAY_WARN(checker, pack, info_item_origin(value, i),
-			              "Doomsday separates alternatives only at spaces; put spaces "
-			              "around '|'");
+			checker_warn(checker, pack, info_item_origin(value, i),
+			             "Doomsday separates alternatives only at spaces; put spaces "
+			             "around '|'");
 	}
 }
 
@@ -33,14 +33,14 @@ static void check_spelling(struct checker *checker, const struct pack *pack,
 	const char *word = term->word.text;
 	const struct pack_run copies = catalog_copies(checker->catalog, &term->word);
 	if (!copies.count && is_pack_name(word, strlen(word)))
-		DOOMSDAY_WARN(checker, pack, rule->origin,
-		              "'%s' is a file's name, which Doomsday does not take for an id; "
-		              "leave out '.pack'",
-		              word);
+		checker_warn(checker, pack, rule->origin,
+		             "'%s' is a file's name, which Doomsday does not take for an id; "
+		             "leave out '.pack'",
+		             word);
 	if (copies.count && rule->kind <= RULE_EXTRAS && strcmp(copies.at[0]->id.text, word) != 0)
-		DOOMSDAY_WARN(checker, pack, rule->origin,
-		              "Doomsday minds letter case, and does not find '%s'; write %s", word,
-		              copies.at[0]->id.text);
+		checker_warn(checker, pack, rule->origin,
+		             "Doomsday minds letter case, and does not find '%s'; write %s", word,
+		             copies.at[0]->id.text);
 }
 
 void check_doomsday_rules(struct checker *checker, const struct pack *pack, struct arena *scratch)

@@ -35,8 +35,8 @@ static void check_import_paths(struct checker *checker, struct survey *survey)
 		const char *fault =
 			*text == '/' ? NULL : path_fault(survey, "", text, TARGET_FOLDER);
 		if (fault)
-			checker_add(checker, pack, info_item_origin(value, i), VERDICT_WARNING,
-			            "importPath '%s' %s", text, fault);
+			checker_warn(checker, pack, info_item_origin(value, i),
+			             "importPath '%s' %s", text, fault);
 	}
 }
 
@@ -51,8 +51,8 @@ static void check_block_path(struct checker *checker, struct survey *survey,
 	const struct info_value *value =
 		info_find(&pack->info, arena_printf(survey->step.arena, "%s.path", name));
 	if (!value && targets == TARGET_FILE)
-		checker_add(checker, pack, block->origin, VERDICT_WARNING,
-		            "%s %s has no 'path'; name its binary", type, name);
+		checker_warn(checker, pack, block->origin, "%s %s has no 'path'; name its binary",
+		             type, name);
 	for (size_t i = 0; value && !(value->flags & INFO_SCRIPT) && i < value->count; i++) {
 		const char *text = value->items[i];
 		/* Only a load order can tell what is in other packs. */
@@ -60,8 +60,8 @@ static void check_block_path(struct checker *checker, struct survey *survey,
 			continue;
 		const char *fault = path_fault(survey, value->origin.file, text, targets);
 		if (fault)
-			checker_add(checker, pack, info_item_origin(value, i), VERDICT_WARNING,
-			            "the path '%s' of %s %s %s", text, type, name, fault);
+			checker_warn(checker, pack, info_item_origin(value, i),
+			             "the path '%s' of %s %s %s", text, type, name, fault);
 	}
 }
 
@@ -103,11 +103,11 @@ static void check_init_script(struct checker *checker, struct survey *survey)
 		for (; at && !assigns(at, keys[i]); line++)
 			at = strchr(at, '\n') ? strchr(at, '\n') + 1 : NULL;
 		if (at)
-			checker_add(checker, survey->listing.pack,
-			            (struct origin){ script->path, line }, VERDICT_WARNING,
-			            "packd does not evaluate scripts, so setting '%s' here has no "
-			            "effect; write it in the Info",
-			            keys[i]);
+			checker_warn(checker, survey->listing.pack,
+			             ((struct origin){ script->path, line }),
+			             "packd does not evaluate scripts, so setting '%s' here has no "
+			             "effect; write it in the Info",
+			             keys[i]);
 	}
 }
 
@@ -125,16 +125,16 @@ static void check_second_info(struct checker *checker, const struct listing *lis
 	const struct listed_file *other = listing_find(listing, "info");
 	if (other && strchr(info->file, '.') && !listing->pack->invalid &&
 	    !has_values_from(info, other->path))
-		checker_add(
-			checker, listing->pack, (struct origin){ other->path, 0 }, VERDICT_WARNING,
-			"this file is not read, as the pack has %s too; merge them", info->file);
+		checker_warn(checker, listing->pack, ((struct origin){ other->path, 0 }),
+		             "this file is not read, as the pack has %s too; merge them",
+		             info->file);
 }
 
 bool check_files(struct checker *checker, const struct pack *pack, struct survey *survey)
 {
 	if (!survey_open(survey, pack)) {
 		if (!survey->stopped && !pack->invalid)
-			checker_add(checker, pack, (struct origin){ "", 0 }, VERDICT_ERROR, "%s",
+			checker_add(checker, pack, (struct origin){ "", 0 }, FINDING_ERROR, "%s",
 			            survey->step.message);
 		return !survey->stopped;
 	}
@@ -145,7 +145,7 @@ bool check_files(struct checker *checker, const struct pack *pack, struct survey
 			continue;
 		if (survey->stopped)
 			return false;
-		checker_add(checker, pack, (struct origin){ file->path, 0 }, VERDICT_ERROR, "%s",
+		checker_add(checker, pack, (struct origin){ file->path, 0 }, FINDING_ERROR, "%s",
 		            survey->step.message);
 	}
 	if (pack->info.file) {

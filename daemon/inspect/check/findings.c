@@ -23,22 +23,22 @@ static const char *one_line(struct arena *arena, const char *message)
 }
 
 static void add(struct arena *arena, finding_list *findings, const char *folder,
-                struct origin origin, unsigned verdict, const char *message)
+                struct origin origin, unsigned flags, const char *message)
 {
 	LIST_ADD(arena, findings,
 	         (struct finding){ origin_text(arena, folder, (struct origin){ origin.file, 0 }),
-	                           origin.line, verdict & VERDICT_ERROR, verdict & VERDICT_UNMET,
-	                           one_line(arena, message), verdict & VERDICT_CLUTTER });
+	                           origin.line, flags & FINDING_ERROR, flags & FINDING_UNMET,
+	                           one_line(arena, message), flags & FINDING_CLUTTER });
 }
 
 void checker_add(struct checker *checker, const struct pack *pack, struct origin origin,
-                 unsigned verdict, const char *format, ...)
+                 unsigned flags, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
 	const char *message = arena_vprintf(checker->arena, format, arguments);
 	va_end(arguments);
-	add(checker->arena, checker->findings, pack->site.path, origin, verdict, message);
+	add(checker->arena, checker->findings, pack->site.path, origin, flags, message);
 }
 
 void findings_add_problems(struct arena *arena, finding_list *findings, const char *folder,
@@ -46,7 +46,7 @@ void findings_add_problems(struct arena *arena, finding_list *findings, const ch
 {
 	LIST_EACH (problem, problems)
 		add(arena, findings, folder, problem->origin,
-		    problem->severity == SEVERITY_ERROR ? VERDICT_ERROR : VERDICT_WARNING,
+		    problem->severity == SEVERITY_ERROR ? FINDING_ERROR : FINDING_WARNING,
 		    problem->message);
 }
 
@@ -66,7 +66,7 @@ void findings_add_text(struct arena *arena, finding_list *findings, const char *
 		text = end + strlen(": ");
 	}
 	add(arena, findings, file, (struct origin){ "", line },
-	    error ? VERDICT_ERROR : VERDICT_WARNING, text);
+	    error ? FINDING_ERROR : FINDING_WARNING, text);
 }
 
 static int compare_findings(const void *a, const void *b)

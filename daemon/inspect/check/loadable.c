@@ -16,7 +16,7 @@ struct tried_pack {
 	bool is_proven;
 };
 
-struct trial {
+struct load_check {
 	struct dependencies *dependencies;
 	struct solver solver;
 	struct tried_pack *packs; /* by candidate */
@@ -29,74 +29,72 @@ struct trial {
 	const struct pack *first_untried;
 };
 
-static void enter(struct trial *trial, struct candidate *candidate)
+static void enter(struct load_check *check, struct candidate *candidate)
 {
-	struct tried_pack *pack = &trial->packs[candidate->number];
+	struct tried_pack *pack = &check->packs[candidate->number];
 	const size_t rules = candidate->pack->rules.count;
-	pack->entered = trial->solution;
+	pack->entered = check->solution;
 	pack->next = 0;
-	pack->is_ordered = trial->minds_order && rules &&
+	pack->is_ordered = check->minds_order && rules &&
 	                   candidate->pack->rules.at[rules - 1].kind >= RULE_LOAD_AFTER;
-	LIST_ADD(trial->solver.arena, &trial->stack, candidate);
+	LIST_ADD(check->solver.arena, &check->stack, candidate);
 }
 
 /* One that is finished, else one that can be entered. A pack on the stack would close a cycle. */
-static struct candidate *pick(struct trial *trial, struct providers *required)
+static struct candidate *pick(struct load_check *check, struct providers *required)
 {
 	if (required->best &&
-	    trial->packs[required->best->candidate->number].finished == trial->solution)
+	    check->packs[required->best->candidate->number].finished == check->solution)
 		return required->best->candidate;
 	LIST_EACH (option, &required->options)
-		if (trial->packs[option->candidate->number].entered != trial->solution &&
-		    solver_try(&trial->solver, option->candidate))
+		if (check->packs[option->candidate->number].entered != check->solution &&
+		    solver_try(&check->solver, option->candidate))
 			return option->candidate;
 	return NULL;
 }
 
-static bool add_greedily(struct trial *trial, struct candidate *subject)
+static bool add_greedily(struct load_check *check, struct candidate *subject)
 {
-	trial->stack.count = 0;
-	if (!solver_try(&trial->solver, subject))
+	check->stack.count = 0;
+	if (!solver_try(&check->solver, subject))
 		return false;
-	for (enter(trial, subject); trial->stack.count;) {
-		struct candidate *owner = trial->stack.at[trial->stack.count - 1];
-		struct tried_pack *pack = &trial->packs[owner->number];
+	for (enter(check, subject); check->stack.count;) {
+		struct candidate *owner = check->stack.at[check->stack.count - 1];
+		struct tried_pack *pack = &check->packs[owner->number];
 		if (pack->next == owner->clauses.count || !owner->clauses.at[pack->next].required) {
-			pack->finished = trial->solution;
+			pack->finished = check->solution;
 			pack->is_proven |= !pack->is_ordered;
 			for (const struct option *option = owner->options; option;
 			     option = option->next)
 				option->providers->best = option;
-			trial->stack.count--;
+			check->stack.count--;
 			continue;
 		}
-		struct candidate *met = pick(trial, owner->clauses.at[pack->next].required);
+		struct candidate *met = pick(check, owner->clauses.at[pack->next].required);
 		if (!met)
 			return false;
-		if (trial->packs[met->number].finished != trial->solution) {
-			enter(trial, met);
+		if (check->packs[met->number].finished != check->solution) {
+			enter(check, met);
 			continue;
 		}
-		pack->is_ordered |= trial->packs[met->number].is_ordered;
+		pack->is_ordered |= check->packs[met->number].is_ordered;
 		pack->next++;
 	}
 	return true;
 }
 
-static void resolve_alone(struct trial *trial, const struct candidate *subject,
+static void resolve_alone(struct load_check *check, const struct candidate *subject,
                           const struct rule *blamed)
 {
 	static const struct state nothing;
 	static const struct choices none = { .no_recommends = true };
-	struct checker *checker = trial->dependencies->checker;
-	if (trial->steps >= CHECK_BUDGET) {
-		trial->first_untried = trial->untried++ ? trial->first_untried : subject->pack;
+	struct checker *checker = check->dependencies->checker;
+	if (check->steps >= CHECK_BUDGET) {
+		check->first_untried = check->untried++ ? check->first_untried : subject->pack;
 		return;
 	}
-	arena_reset(trial->scratch);
-	struct report report = { .arena = trial->scratch,
-		                 .progress = checker->report->progress,
-		                 .context = checker->report->context };
+	arena_reset(check->scratch);
+	struct report report = report_for_thread(checker->report, check->scratch);
 	struct plan plan = { .annotate = plan_want_unreached };
 	struct goal goal = { .spec = spec_of_id(report.arena, &subject->pack->id),
 		             .choices = &none,
@@ -108,31 +106,31 @@ static void resolve_alone(struct trial *trial, const struct candidate *subject,
 	struct state state;
 	if (plan_solve(&plan, &state)) {
 		LIST_EACH (member, &state.members)
-			trial->packs[formula_candidate(&trial->dependencies->formula, member->pack)
+			check->packs[formula_candidate(&check->dependencies->formula, member->pack)
 			                     ->number]
 				.is_proven = true;
 	} else if (!plan.formula.cancelled) {
 		explain_refusal(&plan);
 		checker_add(checker, subject->pack, blamed->origin,
-		            VERDICT_UNMET | (plan.refutation ? VERDICT_ERROR : VERDICT_WARNING),
+		            FINDING_UNMET | (plan.refutation ? FINDING_ERROR : FINDING_WARNING),
 		            "%s", report.message);
 	}
-	trial->steps += plan.formula.steps + STEPS_A_CANDIDATE * plan.formula.candidates.count;
+	check->steps += plan.formula.steps + STEPS_A_CANDIDATE * plan.formula.candidates.count;
 }
 
-static void try_subject(struct trial *trial, struct candidate *subject)
+static void try_subject(struct load_check *check, struct candidate *subject)
 {
-	const struct tried_pack *pack = &trial->packs[subject->number];
-	for (int tries = 0; tries < 2 && !pack->is_proven && pack->finished != trial->solution;
+	const struct tried_pack *pack = &check->packs[subject->number];
+	for (int tries = 0; tries < 2 && !pack->is_proven && pack->finished != check->solution;
 	     tries++) {
-		trial->dependencies->formula.steps = 0;
-		if (!add_greedily(trial, subject)) {
-			solver_undo(&trial->solver, 0);
-			trial->solution++;
+		check->dependencies->formula.steps = 0;
+		if (!add_greedily(check, subject)) {
+			solver_undo(&check->solver, 0);
+			check->solution++;
 		}
 	}
 	if (!pack->is_proven)
-		resolve_alone(trial, subject, subject->clauses.at->rule);
+		resolve_alone(check, subject, subject->clauses.at->rule);
 }
 
 /* A requirement that fails only through packs that are not being checked, so that no other finding
@@ -154,14 +152,14 @@ bool check_loadable(struct dependencies *dependencies)
 {
 	struct formula *formula = &dependencies->formula;
 	const struct grounding grounding = dependencies_ground(dependencies, false);
-	struct trial trial = {
+	struct load_check check = {
 		.dependencies = dependencies,
 		.solution = 1,
 		.scratch = arena_child(formula->arena),
 		.packs = NEW_ARRAY(formula->arena, struct tried_pack, formula->candidates.count),
 		.minds_order = dependencies->has_order_rules && may_have_cycle(dependencies)
 	};
-	solver_start(&trial.solver, formula, formula->arena);
+	solver_start(&check.solver, formula, formula->arena);
 	/* Dependents come first: each that can be loaded proves all that it needs. */
 	for (size_t i = grounding.order.count; i-- > 0;) {
 		struct candidate *pack = grounding.order.at[i];
@@ -171,20 +169,20 @@ bool check_loadable(struct dependencies *dependencies)
 		if (dependencies->is_subject[pack->number] &&
 		    !dependencies->reported[pack->number] && pack->clauses.count &&
 		    pack->clauses.at->required)
-			try_subject(&trial, pack);
+			try_subject(&check, pack);
 	}
 	LIST_EACH (subject, &dependencies->subjects) {
 		const struct rule *rule = blocked_from_outside(dependencies, &grounding, *subject);
 		if (rule && !dependencies->reported[(*subject)->number] &&
 		    report_progress(formula->report, "solving", 0, 0))
-			resolve_alone(&trial, *subject, rule);
+			resolve_alone(&check, *subject, rule);
 	}
-	if (trial.untried)
+	if (check.untried)
 		checker_add(
-			dependencies->checker, trial.first_untried,
-			trial.first_untried->rules.at->origin, VERDICT_WARNING | VERDICT_UNMET,
+			dependencies->checker, check.first_untried,
+			check.first_untried->rules.at->origin, FINDING_WARNING | FINDING_UNMET,
 			"%zu packs, this among them, were not tried for clashes between their "
 			"dependencies, as the search ran out of steps; check fewer packs at a time",
-			trial.untried);
+			check.untried);
 	return report_progress(formula->report, "solving", 0, 0);
 }

@@ -3,9 +3,6 @@
 
 #include "daemon/index/info/spelling.h"
 
-#define WARN(checker, pack, origin, ...) \
-	checker_add(checker, pack, origin, VERDICT_WARNING, __VA_ARGS__)
-
 static void check_named_version(struct checker *checker, const struct pack *pack,
                                 struct arena *scratch)
 {
@@ -14,9 +11,9 @@ static void check_named_version(struct checker *checker, const struct pack *pack
 	struct version version;
 	if (named && given && version_parse(named, &version) &&
 	    version_compare(&version, &pack->version) != 0)
-		WARN(checker, pack, given->origin,
-		     "the version is %s, but the pack's name says %s; make them agree",
-		     pack->version_text, named);
+		checker_warn(checker, pack, given->origin,
+		             "the version is %s, but the pack's name says %s; make them agree",
+		             pack->version_text, named);
 }
 
 /* Keys right inside a block that look like the ones it is known to have. */
@@ -29,8 +26,9 @@ static void check_block_keys(struct checker *checker, const struct pack *pack, c
 		const char *key = run.at[i].key + length;
 		for (const char *const *meant = known; *meant; meant++)
 			if (strcmp(key, *meant) != 0 && looks_like(key, *meant))
-				WARN(checker, pack, run.at[i].origin,
-				     "the key '%s' has no effect; did you mean '%s'?", key, *meant);
+				checker_warn(checker, pack, run.at[i].origin,
+				             "the key '%s' has no effect; did you mean '%s'?", key,
+				             *meant);
 	}
 }
 
@@ -45,13 +43,14 @@ static void check_block(struct checker *checker, const struct pack *pack,
 	const char *name = arena_slice(scratch, value->key, length);
 	for (size_t i = 0; i < COUNT_OF(types); i++) {
 		if (strcmp(type, types[i]) != 0 && looks_like(type, types[i]))
-			WARN(checker, pack, value->origin,
-			     "a block of type '%s' has no effect; did you mean '%s'?", type,
-			     types[i]);
+			checker_warn(checker, pack, value->origin,
+			             "a block of type '%s' has no effect; did you mean '%s'?", type,
+			             types[i]);
 		if (strcmp(type, "group") == 0 && strcmp(name, types[i]) == 0)
-			WARN(checker, pack, value->origin,
-			     "this block is only a group; give it a name, as in '%s NAME { ... }'",
-			     name);
+			checker_warn(checker, pack, value->origin,
+			             "this block is only a group; give it a name, as in '%s NAME { "
+			             "... }'",
+			             name);
 	}
 	if (strcmp(type, "plugin") == 0)
 		check_block_keys(checker, pack, arena_printf(scratch, "%s.", name),

@@ -7,33 +7,33 @@
 
 enum { SUGGESTION_BUDGET = 2000000 }; /* names compared */
 
-struct inquiry {
+struct rule_check {
 	struct checker *checker;
 	size_t compared;
 	struct arena *scratch;
 };
 
-static const char *hint_for(struct inquiry *inquiry, const struct name *name)
+static const char *hint_for(struct rule_check *check, const struct name *name)
 {
-	const struct pack_run packs = inquiry->checker->catalog->packs;
+	const struct pack_run packs = check->checker->catalog->packs;
 	struct suggestions near = { .key = name->key };
-	for (size_t i = 0; i < packs.count && inquiry->compared < SUGGESTION_BUDGET; i++) {
+	for (size_t i = 0; i < packs.count && check->compared < SUGGESTION_BUDGET; i++) {
 		suggestions_offer(&near, packs.at[i]->id.text, packs.at[i]->id.key);
 		LIST_EACH (offer, &packs.at[i]->offers)
 			suggestions_offer(&near, offer->name.text, offer->name.key);
-		inquiry->compared += 1 + packs.at[i]->offers.count;
+		check->compared += 1 + packs.at[i]->offers.count;
 	}
-	const char *names = suggestions_text(inquiry->scratch, &near);
-	return names ? arena_printf(inquiry->scratch, "; did you mean %s?", names) : "";
+	const char *names = suggestions_text(check->scratch, &near);
+	return names ? arena_printf(check->scratch, "; did you mean %s?", names) : "";
 }
 
 /* Why no valid pack fits a spec; NULL if one does. */
-static const char *why_unmet(struct inquiry *inquiry, const struct spec *spec)
+static const char *why_unmet(struct rule_check *check, const struct spec *spec)
 {
-	struct arena *scratch = inquiry->scratch;
-	struct match known = term_match(inquiry->checker->catalog, spec->terms);
+	struct arena *scratch = check->scratch;
+	struct match known = term_match(check->checker->catalog, spec->terms);
 	for (size_t i = 0; i < spec->count; i++) {
-		const struct match match = term_match(inquiry->checker->catalog, &spec->terms[i]);
+		const struct match match = term_match(check->checker->catalog, &spec->terms[i]);
 		for (size_t k = 0; k < match.packs.count; k++)
 			if (match_allows(&match, match.packs.at[k]))
 				return NULL;
@@ -41,13 +41,13 @@ static const char *why_unmet(struct inquiry *inquiry, const struct spec *spec)
 			known = match;
 	}
 	const struct spec *misnamed =
-		spec_of_misnamed(scratch, inquiry->checker->catalog, spec->text);
+		spec_of_misnamed(scratch, check->checker->catalog, spec->text);
 	if (misnamed)
-		known = term_match(inquiry->checker->catalog, misnamed->terms);
+		known = term_match(check->checker->catalog, misnamed->terms);
 	if (!known.packs.count)
 		return arena_printf(scratch, "no pack has %s%s",
 		                    spec->count > 1 ? "any of these names" : "that name",
-		                    hint_for(inquiry, known.name));
+		                    hint_for(check, known.name));
 	const struct pack *invalid = match_invalid_copy(&known);
 	if (invalid)
 		return arena_printf(scratch, "%s is invalid: %s", invalid->id.text,
@@ -57,10 +57,10 @@ static const char *why_unmet(struct inquiry *inquiry, const struct spec *spec)
 }
 
 /* Returns whether a finding says why the pack cannot be loaded. */
-static bool check_own_rules(struct inquiry *inquiry, const struct pack *pack)
+static bool check_own_rules(struct rule_check *check, const struct pack *pack)
 {
-	struct arena *scratch = inquiry->scratch;
-	const struct catalog *catalog = inquiry->checker->catalog;
+	struct arena *scratch = check->scratch;
+	const struct catalog *catalog = check->checker->catalog;
 	bool reported = false;
 	struct map required = { 0 };
 	LIST_EACH (rule, &pack->rules) {
@@ -68,12 +68,12 @@ static bool check_own_rules(struct inquiry *inquiry, const struct pack *pack)
 		const bool is_required = rule->kind == RULE_REQUIRES;
 		const struct patch_item *game = conflict_with_game(catalog, rule);
 		const char *why = game                        ? provided_text(scratch, game)
-		                  : rule->kind <= RULE_EXTRAS ? why_unmet(inquiry, &rule->spec)
+		                  : rule->kind <= RULE_EXTRAS ? why_unmet(check, &rule->spec)
 		                                              : NULL;
 		const bool is_fatal = why && (is_required || game);
 		if (why)
-			checker_add(inquiry->checker, pack, rule->origin,
-			            VERDICT_UNMET | (is_fatal ? VERDICT_ERROR : VERDICT_WARNING),
+			checker_add(check->checker, pack, rule->origin,
+			            FINDING_UNMET | (is_fatal ? FINDING_ERROR : FINDING_WARNING),
 			            "%s%s %s, but %s%s%s",
 			            is_from_patch(rule) ? arena_printf(scratch, "as patched, %s ",
 			                                               pack_label(scratch, pack))
@@ -85,28 +85,28 @@ static bool check_own_rules(struct inquiry *inquiry, const struct pack *pack)
 			            is_fatal ? advise_patch(scratch, catalog, pack, rule, true)
 			                     : "");
 		if (is_required)
-			map_add(inquiry->scratch, &required, text);
-		const bool absurd = rule->kind == RULE_CONFLICTS && map_has(&required, text);
-		if (absurd)
-			checker_add(inquiry->checker, pack, rule->origin, VERDICT_ERROR,
+			map_add(check->scratch, &required, text);
+		const bool contradicts = rule->kind == RULE_CONFLICTS && map_has(&required, text);
+		if (contradicts)
+			checker_add(check->checker, pack, rule->origin, FINDING_ERROR,
 			            "conflicts with %s, which it also requires; remove one of the "
 			            "rules",
 			            text);
-		reported |= absurd || is_fatal;
+		reported |= contradicts || is_fatal;
 	}
-	arena_reset(inquiry->scratch);
+	arena_reset(check->scratch);
 	return reported;
 }
 
 bool check_rules(struct checker *checker)
 {
-	struct inquiry inquiry = { .checker = checker, .scratch = arena_child(checker->arena) };
+	struct rule_check check = { .checker = checker, .scratch = arena_child(checker->arena) };
 	struct dependencies dependencies;
 	if (!dependencies_build(&dependencies, checker))
 		return false;
 	LIST_EACH (subject, &dependencies.subjects)
 		dependencies.reported[(*subject)->number] =
-			check_own_rules(&inquiry, (*subject)->pack);
+			check_own_rules(&check, (*subject)->pack);
 	check_cycles(&dependencies);
 	return check_loadable(&dependencies);
 }

@@ -17,7 +17,7 @@ static void check_deeper_infos(struct checker *checker, const struct listing *li
 			         arena_slice(scratch, file->path, (size_t)(slash - file->path)));
 	}
 	if (folders.count)
-		checker_add(checker, listing->pack, (struct origin){ "", 0 }, VERDICT_WARNING,
+		checker_add(checker, listing->pack, (struct origin){ "", 0 }, FINDING_WARNING,
 		            "the folder%s %s %s an Info, which counts only at the top of a pack; "
 		            "make %s a pack by itself",
 		            folders.count > 1 ? "s" : "",
@@ -29,7 +29,7 @@ void check_strays(struct checker *checker, const struct listing *listing, struct
 {
 	const char *clutter = listing_clutter(scratch, listing);
 	if (clutter)
-		checker_add(checker, listing->pack, (struct origin){ "", 0 }, VERDICT_CLUTTER,
+		checker_add(checker, listing->pack, (struct origin){ "", 0 }, FINDING_CLUTTER,
 		            "a system or an editor left %s here; build leaves such files out, but "
 		            "a lock counts them, so delete them",
 		            clutter);

@@ -1,5 +1,6 @@
 #include "daemon/inspect/check/targets.h"
 
+#include "daemon/index/catalog/folder.h"
 #include "daemon/index/catalog/info_file.h"
 #include "daemon/index/catalog/scan.h"
 #include "daemon/index/formats/formats.h"
@@ -12,7 +13,6 @@
 #include "libpack/common/glob.h"
 #include "libpack/common/unicode.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -100,18 +100,13 @@ static bool add_spec(struct targets *targets, const char *text)
 	return true;
 }
 
-static bool has_info(const char *path)
+static bool has_info(struct arena *arena, const char *path)
 {
-	DIR *folder = opendir(path);
-	if (!folder && errno == ENOMEM)
-		out_of_memory();
-	bool found = false;
-	for (const struct dirent *entry; folder && !found && (entry = readdir(folder));)
-		found = entry->d_type != DT_DIR &&
-		        info_name_rank(entry->d_name, strlen(entry->d_name));
-	if (folder)
-		closedir(folder);
-	return found;
+	const entry_list entries = folder_entries(arena, path);
+	LIST_EACH (entry, &entries)
+		if (entry->type != ENTRY_FOLDER && info_name_rank(entry->name, entry->length))
+			return true;
+	return false;
 }
 
 static bool add_mod(struct targets *targets, const char *path, unsigned formats)
@@ -124,7 +119,7 @@ static bool add_folder(struct targets *targets, const char *path)
 	struct report *report = targets->report;
 	if (add_mod(targets, path, targets->snapshot->catalog->config.formats))
 		return true;
-	if (is_pack_name(path, strlen(path)) || has_info(path))
+	if (is_pack_name(path, strlen(path)) || has_info(targets->arena, path))
 		return scan_pack(path, NULL, &targets->packs, report);
 	text_list warnings = { 0 };
 	const size_t before = targets->packs.count;
@@ -233,7 +228,7 @@ static size_t count_packs(const struct targets *targets)
 {
 	struct map paths = { 0 };
 	LIST_EACH (pack, &targets->packs)
-		map_slot(targets->arena, &paths, (*pack)->site.path, hash_text((*pack)->site.path));
+		map_add(targets->arena, &paths, (*pack)->site.path);
 	return paths.count;
 }
 

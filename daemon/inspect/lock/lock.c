@@ -130,6 +130,7 @@ const struct pin *lock_pin(const struct catalog *catalog, const struct state *cu
 	struct pin *pins = NEW_ARRAY(report->arena, struct pin, lock->lines.count);
 	struct survey survey = survey_start(report, "hashing", lock->lines.count);
 	const struct state_index index = index_state(report->arena, catalog, current);
+	/* Whatever this leaves unpinned, even for lack of memory, is tried again below. */
 	parallel_for(lock->lines.count, pin_if_only_copy,
 	             &(struct pinning){ catalog, lock, report, pins });
 	for (size_t i = 0; i < lock->lines.count && !survey.stopped; i++) {
