@@ -1,7 +1,7 @@
 #include "daemon/inspect/diff.h"
 
 #include "daemon/inspect/lock/lock.h"
-#include "daemon/inspect/lock/survey.h"
+#include "daemon/inspect/lock/pack_walk.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/order/order.h"
 #include "daemon/order/state/index.h"
@@ -183,21 +183,21 @@ static void enter_names(struct diff *diff, const struct pack *pack,
 	}
 }
 
-static bool enter_files(struct survey *survey, struct contests *files, const struct pack *pack,
+static bool enter_files(struct pack_walk *walk, struct contests *files, const struct pack *pack,
                         const uint32_t member[static SIDES])
 {
-	if (!survey_open(survey, pack))
-		return survey_fail(survey);
-	const char *info = pack->info.file ? name_of(survey->step.arena, pack->info.file).key : "";
-	LIST_EACH (file, &survey->listing.files)
+	if (!pack_walk_open(walk, pack))
+		return pack_walk_fail(walk);
+	const char *info = pack->info.file ? name_of(walk->step.arena, pack->info.file).key : "";
+	LIST_EACH (file, &walk->listing.files)
 		if (strcmp(file->key, info) != 0)
-			enter(survey->report->arena, files,
+			enter(walk->report->arena, files,
 			      (struct name){ file->path, file->key, hash_text(file->key) }, member);
 	return true;
 }
 
 /* A pack that is on both sides is entered once, with the new ones. */
-static bool enter_packs(struct diff *diff, struct survey *survey, enum side side)
+static bool enter_packs(struct diff *diff, struct pack_walk *walk, enum side side)
 {
 	const enum side other = side == NEW ? OLD : NEW;
 	for (uint32_t i = 0; i < diff->orders[side].state.members.count; i++) {
@@ -210,7 +210,7 @@ static bool enter_packs(struct diff *diff, struct survey *survey, enum side side
 		if (side == OLD && member[NEW] != MAP_NONE)
 			continue;
 		enter_names(diff, pack, member);
-		if (!enter_files(survey, &diff->files, pack, member))
+		if (!enter_files(walk, &diff->files, pack, member))
 			return false;
 	}
 	return true;
@@ -274,9 +274,9 @@ bool lists_diff(const struct snapshot *snapshot, const struct list_file *before,
 	compare_members(&diff);
 	if (differences->count == 0)
 		return true;
-	struct survey survey =
-		survey_start(report, "comparing files", diff.orders[NEW].state.members.count);
-	if (!enter_packs(&diff, &survey, NEW) || !enter_packs(&diff, &survey, OLD))
+	struct pack_walk walk =
+		pack_walk_start(report, "comparing files", diff.orders[NEW].state.members.count);
+	if (!enter_packs(&diff, &walk, NEW) || !enter_packs(&diff, &walk, OLD))
 		return false;
 	tell_of_absent(&diff, &diff.orders[OLD]);
 	tell_of_absent(&diff, &diff.orders[NEW]);

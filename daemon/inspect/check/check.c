@@ -104,17 +104,17 @@ bool check_packs(const struct catalog *catalog, const pack_array *packs, finding
 	struct checker checker = { .report = report, .arena = report->arena, .findings = findings };
 	struct map paths = { 0 }, outside = { 0 };
 	gather_subjects(&checker, catalog, packs, &paths, &outside);
-	struct survey survey = survey_start(report, "checking", checker.subjects.count);
+	struct pack_walk walk = pack_walk_start(report, "checking", checker.subjects.count);
 	LIST_EACH (subject, &checker.subjects) {
 		const struct pack *pack = *subject;
 		add_problems(&checker, pack);
-		if (!check_files(&checker, pack, &survey))
+		if (!check_files(&checker, pack, &walk))
 			return false;
 		if (problems_error(&pack->info.problems))
 			continue;
-		check_metadata(&checker, pack, survey.step.arena);
+		check_metadata(&checker, pack, walk.step.arena);
 		if (is_for_doomsday(checker.catalog, pack))
-			check_doomsday(&checker, pack, &survey);
+			check_doomsday(&checker, pack, &walk);
 	}
 	check_duplicates(&checker, &paths, &outside);
 	if (!check_rules(&checker))

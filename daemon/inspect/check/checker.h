@@ -3,7 +3,7 @@
 #define CHECK_CHECKER_H
 
 #include "daemon/inspect/check/check.h"
-#include "daemon/inspect/lock/survey.h"
+#include "daemon/inspect/lock/pack_walk.h"
 
 struct checker {
 	struct report *report;
@@ -30,14 +30,14 @@ void checker_add(struct checker *checker, const struct pack *pack, struct origin
 
 /* What the Info says, and the name. */
 void check_metadata(struct checker *checker, const struct pack *pack, struct arena *scratch);
-/* The files, and the paths that the Info gives. False if the survey has stopped. */
-bool check_files(struct checker *checker, const struct pack *pack, struct survey *survey);
+/* The files, and the paths that the Info gives. False if the walk has stopped. */
+bool check_files(struct checker *checker, const struct pack *pack, struct pack_walk *walk);
 /* Files that the author did not mean to have, or to have there. */
 void check_strays(struct checker *checker, const struct listing *listing, struct arena *scratch);
 /* The script that Doomsday runs for a pack's metadata, or NULL. */
 const struct listed_file *find_init_script(const struct listing *listing);
 /* All that only Doomsday minds. Every such warning comes from here. After check_files(). */
-void check_doomsday(struct checker *checker, const struct pack *pack, struct survey *survey);
+void check_doomsday(struct checker *checker, const struct pack *pack, struct pack_walk *walk);
 /* The rules of all subjects, against each other and the catalog. */
 bool check_rules(struct checker *checker);
 

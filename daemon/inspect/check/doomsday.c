@@ -160,10 +160,10 @@ static const char *zip_fault(const struct zip_source *source, struct arena *scra
 }
 
 /* The folder packs inside a ZIP follow it, and need not look at it again. */
-static void check_zip(struct checker *checker, const struct pack *pack, struct survey *survey)
+static void check_zip(struct checker *checker, const struct pack *pack, struct pack_walk *walk)
 {
 	struct doomsday_check *check = checker->doomsday;
-	const struct listed_archive *archive = &survey->listing.archive;
+	const struct listed_archive *archive = &walk->listing.archive;
 	const char *path = pack->site.path;
 	if (!archive->step_count && path[pack->site.disk_length])
 		return;
@@ -179,14 +179,14 @@ static void check_zip(struct checker *checker, const struct pack *pack, struct s
 	struct zip_source source = archive->source;
 	source.size = archive->step_count ? archive->steps[archive->step_count - 1].size
 	                                  : archive->identity.size;
-	const char *fault = zip_fault(&source, survey->step.arena);
+	const char *fault = zip_fault(&source, walk->step.arena);
 	if (fault)
 		checker_warn(checker, pack, whole_pack, "%s", fault);
 }
 
-void check_doomsday(struct checker *checker, const struct pack *pack, struct survey *survey)
+void check_doomsday(struct checker *checker, const struct pack *pack, struct pack_walk *walk)
 {
-	const struct listing *listing = &survey->listing;
+	const struct listing *listing = &walk->listing;
 	const bool is_listed = listing->pack == pack && listing->files.count;
 	if (!checker->doomsday)
 		checker->doomsday = NEW(checker->arena, struct doomsday_check);
@@ -195,12 +195,12 @@ void check_doomsday(struct checker *checker, const struct pack *pack, struct sur
 			checker_warn(checker, pack, problem->origin, "%s", problem->message);
 	/* A script may set the keys. */
 	if (!is_listed || !find_init_script(listing))
-		check_required_keys(checker, pack, survey->step.arena);
+		check_required_keys(checker, pack, walk->step.arena);
 	check_values(checker, pack);
 	if (pack->invalid)
 		return;
-	check_id(checker, pack, survey->step.arena);
-	check_doomsday_rules(checker, pack, survey->step.arena);
+	check_id(checker, pack, walk->step.arena);
+	check_doomsday_rules(checker, pack, walk->step.arena);
 	if (pack->site.archived && is_listed)
-		check_zip(checker, pack, survey);
+		check_zip(checker, pack, walk);
 }

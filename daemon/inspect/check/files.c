@@ -6,17 +6,17 @@
 enum target { TARGET_FILE = 1 << 0, TARGET_FOLDER = 1 << 1 };
 
 /* Why `text`, as written in the file `from`, leads to none of `targets`; NULL if it does. */
-static const char *path_fault(struct survey *survey, const char *from, const char *text,
+static const char *path_fault(struct pack_walk *walk, const char *from, const char *text,
                               unsigned targets)
 {
-	struct arena *scratch = survey->step.arena;
+	struct arena *scratch = walk->step.arena;
 	const char *path = info_path(scratch, from, text);
 	if (!path)
 		return "leaves the pack";
 	const char *key = name_of(scratch, path).key;
-	const bool is_file = listing_find(&survey->listing, key) != NULL;
+	const bool is_file = listing_find(&walk->listing, key) != NULL;
 	const bool is_folder =
-		!*key || listing_first_under(&survey->listing, arena_printf(scratch, "%s/", key),
+		!*key || listing_first_under(&walk->listing, arena_printf(scratch, "%s/", key),
 	                                     strlen(key) + 1);
 	if ((is_file && targets & TARGET_FILE) || (is_folder && targets & TARGET_FOLDER))
 		return NULL;
@@ -26,30 +26,29 @@ static const char *path_fault(struct survey *survey, const char *from, const cha
 	                                : "does not exist in the pack";
 }
 
-static void check_import_paths(struct checker *checker, struct survey *survey)
+static void check_import_paths(struct checker *checker, struct pack_walk *walk)
 {
-	const struct pack *pack = survey->listing.pack;
+	const struct pack *pack = walk->listing.pack;
 	const struct info_value *value = info_find(&pack->info, "importPath");
 	for (size_t i = 0; value && i < pack->import_paths.count; i++) {
 		const char *text = pack->import_paths.at[i];
-		const char *fault =
-			*text == '/' ? NULL : path_fault(survey, "", text, TARGET_FOLDER);
+		const char *fault = *text == '/' ? NULL : path_fault(walk, "", text, TARGET_FOLDER);
 		if (fault)
 			checker_warn(checker, pack, info_item_origin(value, i),
 			             "importPath '%s' %s", text, fault);
 	}
 }
 
-static void check_block_path(struct checker *checker, struct survey *survey,
+static void check_block_path(struct checker *checker, struct pack_walk *walk,
                              const struct info_value *block, const char *type, unsigned targets)
 {
-	const struct pack *pack = survey->listing.pack;
+	const struct pack *pack = walk->listing.pack;
 	const size_t length = info_block_name(block, type);
 	if (!length)
 		return;
-	const char *name = arena_slice(survey->step.arena, block->key, length);
+	const char *name = arena_slice(walk->step.arena, block->key, length);
 	const struct info_value *value =
-		info_find(&pack->info, arena_printf(survey->step.arena, "%s.path", name));
+		info_find(&pack->info, arena_printf(walk->step.arena, "%s.path", name));
 	if (!value && targets == TARGET_FILE)
 		checker_warn(checker, pack, block->origin, "%s %s has no 'path'; name its binary",
 		             type, name);
@@ -58,7 +57,7 @@ static void check_block_path(struct checker *checker, struct survey *survey,
 		/* Only a load order can tell what is in other packs. */
 		if (strncmp(text, "/packs/", strlen("/packs/")) == 0)
 			continue;
-		const char *fault = path_fault(survey, value->origin.file, text, targets);
+		const char *fault = path_fault(walk, value->origin.file, text, targets);
 		if (fault)
 			checker_warn(checker, pack, info_item_origin(value, i),
 			             "the path '%s' of %s %s %s", text, type, name, fault);
@@ -88,14 +87,14 @@ static bool assigns(const char *line, const char *key)
 }
 
 /* Without an Info, the pack's record has a warning of the script already. */
-static void check_init_script(struct checker *checker, struct survey *survey)
+static void check_init_script(struct checker *checker, struct pack_walk *walk)
 {
 	static const char *const keys[] = { "requires",   "recommends", "extras", "alias",
 		                            "importPath", "version",    "ID" };
-	const struct listed_file *script = find_init_script(&survey->listing);
-	struct buffer *text = arena_buffer(survey->step.arena);
+	const struct listed_file *script = find_init_script(&walk->listing);
+	struct buffer *text = arena_buffer(walk->step.arena);
 	if (!script || script->size > INFO_BYTE_LIMIT ||
-	    !survey_read(survey, script, gather_text, text))
+	    !pack_walk_read(walk, script, gather_text, text))
 		return;
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
 		unsigned line = 1;
@@ -103,7 +102,7 @@ static void check_init_script(struct checker *checker, struct survey *survey)
 		for (; at && !assigns(at, keys[i]); line++)
 			at = strchr(at, '\n') ? strchr(at, '\n') + 1 : NULL;
 		if (at)
-			checker_warn(checker, survey->listing.pack,
+			checker_warn(checker, walk->listing.pack,
 			             ((struct origin){ script->path, line }),
 			             "packd does not evaluate scripts, so setting '%s' here has no "
 			             "effect; write it in the Info",
@@ -130,34 +129,34 @@ static void check_second_info(struct checker *checker, const struct listing *lis
 		             info->file);
 }
 
-bool check_files(struct checker *checker, const struct pack *pack, struct survey *survey)
+bool check_files(struct checker *checker, const struct pack *pack, struct pack_walk *walk)
 {
-	if (!survey_open(survey, pack)) {
-		if (!survey->stopped && !pack->invalid)
+	if (!pack_walk_open(walk, pack)) {
+		if (!walk->stopped && !pack->invalid)
 			checker_add(checker, pack, (struct origin){ "", 0 }, FINDING_ERROR, "%s",
-			            survey->step.message);
-		return !survey->stopped;
+			            walk->step.message);
+		return !walk->stopped;
 	}
 	findings_add_problems(checker->arena, checker->findings, pack->site.path,
-	                      &survey->listing.problems);
-	LIST_EACH (file, &survey->listing.files) {
-		if (!pack->site.archived || survey_read(survey, file, NULL, NULL))
+	                      &walk->listing.problems);
+	LIST_EACH (file, &walk->listing.files) {
+		if (!pack->site.archived || pack_walk_read(walk, file, NULL, NULL))
 			continue;
-		if (survey->stopped)
+		if (walk->stopped)
 			return false;
 		checker_add(checker, pack, (struct origin){ file->path, 0 }, FINDING_ERROR, "%s",
-		            survey->step.message);
+		            walk->step.message);
 	}
 	if (pack->info.file) {
-		check_init_script(checker, survey);
-		check_second_info(checker, &survey->listing);
+		check_init_script(checker, walk);
+		check_second_info(checker, &walk->listing);
 	}
-	check_strays(checker, &survey->listing, survey->step.arena);
-	check_import_paths(checker, survey);
+	check_strays(checker, &walk->listing, walk->step.arena);
+	check_import_paths(checker, walk);
 	for (size_t i = 0; i < pack->info.count; i++) {
 		const struct info_value *value = &pack->info.values[i];
-		check_block_path(checker, survey, value, "asset", TARGET_FILE | TARGET_FOLDER);
-		check_block_path(checker, survey, value, "plugin", TARGET_FILE);
+		check_block_path(checker, walk, value, "asset", TARGET_FILE | TARGET_FOLDER);
+		check_block_path(checker, walk, value, "plugin", TARGET_FILE);
 	}
-	return !survey->stopped;
+	return !walk->stopped;
 }

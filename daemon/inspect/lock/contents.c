@@ -36,15 +36,15 @@ static void add_line(struct sha256_ctx *whole, const struct digest *digest, cons
 	hash_block(whole, key, strlen(key) + 1);
 }
 
-static bool hash_listing(struct survey *survey, struct digest *result)
+static bool hash_listing(struct pack_walk *walk, struct digest *result)
 {
 	struct sha256_ctx whole;
 	sha256_init(&whole);
-	listing_preload(&survey->listing, survey->step.arena);
-	LIST_EACH (file, &survey->listing.files) {
+	listing_preload(&walk->listing, walk->step.arena);
+	LIST_EACH (file, &walk->listing.files) {
 		struct sha256_ctx part;
 		sha256_init(&part);
-		if (!survey_read(survey, file, hash_block, &part))
+		if (!pack_walk_read(walk, file, hash_block, &part))
 			return false;
 		const struct digest digest = finish_hash(&part);
 		add_line(&whole, &digest, file->key);
@@ -53,43 +53,43 @@ static bool hash_listing(struct survey *survey, struct digest *result)
 	return true;
 }
 
-void contents_note_clutter(struct survey *survey)
+void contents_note_clutter(struct pack_walk *walk)
 {
-	const char *clutter = listing_clutter(survey->step.arena, &survey->listing);
-	if (clutter && ++survey->cluttered <= FILES_NAMED)
-		report_notice(survey->report,
+	const char *clutter = listing_clutter(walk->step.arena, &walk->listing);
+	if (clutter && ++walk->cluttered <= FILES_NAMED)
+		report_notice(walk->report,
 		              "the hash of %s includes what a system or an editor left there: %s; "
 		              "delete that, and lock again",
-		              survey->listing.pack->site.path, clutter);
-	else if (clutter && survey->cluttered == FILES_NAMED + 1)
-		report_notice(survey->report,
+		              walk->listing.pack->site.path, clutter);
+	else if (clutter && walk->cluttered == FILES_NAMED + 1)
+		report_notice(walk->report,
 		              "more packs have such files, which packctl check names");
 }
 
-const char *survey_hash(struct survey *survey, const struct pack *pack)
+const char *contents_hash(struct pack_walk *walk, const struct pack *pack)
 {
 	struct digest digest;
-	if (!survey_open(survey, pack) || !hash_listing(survey, &digest))
+	if (!pack_walk_open(walk, pack) || !hash_listing(walk, &digest))
 		return NULL;
-	return arena_text(survey->report->arena, digest.digits);
+	return arena_text(walk->report->arena, digest.digits);
 }
 
-enum contents_match contents_compare(struct survey *survey, const struct pack *pack,
+enum contents_match contents_compare(struct pack_walk *walk, const struct pack *pack,
                                      const char *locked)
 {
 	struct digest digest;
 	struct listing old;
-	if (!survey_open(survey, pack) || !hash_listing(survey, &digest))
+	if (!pack_walk_open(walk, pack) || !hash_listing(walk, &digest))
 		return CONTENTS_UNREADABLE;
 	if (strcmp(digest.digits, locked) != 0 &&
-	    listing_as_cp437(&survey->listing, &old, survey->step.arena)) {
-		survey->listing = old;
-		if (!hash_listing(survey, &digest))
+	    listing_as_cp437(&walk->listing, &old, walk->step.arena)) {
+		walk->listing = old;
+		if (!hash_listing(walk, &digest))
 			return CONTENTS_UNREADABLE;
 	}
 	if (strcmp(digest.digits, locked) != 0)
 		return CONTENTS_DIFFER;
-	contents_note_clutter(survey);
+	contents_note_clutter(walk);
 	return CONTENTS_MATCH;
 }
 
@@ -131,17 +131,17 @@ static void hash_text_block(void *context, const void *bytes, size_t size)
 }
 
 /* A second look at a pack, which does not count as progress. */
-static bool hash_files(struct survey *survey, const struct pack *pack, struct arena *arena,
+static bool hash_files(struct pack_walk *walk, const struct pack *pack, struct arena *arena,
                        hashed_list *files)
 {
-	if (!survey_open(survey, pack))
+	if (!pack_walk_open(walk, pack))
 		return false;
-	survey->done--;
-	LIST_EACH (file, &survey->listing.files) {
+	walk->done--;
+	LIST_EACH (file, &walk->listing.files) {
 		struct text_hasher hasher = { 0 };
 		for (int form = 0; form < LINE_ENDS_COUNT; form++)
 			sha256_init(&hasher.hashes[form]);
-		if (!survey_read(survey, file, hash_text_block, &hasher))
+		if (!pack_walk_read(walk, file, hash_text_block, &hasher))
 			return false;
 		struct hashed_file hashed = { arena_text(arena, file->path),
 			                      arena_text(arena, file->key),
@@ -215,15 +215,15 @@ static bool find_theory(const hashed_list *files, const char *locked, struct the
 	return false;
 }
 
-const char *contents_explain(struct survey *survey, const struct pack *pack, const char *locked)
+const char *contents_explain(struct pack_walk *walk, const struct pack *pack, const char *locked)
 {
-	struct buffer *out = arena_buffer(survey->report->arena);
-	struct arena *scratch = arena_child(survey->report->arena);
+	struct buffer *out = arena_buffer(walk->report->arena);
+	struct arena *scratch = arena_child(walk->report->arena);
 	buffer_printf(out, "the contents of %s are not the locked ones", pack->site.path);
 	hashed_list files = { 0 };
 	text_list converted = { 0 };
 	struct theory theory = { 0 };
-	const bool is_read = hash_files(survey, pack, scratch, &files);
+	const bool is_read = hash_files(walk, pack, scratch, &files);
 	const bool is_explained = is_read && find_theory(&files, locked, &theory);
 	if (is_explained)
 		hash_under(&files, theory, scratch, &converted);
@@ -233,7 +233,7 @@ const char *contents_explain(struct survey *survey, const struct pack *pack, con
 		              "changes them",
 		              texts_join(scratch, &converted, ", ", FILES_NAMED),
 		              theory.line_ends == AS_LF ? "LF" : "CRLF");
-	const char *clutter = is_read ? listing_clutter(scratch, &survey->listing) : NULL;
+	const char *clutter = is_read ? listing_clutter(scratch, &walk->listing) : NULL;
 	if (clutter && (!is_explained || theory.without_clutter))
 		buffer_printf(out, "; a system or an editor has left %s there%s", clutter,
 		              is_explained ? ", and without that it matches" : "");
@@ -248,14 +248,14 @@ static const char *how_it_differs(const struct hashed_file *own, const struct ha
 	return same_digest(&own->digests[AS_LF], &other->digests[AS_LF]) ? "line ends" : "changed";
 }
 
-const char *contents_differences(struct survey *survey, const struct pack *pack,
+const char *contents_differences(struct pack_walk *walk, const struct pack *pack,
                                  const struct pack *other)
 {
-	struct arena *scratch = arena_child(survey->report->arena);
+	struct arena *scratch = arena_child(walk->report->arena);
 	hashed_list own = { 0 }, theirs = { 0 };
 	text_list names = { 0 };
-	const bool is_read = hash_files(survey, pack, scratch, &own) &&
-	                     hash_files(survey, other, scratch, &theirs);
+	const bool is_read =
+		hash_files(walk, pack, scratch, &own) && hash_files(walk, other, scratch, &theirs);
 	for (size_t a = 0, b = 0; is_read && (a < own.count || b < theirs.count);) {
 		const int order = a == own.count      ? 1
 		                  : b == theirs.count ? -1
@@ -271,7 +271,7 @@ const char *contents_differences(struct survey *survey, const struct pack *pack,
 		b += order >= 0;
 	}
 	const char *text =
-		names.count ? arena_printf(survey->report->arena, "\n  the files that differ: %s",
+		names.count ? arena_printf(walk->report->arena, "\n  the files that differ: %s",
 	                                   texts_join(scratch, &names, ", ", FILES_NAMED))
 			    : "";
 	arena_free(scratch);

@@ -19,12 +19,12 @@ bool lock_make(const struct state *saved, struct list_file *lock, struct report 
 	LIST_EACH (member, &state->members)
 		if (!member->pack)
 			return refuse_missing("lock", state, member, report);
-	struct survey survey = survey_start(report, "hashing", state->members.count);
+	struct pack_walk walk = pack_walk_start(report, "hashing", state->members.count);
 	LIST_EACH (member, &state->members) {
-		const char *hash = survey_hash(&survey, member->pack);
+		const char *hash = contents_hash(&walk, member->pack);
 		if (!hash)
-			return survey_fail(&survey);
-		contents_note_clutter(&survey);
+			return pack_walk_fail(&walk);
+		contents_note_clutter(&walk);
 		LIST_ADD(report->arena, &lock->lines,
 		         (struct list_line){ .want = wants_line(report->arena, &member->wants,
 		                                                &member->pack->id),
@@ -61,41 +61,40 @@ static struct pin explain_absence(struct arena *arena, struct pack_run copies, c
 		                          version, found) };
 }
 
-static struct pin try_copy(struct survey *survey, const struct pack *pack, const char *locked)
+static struct pin try_copy(struct pack_walk *walk, const struct pack *pack, const char *locked)
 {
-	struct arena *arena = survey->report->arena;
-	const enum contents_match match = contents_compare(survey, pack, locked);
+	struct arena *arena = walk->report->arena;
+	const enum contents_match match = contents_compare(walk, pack, locked);
 	if (match == CONTENTS_MATCH)
 		return (struct pin){ PIN_FOUND, pack, NULL };
 	if (match == CONTENTS_DIFFER)
-		return (struct pin){ PIN_CONTENTS, pack, contents_explain(survey, pack, locked) };
-	if (survey->step.code != PACK_ERROR_DAMAGED)
-		survey_fail(survey);
-	return (struct pin){ PIN_INVALID, NULL, arena_text(arena, survey->step.message) };
+		return (struct pin){ PIN_CONTENTS, pack, contents_explain(walk, pack, locked) };
+	if (walk->step.code != PACK_ERROR_DAMAGED)
+		pack_walk_fail(walk);
+	return (struct pin){ PIN_INVALID, NULL, arena_text(arena, walk->step.message) };
 }
 
-static struct pin pin_line(struct survey *survey, struct pack_run copies, const struct pack *loaded,
-                           const struct list_line *line)
+static struct pin pin_line(struct pack_walk *walk, struct pack_run copies,
+                           const struct pack *loaded, const struct list_line *line)
 {
 	struct pin first = { 0 };
-	for (size_t i = loaded ? 0 : 1; i <= copies.count && !survey->stopped; i++) {
+	for (size_t i = loaded ? 0 : 1; i <= copies.count && !walk->stopped; i++) {
 		const struct pack *pack = i == 0 ? loaded : copies.at[i - 1];
 		if ((loaded && i > 0 && pack == loaded) || pack->invalid ||
 		    !has_version(pack, line->version))
 			continue;
-		const struct pin pin = try_copy(survey, pack, line->sha256);
+		const struct pin pin = try_copy(walk, pack, line->sha256);
 		if (pin.outcome == PIN_FOUND && first.message)
-			report_notice(survey->report, "%s, but %s matches the lock%s",
-			              first.message, pack->site.path,
-			              first.pack ? contents_differences(survey, first.pack, pack)
+			report_notice(walk->report, "%s, but %s matches the lock%s", first.message,
+			              pack->site.path,
+			              first.pack ? contents_differences(walk, first.pack, pack)
 			                         : "");
 		if (pin.outcome == PIN_FOUND)
 			return pin;
 		if (!first.message)
 			first = pin;
 	}
-	return first.message ? first
-	                     : explain_absence(survey->report->arena, copies, line->version);
+	return first.message ? first : explain_absence(walk->report->arena, copies, line->version);
 }
 
 struct pinning {
@@ -105,7 +104,7 @@ struct pinning {
 	struct pin *pins;
 };
 
-/* The usual case, on all cores. Nested packs are left to one survey, which opens their ZIP once. */
+/* The usual case, on all cores. Nested packs are left to one walk, which opens their ZIP once. */
 static void pin_if_only_copy(void *context, size_t place, struct arena *scratch)
 {
 	const struct pinning *pinning = context;
@@ -117,9 +116,9 @@ static void pin_if_only_copy(void *context, size_t place, struct arena *scratch)
 	    !has_version(copies.at[0], line->version))
 		return;
 	struct report report = report_for_thread(pinning->report, scratch);
-	struct survey survey = survey_start(&report, "hashing", pinning->lock->lines.count);
-	survey.done = place;
-	if (contents_compare(&survey, copies.at[0], line->sha256) == CONTENTS_MATCH &&
+	struct pack_walk walk = pack_walk_start(&report, "hashing", pinning->lock->lines.count);
+	walk.done = place;
+	if (contents_compare(&walk, copies.at[0], line->sha256) == CONTENTS_MATCH &&
 	    !report.notices.count)
 		pinning->pins[place] = (struct pin){ PIN_FOUND, copies.at[0], NULL };
 }
@@ -128,23 +127,23 @@ const struct pin *lock_pin(const struct catalog *catalog, const struct state *cu
                            const struct list_file *lock, struct report *report)
 {
 	struct pin *pins = NEW_ARRAY(report->arena, struct pin, lock->lines.count);
-	struct survey survey = survey_start(report, "hashing", lock->lines.count);
+	struct pack_walk walk = pack_walk_start(report, "hashing", lock->lines.count);
 	const struct state_index index = index_state(report->arena, catalog, current);
 	/* Whatever this leaves unpinned, even for lack of memory, is tried again below. */
 	parallel_for(lock->lines.count, pin_if_only_copy,
 	             &(struct pinning){ catalog, lock, report, pins });
-	for (size_t i = 0; i < lock->lines.count && !survey.stopped; i++) {
-		survey.done = i;
+	for (size_t i = 0; i < lock->lines.count && !walk.stopped; i++) {
+		walk.done = i;
 		if (pins[i].pack)
 			continue;
 		const struct name written = name_of(report->arena, lock->lines.at[i].want.spec);
 		const struct name id = *catalog_current_id(catalog, &written);
 		const uint32_t member = index_find(&index, &id);
-		pins[i] = pin_line(&survey, catalog_copies(catalog, &id),
+		pins[i] = pin_line(&walk, catalog_copies(catalog, &id),
 		                   member == MAP_NONE ? NULL : current->members.at[member].pack,
 		                   &lock->lines.at[i]);
 	}
-	return survey.stopped ? NULL : pins;
+	return walk.stopped ? NULL : pins;
 }
 
 const char *lock_find_copy(const struct catalog *catalog, const struct state *current,
@@ -169,9 +168,9 @@ bool steps_by_contents(const struct state *before, const struct state *after, st
 {
 	struct arena *arena = report->arena;
 	struct state_index index = { 0 };
-	struct survey survey = { 0 };
+	struct pack_walk walk = { 0 };
 	bool *replaced = NEW_ARRAY(arena, bool, after->members.count);
-	for (size_t i = 0; i < after->members.count && !survey.stopped; i++) {
+	for (size_t i = 0; i < after->members.count && !walk.stopped; i++) {
 		const struct pack *new = after->members.at[i].pack;
 		if (!new || (i < before->members.count && before->members.at[i].pack == new))
 			continue;
@@ -181,11 +180,11 @@ bool steps_by_contents(const struct state *before, const struct state *after, st
 		const struct pack *old = place == MAP_NONE ? NULL : before->members.at[place].pack;
 		if (!old || old == new || strcmp(old->version_text, new->version_text) != 0)
 			continue;
-		if (!survey.report)
-			survey = survey_start(report, "hashing", 0);
-		const char *hash = survey_hash(&survey, old);
-		replaced[i] = !hash || !same_text(hash, survey_hash(&survey, new));
+		if (!walk.report)
+			walk = pack_walk_start(report, "hashing", 0);
+		const char *hash = contents_hash(&walk, old);
+		replaced[i] = !hash || !same_text(hash, contents_hash(&walk, new));
 	}
 	*steps = state_steps(arena, before, after, replaced);
-	return !survey.stopped;
+	return !walk.stopped;
 }

@@ -66,10 +66,10 @@ bool entries_read(const struct staged *opened, const struct index_file *file, en
 		entries->at[0].contents = digest_of(arena, line, strlen(line) + 1);
 		return true;
 	}
-	struct survey survey = survey_start(report, "hashing", packs.count);
+	struct pack_walk walk = pack_walk_start(report, "hashing", packs.count);
 	for (size_t i = 0; i < packs.count; i++)
-		if (!(entries->at[i].contents = survey_hash(&survey, packs.at[i])))
-			return survey_fail(&survey);
+		if (!(entries->at[i].contents = contents_hash(&walk, packs.at[i])))
+			return pack_walk_fail(&walk);
 	return true;
 }
 

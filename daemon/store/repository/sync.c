@@ -8,7 +8,7 @@
 struct sync {
 	struct arena *arena;
 	struct owners owners;
-	struct survey survey; /* for folders of plain packs, whose index has no hashes */
+	struct pack_walk walk; /* for folders of plain packs, whose index has no hashes */
 	remote_list files;
 	struct map coming; /* the id, version and contents of each pack in `files` */
 };
@@ -24,7 +24,7 @@ static const char *contents_of(struct sync *sync, const struct remote_file *file
 	const struct repository *repository = file->repository;
 	const char *hash =
 		repository->plain.count
-			? survey_hash(&sync->survey, repository->plain.at[file->row + place])
+			? contents_hash(&sync->walk, repository->plain.at[file->row + place])
 			: file->entries.at[place].contents;
 	return hash ? hash : "";
 }
@@ -96,7 +96,7 @@ bool repo_fetch_lock(struct repo_job *job, const struct snapshot *snapshot,
 	for (size_t i = 0; i < lock->lines.count; i++)
 		if (pins[i].outcome != PIN_FOUND)
 			LIST_ADD(arena, &lacking, &lock->lines.at[i]);
-	struct sync sync = { arena, .survey = survey_start(report, "hashing", 0) };
+	struct sync sync = { arena, .walk = pack_walk_start(report, "hashing", 0) };
 	if (!lacking.count ||
 	    !owners_open(job, snapshot->catalog, from, ACCEPTS_STALE, &sync.owners))
 		return !lacking.count;
@@ -116,7 +116,7 @@ bool repo_fetch_lock(struct repo_job *job, const struct snapshot *snapshot,
 			         arena_printf(arena, "%s:%u: %s %s: %s", lock->name, (*line)->line,
 			                      (*line)->want.spec, (*line)->version, why));
 	}
-	if (sync.survey.stopped)
+	if (sync.walk.stopped)
 		return false;
 	if (unmet.count)
 		return report_fail(report, PACK_ERROR_REFUSED,

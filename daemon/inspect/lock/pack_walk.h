@@ -1,10 +1,10 @@
 /* Going through the files of many packs, one pack at a time, in memory that does not add up. */
-#ifndef LOCK_SURVEY_H
-#define LOCK_SURVEY_H
+#ifndef LOCK_PACK_WALK_H
+#define LOCK_PACK_WALK_H
 
 #include "daemon/index/archive/listing.h"
 
-struct survey {
+struct pack_walk {
 	struct report *report;
 	struct report step; /* of the present pack: its memory, and why it cannot be read */
 	struct listing listing;
@@ -16,12 +16,12 @@ struct survey {
 };
 
 /* `task` and `total`, a number of packs, are for progress. */
-struct survey survey_start(struct report *report, const char *task, size_t total);
-/* These leave why they failed in survey->step. Opening frees what the last pack took. */
-bool survey_open(struct survey *survey, const struct pack *pack);
-bool survey_read(struct survey *survey, const struct listed_file *file,
-                 void (*sink)(void *context, const void *bytes, size_t size), void *context);
+struct pack_walk pack_walk_start(struct report *report, const char *task, size_t total);
+/* These leave why they failed in walk->step. Opening frees what the last pack took. */
+bool pack_walk_open(struct pack_walk *walk, const struct pack *pack);
+bool pack_walk_read(struct pack_walk *walk, const struct listed_file *file,
+                    void (*sink)(void *context, const void *bytes, size_t size), void *context);
 /* Makes that failure the whole report's. Returns false. */
-bool survey_fail(struct survey *survey);
+bool pack_walk_fail(struct pack_walk *walk);
 
 #endif
