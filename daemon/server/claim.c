@@ -76,13 +76,6 @@ bool claim_refuse_other(const struct workspace *workspace, const char *owner, co
 	                 workspace->state_folder, owner, other);
 }
 
-struct owner_step {
-	bool (*run)(struct workspace *workspace, struct report *report);
-	struct workspace *workspace;
-	struct report report;
-	bool ok;
-};
-
 /* NULL with the report failed; "" if the state folder has none yet. */
 static const char *read_owner(const struct workspace *workspace, struct report *report)
 {
@@ -110,8 +103,9 @@ static bool use_config(struct workspace *workspace, const char *config, struct r
 	return true;
 }
 
-static bool settle_owner(struct workspace *workspace, struct report *report)
+static bool settle_owner(void *context, struct report *report)
 {
+	struct workspace *workspace = context;
 	const char *owner = read_owner(workspace, report), *identity = workspace->identity;
 	pack_error error;
 	if (!owner || strcmp(owner, identity) == 0)
@@ -131,32 +125,14 @@ static bool settle_owner(struct workspace *workspace, struct report *report)
 }
 
 /* Stops the running packd only if this workspace takes over its home. */
-static bool stop_predecessor(struct workspace *workspace, struct report *report)
+static bool stop_predecessor(void *context, struct report *report)
 {
+	struct workspace *workspace = context;
 	const char *owner = read_owner(workspace, report);
 	if (owner && *owner && strcmp(owner, workspace->identity) != 0 &&
 	    workspace_succeeds(report->arena, workspace->identity, owner))
 		other_packd_stop(workspace);
 	return owner != NULL;
-}
-
-static void run_step(void *context)
-{
-	struct owner_step *step = context;
-	step->ok = step->run(step->workspace, &step->report);
-}
-
-static bool with_report(bool (*run)(struct workspace *workspace, struct report *report),
-                        struct workspace *workspace, pack_error *error)
-{
-	struct arena arena = { 0 };
-	struct owner_step step = { run, workspace, { .arena = &arena }, false };
-	if (!attempt(run_step, &step))
-		error_memory(error);
-	else if (!step.ok)
-		error_format(error, step.report.code, "%s", step.report.message);
-	arena_free(&arena);
-	return step.ok;
 }
 
 /* Root's files there would lock the user out. A packd of the user's own does serve root. */
@@ -200,9 +176,9 @@ bool claim_take(struct claim *claim, struct workspace *workspace, pack_error *er
 	return check_user(workspace->home, error) && check_user(workspace->state_folder, error) &&
 	       (take_lock(claim, workspace, path, error) ||
 	        (error->code == RPC_ALREADY_RUNNING &&
-	         with_report(stop_predecessor, workspace, error) &&
+	         attempt_with_report(stop_predecessor, workspace, error) &&
 	         take_lock(claim, workspace, path, error))) &&
-	       with_report(settle_owner, workspace, error) &&
+	       attempt_with_report(settle_owner, workspace, error) &&
 	       (name_socket(claim, workspace) || error_errno(error, "cannot write %s", path)) &&
 	       claim_listen(claim, workspace, error);
 }

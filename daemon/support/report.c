@@ -38,3 +38,29 @@ bool report_progress(struct report *report, const char *task, uint64_t done, uin
 	       report_fail(report, PACK_ERROR_IO, "%s was cancelled; nothing was changed",
 	                   *task ? task : "the request");
 }
+
+struct reported_work {
+	bool (*work)(void *context, struct report *report);
+	void *context;
+	struct report report;
+	bool ok;
+};
+
+static void run_reported(void *context)
+{
+	struct reported_work *run = context;
+	run->ok = run->work(run->context, &run->report);
+}
+
+bool attempt_with_report(bool (*work)(void *context, struct report *report), void *context,
+                         pack_error *error)
+{
+	struct arena arena = { 0 };
+	struct reported_work run = { work, context, { .arena = &arena }, false };
+	if (!attempt(run_reported, &run))
+		error_memory(error);
+	else if (!run.ok)
+		error_format(error, run.report.code, "%s", run.report.message);
+	arena_free(&arena);
+	return run.ok;
+}

@@ -33,4 +33,8 @@ PRINTF_LIKE(2) void report_notice(struct report *report, const char *format, ...
  * `task` only asks that, and shows nothing. */
 bool report_progress(struct report *report, const char *task, uint64_t done, uint64_t total);
 
+/* For a caller with no arena: runs `work` in an attempt(), with a report that is freed after it. */
+bool attempt_with_report(bool (*work)(void *context, struct report *report), void *context,
+                         pack_error *error);
+
 #endif

@@ -48,38 +48,27 @@ static void adopt_settings(struct link_folder *links, const struct link_record *
 	links->settings = settings;
 }
 
-struct opening {
-	struct link_folder *links;
-	struct report report;
-	bool ok;
-};
-
-static void read_settings(void *context)
+static bool read_settings(void *context, struct report *report)
 {
-	struct opening *opening = context;
-	struct link_folder *links = opening->links;
+	struct link_folder *links = context;
 	links->default_place = arena_path(&links->arena, links->workspace->state_folder, "links");
 	links->cache = arena_path(&links->arena, links->workspace->cache_folder, UNPACKED_NAME);
 	struct link_record record;
-	opening->ok = link_record_read(links->workspace->state_folder, &record, &opening->report);
-	if (opening->ok)
-		adopt_settings(links, &record);
+	if (!link_record_read(links->workspace->state_folder, &record, report))
+		return false;
+	adopt_settings(links, &record);
+	return true;
 }
 
 struct link_folder *links_open(const struct workspace *workspace, pack_error *error)
 {
-	struct arena scratch = { 0 };
-	struct opening opening = { calloc(1, sizeof *opening.links), { .arena = &scratch }, false };
-	if (opening.links)
-		*opening.links = (struct link_folder){ .workspace = workspace };
-	if (!opening.links || !attempt(read_settings, &opening))
-		opening.ok = error_memory(error);
-	else if (!opening.ok)
-		error_format(error, opening.report.code, "%s", opening.report.message);
-	arena_free(&scratch);
-	if (!opening.ok)
-		links_close(opening.links);
-	return opening.ok ? opening.links : NULL;
+	struct link_folder *links = calloc(1, sizeof *links);
+	if (links)
+		links->workspace = workspace;
+	if (links ? attempt_with_report(read_settings, links, error) : error_memory(error))
+		return links;
+	links_close(links);
+	return NULL;
 }
 
 void links_close(struct link_folder *links)
