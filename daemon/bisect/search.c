@@ -1,5 +1,5 @@
-/* A pack comes after those that it requires, so every start of the order keeps the rules. Halving
- * finds the pack with which such a start first fails. If that pack does not fail alone, it stays
+/* A pack comes after those that it requires, so every prefix of the order keeps the rules. Halving
+ * finds the pack with which a prefix first fails. If that pack does not fail alone, it stays
  * loaded, and halving finds the next one among those before it. */
 #include "daemon/bisect/search.h"
 
@@ -13,7 +13,7 @@ struct search {
 	const index_list *required, *users;
 	size_t count; /* of members */
 	const char *nothing;
-	bool *is_taken;         /* for each trial of the record */
+	bool *is_taken;         /* for each trial of the record: the search has used it */
 	struct map known;       /* the latest verdict of each set among those */
 	const char *good, *bad; /* the cause is in the second and not in the first */
 	char *culprits;         /* so far */
@@ -111,7 +111,7 @@ static bool ask(struct search *search, const char *set, enum verdict *verdict)
 	return true;
 }
 
-/* A mistake in the command shows at once. A person has seen both ends already. */
+/* Tries all packs and none, so that a wrong command shows at once. A person has seen both. */
 static bool check_ends(struct search *search)
 {
 	enum verdict verdict = VERDICT_SKIP;

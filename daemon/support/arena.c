@@ -295,8 +295,7 @@ static void release_all(struct arena *arena, size_t keep_up_to)
 		chunk = kept->older;
 		kept->older = NULL;
 		ASAN_POISON_MEMORY_REGION(kept->bytes, kept->size);
-		/* Counted more than once, so that an arena that overflows it soon has a larger one.
-		 */
+		/* Overstating its size makes the next chunk, if one is needed, a larger one. */
 		*arena = (struct arena){ kept, NULL, kept->bytes, kept->bytes + kept->size,
 			                 kept->size * 4 };
 	}

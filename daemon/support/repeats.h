@@ -8,8 +8,7 @@
 enum { FOLD_ALL = 2, FOLD_MANY = 4 };
 
 /* `message` without the names and numbers in it: whatever is quoted, and each word that has a
- * digit, a capital or a mark such as '/' inside. Messages that differ only in those are one kind.
- */
+ * digit, a capital or a mark such as '/' inside. Messages that then agree are of one kind. */
 const char *message_kind(struct arena *arena, const char *message);
 
 /* For each of `kinds`, how many messages it stands for. Of a kind that occurs `least` times or

@@ -14,8 +14,8 @@ struct suggestions {
 	size_t count;
 };
 
-/* Offers `text`, whose folded form is `key`. Near are typing slips, and names that end in the word.
- */
+/* Offers `text`, whose folded form is `key`. Typos count as near, and so do longer names that end
+ * in the word. */
 void suggestions_offer(struct suggestions *suggestions, const char *text, const char *key);
 /* "a", "a or b", "a, b or c"; NULL if nothing was near. */
 const char *suggestions_text(struct arena *arena, const struct suggestions *suggestions);
