@@ -1,7 +1,7 @@
 #include "daemon/store/batch.h"
 
 #include "daemon/index/archive/stray_names.h"
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/store/archive/extract.h"
 #include "daemon/store/archive/folder_zip.h"
 #include "daemon/store/archive/mod_layout.h"

@@ -1,4 +1,4 @@
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/index/formats/formats.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/store/archive/folder_zip.h"

@@ -1,7 +1,7 @@
 #include "daemon/store/root_contents.h"
 
 #include "daemon/index/catalog/folder.h"
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/index/formats/formats.h"
 #include "daemon/store/archive/naming.h"
 #include "daemon/store/disk/paths.h"

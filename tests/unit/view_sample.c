@@ -1,6 +1,6 @@
 #include "tests/unit/view_sample.h"
 
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/publish/view/build.h"
 #include "libpack/view/create.h"
 #include "libpack/view/view.h"

@@ -1,4 +1,4 @@
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/publish/view/build.h"
 #include "libpack/view/create.h"
 #include "tests/faults/starve.h"

@@ -1,6 +1,6 @@
 /* Scans of one path, for checking, building and installing: the catalog's scan, without watches. */
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/index/catalog/folder.h"
-#include "daemon/index/catalog/scan.h"
 #include "daemon/index/catalog/tree.h"
 #include "daemon/index/formats/formats.h"
 

@@ -105,6 +105,12 @@ bool is_pack_name(const char *name, size_t length)
 	       ascii_same(name + length - SUFFIX_LENGTH, ".pack", SUFFIX_LENGTH);
 }
 
+bool has_suffix(const char *name, const char *suffix)
+{
+	const size_t length = strlen(name), tail = strlen(suffix);
+	return length > tail && ascii_same(name + length - tail, suffix, tail);
+}
+
 bool is_litter(const char *name, size_t length)
 {
 	return (length > 0 && name[0] == '.') ||

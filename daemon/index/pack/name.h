@@ -24,6 +24,8 @@ const char *name_version_matching(const char *text, const char *declared);
 
 /* Whether a file or folder of this name is a pack: it ends in ".pack", in any letter case. */
 bool is_pack_name(const char *name, size_t length);
+/* Whether the name has something and then `suffix`, in any letter case. */
+bool has_suffix(const char *name, const char *suffix);
 /* Whether a file or folder of this name is skipped: it starts with '.', or is "__MACOSX". */
 bool is_litter(const char *name, size_t length);
 /* What the packs right inside the pack `file_name` have before their own names, less the dot.

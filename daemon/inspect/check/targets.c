@@ -2,7 +2,7 @@
 
 #include "daemon/index/catalog/folder.h"
 #include "daemon/index/catalog/info_file.h"
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/index/formats/formats.h"
 #include "daemon/inspect/check/patches.h"
 #include "daemon/order/advice.h"
@@ -159,12 +159,6 @@ static bool add_list(struct targets *targets, const char *path)
 	if (!list_file_parse(path, buffer_text(bytes), bytes->length, &list, &report))
 		findings_add_text(targets->arena, &targets->findings, report.message, path, true);
 	return true;
-}
-
-static bool has_suffix(const char *name, const char *suffix)
-{
-	const size_t length = strlen(name), tail = strlen(suffix);
-	return length > tail && ascii_same(name + length - tail, suffix, tail);
 }
 
 /* An Info stands for its folder. A file that is no archive is checked for its syntax alone. */

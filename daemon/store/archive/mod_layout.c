@@ -7,12 +7,6 @@
 
 #include <string.h>
 
-static bool has_suffix(const char *name, const char *suffix)
-{
-	const char *dot = strrchr(name, '.');
-	return dot && ascii_same(dot, suffix, strlen(suffix) + 1);
-}
-
 const struct format *mod_format_of_download(unsigned formats, const char *name)
 {
 	return has_suffix(name, ".zip") ? NULL : format_of_file(formats, name);

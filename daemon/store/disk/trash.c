@@ -1,7 +1,7 @@
 #include "daemon/store/disk/trash.h"
 
 #include "daemon/index/catalog/folder.h"
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/order/explain/wording.h"
 #include "daemon/store/disk/paths.h"
 

@@ -1,6 +1,6 @@
 #include "daemon/store/repository/payload.h"
 
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/index/formats/formats.h"
 #include "daemon/store/archive/naming.h"
 #include "daemon/store/archive/repack.h"

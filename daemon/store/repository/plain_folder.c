@@ -1,7 +1,7 @@
 /* A local folder of packs as a repository. Its index is made by scanning it, and nothing is hashed.
  */
 #include "daemon/index/catalog/catalog.h"
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/store/repository/describe.h"
 #include "daemon/store/repository/payload.h"
 #include "daemon/store/repository/repository.h"

@@ -1,5 +1,5 @@
 /* Checking packs, and adding them to a repository. */
-#include "daemon/index/catalog/scan.h"
+#include "daemon/index/catalog/scan_path.h"
 #include "daemon/store/archive/mod_layout.h"
 #include "daemon/store/archive/naming.h"
 #include "daemon/store/disk/paths.h"

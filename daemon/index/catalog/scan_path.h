@@ -1,6 +1,6 @@
 /* Reading packs from disk, outside any catalog. */
-#ifndef CATALOG_SCAN_H
-#define CATALOG_SCAN_H
+#ifndef CATALOG_SCAN_PATH_H
+#define CATALOG_SCAN_PATH_H
 
 #include "daemon/index/pack/pack.h"
 #include "daemon/support/report.h"
