@@ -85,12 +85,12 @@ static void read_mended(pack_type *type, const uint8_t *bytes, size_t size)
 	free(record);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	pack_type *type = create_type();
-	read_records(type, bytes, size);
+	read_records(type, data, size);
 	if (size >= SMALLEST_RECORD)
-		read_mended(type, bytes, size);
+		read_mended(type, data, size);
 	pack_type_destroy(type);
 	return 0;
 }
