@@ -120,8 +120,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		char block[4096];
 		for (ssize_t got; (got = read(ends[0], block, sizeof block)) > 0;)
 			buffer_add(&replies, block, (size_t)got);
-		/* An observer would be kept for as long as it listens. */
-		if (connection->subscriptions && connection->input_ended &&
+		/* An observer would be kept while it listens, and a follower until a change. */
+		const bool listens = connection->subscriptions && connection->input_ended;
+		if ((listens || connection->follower.is_waiting) &&
 		    !connection_unsent(connection)) {
 			connection_hang_up(connection);
 			connection_schedule(connection);
