@@ -54,7 +54,7 @@ static void add_key(struct arena *arena, struct buffer *folded, struct listed_fi
 	file->hash = hash_bytes(file->key, length);
 }
 
-/* Every file of every pack comes through here, and a struct map would take half as long again. */
+/* Every file of every pack comes through here, and a struct map is slower for that. */
 void listing_add_keys(struct arena *arena, struct listing *listing)
 {
 	size_t mask = 7;

@@ -1,5 +1,6 @@
 #include "daemon/index/archive/stray_names.h"
 
+#include "daemon/index/pack/name.h"
 #include "libpack/common/unicode.h"
 
 #include <string.h>
@@ -7,12 +8,6 @@
 #define DIGITS "0123456789"
 
 enum { TIMESTAMP_DIGITS = 10, SHORT_HASH = 7, CLUTTER_NAMED = 8 };
-
-static bool ends_with(const char *text, size_t length, const char *suffix)
-{
-	const size_t size = strlen(suffix);
-	return length > size && ascii_same(text + length - size, suffix, size);
-}
 
 static bool is_digit(char c)
 {
@@ -137,12 +132,7 @@ static bool is_clutter_name(const char *name, size_t length)
 
 bool is_clutter(const char *path)
 {
-	for (size_t length; *(path += strspn(path, "/")); path += length) {
-		length = strcspn(path, "/");
-		if (is_clutter_name(path, length))
-			return true;
-	}
-	return false;
+	return any_segment(path, is_clutter_name);
 }
 
 const char *listing_clutter(struct arena *arena, const struct listing *listing)

@@ -99,16 +99,30 @@ const char *name_version_matching(const char *text, const char *declared)
 	return start - 1 > text && start[-1] == '_' ? start : NULL;
 }
 
+bool ends_with(const char *text, size_t length, const char *suffix)
+{
+	const size_t size = strlen(suffix);
+	return length > size && ascii_same(text + length - size, suffix, size);
+}
+
 bool is_pack_name(const char *name, size_t length)
 {
-	return length > SUFFIX_LENGTH &&
-	       ascii_same(name + length - SUFFIX_LENGTH, ".pack", SUFFIX_LENGTH);
+	return ends_with(name, length, ".pack");
 }
 
 bool has_suffix(const char *name, const char *suffix)
 {
-	const size_t length = strlen(name), tail = strlen(suffix);
-	return length > tail && ascii_same(name + length - tail, suffix, tail);
+	return ends_with(name, strlen(name), suffix);
+}
+
+bool any_segment(const char *path, bool (*test)(const char *name, size_t length))
+{
+	for (size_t length; *(path += strspn(path, "/")); path += length) {
+		length = strcspn(path, "/");
+		if (test(path, length))
+			return true;
+	}
+	return false;
 }
 
 bool is_litter(const char *name, size_t length)

@@ -24,8 +24,11 @@ const char *name_version_matching(const char *text, const char *declared);
 
 /* Whether a file or folder of this name is a pack: it ends in ".pack", in any letter case. */
 bool is_pack_name(const char *name, size_t length);
-/* Whether the name has something and then `suffix`, in any letter case. */
-bool has_suffix(const char *name, const char *suffix);
+/* Whether the text has something and then `suffix`, in any letter case. */
+bool ends_with(const char *text, size_t length, const char *suffix);
+bool has_suffix(const char *name, const char *suffix); /* the same, up to its NUL */
+/* Whether `test` holds for any name between the slashes of `path`. */
+bool any_segment(const char *path, bool (*test)(const char *name, size_t length));
 /* Whether a file or folder of this name is skipped: it starts with '.', or is "__MACOSX". */
 bool is_litter(const char *name, size_t length);
 /* What the packs right inside the pack `file_name` have before their own names, less the dot.

@@ -94,10 +94,5 @@ bool entry_unreadable(const char *archive, const char *name, const char *cause,
 
 bool entry_is_litter(const char *path)
 {
-	for (size_t length; *(path += strspn(path, "/")); path += length) {
-		length = strcspn(path, "/");
-		if (is_litter(path, length))
-			return true;
-	}
-	return false;
+	return any_segment(path, is_litter);
 }
