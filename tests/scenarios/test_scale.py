@@ -103,6 +103,9 @@ def test_memory_and_descriptors_are_flat_over_100000_changes(in_memory):
                 ws.connections.pop().close()
             connection.notifications.clear()
         watches = connection.call("status")["watches"]
+        # Counted at rest: no write of the index cache is due, and `hello` follows the last call's clean-up.
+        connection.call("cache", action="build")
+        connection.call("hello")
         return resident_kib(pid), descriptor_count(pid), watches
 
     memory, *handles = churn(10_000)
