@@ -93,4 +93,6 @@ void mount_records_visit(mount_record_fn *visit, void *context)
 		    snprintf(record, sizeof record, "%s/%s", records, entry->d_name) < PATH_MAX)
 			visit_record(record, visit, context);
 	closedir(listing);
+	/* The last helper may have removed its record, but not yet the folder. */
+	rmdir(records);
 }
