@@ -1,4 +1,5 @@
 /* The contents of a folder. */
+#include "libpack/common/segments.h"
 #include "libpack/view/matches.h"
 #include "libpack/view/path.h"
 #include "libpack/view/view.h"

@@ -1,5 +1,6 @@
 /* Script modules. The latest pack wins; in it, the first importPath folder; in that, a file beats a
  * folder, and then the first suffix. */
+#include "libpack/common/segments.h"
 #include "libpack/view/matches.h"
 #include "libpack/view/path.h"
 #include "libpack/view/view.h"

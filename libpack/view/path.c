@@ -91,19 +91,3 @@ void key_free(struct path_key *key)
 	if (key->heap.data)
 		buffer_free(&key->heap);
 }
-
-const char *path_segment(const char *path, size_t depth, size_t *length)
-{
-	for (const char *slash; depth && (slash = strchr(path, '/')); depth--)
-		path = slash + 1;
-	*length = strcspn(path, "/");
-	return path;
-}
-
-size_t count_slashes(const char *text)
-{
-	size_t count = 0;
-	for (; *text; text++)
-		count += *text == '/';
-	return count;
-}

@@ -18,9 +18,6 @@ struct split_path {
 };
 
 struct split_path path_split(const char *path);
-/* The segment of a path that comes after `depth` others, and its length. */
-const char *path_segment(const char *path, size_t depth, size_t *length);
-size_t count_slashes(const char *text);
 
 static inline bool is_separator(char c)
 {

@@ -1,5 +1,6 @@
 #include "daemon/publish/links/unpack.h"
 
+#include "libpack/common/segments.h"
 #include "libpack/common/unicode.h"
 
 #include <errno.h>
@@ -26,32 +27,33 @@ struct unpacking {
 	uint64_t done, total;
 };
 
-static const char *segment_at(const char *path, size_t depth)
+static const char *path_to_depth(struct arena *arena, const char *path, size_t depth)
 {
-	for (const char *slash; depth && (slash = strchr(path, '/')); depth--)
-		path = slash + 1;
-	return path;
+	size_t length;
+	const char *last = path_segment(path, depth, &length);
+	return arena_slice(arena, path, (size_t)(last - path) + length);
 }
 
 /* Gfx/x and gfx/y are one folder, which is spelled as its first file spells it. Adds the folders
  * of `key`, each with its '/'. */
 static void add_merged_folders(struct buffer *out, const struct listing *listing, const char *key)
 {
-	size_t depth = 0;
+	size_t depth = 0, length;
 	for (const char *end = key; (end = strchr(end, '/')); depth++) {
 		const struct listed_file *first =
 			listing_first_under(listing, key, (size_t)(++end - key));
-		const char *segment = segment_at(first->path, depth);
-		buffer_add(out, segment, strcspn(segment, "/") + 1);
+		const char *segment = path_segment(first->path, depth, &length);
+		buffer_add(out, segment, length + 1);
 	}
 }
 
 static const char *merged_path(struct buffer *out, const struct listing *listing,
                                const struct listed_file *file)
 {
+	size_t length;
 	buffer_truncate(out, 0);
 	add_merged_folders(out, listing, file->key);
-	buffer_add_text(out, segment_at(file->path, SIZE_MAX));
+	buffer_add_text(out, path_segment(file->path, SIZE_MAX, &length));
 	return buffer_text(out);
 }
 
@@ -70,11 +72,7 @@ const char *listed_path(struct arena *arena, const struct listing *listing, cons
 	const char *path = listing->pack->site.archived
 	                           ? merged_path(arena_buffer(arena), listing, file)
 	                           : file->path;
-	size_t depth = 0;
-	for (const char *slash = key; (slash = strchr(slash, '/')); slash++)
-		depth++;
-	const char *last = segment_at(path, depth);
-	return arena_slice(arena, path, (size_t)(last - path) + strcspn(last, "/"));
+	return path_to_depth(arena, path, count_slashes(key));
 }
 
 static bool check_room(struct unpacking *work)
@@ -115,8 +113,7 @@ static bool make_new_folders(struct unpacking *work, const char *key, const char
 	for (const char *end = key; (end = strchr(end, '/')); depth++) {
 		if (strncmp(key, work->last_key, (size_t)(++end - key)) == 0)
 			continue;
-		const size_t length = (size_t)(segment_at(path, depth + 1) - path) - 1;
-		const char *folder = arena_slice(work->report->arena, path, length);
+		const char *folder = path_to_depth(work->report->arena, path, depth);
 		if (mkdirat(work->folder, folder, 0700) != 0)
 			return fail_to_write(work, path);
 		LIST_ADD(work->report->arena, &work->subfolders, folder);
