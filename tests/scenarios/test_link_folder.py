@@ -94,6 +94,15 @@ def test_a_file_with_a_backslash_in_its_name_has_a_path(ws):
     assert path(ws, "t.a/maps/one").read_text() == "1"
 
 
+@pytest.mark.parametrize("asked", ["t.a/déjà/vu", "t.a/déjà"])
+def test_a_name_that_is_not_utf8_is_refused_with_a_way_to_its_bytes(ws, asked):
+    name = os.fsdecode(b"d\xe9j\xe0/vu")
+    pack = ws.pack("t.a", files={name: "1"})
+    ws.run("load", "t.a")
+    advice = re.search("not UTF-8.*\n  try: (.*), which", ws.run("path", asked, status=3).stderr)[1]
+    assert ws.execute("sh", "-c", advice, text=False).stdout == bytes(pack / name) + b"\0"
+
+
 def test_an_archive_is_unpacked_once_read_only_and_pruned(flares):
     flares.run("load", "t.zip")
     copy = path(flares, "t.zip").resolve()

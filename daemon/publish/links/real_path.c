@@ -4,6 +4,7 @@
 #include "daemon/order/explain/wording.h"
 #include "daemon/publish/links/unpack.h"
 #include "daemon/publish/links/unpack_cache.h"
+#include "libpack/common/unicode.h"
 
 #include <errno.h>
 #include <string.h>
@@ -56,6 +57,14 @@ static bool spell(const struct snapshot *snapshot, bool is_bisecting, const char
 		return report_fail(
 			report, PACK_ERROR_NOT_FOUND, "%s has no %s\n  try: packctl ls /packs/%s",
 			provided->pack->id.text, asked + length + 1, shell_word(arena, name.text));
+	if (!utf8_is_valid(within, strlen(within)))
+		return report_fail(
+			report, PACK_ERROR_REFUSED,
+			"the name of %s on disk is not UTF-8, so it cannot be printed; rename it\n"
+			"  try: packctl find --real -0 %s, which gives its bytes",
+			asked,
+			shell_word(arena, arena_printf(arena, "/packs/%s/%s%s", name.text, key,
+		                                       listing_find(&listing, key) ? "" : "/**")));
 	*spelled = arena_path(arena, *spelled, within);
 	return true;
 }

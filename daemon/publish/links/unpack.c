@@ -1,7 +1,6 @@
 #include "daemon/publish/links/unpack.h"
 
 #include "libpack/common/segments.h"
-#include "libpack/common/unicode.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,17 +60,18 @@ const char *listed_path(struct arena *arena, const struct listing *listing, cons
 {
 	const struct listed_file *file = listing_find(listing, key);
 	/* A name with a backslash is listed as a path, but is one file in a folder pack. */
-	if (file && file->disk_path && site_is_folder(&listing->pack->site) &&
-	    utf8_is_valid(file->disk_path, strlen(file->disk_path)))
+	if (file && file->disk_path && site_is_folder(&listing->pack->site))
 		return file->disk_path;
 	if (!file)
 		file = listing_first_under(listing, arena_printf(arena, "%s/", key),
 		                           strlen(key) + 1);
 	if (!file)
 		return NULL;
-	const char *path = listing->pack->site.archived
-	                           ? merged_path(arena_buffer(arena), listing, file)
-	                           : file->path;
+	const char *path = file->path;
+	if (listing->pack->site.archived)
+		path = merged_path(arena_buffer(arena), listing, file);
+	else if (file->disk_path && count_slashes(file->disk_path) == count_slashes(path))
+		path = file->disk_path;
 	return path_to_depth(arena, path, count_slashes(key));
 }
 
