@@ -56,11 +56,16 @@ static const char *merged_path(struct buffer *out, const struct listing *listing
 	return buffer_text(out);
 }
 
+static bool has_other_name_on_disk(const struct listing *listing, const struct listed_file *file)
+{
+	return file->disk_path && site_is_folder(&listing->pack->site);
+}
+
 const char *listed_path(struct arena *arena, const struct listing *listing, const char *key)
 {
 	const struct listed_file *file = listing_find(listing, key);
 	/* A name with a backslash is listed as a path, but is one file in a folder pack. */
-	if (file && file->disk_path && site_is_folder(&listing->pack->site))
+	if (file && has_other_name_on_disk(listing, file))
 		return file->disk_path;
 	if (!file)
 		file = listing_first_under(listing, arena_printf(arena, "%s/", key),
@@ -70,7 +75,8 @@ const char *listed_path(struct arena *arena, const struct listing *listing, cons
 	const char *path = file->path;
 	if (listing->pack->site.archived)
 		path = merged_path(arena_buffer(arena), listing, file);
-	else if (file->disk_path && count_slashes(file->disk_path) == count_slashes(path))
+	else if (has_other_name_on_disk(listing, file) &&
+	         count_slashes(file->disk_path) == count_slashes(path))
 		path = file->disk_path;
 	return path_to_depth(arena, path, count_slashes(key));
 }
