@@ -27,25 +27,37 @@ struct state state_enabled(struct arena *arena, const struct state *state)
 	return state_keep(arena, state, enabled);
 }
 
-/* Gives `member` the needs of `old` that a disabled member is part of, where they were in its list.
- * `places` has the place in `state` of each member of old's state. */
+static bool is_from_before(const struct member *member, const struct need *need,
+                           const struct rule *rule)
+{
+	const struct rule *own = need_rule(member, need);
+	return own && own < rule;
+}
+
+/* Gives `member` the needs of `old` that a disabled member is part of: in the order of its rules,
+ * as a solve would, or where they were if it has no copy. `places` has the place in `state` of each
+ * member of old's state. */
 static void restore_needs(struct arena *arena, const struct state *state, struct member *member,
                           const struct member *old, const uint32_t *places)
 {
+	const need_list own = member->needs;
 	need_list needs = { 0 };
 	size_t next = 0;
 	LIST_EACH (need, &old->needs) {
 		const uint32_t place = places[need->member];
-		const bool still_recommends =
-			need->kind != RULE_REQUIRES && (!member->pack || need_rule(member, need));
-		if (place != MAP_NONE &&
-		    (member->disabled || (state->members.at[place].disabled && still_recommends)))
+		const bool is_restored = place != MAP_NONE &&
+		                         (member->disabled || (state->members.at[place].disabled &&
+		                                               need->kind != RULE_REQUIRES));
+		const struct rule *rule = is_restored ? need_rule(member, need) : NULL;
+		while (rule && next < own.count && is_from_before(member, &own.at[next], rule))
+			LIST_ADD(arena, &needs, own.at[next++]);
+		if (is_restored && (rule || !member->pack))
 			LIST_ADD(arena, &needs, (struct need){ need->kind, need->spec, place });
-		else if (next < member->needs.count)
-			LIST_ADD(arena, &needs, member->needs.at[next++]);
+		else if (!member->pack && next < own.count)
+			LIST_ADD(arena, &needs, own.at[next++]);
 	}
-	while (next < member->needs.count)
-		LIST_ADD(arena, &needs, member->needs.at[next++]);
+	while (next < own.count)
+		LIST_ADD(arena, &needs, own.at[next++]);
 	member->needs = needs;
 }
 

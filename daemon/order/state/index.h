@@ -41,7 +41,7 @@ uint32_t index_nearest(struct state_index *index, const struct spec *spec, uint3
 const struct rule **needs_rules(const struct state_index *index, const struct member *member);
 /* A copy of the state with a need for every requirement that a member satisfies, also those that
  * edits have added. Each is met by an earlier pack if there is one, but a need that still holds is
- * given to another pack only `after_move`. */
+ * given to another pack only `after_move`. A member's needs keep their places; new ones follow. */
 struct state state_relink(struct state_index *index, bool after_move);
 
 #endif
