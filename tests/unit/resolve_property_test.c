@@ -646,7 +646,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_change_does_nothing_when_repeated_whatever_was_edited_before,
 	                    0, BATCHES);
-	/* In this batch a pack gains a requirement while its recommendation is disabled. */
+	/* This batch has a rare case in which it matters where a need is put back. */
 	tcase_add_loop_test(tests, disabled_packs_take_no_part_and_keep_their_places, 70, 71);
 	tcase_add_loop_test(tests, it_refuses_a_cycle_only_if_every_choice_has_one, 0, BATCHES);
 	tcase_add_loop_test(tests, a_long_search_on_the_way_changes_no_answer, 0, BATCHES);

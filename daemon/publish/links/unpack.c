@@ -49,10 +49,9 @@ static void add_merged_folders(struct buffer *out, const struct listing *listing
 static const char *merged_path(struct buffer *out, const struct listing *listing,
                                const struct listed_file *file)
 {
-	size_t length;
 	buffer_truncate(out, 0);
 	add_merged_folders(out, listing, file->key);
-	buffer_add_text(out, path_segment(file->path, SIZE_MAX, &length));
+	buffer_add_text(out, path_name(file->path));
 	return buffer_text(out);
 }
 
